@@ -1,0 +1,1 @@
+"""Groundwell: the context engine for apps on Supabase."""

@@ -1,0 +1,1 @@
+"""The public requests and replies, shared by the functions, the client and the tools."""

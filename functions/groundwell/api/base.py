@@ -1,0 +1,92 @@
+"""What all requests and replies have in common."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+Collection = Literal["code", "knowledge"]
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not contain a NUL character")
+    return text
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+def _integer_as_text(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+Text = Annotated[str, AfterValidator(_storable), AfterValidator(_not_blank)]
+Key = Annotated[
+    Text,
+    Field(max_length=1000),
+    BeforeValidator(_integer_as_text, json_schema_input_type=str | int),
+]
+Count = Annotated[int, Field(ge=1, lt=2**31)]
+
+
+class Message(BaseModel):
+    """camelCase in JSON, snake_case in Python."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+class Request(Message):
+    """Unknown fields are refused, so that a misspelt filter cannot widen a search."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class ScopedRequest(Request):
+    project_id: Key | None = None
+    """The project, for code. Give this or `contractId`."""
+    contract_id: Key | None = None
+    """The contract or other tenant key, for knowledge."""
+    wait_ms: Annotated[int, Field(ge=0)] = 0
+    """How long to wait for the writes that were committed before this request."""
+
+    @model_validator(mode="after")
+    def _names_one_scope(self) -> Self:
+        if (self.project_id is None) == (self.contract_id is None):
+            raise ValueError("give exactly one of projectId (code) and contractId (knowledge)")
+        return self
+
+    @property
+    def collection(self) -> Collection:
+        return "knowledge" if self.project_id is None else "code"
+
+    @property
+    def scope(self) -> str:
+        return self.project_id or self.contract_id or ""
+
+
+class Freshness(Message):
+    fresh: bool
+    """True when the three counts are zero and nothing is degraded."""
+    pending: int
+    """Documents whose latest write is not yet searchable."""
+    unembedded: int
+    """Chunks that await a vector."""
+    failed: int
+    """Documents that could not be indexed."""
+    degraded: str | None
+    """Why results may be worse than usual, such as a provider that is down."""
+
+    def degraded_by(self, reason: str | None) -> Self:
+        if reason is None:
+            return self
+        return self.model_copy(update={"fresh": False, "degraded": self.degraded or reason})

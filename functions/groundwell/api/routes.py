@@ -1,0 +1,37 @@
+"""The routes of `assemble-context`. The server, the client and the tools all read this table."""
+
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from groundwell.api import code, context, search, status
+from groundwell.api.base import Message, Request
+
+RequestT = TypeVar("RequestT", bound=Request)
+ReplyT = TypeVar("ReplyT", bound=Message)
+
+
+@dataclass(frozen=True)
+class Route(Generic[RequestT, ReplyT]):
+    path: str
+    request: type[RequestT]
+    reply: type[ReplyT]
+    summary: str
+
+
+class Backend(Protocol):
+    """Answers routes as one caller, over HTTP or in this process."""
+
+    def call(self, route: Route[RequestT, ReplyT], request: RequestT) -> ReplyT: ...
+
+
+CONTEXT = Route("/", context.ContextRequest, context.ContextReply, "Assemble a recipe's context")
+RECIPES = Route("/recipes", context.RecipesRequest, context.RecipesReply, "List the recipes")
+SEARCH = Route("/search", search.SearchRequest, search.SearchReply, "Search a scope")
+STATUS = Route("/status", status.StatusRequest, status.StatusReply, "Show what is indexed")
+ARCHITECTURE = Route(
+    "/architecture", code.ArchitectureRequest, code.TextReply, "Get a project's blueprint"
+)
+FILE_SUMMARY = Route("/file-summary", code.FileSummaryRequest, code.TextReply, "Outline a file")
+SOURCE = Route("/source", code.SourceRequest, code.SourceReply, "Read a document's text")
+REFERENCES = Route("/references", code.ReferencesRequest, code.TextReply, "Find a name's uses")
+WHY = Route("/why", code.WhyRequest, code.TextReply, "Explain a document's rank or absence")

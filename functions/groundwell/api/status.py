@@ -1,0 +1,32 @@
+"""`assemble-context/status`: the same facts as the `index_status` RPC."""
+
+from typing import Literal
+
+from groundwell.api.base import Count, Freshness, Message, ScopedRequest
+
+
+class StatusRequest(ScopedRequest):
+    limit: Count = 200
+    """The most documents to list."""
+
+
+class DocumentStatus(Message):
+    path: str
+    source: str
+    source_id: str
+    state: Literal["pending", "skipped", "failed", "indexed"]
+    """An indexed document is listed only when there is something to say about it."""
+    reason: str
+
+
+class StatusReply(Message):
+    total: int
+    """Rows of the scope that the caller can select."""
+    indexed: int
+    skipped: int
+    chunks: int
+    model: str | None
+    documents: list[DocumentStatus]
+    omitted: int
+    """Documents that `limit` left off the list."""
+    freshness: Freshness

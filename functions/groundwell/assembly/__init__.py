@@ -1,0 +1,1 @@
+"""Recipes: required records and searched passages, fitted to a budget."""

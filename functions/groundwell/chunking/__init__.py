@@ -1,0 +1,1 @@
+"""Text to chunks and entities."""

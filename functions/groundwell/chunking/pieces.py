@@ -1,0 +1,59 @@
+"""What chunking returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# Raise this when the same input would be cut differently: documents are then indexed again in
+# the background, while their old chunks go on serving.
+CHUNKER_VERSION = 1
+
+Role = Literal["source", "test", "generated", "vendored", "docs", "config"]
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """A slice of a document. A document's chunks tile its text, with no gap and no overlap."""
+
+    start: int
+    end: int
+    start_line: int
+    end_line: int
+    """The line of the last character. Lines count from 1 and end at LF, CRLF or CR."""
+    heading: str | None = None
+    """Shown with a hit: a heading path or the enclosing definition."""
+    context: str = ""
+    """Put before the text for keywords and vectors, and never shown."""
+    page: int | None = None
+    speaker: str | None = None
+    time: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    entity_type: Literal["module", "class", "function", "method"]
+    name: str
+    qualified_name: str
+    line_number: int
+    end_line: int
+    signature: str = ""
+    docstring: str = ""
+    keywords: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()
+    """Names that it uses, outside the definitions nested in it."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON. For a module: `imports`, a list of `{module, names}` as written in the source.
+    Otherwise, where they apply: `kind` (such as `interface` or `table`), `parent`, `firstLine`
+    (of its decorators), `decorators`, `bases`, `fields` and `exported`."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkedDocument:
+    text: str
+    chunks: tuple[Chunk, ...]
+    entities: tuple[Entity, ...] = ()
+    language: str | None = None
+    """For code, its language; for knowledge, the format that was read."""
+    role: Role = "source"
+    note: str | None = None
+    """What a user should know although the document was indexed."""

@@ -1,0 +1,1 @@
+"""Installing and operating Groundwell on a database and a cloud."""

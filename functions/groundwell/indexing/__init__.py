@@ -1,0 +1,1 @@
+"""The workers' job: claim, read, chunk, commit, embed."""

@@ -1,0 +1,1 @@
+"""Bytes to text, with the structure that chunking needs."""

@@ -1,0 +1,1 @@
+"""Search and look-ups, always as the caller."""

@@ -1,0 +1,98 @@
+"""Every setting. Each is read from `GROUNDWELL_<NAME>` and from nowhere else."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from groundwell.errors import ConfigurationError
+
+PREFIX = "GROUNDWELL_"
+MEGABYTE = 1024 * 1024
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    # Where things are
+    home: Path = Field(default_factory=lambda: Path.home() / ".groundwell")
+    """The embedded stack's data folder."""
+    supabase_url: str | None = None
+    """A Supabase project's API URL. Commands use the embedded stack unless this is set."""
+    functions_url: str | None = None
+    """Where the functions are served, with `{name}` standing for a function's name."""
+    database_url: str | None = Field(default=None, repr=False)
+    """A direct connection to that project, for migrations and for `index` and `ingest`."""
+    anon_key: str | None = Field(default=None, repr=False)
+    """The project's publishable (or legacy anon) key."""
+    service_key: str | None = Field(default=None, repr=False)
+    """The project's secret (or legacy service role) key. Of the functions, only the indexers
+    hold it."""
+    signing_secret: str | None = Field(default=None, repr=False)
+    """Verifies wake-ups. During a rotation, give both secrets with a comma between them."""
+    cors_origins: str = ""
+    """Comma-separated origins whose pages may call the functions, or `*`."""
+
+    # Models
+    embedding_model: str | None = None
+    """The embedded stack's model for both collections: `local`, `none`, `gemini`, `openai` or
+    `PROVIDER:NAME@DIMENSIONS`. A new home starts with `local`."""
+    code_model: str | None = None
+    """The same, for the code collection alone."""
+    knowledge_model: str | None = None
+    """The same, for the knowledge collection alone."""
+    gemini_api_key: str | None = Field(default=None, repr=False)
+    """The key for Gemini embeddings and chat."""
+    gemini_base_url: str | None = None
+    """Another address for the Gemini API, such as a proxy."""
+    openai_api_key: str | None = Field(default=None, repr=False)
+    """The key for OpenAI embeddings and chat."""
+    openai_base_url: str | None = None
+    """The address of an OpenAI-compatible server."""
+    provider_timeout_seconds: PositiveFloat = 30
+    """How long one embedding request may take."""
+
+    # Workers
+    worker_deadline_seconds: PositiveFloat = 240
+    """A worker takes no new work after this long. Keep it a minute below the cloud's timeout."""
+
+    # Limits
+    max_code_bytes: PositiveInt = 2 * MEGABYTE
+    """The largest code file."""
+    max_document_bytes: PositiveInt = 50 * MEGABYTE
+    """The largest knowledge document."""
+    max_pdf_pages: PositiveInt = 2000
+    """The most pages in a PDF."""
+    max_unpacked_bytes: PositiveInt = 200 * MEGABYTE
+    """The most that a DOCX, PPTX or XLSX file may unpack to."""
+    max_body_bytes: PositiveInt = 4 * MEGABYTE
+    """The largest request body."""
+    max_body_depth: PositiveInt = 64
+    """The deepest nesting in a request body."""
+    max_query_characters: PositiveInt = 20_000
+    """The longest query or prompt."""
+    max_limit: PositiveInt = 200
+    """The most hits that one search may ask for."""
+    max_wait_ms: PositiveInt = 120_000
+    """The longest `waitMs`."""
+    max_history_turns: PositiveInt = 200
+    """The most turns in a conversation's history."""
+    max_agent_steps: PositiveInt = 12
+    """The most model calls for one answer."""
+    max_agent_calls_per_minute: PositiveInt = 60
+    """The most `agent-handler` requests by one user in a minute."""
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
+        """Read the settings; an empty variable counts as unset."""
+        given = {name: environment.get(PREFIX + name.upper()) for name in cls.model_fields}
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value})
+        except ValidationError as error:
+            first = error.errors()[0]
+            variable = PREFIX + str(first["loc"][0]).upper()
+            raise ConfigurationError(
+                f"{variable} is not valid: {first['msg']}.", "Correct it or unset it."
+            ) from None

@@ -1,0 +1,114 @@
+"""Calls RPCs through supabase-py as one identity, and turns their errors into ours."""
+
+import functools
+import time
+from typing import Any
+
+import httpx
+from postgrest.exceptions import APIError
+from supabase import Client, ClientOptions
+
+from groundwell import errors
+from groundwell.settings import Settings
+
+_RETRY_PAUSES = (0.1, 0.5)
+# PostgREST's connection and pool errors, a restart, a deadlock, and a proxy's own statuses.
+_TRANSIENT = ("PGRST00", "08", "53300", "57P0", "40001", "40P01", "502", "503", "504", "520")
+_ERRORS: dict[str, type[errors.GroundwellError]] = {
+    "PGRST3": errors.UnauthorizedError,
+    "401": errors.UnauthorizedError,
+    "PT401": errors.UnauthorizedError,
+    "42501": errors.ForbiddenError,
+    "PT403": errors.ForbiddenError,
+    "PT400": errors.InvalidRequestError,
+    "22": errors.InvalidRequestError,
+    "PT404": errors.NotFoundError,
+    "PT409": errors.ConflictError,
+    "PT413": errors.TooLargeError,
+    "PT422": errors.UnprocessableError,
+    "PT429": errors.RateLimitedError,
+    "57014": errors.UnavailableError,
+}
+
+
+@functools.cache
+def _shared_pool() -> httpx.Client:
+    # One HTTP/1.1 pool: it makes a client per request cheap, and HTTP/2 drops under threads.
+    return httpx.Client(timeout=httpx.Timeout(70, connect=5), http2=False)
+
+
+class Rpc:
+    def __init__(self, url: str, api_key: str, token: str) -> None:
+        options = ClientOptions(
+            headers={"Authorization": f"Bearer {token}"},
+            httpx_client=_shared_pool(),
+            auto_refresh_token=False,
+            persist_session=False,
+        )
+        self.client = Client(url, api_key, options)
+
+    @classmethod
+    def as_caller(cls, settings: Settings, token: str) -> "Rpc":
+        """The database checks the token, so nothing here decodes or trusts it."""
+        # Keys of the newer kind are not JWTs and count only in the apikey header.
+        api_key = token if token.startswith("sb_") else _required(settings.anon_key, "ANON_KEY")
+        return cls(_required(settings.supabase_url, "SUPABASE_URL"), api_key, token)
+
+    @classmethod
+    def as_service(cls, settings: Settings) -> "Rpc":
+        key = _required(settings.service_key, "SERVICE_KEY")
+        return cls(_required(settings.supabase_url, "SUPABASE_URL"), key, key)
+
+    def call(self, function: str, **arguments: Any) -> Any:
+        """Call an RPC. It must be safe to repeat, since a lost connection is tried again."""
+        for pause in _RETRY_PAUSES:
+            try:
+                return self._call_once(function, arguments)
+            except _TransientError:
+                time.sleep(pause)
+        return self._call_once(function, arguments)
+
+    def _call_once(self, function: str, arguments: dict[str, Any]) -> Any:
+        try:
+            return self.client.rpc(function, arguments).execute().data
+        except httpx.TransportError as error:
+            kind = errors.UnavailableError if type(error) is httpx.ReadTimeout else _TransientError
+            raise kind(
+                f"The database API did not answer ({type(error).__name__}).",
+                "Try again, and check GROUNDWELL_SUPABASE_URL if it persists.",
+            ) from error
+        except APIError as error:
+            raise _translate(function, error) from error
+
+
+class _TransientError(errors.UnavailableError):
+    pass
+
+
+def _translate(function: str, error: APIError) -> errors.GroundwellError:
+    code, message = str(error.code or ""), error.message or "The database refused the call."
+    if code == "PGRST202":
+        return errors.UnavailableError(
+            f"The database has no function {function} that fits this release.",
+            "Run `groundwell db migrate`.",
+            code="schema_mismatch",
+        )
+    if code.startswith(_TRANSIENT):
+        return _TransientError(f"The database is unavailable: {message}", "Try again shortly.")
+    if not code and "API key" in message:
+        code = "401"
+    for prefix, kind in _ERRORS.items():
+        if code.startswith(prefix):
+            sign_in = "Send a current user token or the service key as a Bearer token."
+            return kind(message, error.hint or (sign_in if kind.status in (401, 403) else None))
+    return errors.GroundwellError(
+        f"{function} failed: {message}", error.hint, code="database_error"
+    )
+
+
+def _required(value: str | None, name: str) -> str:
+    if not value:
+        raise errors.ConfigurationError(
+            f"GROUNDWELL_{name} is not set.", "Set it in this function's environment."
+        )
+    return value

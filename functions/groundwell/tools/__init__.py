@@ -1,0 +1,1 @@
+"""The read-only tools, defined once for MCP and for the agent."""

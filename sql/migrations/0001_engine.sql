@@ -1,0 +1,249 @@
+-- The engine's tables. No foreign key points at an app's table, so indexing never blocks it.
+
+create schema if not exists groundwell;
+create schema if not exists extensions;
+create extension if not exists vector with schema extensions;
+create extension if not exists pgcrypto with schema extensions;
+
+set local search_path = public, extensions, pg_temp;
+
+create table groundwell.models (
+  id smallint generated always as identity primary key,
+  spec text not null unique,
+  dimensions integer not null check (dimensions between 1 and 4000),
+  -- While a provider fails, every worker holds off until retry_at.
+  error text,
+  failures integer not null default 0,
+  retry_at timestamptz not null default '-infinity',
+  tokens_embedded bigint not null default 0
+);
+
+create table groundwell.collections (
+  name text primary key,
+  worker_url text,
+  model_id smallint references groundwell.models,
+  -- Being filled in the background; it takes over when it is complete.
+  next_model_id smallint references groundwell.models,
+  max_workers integer not null default 4 check (max_workers > 0),
+  chunker_version integer not null default 0
+);
+create index collections_model on groundwell.collections (model_id);
+create index collections_next_model on groundwell.collections (next_model_id);
+insert into groundwell.collections (name) values ('code'), ('knowledge');
+
+-- When each collection last woke its worker. Unlike a row, a sequence makes no writer wait.
+create sequence groundwell.code_wake_clock;
+create sequence groundwell.knowledge_wake_clock;
+create sequence groundwell.job_versions;
+
+-- A regclass and column names, because OIDs and column numbers change on restore.
+create table groundwell.watches (
+  id integer generated always as identity primary key,
+  collection text not null references groundwell.collections,
+  source regclass not null,
+  id_column name not null,
+  scope_column name not null,
+  content_column name not null,
+  title_column name,
+  date_column name,
+  source_type text,
+  source_type_column name,
+  storage_bucket text,
+  unique (collection, source)
+);
+
+-- Triggers only append, here and to changes, and with no key to check or lock.
+create table groundwell.watch_faults (
+  watch_id integer not null,
+  message text not null
+);
+
+create table groundwell.changes (
+  changed_at timestamptz not null default statement_timestamp(),
+  watch_id integer not null,
+  source_key text collate "C" not null,
+  scope_key text collate "C"
+);
+
+create table groundwell.jobs (
+  watch_id integer not null references groundwell.watches on delete cascade,
+  source_key text collate "C" not null,
+  scope_key text collate "C" not null,
+  collection text not null,
+  -- New with every change and every claim, so only the latest reader of the row can commit.
+  version bigint not null,
+  -- Place in the queue. Scopes take turns, so one tenant's import cannot starve another's edit.
+  turn bigint not null,
+  -- False when the row is unchanged and its present chunks may go on serving.
+  withholds boolean not null default true,
+  queued_at timestamptz not null,
+  lease uuid,
+  -- When the lease ends or, without one, when the next attempt is due.
+  due_at timestamptz not null default '-infinity',
+  attempts integer not null default 0,
+  error text,
+  primary key (watch_id, source_key)
+) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
+create index jobs_queue on groundwell.jobs (collection, turn);
+create index jobs_scope on groundwell.jobs (collection, scope_key, turn);
+create index jobs_leased on groundwell.jobs (lease) where lease is not null;
+
+-- Whoever changes a scope's chunks, vectors or statistics locks this row first.
+create table groundwell.scopes (
+  id integer generated always as identity primary key,
+  collection text not null references groundwell.collections,
+  scope_key text collate "C" not null,
+  -- The counts that term_statistics was built from, and the chunks changed since.
+  counted_chunks integer not null default 0,
+  counted_documents integer not null default 0,
+  churn integer not null default 0,
+  -- Unused vectors are kept until then, so that a revert or a branch switch costs nothing.
+  prune_at timestamptz,
+  unique (collection, scope_key)
+);
+
+create table groundwell.documents (
+  id bigint generated always as identity primary key,
+  watch_id integer not null references groundwell.watches on delete cascade,
+  source_key text collate "C" not null,
+  scope_id integer not null references groundwell.scopes,
+  state text not null check (state in ('indexed', 'skipped', 'failed')),
+  reason text,
+  title text not null,
+  source_type text,
+  document_date timestamptz,
+  language text,
+  file_role text not null default 'source',
+  chunk_count integer not null default 0,
+  -- These two let reconciliation find writes that fired no trigger.
+  fingerprint uuid,
+  row_version bigint,
+  chunker_version integer not null,
+  changed_at timestamptz not null,
+  indexed_at timestamptz not null default now(),
+  unique (watch_id, source_key)
+);
+create index documents_scope on groundwell.documents (scope_id);
+
+-- BM25 term weights of a whole document, by field.
+create table groundwell.document_terms (
+  document_id bigint primary key references groundwell.documents on delete cascade,
+  title sparsevec not null,
+  symbols sparsevec not null,
+  body sparsevec not null
+);
+
+-- Narrow, because a keyword search scans it.
+create table groundwell.chunks (
+  document_id bigint not null references groundwell.documents on delete cascade,
+  ordinal integer not null,
+  scope_id integer not null,
+  start_offset integer not null,
+  end_offset integer not null,
+  -- Of the text that is embedded; null for a chunk of white space.
+  text_hash uuid,
+  terms sparsevec not null,
+  primary key (document_id, ordinal)
+);
+alter table groundwell.chunks alter column terms set storage main;
+create index chunks_text on groundwell.chunks (scope_id, text_hash);
+
+-- A document's chunks tile its text, so joining them in order gives the whole of it.
+create table groundwell.chunk_texts (
+  document_id bigint not null references groundwell.documents on delete cascade,
+  ordinal integer not null,
+  start_line integer not null,
+  end_line integer not null,
+  page integer,
+  seconds double precision,
+  speaker text,
+  heading text,
+  context text not null,
+  content text not null,
+  primary key (document_id, ordinal)
+);
+
+create table groundwell.entities (
+  document_id bigint not null references groundwell.documents on delete cascade,
+  ordinal integer not null,
+  scope_id integer not null,
+  line_number integer not null,
+  end_line integer not null,
+  entity_type text not null,
+  name text not null,
+  qualified_name text not null,
+  signature text not null,
+  docstring text not null,
+  keywords text[] not null,
+  used_names text[] not null,
+  details jsonb not null,
+  primary key (document_id, ordinal)
+);
+create index entities_name on groundwell.entities (scope_id, lower(left(name, 200)));
+
+-- A snapshot, since live counters deadlock. Terms found in one chunk alone are left out.
+create table groundwell.term_statistics (
+  scope_id integer not null references groundwell.scopes on delete cascade,
+  term integer not null,
+  chunks integer not null,
+  documents integer not null,
+  primary key (scope_id, term)
+);
+
+-- Keyed by text, so unchanged text is embedded once; and by model, so two can coexist.
+create table groundwell.vectors (
+  text_hash uuid not null,
+  scope_id integer not null,
+  model_id smallint not null,
+  signs bit varying not null,
+  embedding halfvec not null
+) with (autovacuum_vacuum_insert_scale_factor = 0.02);
+alter table groundwell.vectors alter column embedding set storage main;
+-- Carries the signs, so that the first pass over a large scope reads this index alone.
+alter table groundwell.vectors
+add constraint vectors_key primary key (scope_id, model_id, text_hash) include (signs);
+
+create table groundwell.embedding_jobs (
+  scope_id integer not null,
+  model_id smallint not null,
+  text_hash uuid not null,
+  collection text not null,
+  turn bigint not null,
+  lease uuid,
+  -- As for jobs; infinity once the text has been given up on.
+  due_at timestamptz not null default '-infinity',
+  attempts integer not null default 0,
+  error text,
+  primary key (scope_id, model_id, text_hash)
+) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
+create index embedding_jobs_queue on groundwell.embedding_jobs (collection, model_id, turn);
+create index embedding_jobs_leased on groundwell.embedding_jobs (lease) where lease is not null;
+
+-- The rows of one watched table that a caller can select in one scope.
+create type groundwell.selection as (
+  watch_id integer,
+  scope_key text,
+  source_keys text[],
+  titles text[],
+  fault text
+);
+
+create type groundwell.pending_row as (
+  watch_id integer,
+  source_key text,
+  title text,
+  changed_at timestamptz
+);
+
+-- What a caller may read of one scope, right now. Every reader starts from this.
+create type groundwell.access as (
+  collection text,
+  scope_id integer,
+  -- Searchable: selectable by the caller, indexed, and unchanged since.
+  document_ids bigint[],
+  chunk_count bigint,
+  -- Selectable and up to date, but skipped or failed.
+  unindexed_ids bigint[],
+  pending groundwell.pending_row[],
+  fault text
+);
