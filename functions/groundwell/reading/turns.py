@@ -1,0 +1,121 @@
+"""Speakers' turns in a typed transcript."""
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+from groundwell.reading.document import Block
+from groundwell.reading.text import lines_of
+
+_CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
+_STAMP = rf"[\[(]?(?P<time>{_CLOCK})[\])]?"
+_NAME = r"(?:\*\*)?(?P<name>[^\W\d_][\w .,'’&/@#-]{0,48}?(?: \([^\W\d][^():]{0,30}\))?)"
+_COLON = r"(?:\*\*)? ?(?::(?:\*\*)?(?:\s|$)|：)"
+_TURN_FORMS = tuple(
+    re.compile(r"\ufeff?[ \t]{0,4}" + form)
+    for form in (
+        rf"{_STAMP}[ \t–-]{{1,4}}{_NAME}{_COLON}",  # [00:12] Host: words
+        rf"{_NAME}(?:\*\*)? {_STAMP}{_COLON}",  # Host (00:12): words
+        rf"{_NAME}(?:\*\*)?[ \t]{{1,8}}{_STAMP}\s*$",  # Host  0:12, with the words below
+        rf"{_STAMP}[ \t–-]{{1,4}}{_NAME}(?:\*\*)?\s*$",  # 0:12 - Host, with the words below
+        rf"{_NAME}{_COLON}(?:\s?[\[(](?P<time>{_CLOCK})[\])])?",  # Host: words
+    )
+)
+_LONE_STAMP = re.compile(rf"[ \t]*{_STAMP}(?: ?--> ?{_CLOCK})?\s*$")
+# Labels of forms, minutes and mail headers, which look like speakers but are not.
+_FIELD = re.compile(
+    r"(?:action(?: item)?|address|agenda|args|attendee|author|cc|date|deadline|decision|default"
+    r"|description|due|duration|e-?mail|error|example|from|id|input|location|name|next step|note"
+    r"|output|owner|parameter|participant|phone|present|priority|raise|re|result|return|sent"
+    r"|source|status|step \d+|subject|summary|tag|time|tip|title|to|todo|topic|transcript|type"
+    r"|url|usage|version|warning)s?",
+    re.IGNORECASE,
+)
+_SAMPLE_LINES = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    speaker: str
+    time: float | None
+    words_start: int
+    """Where the words begin in the line."""
+
+
+def parse_turn(line: str) -> Turn | None:
+    """The speaker's label that opens a line, if it could be one."""
+    opening = line[:120]
+    if ":" not in opening and "：" not in opening:
+        return None
+    for form in _TURN_FORMS:
+        if match := form.match(opening):
+            name = match["name"].strip()
+            if len(name.split()) > 6 or _FIELD.fullmatch(name):
+                return None
+            return Turn(name, seconds(match["time"]) if match["time"] else None, match.end())
+    return None
+
+
+def seconds(clock: str) -> float:
+    """`1:02:03.5` or `02:03,500` in seconds."""
+    parts = reversed(clock.replace(",", ".").split(":"))
+    return round(sum(float(part) * 60.0**place for place, part in enumerate(parts)), 3)
+
+
+def find_speakers(text: str) -> frozenset[str]:
+    """Who speaks, or nobody if the text is not a conversation."""
+    lines = (line for _, line in lines_of(text) if line.strip() and not _LONE_STAMP.match(line))
+    turns = [parse_turn(line) for line in islice(lines, _SAMPLE_LINES)]
+    counts = Counter(turn.speaker for turn in turns if turn)
+    speakers = {name for name, count in counts.items() if count > 1 or _is_name(name)}
+    spoken = [turn for turn in turns if turn and turn.speaker in speakers]
+    changes = sum(1 for _ in groupby(turn.speaker for turn in spoken))
+    timed = sum(turn.time is not None for turn in spoken)
+    # In a conversation people speak again; in a form or a glossary each label stands once.
+    returning = changes > len(speakers) > 1 and len(spoken) >= 1.3 * len(speakers)
+    dense = len(spoken) * 8 >= len(turns)
+    return frozenset(speakers if dense and (returning or timed > 1) else ())
+
+
+def with_turns(text: str, blocks: Iterable[Block], speakers: frozenset[str]) -> Iterator[Block]:
+    """Add a block for each turn. Later paragraphs stay with the speaker until a new heading."""
+    if not speakers:
+        yield from blocks
+        return
+    section = Block(0)
+    speaker, time = None, None
+    merged = heapq.merge(blocks, _turn_blocks(text, speakers), key=lambda block: block.start)
+    for start, together in groupby(merged, key=lambda block: block.start):
+        for block in together:
+            if block.speaker:
+                speaker, time = block.speaker, block.time
+            else:
+                if block.headings != section.headings:
+                    speaker, time = None, None
+                section = block
+        yield Block(start, section.headings, section.context, speaker=speaker, time=time)
+
+
+def _turn_blocks(text: str, speakers: frozenset[str]) -> Iterator[Block]:
+    stamp_start, stamp = None, None
+    for start, line in lines_of(text):
+        if lone := _LONE_STAMP.match(line):
+            stamp_start, stamp = start, seconds(lone["time"])
+        elif line.strip():
+            turn = parse_turn(line)
+            if turn and (turn.speaker in speakers or _is_name(turn.speaker)):
+                yield Block(
+                    start if stamp_start is None else stamp_start,
+                    speaker=turn.speaker,
+                    time=stamp if turn.time is None else turn.time,
+                )
+            stamp_start, stamp = None, None
+
+
+def _is_name(label: str) -> bool:
+    """Tells `Account lead` from `The plan is this`."""
+    words = label.partition("(")[0].split()
+    return not label[0].islower() and sum(word.islower() for word in words) <= 1
