@@ -1,0 +1,56 @@
+"""The SQL files of a release, in the order in which they are applied."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from groundwell.errors import InvalidRequestError
+
+SEARCH_PATH = "set local search_path = public, extensions, pg_temp;"
+STAMP = "Groundwell"
+"""The comment that marks a function or view in `public` as ours."""
+
+_DECLARATION = re.compile(
+    r"^create\s+or\s+replace\s+(?:function|view)\s+(\w+\.\w+)", re.IGNORECASE | re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str
+    """Its path below `sql/`, such as `routines/10_queue.sql`."""
+    text: str
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @property
+    def runs_once(self) -> bool:
+        return self.name.startswith("migrations/")
+
+    @property
+    def declared(self) -> list[str]:
+        """The qualified names of its functions and views, once for each overload."""
+        return [] if self.runs_once else [name.lower() for name in _DECLARATION.findall(self.text)]
+
+
+def available_apps(root: Path) -> list[str]:
+    return sorted(path.name for path in root.glob("apps/*") if path.is_dir())
+
+
+def load_scripts(root: Path, apps: Iterable[str]) -> list[Script]:
+    """Migrations, then routines, then apps. A file with no number in front is not one of them."""
+    known, wanted = available_apps(root), sorted(set(apps))
+    for app in wanted:
+        if app not in known:
+            raise InvalidRequestError(
+                f"There is no app called {app!r}.", f"Choose from: {', '.join(known)}."
+            )
+    return [
+        Script(path.relative_to(root).as_posix(), path.read_text(encoding="utf-8"))
+        for folder in ("migrations", "routines", *(f"apps/{app}" for app in wanted))
+        for path in sorted((root / folder).glob("[0-9]*.sql"))
+    ]
