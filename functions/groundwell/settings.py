@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
@@ -53,6 +53,26 @@ class Settings(BaseModel):
     """The address of an OpenAI-compatible server."""
     provider_timeout_seconds: PositiveFloat = 30
     """How long one embedding request may take."""
+    query_timeout_seconds: PositiveFloat = 4
+    """How long embedding a query may take. After two tries, search goes on with keywords."""
+    embedding_window_bytes: int | None = Field(default=None, ge=64)
+    """The longest input to a hosted embedding model; longer text is embedded in pieces. By
+    default a known model's window, and 2,040 for any other."""
+
+    # Chat
+    chat_model: str | None = None
+    """`gemini`, `openai`, `none` or `PROVIDER:NAME`. By default, the provider that has a key."""
+    thinking_level: Literal["low", "medium", "high", "default"] = "low"
+    """How long Gemini thinks; `default` leaves it to the model."""
+    reasoning_effort: str | None = None
+    """Sent to OpenAI-compatible servers. By default `none` for the OpenAI models that call tools
+    only with that, and nothing for others."""
+    chat_timeout_seconds: PositiveFloat = 90
+    """How long a chat model may stay silent."""
+    chat_budget: int = Field(default=64_000, ge=2000)
+    """The most tokens sent to a chat model in one call. Keep it below the model's window."""
+    max_answer_tokens: PositiveInt = 16_384
+    """The most tokens that a chat model may write in one call, thinking included."""
 
     # Workers
     worker_deadline_seconds: PositiveFloat = 240

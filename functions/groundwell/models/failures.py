@@ -1,0 +1,125 @@
+"""Words a provider's failure. Its own messages can quote keys and input, so none is passed on."""
+
+import email.utils
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from groundwell.models.embedder import (
+    InputRejectedError,
+    ProviderError,
+    ProviderMisconfiguredError,
+    ProviderRateLimitedError,
+    ProviderUnavailableError,
+)
+
+# Words in a refusal that put the fault in a setting, with the cause and the fix.
+_SETTING_FAULTS = {
+    r"dimensions|dimensionality": ("that vector width", "Switch the model to a width it offers."),
+    r"reasoning[_ ]effort": (
+        "that reasoning effort",
+        "Change GROUNDWELL_REASONING_EFFORT; recent OpenAI models call tools only with `none`.",
+    ),
+    r"thinking[_ ]?level": ("that thinking level", "Change or unset GROUNDWELL_THINKING_LEVEL."),
+    r"does not support tools|requires --jinja": (
+        "tools",
+        "Choose a model that calls tools, or set GROUNDWELL_MAX_AGENT_STEPS=1.",
+    ),
+}
+_TOO_LONG = re.compile(
+    r"context[_ ](length|size|window)|too (large|long)|exceeds the maximum number of tokens", re.I
+)
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    key_setting: str
+    url_setting: str
+
+    def missing_key(self) -> ProviderError:
+        return ProviderMisconfiguredError(
+            f"There is no key for {self.name}.", f"Set {self.key_setting}."
+        )
+
+    def bad_key(self) -> ProviderError:
+        return ProviderMisconfiguredError(
+            f"{self.name} refused the key, or its use of this model.",
+            f"Check {self.key_setting} and the key's permissions.",
+        )
+
+    def no_credit(self) -> ProviderError:
+        return ProviderMisconfiguredError(
+            f"{self.name} refused the request for a billing reason: no credit or quota is left.",
+            f"Add credit or raise the spending limit of the account behind {self.key_setting}.",
+        )
+
+    def unreachable(self, *, timed_out: bool) -> ProviderError:
+        cause = "did not answer in time" if timed_out else "could not be reached"
+        return ProviderUnavailableError(
+            f"{self.name} {cause}.", f"If it persists, check the network and {self.url_setting}."
+        )
+
+    def malformed(self) -> ProviderError:
+        return ProviderMisconfiguredError(
+            f"The reply from {self.name} is not in the API's format.",
+            f"Check that {self.url_setting} is the API's address.",
+        )
+
+    def refusal(self, model: str, status: int, message: str, wait: float | None) -> ProviderError:
+        """Classify an HTTP error. `message` is only searched."""
+        if status in (401, 403):
+            return self.bad_key()
+        if status == 402:
+            return self.no_credit()
+        if status == 429:
+            return ProviderRateLimitedError(
+                f"{self.name} is limiting the rate of requests.",
+                "Wait, or raise the account's rate limit.",
+                wait,
+            )
+        if status in (404, 405, 410, 501) or status < 400:
+            return ProviderMisconfiguredError(
+                f"{self.name} does not serve the model {model} (HTTP {status}).",
+                f"It may be misspelt or retired: choose another, or check {self.url_setting}.",
+            )
+        # llama.cpp reports an input that is too long as a 500.
+        if status == 413 or (status <= 500 and _TOO_LONG.search(message)):
+            return InputRejectedError(
+                f"{self.name} refused the input as too long for {model}.",
+                "Lower GROUNDWELL_EMBEDDING_WINDOW_BYTES or, for chat, GROUNDWELL_CHAT_BUDGET.",
+            )
+        if status >= 500 or status in (408, 409, 499):
+            return ProviderUnavailableError(
+                f"{self.name} is unavailable (HTTP {status}).", "Try again later."
+            )
+        return self._bad_request(model, status, message)
+
+    def _bad_request(self, model: str, status: int, message: str) -> ProviderError:
+        for pattern, (what, fix) in _SETTING_FAULTS.items():
+            if re.search(pattern, message, re.I):
+                return ProviderMisconfiguredError(f"{model} does not accept {what}.", fix)
+        return InputRejectedError(
+            f"{self.name} refused the input to {model} (HTTP {status}).",
+            "The provider's own log has the reason.",
+        )
+
+
+def requested_wait(headers: Mapping[str, str]) -> float | None:
+    """The seconds in a Retry-After header, in any of its three forms."""
+    if (milliseconds := seconds(headers.get("retry-after-ms", ""))) is not None:
+        return milliseconds / 1000
+    value = headers.get("retry-after", "")
+    if date := email.utils.parsedate_tz(value):
+        return max(0.0, email.utils.mktime_tz(date) - time.time())
+    return seconds(value)
+
+
+def seconds(text: str) -> float | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) and value >= 0 else None
