@@ -42,9 +42,12 @@ class Entity:
     references: tuple[str, ...] = ()
     """Names that it uses, outside the definitions nested in it."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """JSON. For a module: `imports`, a list of `{module, names}` as written in the source.
-    Otherwise, where they apply: `kind` (such as `interface` or `table`), `parent`, `firstLine`
-    (of its decorators), `decorators`, `bases`, `fields` and `exported`."""
+    """JSON; a key with nothing to say is left out. For a module: `imports`, a list of
+    `{module, names}` as written in the source; `routes` that calls register, a list of
+    `{method, path, handler, line}`; and the names of its top-level `variables`.
+    Otherwise: `kind` (such as `interface` or `table`), `parent` (dotted, without the module),
+    `firstLine` (of its decorators), `exported`, and lists of source text: `decorators`
+    (`@app.get("/x")`), `bases` and `fields` (`owner: str`)."""
 
 
 @dataclass(frozen=True, slots=True)
