@@ -30,6 +30,8 @@ class Settings(BaseModel):
     service_key: str | None = Field(default=None, repr=False)
     """The project's secret (or legacy service role) key. Of the functions, only the indexers
     hold it."""
+    access_token: str | None = Field(default=None, repr=False)
+    """A user's token. Commands and the MCP server then read as that user, not as the service."""
     signing_secret: str | None = Field(default=None, repr=False)
     """Verifies wake-ups. During a rotation, give both secrets with a comma between them."""
     cors_origins: str = ""

@@ -1,1 +1,5 @@
-"""The command-line face."""
+"""The command-line face. Commands import what is heavy only when they run."""
+
+from groundwell.cli.app import main
+
+__all__ = ["main"]

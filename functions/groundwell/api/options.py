@@ -1,0 +1,53 @@
+"""The requests' optional fields as keyword arguments, so that `Client` calls are type-checked."""
+
+from datetime import date, datetime
+from typing import Literal, TypedDict
+
+from pydantic import JsonValue
+
+from groundwell.api.search import EntityType, Mode
+
+
+class ScopeOptions(TypedDict, total=False):
+    project_id: str | int
+    contract_id: str | int
+    wait_ms: int
+
+
+class BudgetOptions(ScopeOptions, total=False):
+    budget: int
+
+
+class StatusOptions(ScopeOptions, total=False):
+    limit: int
+
+
+class _RankingOptions(ScopeOptions, total=False):
+    limit: int
+    mode: Mode
+    language: str
+    entity_type: EntityType
+    source_type: str | list[str]
+    date_from: date | datetime
+    date_to: date | datetime
+    prefer_recent: bool
+
+
+class SearchOptions(_RankingOptions, total=False):
+    path: str
+
+
+class WhyOptions(_RankingOptions, total=False):
+    path_filter: str
+
+
+class SourceOptions(BudgetOptions, total=False):
+    qualified_name: str
+    start_line: int
+    end_line: int
+
+
+class ContextOptions(BudgetOptions, total=False):
+    params: dict[str, JsonValue]
+    query: str
+    format: Literal["json", "markdown"]

@@ -1,0 +1,92 @@
+"""Search hits for a terminal: a citation, then the lines that matter, highlighted."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from groundwell.api.search import Hit
+from groundwell.cli import terminal
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\x00-\x7f]+")
+_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|es|s|e)$")
+_COMMON = frozenset(
+    {"and", "are", "can", "did", "does", "for", "from", "has", "how", "its", "that", "the"}
+    | {"this", "was", "what", "when", "where", "which", "who", "why", "with"}
+)
+_MATCH_STYLE = "bold underline"
+
+
+def show_hits(hits: Sequence[Hit], query: str, most_lines: int | None) -> None:
+    pattern = _query_pattern(query)
+    for number, hit in enumerate(hits, start=1):
+        if number > 1:
+            terminal.show("")
+        terminal.show(citation(number, hit), _excerpt(hit, pattern, most_lines))
+
+
+def citation(number: int, hit: Hit) -> Text:
+    lines = hit.start_line if hit.start_line == hit.end_line else f"{hit.start_line}-{hit.end_line}"
+    details = [hit.heading]
+    if hit.language is None:
+        details += [
+            hit.source_type,
+            None if hit.date is None else f"{hit.date:%Y-%m-%d}",
+            None if hit.page is None else f"page {hit.page}",
+            hit.speaker,
+            None if hit.time is None else str(timedelta(seconds=int(hit.time))),
+        ]
+    return Text.assemble(
+        (f"[{number}] ", "dim"),
+        terminal.line(hit.path, "bold cyan"),
+        (f":{lines}", "cyan"),
+        terminal.line("".join(f"  {detail}" for detail in details if detail), "dim"),
+    )
+
+
+def _query_pattern(query: str) -> re.Pattern[str]:
+    """Matches the query's words and their inflections. It only guides the eye; it ranks nothing."""
+    words = {word.lower() for word in _WORDS.findall(query)} - _COMMON
+    stems = {_ENDING.sub("", word) for word in words if len(word) > 2 or not word.isascii()}
+    choices = "|".join(map(re.escape, sorted(stems, key=lambda stem: (-len(stem), stem))))
+    return re.compile(f"(?i:({choices}))[a-z]*" if stems else "(?!)")
+
+
+def _excerpt(hit: Hit, pattern: re.Pattern[str], most_lines: int | None) -> Table:
+    console = terminal.console()
+    gutter = len(str(hit.end_line)) + 4
+    width = max(20, console.width - gutter - 1)
+    text = _coloured(terminal.safe(hit.text).expandtabs(4), hit.language)
+    text.highlight_regex(pattern, _MATCH_STYLE)
+    rows = [
+        (str(number) if part == 0 else "", row)
+        for number, line in enumerate(text.split("\n"), start=hit.start_line)
+        if most_lines is None or line.plain.strip()
+        for part, row in enumerate(line.wrap(console, width, overflow="fold"))
+    ]
+    if most_lines is not None:
+        start = _best_start([row.plain for _, row in rows], pattern, most_lines)
+        rows = rows[start : start + most_lines]
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(justify="right", style="dim", width=gutter)
+    for number, row in rows:
+        grid.add_row(f"{number} │", row)
+    return grid
+
+
+def _coloured(text: str, language: str | None) -> Text:
+    if language is None:
+        return Text(text)
+    return Syntax(text, language, theme="ansi_dark", background_color="default").highlight(text)
+
+
+def _best_start(rows: list[str], pattern: re.Pattern[str], size: int) -> int:
+    """Where the earliest run of `size` rows with the most distinct query words begins."""
+    found = [{match[1].lower() for match in pattern.finditer(row)} for row in rows]
+    last = max(0, len(rows) - size)
+    # The first row, or one before a match, so that the match is not the last thing shown.
+    starts = [0, *(min(max(0, at - 1), last) for at, words in enumerate(found) if words)]
+    return max(starts, key=lambda start: len(set().union(*found[start : start + size])))

@@ -1,0 +1,118 @@
+"""`index`, `ingest` and `retry`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from groundwell.cli import options, terminal
+from groundwell.errors import InvalidRequestError
+
+NoWait = Annotated[
+    bool, typer.Option("--no-wait", help="Return once the files are stored; indexing goes on.")
+]
+
+
+def index(
+    folder: Annotated[Path, typer.Argument(help="The folder to mirror.")] = Path(),
+    project: Annotated[
+        str | None,
+        typer.Option(
+            "--project",
+            "-p",
+            metavar="NAME",
+            help="A project's name or id; a new name makes one. Default: the folder's own.",
+        ),
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Go on mirroring until Ctrl-C.")] = False,
+    no_wait: NoWait = False,
+    as_json: options.Json = False,
+) -> None:
+    """Mirror a folder of code into a project and index it.
+
+    The files are those that git sees. Edits, renames and deletions are mirrored, so the
+    project ends up holding the folder's files and no others.
+    """
+    from groundwell.cli import mirroring
+    from groundwell.cli.session import Session
+    from groundwell.mirror.files import readable_folder
+
+    if watch and as_json:
+        raise InvalidRequestError("--watch never ends, so it has no JSON value.", "Give one.")
+    folder = readable_folder(folder)
+    session = Session()
+    scope, mirror = mirroring.open_project(session, folder, project)
+    changes = mirroring.mirror_project(session, mirror)
+    mirroring.finish(session, scope, changes, wait=not no_wait, as_json=as_json)
+    if watch:
+        mirroring.watch(session, mirror)
+
+
+def ingest(
+    paths: Annotated[list[Path], typer.Argument(help="Files and folders.")],
+    contract: Annotated[
+        str,
+        typer.Option(
+            "--contract",
+            "-c",
+            metavar="NAME",
+            help="A contract's name or id; a new name makes one.",
+        ),
+    ],
+    source_type: Annotated[
+        str | None,
+        typer.Option(
+            "--type", metavar="TYPE", help="A source type, such as transcript. Default: upload."
+        ),
+    ] = None,
+    no_wait: NoWait = False,
+    as_json: options.Json = False,
+) -> None:
+    """Store documents in a contract and index them.
+
+    A document's path is its file name, or its path below a given folder; storing a path again
+    replaces it. Giving a folder again also removes the documents that have left it.
+    """
+    from groundwell.cli import mirroring
+    from groundwell.cli.progress import Bars
+    from groundwell.cli.session import Session
+    from groundwell.mirror.uploads import UploadMirror, find_documents
+    from groundwell.settings import Settings
+
+    documents = find_documents(paths, Settings.from_environment().home)
+    session = Session()
+    with session.scopes() as scopes:
+        scope = scopes.find_or_create("knowledge", contract)
+    mirror = UploadMirror(scope.id, source_type, session.settings, session.connection.machine)
+    with session.database() as database, Bars() as bars:
+        changes = mirror.sync(database, documents, bars.show_files)
+    mirroring.finish(session, scope, changes, wait=not no_wait, as_json=as_json)
+
+
+def retry(
+    project: Annotated[
+        str | None, typer.Option("--project", "-p", metavar="NAME", help="Only this project.")
+    ] = None,
+    contract: Annotated[
+        str | None, typer.Option("--contract", "-c", metavar="NAME", help="Only this contract.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Queue failed documents and vectors again."""
+    from groundwell.cli.session import BOTH, Session
+
+    session = Session()
+    targets: list[tuple[str, str | None]] = [(collection, None) for collection in BOTH]
+    if project is not None or contract is not None:
+        scope = session.scope(project, contract)
+        targets = [(scope.collection, scope.id)]
+    with session.database() as database:
+        requeued = sum(
+            count
+            for target in targets
+            for (count,) in database.execute("select groundwell.retry(%s, %s)", target)
+        )
+    if as_json:
+        terminal.show_json({"requeued": requeued})
+    else:
+        terminal.show(f"Queued {terminal.counted(requeued, 'item')} again.")

@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+Project = Annotated[
+    str | None,
+    typer.Option(
+        "--project",
+        "-p",
+        metavar="NAME",
+        help="A project's name or id. Default: the current folder's, or the only one.",
+    ),
+]
+Contract = Annotated[
+    str | None,
+    typer.Option("--contract", "-c", metavar="NAME", help="A contract's name or id."),
+]
+Budget = Annotated[
+    int | None, typer.Option(min=1, metavar="TOKENS", help="The most tokens to return.")
+]
+WaitMs = Annotated[
+    int,
+    typer.Option(min=0, metavar="MS", help="Wait this long for earlier writes to be indexed."),
+]

@@ -1,0 +1,128 @@
+"""What a command works with: a connection, and the project or contract that the user means."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from groundwell.api.base import Collection
+from groundwell.api.routes import ReplyT, RequestT, Route
+from groundwell.cli.progress import starting_stack
+from groundwell.connection import Connection
+from groundwell.errors import InvalidRequestError, NotFoundError
+from groundwell.mirror.absence import why_left_out
+from groundwell.mirror.database import Database, open_database
+from groundwell.mirror.files import storable
+from groundwell.mirror.scopes import NOUNS, Scope, Scopes
+from groundwell.mirror.waiting import read_status
+from groundwell.settings import Settings
+
+BOTH: tuple[Collection, ...] = ("code", "knowledge")
+_HOW_TO_MAKE = {
+    "code": "Make one with `groundwell index FOLDER`.",
+    "knowledge": "Make one with `groundwell ingest PATH --contract NAME`.",
+}
+_MOST_CHOICES = 20
+
+
+class Session:
+    def __init__(self) -> None:
+        self.settings = Settings.from_environment()
+        with starting_stack() as report:
+            self.connection = Connection.open(self.settings, report)
+        self.client = self.connection.client
+
+    @contextlib.contextmanager
+    def database(self) -> Iterator[Database]:
+        with open_database(self.connection.require_database_url()) as database:
+            yield database
+
+    @contextlib.contextmanager
+    def scopes(self) -> Iterator[Scopes]:
+        with self.database() as database:
+            yield Scopes(database, self.connection.machine)
+
+    def send(
+        self, route: Route[RequestT, ReplyT], scope: Scope, fields: Mapping[str, object]
+    ) -> ReplyT:
+        return self.client.send(route, {**scope.key, **fields})
+
+    def scope(
+        self,
+        project: str | None,
+        contract: str | None,
+        collections: tuple[Collection, ...] = BOTH,
+    ) -> Scope:
+        """The scope that the options name; without them, the obvious one among `collections`."""
+        if project is not None and contract is not None:
+            raise InvalidRequestError("Both --project and --contract are given.", "Give one.")
+        if project is not None:
+            return self._named("code", project)
+        if contract is not None:
+            return self._named("knowledge", contract)
+        return self._default(collections)
+
+    def stored_path(self, scope: Scope, typed: str) -> str:
+        """A path as a shell completes it, in any part of the mirrored folder, or else as typed."""
+        folder = self._folder_of(scope)
+        given = Path(typed)
+        if folder is not None and os.path.lexists(given):
+            location = given.parent.resolve() / given.name
+            if location.is_relative_to(folder):
+                return storable(str(location.relative_to(folder)))
+        return storable(typed)
+
+    def why_left_out(self, scope: Scope, path: str) -> str | None:
+        """Only this side knows why a file on disk never became a row."""
+        folder = self._folder_of(scope)
+        return None if folder is None else why_left_out(folder, path, self.settings)
+
+    def _folder_of(self, scope: Scope) -> Path | None:
+        if scope.collection != "code" or self.connection.database_url is None:
+            return None
+        with self.scopes() as scopes:
+            folder = scopes.folder_of(scope)
+        return folder if folder and folder.is_dir() else None
+
+    def _named(self, collection: Collection, name_or_id: str) -> Scope:
+        by_key = Scope(collection, name_or_id, name_or_id)
+        if self.connection.database_url is None:
+            return by_key
+        with self.scopes() as scopes:
+            if found := scopes.find(collection, name_or_id):
+                return found
+            choices = scopes.all(collection)
+        # A watched table of the user's own has keys that are in neither of the apps' tables.
+        if name_or_id.strip() and read_status(self.client, by_key).total:
+            return by_key
+        raise NotFoundError(
+            f"There is no {NOUNS[collection]} {name_or_id!r}.",
+            _choose_from(choices) or _HOW_TO_MAKE[collection],
+        )
+
+    def _default(self, collections: tuple[Collection, ...]) -> Scope:
+        wanted = " or ".join(NOUNS[collection] for collection in collections)
+        if self.connection.database_url is None:
+            raise InvalidRequestError(
+                f"Say which {wanted} you mean.",
+                "Give its id, or set GROUNDWELL_DATABASE_URL to use names and defaults.",
+            )
+        with self.scopes() as scopes:
+            if "code" in collections and (here := scopes.project_around(Path.cwd())):
+                return here
+            groups = [group for collection in collections if (group := scopes.all(collection))]
+        if not groups:
+            raise NotFoundError(f"There is no {wanted} yet.", _HOW_TO_MAKE[collections[0]])
+        if len(groups[0]) == 1:
+            return groups[0][0]
+        raise InvalidRequestError(
+            f"Say which {wanted} you mean.", " ".join(map(_choose_from, groups))
+        )
+
+
+def _choose_from(scopes: list[Scope]) -> str:
+    if not scopes:
+        return ""
+    names = ", ".join(repr(scope.name) for scope in scopes[:_MOST_CHOICES])
+    more = f" and {len(scopes) - _MOST_CHOICES:,} more" if len(scopes) > _MOST_CHOICES else ""
+    return f"--{scopes[0].noun} takes {names}{more}."

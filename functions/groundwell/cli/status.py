@@ -1,0 +1,139 @@
+"""What `status` shows."""
+
+from typing import TYPE_CHECKING, Any
+
+from psycopg.rows import dict_row
+from rich.text import Text
+
+from groundwell.api.status import StatusReply
+from groundwell.cli import mirroring, terminal
+from groundwell.cli.session import BOTH, Session
+from groundwell.cli.terminal import line
+from groundwell.mirror.scopes import NOUNS, Scope
+from groundwell.mirror.waiting import read_status
+from groundwell.settings import Settings
+
+if TYPE_CHECKING:
+    from groundwell.local.stack import StackInfo
+
+_MOST_SCOPES = 20
+_COLLECTIONS = """
+select
+  c.name, model.spec as model, next_model.spec as "nextModel",
+  (select count(*) from (
+    select watch_id, source_key from groundwell.jobs where collection = c.name
+    union
+    select watch_id, source_key from groundwell.changes
+    where watch_id in (select id from groundwell.watches where collection = c.name)
+  ) as queued) as pending,
+  (select count(*) from groundwell.embedding_jobs
+    where collection = c.name and due_at < 'infinity') as unembedded,
+  (select count(*) from groundwell.documents join groundwell.watches as w on w.id = watch_id
+    where w.collection = c.name and state = 'failed') as failed,
+  coalesce(model.error, next_model.error) as degraded
+from groundwell.collections as c
+left join groundwell.models as model on model.id = c.model_id
+left join groundwell.models as next_model on next_model.id = c.next_model_id
+order by c.name
+"""
+
+
+def addresses(info: "StackInfo") -> dict[str, object]:
+    return {
+        "apiUrl": info.api_url,
+        "databaseUrl": info.database_url,
+        "anonKey": info.anon_key,
+        "serviceKey": info.service_key,
+        "consoleUrl": info.console_url,
+    }
+
+
+def show_addresses(info: "StackInfo") -> None:
+    labelled = {"API": info.api_url, "Database": info.database_url, "Console": info.console_url}
+    terminal.show(*(Text.assemble((f"{name:10}", "dim"), url) for name, url in labelled.items()))
+
+
+def show_stopped(settings: Settings, as_json: bool) -> None:
+    if as_json:
+        terminal.show_json({"running": False, "home": str(settings.home)})
+    else:
+        terminal.show(line(f"The stack in {settings.home} is stopped. `groundwell up` starts it."))
+
+
+def show_overview(session: Session, as_json: bool) -> None:
+    with session.database() as database:
+        collections = database.cursor(row_factory=dict_row).execute(_COLLECTIONS).fetchall()
+    with session.scopes() as found:
+        scopes = {collection: found.all(collection) for collection in BOTH}
+    stack, settings = session.connection.stack, session.settings
+    hosted_url = settings.supabase_url or settings.functions_url
+    if as_json:
+        place = {"apiUrl": hosted_url}
+        listed = {
+            f"{NOUNS[collection]}s": [{"id": scope.id, "name": scope.name} for scope in group]
+            for collection, group in scopes.items()
+        }
+        terminal.show_json(
+            {
+                **({"running": True, "home": str(settings.home)} if stack else {}),
+                **(addresses(stack) if stack else place),
+                "collections": collections,
+                **listed,
+            }
+        )
+        return
+    if stack:
+        terminal.show(line(f"The stack in {settings.home} is running."))
+        show_addresses(stack)
+    else:
+        terminal.show(line(f"Hosted project at {hosted_url}"))
+    _show_collections(collections)
+    for group in filter(None, scopes.values()):
+        _show_scopes(session, group)
+
+
+def show_scope(session: Session, scope: Scope, as_json: bool) -> None:
+    status = mirroring.full_status(session, scope)
+    if as_json:
+        terminal.show_json(status)
+        return
+    terminal.show(mirroring.headline(scope, status), line(f"Model: {status.model or 'none'}"))
+    if status.documents:
+        table = terminal.table("State", "Path", "Reason")
+        for document in status.documents:
+            table.add_row(document.state, line(document.path), line(document.reason, "dim"))
+        terminal.show("", table)
+    terminal.warn_unless_fresh(status.freshness)
+
+
+def _show_collections(collections: list[dict[str, Any]]) -> None:
+    counts = ("Pending", "Unembedded", "Failed")
+    table = terminal.table("Collection", "Model", *counts, numeric=counts)
+    for each in collections:
+        model = " → ".join(filter(None, [each["model"] or "none", each["nextModel"]]))
+        table.add_row(each["name"], line(model), *(f"{each[name.lower()]:,}" for name in counts))
+    terminal.show("", table)
+    for each in collections:
+        if each["degraded"]:
+            terminal.warn(f"The {each['name']} collection is degraded: {each['degraded']}")
+
+
+def _show_scopes(session: Session, scopes: list[Scope]) -> None:
+    counts = ("Indexed", "Skipped", "Chunks")
+    table = terminal.table(scopes[0].noun.capitalize(), *counts, "State", numeric=counts)
+    for scope in scopes[:_MOST_SCOPES]:
+        status = read_status(session.client, scope)
+        numbers = (f"{number:,}" for number in (status.indexed, status.skipped, status.chunks))
+        table.add_row(line(scope.name), *numbers, _state(status))
+    terminal.show("", table)
+    if len(scopes) > _MOST_SCOPES:
+        terminal.show(Text(f"{len(scopes) - _MOST_SCOPES:,} more; --json lists them all.", "dim"))
+
+
+def _state(status: StatusReply) -> Text:
+    freshness = status.freshness
+    if freshness.fresh:
+        return Text("fresh", "green")
+    counts = freshness.model_dump(include={"pending", "unembedded", "failed"})
+    notes = [f"{number:,} {state}" for state, number in counts.items() if number]
+    return line(", ".join(filter(None, [*notes, freshness.degraded])), "yellow")

@@ -1,0 +1,147 @@
+"""The demo's steps: the same calls that the other commands make, one after another."""
+
+import shlex
+import sys
+import time
+from pathlib import Path
+
+from rich.text import Text
+
+import groundwell
+from groundwell.api import routes
+from groundwell.assembly.sample import SAMPLE_CONTRACT_ID
+from groundwell.cli import mirroring, terminal
+from groundwell.cli.hits import show_hits
+from groundwell.cli.recipes import show_budget
+from groundwell.cli.session import Session
+from groundwell.cli.terminal import counted, line
+from groundwell.connection import is_hosted
+from groundwell.errors import ConfigurationError
+from groundwell.mirror.files import readable_folder
+from groundwell.mirror.scopes import Scope
+from groundwell.resources import resource_path
+from groundwell.settings import Settings
+
+# Keywords alone answer well, so a large repository's vectors may finish in the background.
+_VECTOR_SECONDS = 15
+
+
+def run_tour(given: Path | None, question: str, as_json: bool) -> None:
+    if is_hosted(Settings.from_environment()):
+        raise ConfigurationError(
+            "The demo writes sample data, so it does not run against a hosted project.",
+            "Unset GROUNDWELL_SUPABASE_URL and GROUNDWELL_FUNCTIONS_URL for this command.",
+        )
+    folder = readable_folder(given or _own_code())
+    tour = _Tour(quiet=as_json)
+    session = tour.start()
+    contract = _load_sample(session)
+    project = tour.index(session, folder)
+    tour.search(session, project, question)
+    tour.assemble(session, contract)
+    tour.finish(session, project, contract)
+    if as_json:
+        terminal.show_json(tour.results)
+
+
+class _Tour:
+    def __init__(self, quiet: bool) -> None:
+        self.results: dict[str, object] = {}
+        self._quiet = quiet
+
+    def start(self) -> Session:
+        self._say(Text.assemble(("Groundwell", "bold"), (": context for apps on Supabase", "dim")))
+        self._step(1, "Start PostgreSQL with pgvector, and the four functions")
+        started = time.monotonic()
+        session = Session()
+        self._done(line(f"Running on this machine, with data in {session.settings.home}"), started)
+        return session
+
+    def index(self, session: Session, folder: Path) -> Scope:
+        self._step(2, f"Index {folder}")
+        self._say(Text("Each file becomes a row; a trigger wakes the indexer.", "dim"))
+        started = time.monotonic()
+        project, mirror = mirroring.open_project(session, folder, None)
+        changes = mirroring.mirror_project(session, mirror)
+        mirroring.wait_with_bars(session, project, _VECTOR_SECONDS)
+        status = mirroring.full_status(session, project)
+        self.results |= mirroring.report(project, changes, status)
+        skipped = len(mirroring.skipped_reasons(changes, status))
+        self._done(mirroring.headline(project, status).append(f", {skipped:,} skipped"), started)
+        if not self._quiet:
+            mirroring.show_reasons("Failed", mirroring.reasons(status, "failed"), "red")
+        if status.freshness.degraded:
+            terminal.warn(f"Searching by keywords alone: {status.freshness.degraded}")
+        elif unembedded := status.freshness.unembedded:
+            waiting = (
+                f"Keywords are ready; {counted(unembedded, 'vector')} will follow by themselves."
+            )
+            self._say(Text(waiting, "dim"))
+        return project
+
+    def search(self, session: Session, project: Scope, question: str) -> None:
+        self._step(3, f"Search: {question}")
+        reply = session.send(routes.SEARCH, project, {"query": question, "limit": 3})
+        self.results["search"] = reply.model_dump(mode="json")
+        if not reply.hits:
+            self._say(Text("No hits. Ask something else with --question."))
+        elif not self._quiet:
+            show_hits(reply.hits, question, most_lines=5)
+
+    def assemble(self, session: Session, contract: Scope) -> None:
+        self._step(4, f"Assemble the roadmap context of {contract.name}")
+        mirroring.wait_with_bars(session, contract, _VECTOR_SECONDS)
+        reply = session.send(routes.CONTEXT, contract, {"recipe": "roadmap"})
+        self.results |= {**contract.key, "context": reply.model_dump(mode="json")}
+        if not self._quiet:
+            show_budget(reply)
+
+    def finish(self, session: Session, project: Scope, contract: Scope) -> None:
+        if stack := session.connection.stack:
+            self.results["consoleUrl"] = stack.console_url
+            self._say(Text(), Text.assemble(("Console  ", "bold"), (stack.console_url, "cyan")))
+        in_project = f"-p {shlex.quote(project.name)}"
+        suggestions = {
+            f'search "retry after a failure" {in_project}': "search",
+            f"architecture {in_project}": "the repository in 8,000 tokens",
+            f"context roadmap --markdown -c {contract.id}": "",
+            "mcp FOLDER": "serve a repository to your editor",
+            "down": "stop the stack",
+        }
+        self._say(Text(), Text("Try next", "bold"))
+        for command, purpose in suggestions.items():
+            comment = (f"  # {purpose}" if purpose else "", "dim")
+            self._say(Text.assemble(line(f"  {_program()} {command}"), comment))
+
+    def _step(self, number: int, title: str) -> None:
+        self._say(Text(), Text.assemble((f"{number}. ", "bold green"), line(title, "bold")))
+
+    def _done(self, outcome: Text, started: float) -> None:
+        seconds = (f"  {time.monotonic() - started:.1f} s", "dim")
+        self._say(Text.assemble(("✓ ", "green"), outcome, seconds))
+
+    def _say(self, *lines: Text) -> None:
+        if not self._quiet:
+            terminal.show(*lines)
+
+
+def _own_code() -> Path:
+    """The checkout or, from a wheel, the installed package."""
+    package = Path(groundwell.__file__).resolve().parent
+    root = resource_path()
+    return package if root.is_relative_to(package) else root
+
+
+def _load_sample(session: Session) -> Scope:
+    with session.database() as database:
+        database.execute(resource_path("sql", "apps", "agency", "sample.sql").read_bytes())
+    return session.scope(None, SAMPLE_CONTRACT_ID)
+
+
+def _program() -> str:
+    """How this user runs commands: a checkout's environment is not on their PATH."""
+    root = resource_path()
+    if Path(sys.prefix) != root / ".venv":
+        return "groundwell"
+    launcher = root / "scripts" / "groundwell"
+    return "scripts/groundwell" if Path.cwd() == root else shlex.quote(str(launcher))

@@ -1,0 +1,181 @@
+"""The HTTP routes as typed Python calls."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any, Self, Unpack
+
+import httpx
+from pydantic import ValidationError
+
+from groundwell import errors
+from groundwell.api import options, routes
+from groundwell.api.base import Request
+from groundwell.api.code import SourceReply, TextReply
+from groundwell.api.context import ContextReply, RecipesReply
+from groundwell.api.routes import ReplyT, RequestT, Route
+from groundwell.api.search import SearchReply
+from groundwell.api.status import StatusReply
+
+_ERRORS = {
+    kind.status: kind
+    for kind in (
+        errors.InvalidRequestError,
+        errors.UnauthorizedError,
+        errors.ForbiddenError,
+        errors.NotFoundError,
+        errors.ConflictError,
+        errors.TooLargeError,
+        errors.UnprocessableError,
+        errors.RateLimitedError,
+        errors.UnavailableError,
+    )
+}
+_CHECK_THE_URL = "Run `groundwell status`; for a hosted project, check GROUNDWELL_FUNCTIONS_URL."
+
+
+class Client:
+    """Calls Groundwell's functions as one caller. It is safe to share between threads.
+
+    Each call names `project_id` (code) or `contract_id` (knowledge), and raises the errors of
+    `groundwell.errors`.
+    """
+
+    def __init__(self, url: str, token: str, *, timeout: float = 300) -> None:
+        """`url` is an API URL that serves `/functions/v1/`, or a template that holds `{name}`
+        where a function's name goes. `token` is a user's access token or the service key."""
+        if not (token and token.isascii() and token.isprintable() and " " not in token):
+            raise errors.ConfigurationError(
+                "The token is empty or holds a character that no token has.",
+                "Give the token alone, without `Bearer` or a line end.",
+            )
+        self._url = url if "{name}" in url else f"{url.rstrip('/')}/functions/v1/{{name}}"
+        try:
+            host = httpx.URL(self._address("assemble-context")).host
+        except httpx.InvalidURL as error:
+            raise errors.ConfigurationError(f"{url} is not a URL.", _CHECK_THE_URL) from error
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx.Timeout(timeout, connect=10),
+            # A proxy from the environment could not reach this machine's loopback.
+            trust_env=host not in ("127.0.0.1", "localhost", "::1"),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def search(self, query: str, **fields: Unpack[options.SearchOptions]) -> SearchReply:
+        """The passages that best match `query`."""
+        return self.send(routes.SEARCH, {"query": query, **fields})
+
+    def context(
+        self, recipe: str | None = None, **fields: Unpack[options.ContextOptions]
+    ) -> ContextReply:
+        """A recipe's payload. The recipe's own keys are in the reply's `model_extra`."""
+        return self.send(routes.CONTEXT, {"recipe": recipe, **fields})
+
+    def recipes(self) -> RecipesReply:
+        """The recipes and their parameters."""
+        return self.send(routes.RECIPES, {})
+
+    def status(self, **fields: Unpack[options.StatusOptions]) -> StatusReply:
+        """What is indexed, and why each other document is not."""
+        return self.send(routes.STATUS, fields)
+
+    def architecture(self, **fields: Unpack[options.BudgetOptions]) -> TextReply:
+        """A project's blueprint."""
+        return self.send(routes.ARCHITECTURE, fields)
+
+    def file_summary(self, path: str, **fields: Unpack[options.BudgetOptions]) -> TextReply:
+        """A file's purpose, imports and outline."""
+        return self.send(routes.FILE_SUMMARY, {"path": path, **fields})
+
+    def source(
+        self, path: str | None = None, **fields: Unpack[options.SourceOptions]
+    ) -> SourceReply:
+        """A document's text, by path and lines or by `qualified_name`."""
+        return self.send(routes.SOURCE, {"path": path, **fields})
+
+    def references(self, name: str, **fields: Unpack[options.BudgetOptions]) -> TextReply:
+        """The places that use a name."""
+        return self.send(routes.REFERENCES, {"name": name, **fields})
+
+    def why(self, query: str, path: str, **fields: Unpack[options.WhyOptions]) -> TextReply:
+        """Why a search ranks `path` where it does, or misses it."""
+        return self.send(routes.WHY, {"query": query, "path": path, **fields})
+
+    def send(self, route: Route[RequestT, ReplyT], fields: Mapping[str, object]) -> ReplyT:
+        """Call a route with plain fields. One that is None takes its default."""
+        return self.call(route, build_request(route.request, fields))
+
+    def call(self, route: Route[RequestT, ReplyT], request: RequestT) -> ReplyT:
+        with self._post("assemble-context", route.path, request) as response:
+            return _parse(route.reply, response.read())
+
+    def _address(self, function: str, path: str = "/") -> str:
+        return self._url.replace("{name}", function).rstrip("/") + path.rstrip("/")
+
+    @contextlib.contextmanager
+    def _post(self, function: str, path: str, request: Request) -> Iterator[httpx.Response]:
+        address = self._address(function, path)
+        body = request.model_dump(mode="json", exclude_unset=True)
+        try:
+            with self._http.stream("POST", address, json=body) as response:
+                if not response.is_success:
+                    response.read()
+                    raise _refusal(response)
+                yield response
+        except httpx.RequestError as error:
+            raise errors.UnavailableError(
+                f"{address} did not answer ({error or type(error).__name__}).", _CHECK_THE_URL
+            ) from error
+        except UnicodeEncodeError as error:
+            raise errors.InvalidRequestError(
+                "The request holds text that is not valid Unicode.", "Send it as UTF-8."
+            ) from error
+
+
+def build_request(kind: type[RequestT], fields: Mapping[str, object]) -> RequestT:
+    try:
+        return kind.model_validate({key: v for key, v in fields.items() if v is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        subject = first["loc"][0] if first["loc"] else "The request"
+        raise errors.InvalidRequestError(
+            f"{subject} is not valid: {first['msg'].removeprefix('Value error, ')}."
+        ) from None
+
+
+def _parse(kind: type[ReplyT], body: bytes | str) -> ReplyT:
+    try:
+        return kind.model_validate_json(body)
+    except ValidationError as error:
+        raise errors.UnavailableError(
+            f"The reply is not a {kind.__name__} of this release.",
+            "Check the URL, and that the functions and this package are the same release.",
+            code="unexpected_reply",
+        ) from error
+
+
+def _refusal(response: httpx.Response) -> errors.GroundwellError:
+    status = response.status_code
+    try:
+        return _error_from(response.json()["error"], status)
+    except (ValueError, LookupError, TypeError):
+        # Not our envelope, so something in front of the function answered.
+        kind = _ERRORS.get(status, errors.UnavailableError)
+        return kind(f"{response.url} answered {status} {response.reason_phrase}.", _CHECK_THE_URL)
+
+
+def _error_from(error: Mapping[str, Any], status: int) -> errors.GroundwellError:
+    kind = _ERRORS.get(status, errors.GroundwellError)
+    if error["code"] == errors.ConfigurationError.code:
+        kind = errors.ConfigurationError
+    raised = kind(error["message"], error.get("hint"), code=error["code"])
+    raised.status = status
+    return raised

@@ -1,0 +1,128 @@
+"""Projects and contracts: finding them by name, id or folder, and making them."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+from psycopg import sql
+
+from groundwell.api.base import Collection
+from groundwell.errors import InvalidRequestError
+from groundwell.mirror.database import Database, exclusive
+from groundwell.mirror.files import storable
+
+NOUNS: dict[Collection, str] = {"code": "project", "knowledge": "contract"}
+_TABLES = {"code": "projects", "knowledge": "contracts"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    collection: Collection
+    id: str
+    name: str
+
+    @property
+    def noun(self) -> str:
+        return NOUNS[self.collection]
+
+    @property
+    def key(self) -> dict[str, str]:
+        """The field that names this scope in a request."""
+        return {f"{self.noun}Id": self.id}
+
+
+class Scopes:
+    def __init__(self, database: Database, machine: str) -> None:
+        """`machine` tells apart folders of the same path on computers that share a database."""
+        self._database = database
+        self._machine = machine
+
+    def all(self, collection: Collection) -> list[Scope]:
+        """Empty where the app that has the table is not installed."""
+        table = _TABLES[collection]
+        if self._value("select to_regclass(%s)", f"public.{table}") is None:
+            return []
+        query = sql.SQL("select id::text, coalesce(name, id::text) from {} order by 2, 1")
+        rows = self._database.execute(query.format(sql.Identifier("public", table)))
+        return [Scope(collection, key, name) for key, name in rows]
+
+    def find(self, collection: Collection, name_or_id: str) -> Scope | None:
+        scopes = self.all(collection)
+        matches = [scope for scope in scopes if scope.id == name_or_id.lower()] or [
+            scope for scope in scopes if scope.name == name_or_id
+        ]
+        if len(matches) > 1:
+            raise InvalidRequestError(
+                f"{len(matches)} {NOUNS[collection]}s are named {name_or_id!r}.",
+                f"Give one of their ids: {', '.join(scope.id for scope in matches[:10])}.",
+            )
+        return matches[0] if matches else None
+
+    def find_or_create(self, collection: Collection, name_or_id: str) -> Scope:
+        if not name_or_id.strip():
+            noun = NOUNS[collection]
+            raise InvalidRequestError(f"The {noun}'s name is blank.", f"Give --{noun} a name.")
+        name = storable(name_or_id)
+        with exclusive(self._database, "scopes"):
+            return self.find(collection, name) or self._create(collection, name)
+
+    def project_for(self, folder: Path, name_or_id: str | None = None) -> Scope:
+        """The project that mirrors `folder` from now on: the named one, its own, or a new one."""
+        with exclusive(self._database, "scopes"):
+            linked = self._project_at(folder)
+            if name_or_id is not None:
+                project = self.find_or_create("code", name_or_id)
+            else:
+                project = linked or self._create("code", self._unused_name(folder))
+            if project != linked:
+                self._link(project, folder)
+            return project
+
+    def project_around(self, folder: Path) -> Scope | None:
+        """The project of the nearest mirrored folder that is, or holds, `folder`."""
+        return next(filter(None, map(self._project_at, (folder, *folder.parents))), None)
+
+    def folder_of(self, project: Scope) -> Path | None:
+        folder = self._value(
+            "select folder from groundwell.mirrored_folders where project_id = %s and machine = %s",
+            project.id,
+            self._machine,
+        )
+        return None if folder is None else Path(folder)
+
+    def _project_at(self, folder: Path) -> Scope | None:
+        key = self._value(
+            "select project_id from groundwell.mirrored_folders where machine = %s and folder = %s",
+            self._machine,
+            storable(str(folder)),
+        )
+        return None if key is None else self.find("code", key)
+
+    def _link(self, project: Scope, folder: Path) -> None:
+        link = [self._machine, project.id, storable(str(folder))]
+        self._database.execute(
+            "delete from groundwell.mirrored_folders"
+            " where machine = %s and (project_id = %s or folder = %s)",
+            link,
+        )
+        self._database.execute(
+            "insert into groundwell.mirrored_folders (machine, project_id, folder)"
+            " values (%s, %s, %s)",
+            link,
+        )
+
+    def _unused_name(self, folder: Path) -> str:
+        taken = {project.name for project in self.all("code")}
+        name = storable(folder.name) or "root"
+        numbered = (f"{name}-{number}" for number in itertools.count(2))
+        return next(option for option in itertools.chain([name], numbered) if option not in taken)
+
+    def _create(self, collection: Collection, name: str) -> Scope:
+        query = sql.SQL("insert into {} (name) values (%s) returning id::text")
+        table = sql.Identifier("public", _TABLES[collection])
+        [(key,)] = self._database.execute(query.format(table), [name])
+        return Scope(collection, key, name)
+
+    def _value(self, query: str, *parameters: str) -> str | None:
+        row = self._database.execute(query, parameters).fetchone()
+        return None if row is None or row[0] is None else str(row[0])
