@@ -25,7 +25,10 @@ create table groundwell.collections (
   -- Being filled in the background; it takes over when it is complete.
   next_model_id smallint references groundwell.models,
   max_workers integer not null default 4 check (max_workers > 0),
-  chunker_version integer not null default 0
+  chunker_version integer not null default 0,
+  -- Limits on the match_* RPCs, which a browser can call without passing a function.
+  max_limit integer not null default 200,
+  max_query_characters integer not null default 20000
 );
 create index collections_model on groundwell.collections (model_id);
 create index collections_next_model on groundwell.collections (next_model_id);
@@ -68,6 +71,7 @@ create table groundwell.changes (
 create table groundwell.jobs (
   watch_id integer not null references groundwell.watches on delete cascade,
   source_key text collate "C" not null,
+  -- For taking turns only: the row's real scope is read with its content.
   scope_key text collate "C" not null,
   collection text not null,
   -- New with every change and every claim, so only the latest reader of the row can commit.
@@ -217,6 +221,7 @@ create table groundwell.embedding_jobs (
   primary key (scope_id, model_id, text_hash)
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
 create index embedding_jobs_queue on groundwell.embedding_jobs (collection, model_id, turn);
+create index embedding_jobs_scope on groundwell.embedding_jobs (scope_id, model_id, turn);
 create index embedding_jobs_leased on groundwell.embedding_jobs (lease) where lease is not null;
 
 -- The rows of one watched table that a caller can select in one scope.
@@ -231,8 +236,7 @@ create type groundwell.selection as (
 create type groundwell.pending_row as (
   watch_id integer,
   source_key text,
-  title text,
-  changed_at timestamptz
+  title text
 );
 
 -- What a caller may read of one scope, right now. Every reader starts from this.
@@ -246,4 +250,12 @@ create type groundwell.access as (
   unindexed_ids bigint[],
   pending groundwell.pending_row[],
   fault text
+);
+
+-- A checked query. Either half may be null: words alone, or a vector alone.
+create type groundwell.question as (
+  words text,
+  embedding halfvec,
+  model_id smallint,
+  filters jsonb
 );

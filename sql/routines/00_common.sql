@@ -1,0 +1,76 @@
+-- Grants and errors, for the routines that follow.
+
+create or replace function groundwell.grant_to(p_names text[], p_roles text)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_name text;
+  v_is_view boolean;
+  v_object text;
+begin
+  foreach v_name in array p_names loop
+    v_is_view := to_regclass(v_name) is not null;
+    v_object := case when v_is_view then v_name else v_name::regproc::regprocedure::text end;
+    -- Older projects grant everything by default and newer ones nothing, so start from nothing.
+    execute format('revoke all on %s %s from public, anon, authenticated, service_role',
+      case when v_is_view then 'table' else 'function' end, v_object);
+    execute format('grant %s %s to %s',
+      case when v_is_view then 'select on table' else 'execute on function' end, v_object, p_roles);
+    if v_name like 'public.%' then
+      -- Marks the object as ours, for upgrades and for uninstalling.
+      execute format('comment on %s %s is %L',
+        case when v_is_view then 'view' else 'function' end, v_object, 'Groundwell');
+    end if;
+  end loop;
+end;
+$$;
+
+-- A function in schema groundwell stays out of reach all the same: no API role can name it.
+create or replace function groundwell.grant_to_readers(p_names text[])
+returns void
+language sql volatile
+set search_path = public, extensions, pg_temp
+as $$ select groundwell.grant_to(p_names, 'anon, authenticated, service_role') $$;
+
+create or replace function groundwell.grant_to_workers(p_names text[])
+returns void
+language sql volatile
+set search_path = public, extensions, pg_temp
+as $$ select groundwell.grant_to(p_names, 'service_role') $$;
+
+-- PostgREST answers 400 for this code.
+create or replace function groundwell.refuse(p_message text, p_hint text)
+returns void
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  raise exception using errcode = 'PT400', message = p_message, hint = p_hint;
+end;
+$$;
+
+create or replace function groundwell.collection_named(p_name text)
+returns groundwell.collections
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_collection groundwell.collections;
+begin
+  select * into v_collection from groundwell.collections where name = p_name;
+  if not found then
+    perform groundwell.refuse(
+      format('There is no collection %L.', left(p_name, 100)), 'Use ''code'' or ''knowledge''.');
+  end if;
+  return v_collection;
+end;
+$$;
+
+-- Raise this with any change to an RPC that functions of the previous release could not use.
+create or replace function groundwell.schema_version()
+returns integer
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select 1 $$;

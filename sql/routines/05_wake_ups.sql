@@ -1,0 +1,78 @@
+-- Wake-ups tell a worker to look at the queue. They carry no work, so losing one loses nothing.
+
+create or replace function groundwell.set_signing_secret(p_secret text)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_id uuid := (select id from vault.secrets where name = 'groundwell_signing_secret');
+begin
+  if v_id is null then
+    perform vault.create_secret(p_secret, 'groundwell_signing_secret');
+  else
+    perform vault.update_secret(v_id, p_secret);
+  end if;
+end;
+$$;
+
+create or replace function groundwell.set_worker_url(p_collection text, p_url text)
+returns void
+language sql volatile
+set search_path = public, extensions, pg_temp
+as $$
+  update groundwell.collections set worker_url = p_url
+  where name = (groundwell.collection_named(p_collection)).name
+$$;
+
+-- Anyone can read pg_net's queue, so it gets a short-lived signature and never a key.
+create or replace function groundwell.wake(p_collection text)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_url text := (groundwell.collection_named(p_collection)).worker_url;
+  v_secret text := (
+    select decrypted_secret from vault.decrypted_secrets where name = 'groundwell_signing_secret');
+  v_body jsonb := jsonb_build_object(
+    'collection', p_collection, 'issuedAt', floor(extract(epoch from clock_timestamp()))::bigint);
+begin
+  if v_url is null or v_secret is null then
+    return;
+  end if;
+  perform net.http_post(
+    url => v_url,
+    body => v_body,
+    headers => jsonb_build_object(
+      'Content-Type', 'application/json',
+      'X-Groundwell-Signature', encode(hmac(v_body::text, v_secret, 'sha256'), 'hex')),
+    -- pg_net waits for a whole batch before it sends the next. The worker outlives this.
+    timeout_milliseconds => 2000);
+end;
+$$;
+
+-- At most one wake-up in 500 ms. Workers linger for longer than that, to see what was held back.
+create or replace function groundwell.wake_coalesced(p_collection text)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_clock regclass := format('groundwell.%I', p_collection || '_wake_clock');
+  v_now bigint := extract(epoch from clock_timestamp()) * 1000;
+begin
+  if abs(v_now - coalesce(pg_sequence_last_value(v_clock), 0)) >= 500 then
+    perform setval(v_clock, v_now);
+    perform groundwell.wake(p_collection);
+  end if;
+end;
+$$;
+
+create or replace function public.groundwell_wake(p_collection text)
+returns void
+language sql volatile security definer
+set search_path = public, extensions, pg_temp
+as $$ select groundwell.wake(p_collection) $$;
+
+select groundwell.grant_to_workers(array['public.groundwell_wake']);

@@ -1,0 +1,189 @@
+-- Reading a watched table. All of it is dynamic SQL: a view would block the app's ALTER TABLE.
+
+create or replace function groundwell.table_name(p_source regclass)
+returns text
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$ select (pg_identify_object('pg_class'::regclass, p_source, 0)).identity $$;
+
+-- A column's type, seen through a domain; null if there is no such column.
+create or replace function groundwell.column_type(p_source regclass, p_column name)
+returns regtype
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select coalesce(nullif(t.typbasetype, 0), t.oid)
+    from pg_attribute a join pg_type t on t.oid = a.atttypid
+    where a.attrelid = p_source and a.attname = p_column and a.attnum > 0);
+end;
+$$;
+
+create or replace function groundwell.watched_columns(p_watch groundwell.watches)
+returns name[]
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return array_remove(array[
+    p_watch.id_column, p_watch.scope_column, p_watch.content_column,
+    p_watch.title_column, p_watch.date_column, p_watch.source_type_column], null);
+end;
+$$;
+
+-- Why a watch cannot be trusted as the catalog stands, or null.
+create or replace function groundwell.catalog_fault(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_column name;
+begin
+  foreach v_column in array groundwell.watched_columns(p_watch) loop
+    if not exists (
+      select from pg_attribute where attrelid = p_watch.source and attname = v_column
+    ) then
+      return format('its column %I is gone', v_column);
+    elsif not has_column_privilege(p_watch.source, v_column, 'select') then
+      return format('role %I cannot read its column %I', current_user, v_column);
+    end if;
+  end loop;
+  if row_security_active(p_watch.source) then
+    return format('row security hides its rows from role %I', current_user);
+  end if;
+  if (
+    select count(*) from pg_trigger
+    where tgrelid = p_watch.source and tgenabled in ('O', 'A')
+      and starts_with(tgname, 'groundwell_' || p_watch.collection || '_')
+  ) < 4 then
+    return 'its triggers are disabled or gone';
+  end if;
+  return null;
+end;
+$$;
+
+create or replace function groundwell.watch_fault(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return coalesce(
+    groundwell.catalog_fault(p_watch),
+    (select message from groundwell.watch_faults where watch_id = p_watch.id limit 1));
+end;
+$$;
+
+-- SQL for a column of the row `t`, or for null when the watch has no such column.
+create or replace function groundwell.column_sql(p_column name)
+returns text
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select coalesce('t.' || quote_ident(p_column), 'null') $$;
+
+-- SQL for a hash of everything that is watched in the row `t`.
+create or replace function groundwell.fingerprint_sql(p_watch groundwell.watches)
+returns text
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$
+  select format(
+    'md5(row(%s, md5(%s%s), %s, %s, extract(epoch from %s::timestamptz))::text)::uuid',
+    groundwell.column_sql(p_watch.scope_column),
+    groundwell.column_sql(p_watch.content_column),
+    case groundwell.column_type(p_watch.source, p_watch.content_column)
+      when 'bytea'::regtype then '' else '::text' end,
+    groundwell.column_sql(p_watch.title_column),
+    groundwell.column_sql(p_watch.source_type_column),
+    groundwell.column_sql(p_watch.date_column))
+$$;
+
+-- One row as a worker needs it, or null if it is gone or has no scope. Content over the limit
+-- stays behind. The lock timeout is below deadlock_timeout, so the app's DDL always wins.
+create or replace function groundwell.read_row(
+  p_watch groundwell.watches, p_key text, p_size_limit bigint
+)
+returns jsonb
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set row_security = off
+set lock_timeout = '300ms'
+set timezone = 'UTC'
+as $$
+declare
+  v_key_type regtype := groundwell.column_type(p_watch.source, p_watch.id_column);
+  v_kind text := case groundwell.column_type(p_watch.source, p_watch.content_column)
+    when 'bytea'::regtype then 'bytes'
+    when 'jsonb'::regtype then 'json'
+    when 'json'::regtype then 'json'
+    else 'text' end;
+  v_content text := groundwell.column_sql(p_watch.content_column)
+    || case v_kind when 'bytes' then '' else '::text' end;
+  v_row jsonb;
+begin
+  execute format($query$
+    select jsonb_build_object(
+      'scope', t.%1$I::text,
+      'title', left(coalesce(%2$s::text, $1), 2000),
+      'source_type', coalesce(%3$s::text, $2),
+      'date', case when %4$s::timestamptz between '0001-01-02' and '9999-12-30'
+        then %4$s::timestamptz end,
+      'fingerprint', %5$s,
+      'row_version', t.xmin::text::bigint,
+      'size', coalesce(octet_length(%6$s), 0),
+      'content', case when octet_length(%6$s) <= $3 then %7$s end)
+    from %8$s t where t.%9$I = $1::%10$s and t.%1$I is not null
+    $query$,
+    p_watch.scope_column, groundwell.column_sql(p_watch.title_column),
+    groundwell.column_sql(p_watch.source_type_column), groundwell.column_sql(p_watch.date_column),
+    groundwell.fingerprint_sql(p_watch), v_content,
+    case v_kind when 'bytes' then format('encode(%s, ''base64'')', v_content) else v_content end,
+    p_watch.source, p_watch.id_column, v_key_type)
+  into v_row using p_key, p_watch.source_type, p_size_limit;
+  return v_row || jsonb_build_object('kind', v_kind, 'bucket', p_watch.storage_bucket);
+exception when invalid_text_representation or numeric_value_out_of_range then
+  -- The key column changed its type, so no row has this key any more.
+  return null;
+end;
+$$;
+
+-- Logs every difference between a table and its index, which finds writes that fired no trigger
+-- (ATTACH PARTITION, a column rewrite). Only rows with a new xmin are hashed.
+create or replace function groundwell.reconcile_watch(p_watch groundwell.watches)
+returns bigint
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set row_security = off
+set timezone = 'UTC'
+as $$
+declare
+  v_count bigint;
+begin
+  execute format($query$
+    insert into groundwell.changes (watch_id, source_key, scope_key)
+    select $1, differing.source_key, differing.scope_key
+    from (
+      select coalesce(t.%1$I::text collate "C", d.source_key) as source_key,
+        t.%2$I::text as scope_key
+      from %3$s t
+      full join (select * from groundwell.documents where watch_id = $1) d
+        on d.source_key = t.%1$I::text collate "C"
+      where case
+        when t.%2$I is null then d.id is not null
+        when d.id is null then true
+        when d.row_version = t.xmin::text::bigint then false
+        else d.fingerprint is distinct from %4$s end
+    ) differing
+    where not exists (
+      select from groundwell.jobs j
+      where j.watch_id = $1 and j.source_key = differing.source_key
+        and j.withholds and j.lease is null)
+    $query$,
+    p_watch.id_column, p_watch.scope_column, p_watch.source, groundwell.fingerprint_sql(p_watch))
+  using p_watch.id;
+  get diagnostics v_count = row_count;
+  return v_count;
+end;
+$$;

@@ -1,0 +1,223 @@
+-- The source row is the permission. Visibility is defined here once, and every reader starts
+-- from groundwell.access_to. Callers have no USAGE on this schema: an invoker function reaches it
+-- only through a BEGIN ATOMIC body, whose names are bound when it is created.
+
+create or replace function groundwell.watches_of(p_collection text)
+returns table (watch groundwell.watches, columns name[], scope_type regtype, fault text)
+language plpgsql stable security definer rows 4
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  perform groundwell.collection_named(p_collection);
+  return query
+  select w, groundwell.watched_columns(w), groundwell.column_type(w.source, w.scope_column),
+    groundwell.watch_fault(w)
+  from groundwell.watches w where w.collection = p_collection;
+end;
+$$;
+
+-- Runs as the caller, so the app's grants and policies decide. It may name nothing of ours.
+create or replace function groundwell.select_rows(
+  p_watch groundwell.watches, p_columns name[], p_scope_type regtype, p_fault text,
+  p_scope text, p_with_titles boolean
+)
+returns groundwell.selection
+language plpgsql stable security invoker
+set search_path = public, extensions, pg_temp
+set jit = off
+as $$
+declare
+  v_column name;
+  v_is_valid boolean;
+  v_scope text;
+  v_keys text[];
+  v_titles text[];
+begin
+  if has_any_column_privilege(p_watch.source, 'select') is not true then
+    return null;
+  elsif p_fault is not null then
+    return (p_watch.id, v_scope, v_keys, v_titles, format(
+      'The watch on %s is broken (%s), so its documents are withheld. Call groundwell.watch again.',
+      p_watch.source, p_fault));
+  end if;
+  foreach v_column in array p_columns loop
+    if not has_column_privilege(p_watch.source, v_column, 'select') then
+      return null;
+    end if;
+  end loop;
+  -- Watches of one collection may differ in key type, and a uuid is no error for an integer one.
+  execute format('select pg_input_is_valid($1, %L)', p_scope_type) into v_is_valid using p_scope;
+  if v_is_valid is not true then
+    return null;
+  end if;
+  execute format(
+    'select $1::%1$s::text, array_agg(%2$I::text), %3$s from %4$s where %5$I = $1::%1$s',
+    p_scope_type, p_watch.id_column,
+    case when p_with_titles
+      then format('array_agg(%I::text)', coalesce(p_watch.title_column, p_watch.id_column))
+      else 'null::text[]' end,
+    p_watch.source, p_watch.scope_column)
+  into v_scope, v_keys, v_titles using p_scope;
+  return (p_watch.id, case when v_keys is not null then v_scope end, v_keys, v_titles, p_fault);
+exception when insufficient_privilege then
+  -- The table's schema is closed to the caller, or a policy uses something that is.
+  return null;
+end;
+$$;
+
+create or replace function groundwell.selections(
+  p_collection text, p_scope text, p_with_titles boolean
+)
+returns groundwell.selection[]
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select array_agg(
+    groundwell.select_rows(w.watch, w.columns, w.scope_type, w.fault, p_scope, p_with_titles)
+  )
+  from groundwell.watches_of(p_collection) as w;
+end;
+
+-- Sorts the caller's rows into those whose index is current and those that are pending. The
+-- IN tests sit where they become hashed subplans, which no stale estimate can make quadratic.
+create or replace function groundwell.match_documents(
+  p_collection text, p_scope text, p_selections groundwell.selection[]
+)
+returns groundwell.access
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+set work_mem = '64MB'
+set jit = off
+as $$
+declare
+  v_access groundwell.access := row(p_collection, null, '{}', 0, '{}', '{}', null);
+  v_scope text;
+  v_selectable bigint;
+begin
+  -- '007' is scope 7 of an integer column, but a text column that holds '007' comes first.
+  select coalesce(max(scope_key) filter (where scope_key = p_scope), max(scope_key)), min(fault)
+  into v_scope, v_access.fault from unnest(p_selections);
+  if v_scope is null then
+    return v_access;
+  end if;
+  select sum(cardinality(source_keys)) into v_selectable
+  from unnest(p_selections) where scope_key = v_scope;
+  select id into v_access.scope_id from groundwell.scopes
+  where collection = p_collection and scope_key = v_scope;
+
+  select coalesce(array_agg(d.id) filter (where d.state = 'indexed'), '{}'),
+    coalesce(sum(d.chunk_count), 0),
+    coalesce(array_agg(d.id) filter (where d.state <> 'indexed'), '{}')
+  into v_access.document_ids, v_access.chunk_count, v_access.unindexed_ids
+  from groundwell.documents d
+  where d.scope_id = v_access.scope_id
+    and ((d.watch_id, d.source_key) in (
+      select s.watch_id, unnest(s.source_keys) collate "C"
+      from unnest(p_selections) s where s.scope_key = v_scope)) is true
+    and (d.watch_id, d.source_key) not in (select watch_id, source_key from groundwell.changes)
+    and exists (
+      select from groundwell.jobs j
+      where j.watch_id = d.watch_id and j.source_key = d.source_key and j.withholds) is false;
+
+  if v_selectable > cardinality(v_access.document_ids) + cardinality(v_access.unindexed_ids) then
+    v_access.pending := array(
+      select (s.watch_id, r.source_key, r.title)::groundwell.pending_row
+      from unnest(p_selections) s, unnest(s.source_keys, s.titles) r (source_key, title)
+      where s.scope_key = v_scope and (s.watch_id, r.source_key collate "C") not in (
+        select watch_id, source_key from groundwell.documents
+        where id = any(v_access.document_ids || v_access.unindexed_ids)));
+  end if;
+  return v_access;
+end;
+$$;
+
+-- Pending rows come with their titles only on request, since a search has no use for them.
+create or replace function groundwell.access_to(
+  p_collection text, p_scope text, p_with_titles boolean default false
+)
+returns groundwell.access
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select groundwell.match_documents(
+    p_collection, p_scope, groundwell.selections(p_collection, p_scope, p_with_titles)
+  );
+end;
+
+-- Whether the caller can select a row of the scope, or the row that its scope column references.
+create or replace function groundwell.reaches_scope(
+  p_watch groundwell.watches, p_scope_type regtype, p_scope text
+)
+returns boolean
+language plpgsql stable security invoker
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_place record;
+  v_found boolean;
+begin
+  for v_place in
+    select p_watch.source, p_watch.scope_column as scope_column where p_scope_type is not null
+    union all
+    select k.confrelid::regclass, parent.attname
+    from pg_constraint k
+    join pg_attribute child on child.attrelid = k.conrelid and k.conkey = array[child.attnum]
+    join pg_attribute parent on parent.attrelid = k.confrelid and parent.attnum = k.confkey[1]
+    where k.conrelid = p_watch.source and k.contype = 'f' and child.attname = p_watch.scope_column
+  loop
+    begin
+      execute format('select exists (select from %s where %I = $1::%s)',
+        v_place.source, v_place.scope_column, p_scope_type)
+      into v_found using p_scope;
+    exception
+      when invalid_text_representation or numeric_value_out_of_range or insufficient_privilege then
+        v_found := false;
+    end;
+    if v_found then
+      return true;
+    end if;
+  end loop;
+  return false;
+end;
+$$;
+
+create or replace function groundwell.describe_collection(p_collection text)
+returns jsonb
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_model_id smallint := (groundwell.collection_named(p_collection)).model_id;
+begin
+  return jsonb_build_object(
+    'schema_version', groundwell.schema_version(),
+    'model', (select spec from groundwell.models where id = v_model_id));
+end;
+$$;
+
+-- What a function needs to know before it spends anything on a request.
+create or replace function public.groundwell_scope(p_collection text, p_scope text)
+returns jsonb
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select
+    groundwell.describe_collection(p_collection) || jsonb_build_object(
+      'role', current_user,
+      'reachable', exists(
+        select 1 from groundwell.watches_of(p_collection) as w
+        where groundwell.reaches_scope(w.watch, w.scope_type, p_scope)
+      )
+    );
+end;
+
+select groundwell.grant_to_readers(array[
+  'groundwell.watches_of',
+  'groundwell.select_rows',
+  'groundwell.selections',
+  'groundwell.match_documents',
+  'groundwell.access_to',
+  'groundwell.reaches_scope',
+  'groundwell.describe_collection',
+  'public.groundwell_scope'
+]);
