@@ -1,0 +1,106 @@
+"""What every function does around its job: errors as JSON, CORS, a request id and a log line."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from uuid import uuid4
+
+from flask import Request, Response
+from werkzeug.exceptions import HTTPException
+
+from groundwell.api.base import Message
+from groundwell.errors import GroundwellError, InvalidRequestError
+from groundwell.logs import Trace, log_event, log_failure, log_to_stderr, traced
+from groundwell.settings import Settings
+
+Handler = Callable[[Request], Response]
+
+
+class MethodNotAllowedError(GroundwellError):
+    status = 405
+    code = "method_not_allowed"
+
+
+def serve(function: str, settings: Settings, job: Handler) -> Handler:
+    """Wrap a job that answers POST requests and raises `GroundwellError`."""
+    log_to_stderr()
+    origins = {origin.strip().rstrip("/") for origin in settings.cors_origins.split(",")} - {""}
+
+    def handle(request: Request) -> Response:
+        trace, started = Trace(uuid4().hex), time.perf_counter()
+        with traced(trace):
+            response, code = _answer(request, job)
+            log_event(
+                "request",
+                logging.ERROR if response.status_code >= 500 else logging.INFO,
+                function=function,
+                # A path that is no route is the caller's own text.
+                route=None if response.status_code in (404, 405) else request.path[:40],
+                status=response.status_code,
+                code=code,
+                ms=round((time.perf_counter() - started) * 1000, 1),
+                stages=trace.stages,
+            )
+        response.headers["X-Request-Id"] = trace.request_id
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers.setdefault("Cache-Control", "no-store")
+        _allow_origin(request, response, origins)
+        return response
+
+    return handle
+
+
+def reply_response(reply: Message) -> Response:
+    return Response(reply.model_dump_json(), mimetype="application/json")
+
+
+def json_response(body: object, status: int = 200) -> Response:
+    return Response(json.dumps(body), status, mimetype="application/json")
+
+
+def as_known_error(error: Exception) -> GroundwellError:
+    """What to tell a caller. An unexpected error is logged, and its details stay with us."""
+    if isinstance(error, GroundwellError):
+        return error
+    if isinstance(error, HTTPException) and (error.code or 500) < 500:
+        return InvalidRequestError("The request could not be read.", "Send it again, whole.")
+    log_failure("unexpected_error", error)
+    return GroundwellError(
+        "An unexpected error occurred.", "Look for this reply's X-Request-Id in the function's log."
+    )
+
+
+def _answer(request: Request, job: Handler) -> tuple[Response, str | None]:
+    try:
+        if request.method == "OPTIONS":
+            return Response(status=204), None
+        if request.method != "POST":
+            raise MethodNotAllowedError("Only POST is allowed.", "POST a JSON object.")
+        return job(request), None
+    except Exception as raised:
+        error = as_known_error(raised)
+    response = json_response(error.as_json(), error.status)
+    if error.status == 405:
+        response.headers["Allow"] = "POST, OPTIONS"
+    elif error.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    elif error.status == 429:
+        response.headers["Retry-After"] = "60"
+    return response, error.code
+
+
+def _allow_origin(request: Request, response: Response, origins: set[str]) -> None:
+    response.vary.add("Origin")
+    origin = request.headers.get("Origin")
+    if origin is None or not origins & {origin, "*"}:
+        return
+    response.headers["Access-Control-Allow-Origin"] = "*" if "*" in origins else origin
+    response.headers["Access-Control-Expose-Headers"] = "X-Request-Id, Retry-After"
+    if request.method == "OPTIONS":
+        response.headers["Access-Control-Allow-Methods"] = "POST"
+        # supabase-js adds headers of its own, and which ones depends on its version.
+        response.headers["Access-Control-Allow-Headers"] = request.headers.get(
+            "Access-Control-Request-Headers", "authorization, content-type"
+        )
+        response.headers["Access-Control-Max-Age"] = "3600"

@@ -1,0 +1,34 @@
+"""What a worker has done, and how long it may go on."""
+
+import time
+from dataclasses import dataclass
+
+
+@dataclass
+class Counts:
+    indexed: int = 0
+    skipped: int = 0
+    failed: int = 0
+    removed: int = 0
+    superseded: int = 0
+    """Rows that changed again while they were being indexed."""
+    chunks: int = 0
+    embedded: int = 0
+
+
+@dataclass(frozen=True)
+class Step:
+    """The outcome of one look at a queue."""
+
+    worked: bool = False
+    wait_seconds: float | None = None
+    """With nothing to do now: how long until there is."""
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._at = time.monotonic() + seconds
+
+    @property
+    def passed(self) -> bool:
+        return time.monotonic() >= self._at

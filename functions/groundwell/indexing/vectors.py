@@ -1,0 +1,89 @@
+"""Embeds the texts that have no vector yet. All retrying happens through the queue."""
+
+from collections.abc import Sequence
+
+from groundwell.errors import GroundwellError
+from groundwell.indexing.progress import Counts, Deadline, Step
+from groundwell.logs import log_event, stage
+from groundwell.models.embedder import (
+    Embedder,
+    InputRejectedError,
+    ProviderError,
+    ProviderRateLimitedError,
+    ProviderUnavailableError,
+)
+from groundwell.models.registry import embedder_for
+from groundwell.settings import Settings
+from groundwell.store.text_queue import QueuedText, TextQueue
+from groundwell.tokens import estimate_tokens
+
+# A person has to mend a key or a bill, and `retry` ends the rest early.
+_MISCONFIGURED_REST_SECONDS = 600.0
+_LONGEST_REQUESTED_REST_SECONDS = 3600.0
+
+
+class TextEmbedder:
+    def __init__(self, queue: TextQueue, settings: Settings, counts: Counts) -> None:
+        self._queue = queue
+        self._settings = settings
+        self._counts = counts
+
+    def step(self, deadline: Deadline) -> Step:
+        model = self._queue.next_model()
+        if model is None or model.wait_seconds > 0:
+            return Step(wait_seconds=model and model.wait_seconds)
+        try:
+            embedder = embedder_for(model.spec, self._settings)
+        except GroundwellError as error:
+            return self._rest(model.spec, error)
+        # A local model already uses every core, so a second worker would gain nothing.
+        max_workers = 1 if model.spec.startswith("local:") else None
+        texts = self._queue.claim(model.spec, embedder.lease_size, max_workers)
+        try:
+            for batch in embedder.batches([text.text for text in texts]):
+                self._embed(model.spec, embedder, texts[batch.start : batch.stop], deadline)
+                if deadline.passed:
+                    self._queue.release()
+                    break
+        except ProviderError as error:
+            return self._rest(model.spec, error)
+        except Exception:
+            self._queue.release()
+            raise
+        return Step(worked=bool(texts))
+
+    def _embed(
+        self, model: str, embedder: Embedder, texts: Sequence[QueuedText], deadline: Deadline
+    ) -> None:
+        """Embed a batch, halving it until a text that the provider refuses stands alone."""
+        try:
+            with stage("embed"):
+                vectors = embedder.embed_documents([text.text for text in texts])
+        except ProviderRateLimitedError:
+            raise
+        except (InputRejectedError, ProviderUnavailableError) as error:
+            # Some providers answer a bad text with a 500, and some an outage with a 400. If a
+            # harmless text fails too, that error is raised and no document is blamed.
+            if len(texts) == 1 or isinstance(error, ProviderUnavailableError):
+                embedder.embed_documents(["Are you there?"])
+            if len(texts) == 1:
+                self._queue.reject(model, texts[0], str(error))
+                return
+            for half in (texts[: len(texts) // 2], texts[len(texts) // 2 :]):
+                self._embed(model, embedder, half, deadline)
+                if deadline.passed:
+                    return
+        else:
+            tokens = sum(estimate_tokens(text.text) for text in texts)
+            with stage("store"):
+                self._counts.embedded += self._queue.store(model, texts, vectors, tokens)
+
+    def _rest(self, model: str, error: GroundwellError) -> Step:
+        seconds: float | None = _MISCONFIGURED_REST_SECONDS
+        if isinstance(error, ProviderRateLimitedError) and error.wait:
+            seconds = min(error.wait, _LONGEST_REQUESTED_REST_SECONDS)
+        elif isinstance(error, ProviderUnavailableError):
+            seconds = None
+        log_event("provider_resting", model=model, code=error.code, seconds=seconds)
+        self._queue.rest(model, str(error), seconds)
+        return Step(wait_seconds=0)

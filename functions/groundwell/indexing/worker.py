@@ -1,0 +1,58 @@
+"""One run of an indexer: keywords first, then vectors, until the queues are empty or time is up."""
+
+import time
+
+from groundwell.api.base import Collection
+from groundwell.errors import NotFoundError
+from groundwell.indexing.content import RowChunker
+from groundwell.indexing.documents import DocumentIndexer
+from groundwell.indexing.progress import Counts, Deadline
+from groundwell.indexing.vectors import TextEmbedder
+from groundwell.settings import Settings
+from groundwell.store.document_queue import DocumentQueue
+from groundwell.store.rpc import Rpc
+from groundwell.store.text_queue import TextQueue
+
+# The database sends at most one wake-up in 500 ms, so a worker watches for longer than that.
+_LINGER_SECONDS = 0.8
+_POLL_SECONDS = 0.04
+# Work that is due later than this is left to the sweep.
+_PATIENCE_SECONDS = 8.0
+
+
+class Worker:
+    def __init__(self, collection: Collection, settings: Settings) -> None:
+        rpc = Rpc.as_service(settings)
+        self._counts = Counts()
+        self._deadline = Deadline(settings.worker_deadline_seconds)
+        self._queue = DocumentQueue(rpc, collection)
+        self._documents = DocumentIndexer(
+            self._queue, RowChunker(rpc, collection, settings), self._counts
+        )
+        self._texts = TextEmbedder(TextQueue(rpc, collection), settings, self._counts)
+
+    def requeue(self, scope: str, source_key: str) -> None:
+        if not self._queue.requeue(scope, source_key):
+            raise NotFoundError(
+                f"No watched table has a row {source_key!r} in scope {scope!r}.",
+                "Write the row first: its content is read from the database.",
+            )
+
+    def run(self) -> Counts:
+        last_work = time.monotonic()
+        while True:
+            steps = [self._documents.step(self._deadline)]
+            if not steps[0].worked:
+                steps.append(self._texts.step(self._deadline))
+            if any(step.worked for step in steps):
+                if self._deadline.passed:
+                    self._queue.wake_another_worker()
+                    return self._counts
+                last_work = time.monotonic()
+                continue
+            idle = time.monotonic() - last_work
+            waits = [step.wait_seconds for step in steps if step.wait_seconds is not None]
+            due_soon = any(idle + wait < _PATIENCE_SECONDS for wait in waits)
+            if self._deadline.passed or (idle > _LINGER_SECONDS and not due_soon):
+                return self._counts
+            time.sleep(_POLL_SECONDS if idle < _LINGER_SECONDS else 5 * _POLL_SECONDS)

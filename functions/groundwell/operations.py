@@ -1,0 +1,27 @@
+"""Which job answers each route."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+from groundwell.api import routes
+from groundwell.api.base import Message
+from groundwell.api.routes import ReplyT, RequestT, Route
+from groundwell.retrieval.caller import Caller
+from groundwell.retrieval.freshness import status
+from groundwell.retrieval.search import search
+
+OPERATIONS: dict[Route[Any, Any], Callable[[Caller, Any], Message]] = {
+    routes.SEARCH: search,
+    routes.STATUS: status,
+}
+
+
+@dataclass(frozen=True)
+class InProcess:
+    """A `Backend` that answers in this process, as one caller."""
+
+    caller: Caller
+
+    def call(self, route: Route[RequestT, ReplyT], request: RequestT) -> ReplyT:
+        return cast("ReplyT", OPERATIONS[route](self.caller, request))
