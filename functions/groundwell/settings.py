@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
-from groundwell.errors import ConfigurationError
+from groundwell.errors import ConfigurationError, InvalidRequestError, limit_exceeded
 
 PREFIX = "GROUNDWELL_"
 MEGABYTE = 1024 * 1024
@@ -105,6 +105,15 @@ class Settings(BaseModel):
     """The most model calls for one answer."""
     max_agent_calls_per_minute: PositiveInt = 60
     """The most `agent-handler` requests by one user in a minute."""
+
+    def enforce(self, limit: str, actual: int, what: str) -> None:
+        """Refuse a request in which `what` is over the limit of that name."""
+        if actual > getattr(self, limit):
+            raise InvalidRequestError(
+                limit_exceeded(what, actual, limit, getattr(self, limit)),
+                "Ask for less, or raise the limit.",
+                code="limit_exceeded",
+            )
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
