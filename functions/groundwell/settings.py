@@ -34,6 +34,8 @@ class Settings(BaseModel):
     """A user's token. Commands and the MCP server then read as that user, not as the service."""
     signing_secret: str | None = Field(default=None, repr=False)
     """Verifies wake-ups. During a rotation, give both secrets with a comma between them."""
+    mcp_token: str | None = Field(default=None, repr=False)
+    """The Bearer token that `groundwell mcp --http` requires. Without one it stays on loopback."""
     cors_origins: str = ""
     """Comma-separated origins whose pages may call the functions, or `*`."""
 

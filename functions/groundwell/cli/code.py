@@ -20,9 +20,9 @@ def architecture(
     unless --budget says otherwise.
     """
     from groundwell.api import routes
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import open_session
 
-    session = Session()
+    session = open_session()
     scope = session.scope(project, None, ("code",))
     terminal.show_reply(session.send(routes.ARCHITECTURE, scope, {"budget": budget}), as_json)
 
@@ -36,9 +36,9 @@ def summary(
 ) -> None:
     """Print a file's purpose, imports and outline."""
     from groundwell.api import routes
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import open_session
 
-    session = Session()
+    session = open_session()
     scope = session.scope(project, contract)
     fields = {"path": session.stored_path(scope, path), "budget": budget}
     terminal.show_reply(session.send(routes.FILE_SUMMARY, scope, fields), as_json)
@@ -59,11 +59,11 @@ def source(
 ) -> None:
     """Print indexed text, by path and lines or by name."""
     from groundwell.api import routes
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import open_session
 
     if location is None and name is None:
         raise InvalidRequestError("There is nothing to read.", "Give a path or --name.")
-    session = Session()
+    session = open_session()
     scope = session.scope(project, contract)
     fields: dict[str, object] = {"qualifiedName": name, "budget": budget}
     if location and (cited := _LINES.fullmatch(location)):
@@ -86,9 +86,9 @@ def references(
 ) -> None:
     """List the places that use a name."""
     from groundwell.api import routes
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import open_session
 
-    session = Session()
+    session = open_session()
     scope = session.scope(project, None, ("code",))
     reply = session.send(routes.REFERENCES, scope, {"name": name, "budget": budget})
     terminal.show_reply(reply, as_json)

@@ -43,15 +43,15 @@ def context(
     For the payload itself, add --json or --markdown.
     """
     from groundwell.api import routes
+    from groundwell.cli.progress import open_session
     from groundwell.cli.recipes import show_budget, show_recipes
-    from groundwell.cli.session import Session
 
     if recipe is None and query is None and not list_recipes:
         raise InvalidRequestError(
             "Give a recipe or --query.", "`groundwell context --list` shows the recipes."
         )
     given = dict(map(_split, params or []))
-    session = Session()
+    session = open_session()
     if list_recipes:
         (terminal.show_json if as_json else show_recipes)(session.client.recipes())
         return

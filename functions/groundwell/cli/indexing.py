@@ -34,13 +34,13 @@ def index(
     project ends up holding the folder's files and no others.
     """
     from groundwell.cli import mirroring
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import open_session
     from groundwell.mirror.files import readable_folder
 
     if watch and as_json:
         raise InvalidRequestError("--watch never ends, so it has no JSON value.", "Give one.")
     folder = readable_folder(folder)
-    session = Session()
+    session = open_session()
     scope, mirror = mirroring.open_project(session, folder, project)
     changes = mirroring.mirror_project(session, mirror)
     mirroring.finish(session, scope, changes, wait=not no_wait, as_json=as_json)
@@ -74,13 +74,12 @@ def ingest(
     replaces it. Giving a folder again also removes the documents that have left it.
     """
     from groundwell.cli import mirroring
-    from groundwell.cli.progress import Bars
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import Bars, open_session
     from groundwell.mirror.uploads import UploadMirror, find_documents
     from groundwell.settings import Settings
 
     documents = find_documents(paths, Settings.from_environment().home)
-    session = Session()
+    session = open_session()
     with session.scopes() as scopes:
         scope = scopes.find_or_create("knowledge", contract)
     mirror = UploadMirror(scope.id, source_type, session.settings, session.connection.machine)
@@ -99,9 +98,10 @@ def retry(
     as_json: options.Json = False,
 ) -> None:
     """Queue failed documents and vectors again."""
-    from groundwell.cli.session import BOTH, Session
+    from groundwell.cli.progress import open_session
+    from groundwell.session import BOTH
 
-    session = Session()
+    session = open_session()
     targets: list[tuple[str, str | None]] = [(collection, None) for collection in BOTH]
     if project is not None or contract is not None:
         scope = session.scope(project, contract)

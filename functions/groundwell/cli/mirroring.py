@@ -10,13 +10,13 @@ from rich.text import Text
 from groundwell.api.status import StatusReply
 from groundwell.cli import terminal
 from groundwell.cli.progress import Bars
-from groundwell.cli.session import Session
 from groundwell.cli.terminal import counted, line
 from groundwell.errors import GroundwellError
 from groundwell.mirror.changes import Changes
 from groundwell.mirror.project import ProjectMirror
 from groundwell.mirror.scopes import Scope
 from groundwell.mirror.waiting import read_status, wait_until_indexed
+from groundwell.session import Session
 
 _WATCH_PAUSE_SECONDS = 0.5
 _PATHS_A_REASON = 3

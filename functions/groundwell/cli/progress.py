@@ -10,7 +10,10 @@ from rich.text import Text
 
 from groundwell.api.status import StatusReply
 from groundwell.cli import terminal
+from groundwell.connection import Connection
 from groundwell.local.progress import Progress, Report
+from groundwell.session import Session
+from groundwell.settings import Settings
 
 _LOG_EVERY_SECONDS = 10
 
@@ -82,6 +85,11 @@ class Bars:
 def starting_stack() -> Iterator[Report]:
     with Bars() as bars:
         yield bars.show_step
+
+
+def open_session() -> Session:
+    with starting_stack() as report:
+        return Session(Connection.open(Settings.from_environment(), report))
 
 
 def _amount(completed: int, total: float | None) -> str:

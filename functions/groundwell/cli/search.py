@@ -48,9 +48,9 @@ def search(
     """Search a project's code or a contract's documents."""
     from groundwell.api import routes
     from groundwell.cli.hits import show_hits
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import open_session
 
-    session = Session()
+    session = open_session()
     scope = session.scope(project, contract)
     fields = _ranking(limit, mode, language, entity, types, since, until, recent)
     reply = session.send(
@@ -91,10 +91,10 @@ def why(
     """
     from groundwell.api import routes
     from groundwell.api.code import TextReply
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import open_session
     from groundwell.mirror.waiting import read_status
 
-    session = Session()
+    session = open_session()
     scope = session.scope(project, contract)
     path = session.stored_path(scope, path)
     if left_out := session.why_left_out(scope, path):

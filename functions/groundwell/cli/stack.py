@@ -55,17 +55,17 @@ def status(
     For one project or contract, list each document that is pending, skipped or failed.
     With --json, the embedded stack's keys are included.
     """
-    from groundwell.cli.session import Session
+    from groundwell.cli.progress import open_session
     from groundwell.cli.status import show_overview, show_scope, show_stopped
     from groundwell.connection import is_hosted
     from groundwell.settings import Settings
 
     settings = Settings.from_environment()
     if project is not None or contract is not None:
-        session = Session()
+        session = open_session()
         show_scope(session, session.scope(project, contract), as_json)
     elif is_hosted(settings) or _embedded_stack().info():
-        show_overview(Session(), as_json)
+        show_overview(open_session(), as_json)
     else:
         show_stopped(settings, as_json)
 

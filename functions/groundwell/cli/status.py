@@ -7,10 +7,10 @@ from rich.text import Text
 
 from groundwell.api.status import StatusReply
 from groundwell.cli import mirroring, terminal
-from groundwell.cli.session import BOTH, Session
 from groundwell.cli.terminal import line
 from groundwell.mirror.scopes import NOUNS, Scope
 from groundwell.mirror.waiting import read_status
+from groundwell.session import BOTH, Session
 from groundwell.settings import Settings
 
 if TYPE_CHECKING:

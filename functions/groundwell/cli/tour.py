@@ -12,14 +12,15 @@ from groundwell.api import routes
 from groundwell.assembly.sample import SAMPLE_CONTRACT_ID
 from groundwell.cli import mirroring, terminal
 from groundwell.cli.hits import show_hits
+from groundwell.cli.progress import open_session
 from groundwell.cli.recipes import show_budget
-from groundwell.cli.session import Session
 from groundwell.cli.terminal import counted, line
 from groundwell.connection import is_hosted
 from groundwell.errors import ConfigurationError
 from groundwell.mirror.files import readable_folder
 from groundwell.mirror.scopes import Scope
 from groundwell.resources import resource_path
+from groundwell.session import Session
 from groundwell.settings import Settings
 
 # Keywords alone answer well, so a large repository's vectors may finish in the background.
@@ -53,7 +54,7 @@ class _Tour:
         self._say(Text.assemble(("Groundwell", "bold"), (": context for apps on Supabase", "dim")))
         self._step(1, "Start PostgreSQL with pgvector, and the four functions")
         started = time.monotonic()
-        session = Session()
+        session = open_session()
         self._done(line(f"Running on this machine, with data in {session.settings.home}"), started)
         return session
 

@@ -1,4 +1,4 @@
-"""What a command works with: a connection, and the project or contract that the user means."""
+"""What commands and the MCP server work with: a connection, and the scope that the user means."""
 
 import contextlib
 import os
@@ -7,7 +7,6 @@ from pathlib import Path
 
 from groundwell.api.base import Collection
 from groundwell.api.routes import ReplyT, RequestT, Route
-from groundwell.cli.progress import starting_stack
 from groundwell.connection import Connection
 from groundwell.errors import InvalidRequestError, NotFoundError
 from groundwell.mirror.absence import why_left_out
@@ -15,7 +14,6 @@ from groundwell.mirror.database import Database, open_database
 from groundwell.mirror.files import storable
 from groundwell.mirror.scopes import NOUNS, Scope, Scopes
 from groundwell.mirror.waiting import read_status
-from groundwell.settings import Settings
 
 BOTH: tuple[Collection, ...] = ("code", "knowledge")
 _HOW_TO_MAKE = {
@@ -26,11 +24,10 @@ _MOST_CHOICES = 20
 
 
 class Session:
-    def __init__(self) -> None:
-        self.settings = Settings.from_environment()
-        with starting_stack() as report:
-            self.connection = Connection.open(self.settings, report)
-        self.client = self.connection.client
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.settings = connection.settings
+        self.client = connection.client
 
     @contextlib.contextmanager
     def database(self) -> Iterator[Database]:
@@ -64,7 +61,7 @@ class Session:
 
     def stored_path(self, scope: Scope, typed: str) -> str:
         """A path as a shell completes it, in any part of the mirrored folder, or else as typed."""
-        folder = self._folder_of(scope)
+        folder = self.folder_of(scope)
         given = Path(typed)
         if folder is not None and os.path.lexists(given):
             location = given.parent.resolve() / given.name
@@ -74,10 +71,11 @@ class Session:
 
     def why_left_out(self, scope: Scope, path: str) -> str | None:
         """Only this side knows why a file on disk never became a row."""
-        folder = self._folder_of(scope)
+        folder = self.folder_of(scope)
         return None if folder is None else why_left_out(folder, path, self.settings)
 
-    def _folder_of(self, scope: Scope) -> Path | None:
+    def folder_of(self, scope: Scope) -> Path | None:
+        """The folder on this machine that a project mirrors, if it is still there."""
         if scope.collection != "code" or self.connection.database_url is None:
             return None
         with self.scopes() as scopes:
@@ -125,4 +123,4 @@ def _choose_from(scopes: list[Scope]) -> str:
         return ""
     names = ", ".join(repr(scope.name) for scope in scopes[:_MOST_CHOICES])
     more = f" and {len(scopes) - _MOST_CHOICES:,} more" if len(scopes) > _MOST_CHOICES else ""
-    return f"--{scopes[0].noun} takes {names}{more}."
+    return f"The choices for --{scopes[0].noun} are {names}{more}."

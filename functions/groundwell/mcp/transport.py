@@ -1,0 +1,80 @@
+"""Streamable HTTP: on loopback, or behind a token."""
+
+import hmac
+import ipaddress
+import socket
+
+import uvicorn
+from mcp.server.mcpserver import MCPServer
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from groundwell.errors import ConfigurationError, UnauthorizedError, UnavailableError
+
+
+def listen(host: str, port: int, token: str | None) -> socket.socket:
+    if token is None and not _is_loopback(host):
+        raise ConfigurationError(
+            f"On {host}, anyone who can reach this machine could read the index.",
+            "Set GROUNDWELL_MCP_TOKEN to a long random secret, or leave --host out.",
+        )
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise UnavailableError(
+            f"Cannot listen on {host}:{port}: {error.strerror}.", "Choose another --port."
+        ) from error
+
+
+def origin(listener: socket.socket) -> str:
+    return f"http://{_authority(listener)}"
+
+
+def serve_http(server: MCPServer[None], listener: socket.socket, token: str | None) -> None:
+    # Without a token, these checks are what keeps a web page in the user's browser out.
+    hosts = [_authority(listener), f"localhost:{listener.getsockname()[1]}"]
+    security = TransportSecuritySettings(
+        enable_dns_rebinding_protection=token is None,
+        allowed_hosts=hosts,
+        allowed_origins=[f"http://{host}" for host in hosts],
+    )
+    app: ASGIApp = server.streamable_http_app(
+        stateless_http=True, json_response=True, transport_security=security
+    )
+    if token is not None:
+        app = _requiring(token, app)
+    uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False)).run([listener])
+
+
+def _requiring(token: str, app: ASGIApp) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or _bears(token, Headers(scope=scope)):
+            await app(scope, receive, send)
+            return
+        error = UnauthorizedError(
+            "The token is missing or wrong.", "Send GROUNDWELL_MCP_TOKEN as a Bearer token."
+        )
+        refusal = JSONResponse(error.as_json(), error.status, {"WWW-Authenticate": "Bearer"})
+        await refusal(scope, receive, send)
+
+    return guarded
+
+
+def _bears(token: str, headers: Headers) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), token.encode())
+
+
+def _authority(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
