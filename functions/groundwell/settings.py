@@ -90,7 +90,13 @@ class Settings(BaseModel):
     max_pdf_pages: PositiveInt = 2000
     """The most pages in a PDF."""
     max_unpacked_bytes: PositiveInt = 200 * MEGABYTE
-    """The most that a DOCX, PPTX or XLSX file may unpack to."""
+    """The most that an Office or OpenDocument file may unpack to."""
+    max_extracted_characters: PositiveInt = 100_000_000
+    """The most text that may be extracted from one document."""
+    max_read_seconds: PositiveInt = 120
+    """How long reading one document may take."""
+    max_read_memory_bytes: PositiveInt = 1024 * MEGABYTE
+    """The most memory that reading one document may take."""
     max_body_bytes: PositiveInt = 4 * MEGABYTE
     """The largest request body."""
     max_body_depth: PositiveInt = 64
