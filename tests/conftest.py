@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.api import Api
 from tests.support.database import Databases, temporary_cluster
 
 
@@ -24,3 +25,10 @@ def blank_database(databases):
     """What a new Supabase project has, and nothing of Groundwell."""
     with databases.blank() as database:
         yield database
+
+
+@pytest.fixture
+def api(database):
+    """The gateway, the stand-ins and the four functions over `database`, with no model."""
+    with Api(database) as api:
+        yield api

@@ -15,7 +15,9 @@ from groundwell.deploy.connection import connect
 from groundwell.deploy.migrate import migrate
 from groundwell.deploy.scripts import available_apps
 from groundwell.local.binaries import ensure_postgres
-from groundwell.local.postgres import OWNER, SUPERUSER, Cluster, free_port
+from groundwell.local.keys import Keys
+from groundwell.local.ports import free_port
+from groundwell.local.postgres import OWNER, SUPERUSER, Cluster
 from groundwell.resources import resource_path
 
 _DISPOSABLE = {
@@ -140,7 +142,8 @@ class Databases:
 def temporary_cluster():
     # Not pytest's tmp_path: under root the server runs as `nobody`, who cannot enter that.
     folder = Path(tempfile.mkdtemp(prefix="groundwell-test-"))
-    cluster = Cluster(ensure_postgres(), folder, secrets.token_hex(), free_port(), folder / "log")
+    keys = Keys(secrets.token_hex())
+    cluster = Cluster(ensure_postgres(), folder, keys, free_port(), folder / "log")
     try:
         cluster.start(_DISPOSABLE)
         yield cluster

@@ -1,11 +1,9 @@
 """One PostgreSQL cluster, dressed as a Supabase project: loopback only, a password per role."""
 
-import hmac
 import os
 import pwd
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -20,9 +18,10 @@ from psycopg import sql
 from groundwell.deploy.connection import connect
 from groundwell.errors import UnavailableError
 from groundwell.local.files import last_lines
+from groundwell.local.keys import Keys
+from groundwell.local.ports import HOST
 from groundwell.resources import resource_path
 
-HOST = "127.0.0.1"
 SUPERUSER = "supabase_admin"
 OWNER = "postgres"
 AUTHENTICATOR = "authenticator"
@@ -46,29 +45,19 @@ _CONFIGURATION = {
 }
 
 
-def free_port(preferred: int = 0) -> int:
-    """The preferred loopback port if it is free, or else any that is."""
-    try:
-        listener = socket.create_server((HOST, preferred))
-    except OSError:
-        listener = socket.create_server((HOST, 0))
-    with listener:
-        return int(listener.getsockname()[1])
-
-
 class Cluster:
     """`folder` is the cluster's alone. Under root it is handed to `nobody`, who must reach it."""
 
-    def __init__(self, programs: Path, folder: Path, secret: str, port: int, log: Path) -> None:
+    def __init__(self, programs: Path, folder: Path, keys: Keys, port: int, log: Path) -> None:
         self.programs = programs
         self.folder = folder
         self.port = port
-        self._secret = secret
+        self.keys = keys
         self._log = log
         self._server: subprocess.Popen[bytes] | None = None
 
     def url(self, role: str = OWNER, database: str = "postgres") -> str:
-        return f"postgresql://{role}:{self._password(role)}@{HOST}:{self.port}/{database}"
+        return f"postgresql://{role}:{self.keys.password(role)}@{HOST}:{self.port}/{database}"
 
     @property
     def is_running(self) -> bool:
@@ -96,7 +85,7 @@ class Cluster:
                 connection.execute(script.read_bytes())
             for role in (OWNER, AUTHENTICATOR):
                 statement = sql.SQL("alter role {} password {}")
-                connection.execute(statement.format(sql.Identifier(role), self._password(role)))
+                connection.execute(statement.format(sql.Identifier(role), self.keys.password(role)))
 
     def stop(self) -> None:
         if self._server:
@@ -115,7 +104,7 @@ class Cluster:
         shutil.rmtree(draft, ignore_errors=True)
         password.unlink(missing_ok=True)
         with password.open("x") as file:
-            file.write(self._password(SUPERUSER))
+            file.write(self.keys.password(SUPERUSER))
         if account := _account():
             for path in (password, self.folder):
                 os.chown(path, account["user"], account["group"], follow_symlinks=False)
@@ -157,9 +146,6 @@ class Cluster:
         except FileNotFoundError:
             return False
         return len(lines) > 7 and lines[7].strip() == "ready"
-
-    def _password(self, role: str) -> str:
-        return hmac.new(self._secret.encode(), role.encode(), "sha256").hexdigest()[:32]
 
     def _failure(self, action: str) -> UnavailableError:
         return UnavailableError(

@@ -1,0 +1,91 @@
+"""`/storage/v1/object/...`: upload, download and describe, under the caller's policies."""
+
+import hashlib
+
+from psycopg import sql
+from psycopg.types.json import Jsonb
+from werkzeug import Request, Response
+
+from groundwell.local.gateway.errors import GatewayError, json_response
+from groundwell.local.gateway.identity import Claims
+from groundwell.local.gateway.transactions import Transactions
+
+_DOWNLOAD = sql.SQL("""
+select content, metadata ->> 'mimetype' from storage.objects where bucket_id = {} and name = {}
+""")
+_DESCRIBE = sql.SQL("""
+select json_build_object(
+  'id', id, 'name', name, 'version', id, 'bucket_id', bucket_id, 'size', length(content),
+  'content_type', metadata ->> 'mimetype', 'cache_control', 'no-cache',
+  'etag', metadata ->> 'eTag', 'metadata', json_build_object(),
+  'last_modified', updated_at, 'created_at', created_at
+), length(content), metadata ->> 'mimetype'
+from storage.objects where bucket_id = {} and name = {}
+""")
+_UPLOAD = sql.SQL("""
+insert into storage.objects (bucket_id, name, owner_id, metadata, content)
+values ({}, {}, {}, {}, {}) {} returning 1
+""")
+_REPLACE = sql.SQL("""
+on conflict (bucket_id, name) do update
+set metadata = excluded.metadata, content = excluded.content, updated_at = now()
+""")
+_REFUSALS = {
+    "23503": ("404", "NoSuchBucket", "Bucket not found"),
+    "23505": ("409", "KeyAlreadyExists", "The resource already exists"),
+    "42501": ("403", "AccessDenied", "new row violates row-level security policy"),
+}
+
+
+def serve_object(
+    request: Request, path: str, claims: Claims, transactions: Transactions
+) -> Response:
+    describe = path.startswith("info/")
+    bucket, _, name = path.removeprefix("info/").removeprefix("authenticated/").partition("/")
+    if request.method in ("POST", "PUT"):
+        return _upload(request, bucket, name, claims, transactions)
+    if request.method not in ("GET", "HEAD"):
+        raise GatewayError(405, None, "The embedded stack only uploads and reads objects.")
+
+    download = request.method == "GET" and not describe
+    row = transactions.run(claims, (_DOWNLOAD if download else _DESCRIBE).format(bucket, name))
+    if row is None:
+        return _refusal("404", "NoSuchKey", "Object not found")
+    if describe:
+        return Response(row[0], content_type="application/json; charset=utf-8")
+    # An uploaded page must not run as a page of this origin.
+    headers = {"Content-Security-Policy": "sandbox"}
+    response = Response(headers=headers, content_type=row[-1] or "application/octet-stream")
+    if download:
+        response.set_data(row[0])
+    else:
+        response.content_length = row[1]
+    return response
+
+
+def _upload(
+    request: Request, bucket: str, name: str, claims: Claims, transactions: Transactions
+) -> Response:
+    if file := next(request.files.values(), None):
+        content, mimetype = file.read(), file.mimetype
+    else:
+        content, mimetype = request.get_data(), request.mimetype
+    etag = hashlib.md5(content, usedforsecurity=False).hexdigest()
+    metadata = Jsonb({"size": len(content), "mimetype": mimetype, "eTag": f'"{etag}"'})
+    replaces = request.method == "PUT" or request.headers.get("x-upsert") == "true"
+    statement = _UPLOAD.format(
+        bucket, name, claims.get("sub"), metadata, content, _REPLACE if replaces else sql.SQL("")
+    )
+    try:
+        transactions.run(claims, statement)
+    except GatewayError as error:
+        if error.code not in _REFUSALS:
+            raise
+        return _refusal(*_REFUSALS[error.code])
+    return json_response({"Key": f"{bucket}/{name}"})
+
+
+def _refusal(status: str, code: str, message: str) -> Response:
+    # Storage answers 400, and gives the real status in the body.
+    body = {"statusCode": status, "code": code, "error": code, "message": message}
+    return json_response(body, 400)
