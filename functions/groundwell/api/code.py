@@ -40,9 +40,13 @@ class TextReply(Message):
 
 
 class SourceReply(TextReply):
+    """`text` is exactly a slice of the document, with nothing added, so it can be cited."""
+
     path: str
     source: str
     source_id: str
+    start: int
+    """Where `text` begins in the document, counted in code points."""
     start_line: int
     end_line: int
     total_lines: int

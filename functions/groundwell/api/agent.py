@@ -1,0 +1,138 @@
+"""`agent-handler`: a question, its cited answer, and the events of a streamed one."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, TypeAdapter, model_validator
+
+from groundwell.api.base import Freshness, Message, Request, ScopedRequest, Text
+from groundwell.api.conversation import CallId, JsonObject, ToolDeclaration, Turn
+from groundwell.api.search import Hit
+
+
+class ToolResult(Request):
+    id: CallId
+    """The `id` of one of the last reply's `toolCalls`."""
+    result: JsonValue = None
+    error: str | None = None
+    """Why the tool failed or was not run, in place of `result`."""
+
+
+class AgentRequest(ScopedRequest):
+    prompt: Text | None = None
+    """The user's message. Leave it out only when answering `toolCalls`."""
+    history: list[Turn] = Field(default_factory=list)
+    """The last reply's `history`, or your own turns."""
+    stream: bool = False
+    """Reply with server-sent events."""
+    tools: list[ToolDeclaration] = Field(default_factory=list, max_length=100)
+    """The app's own tools. Calls to them come back as `toolCalls`."""
+    tool_results: list[ToolResult] = Field(default_factory=list, max_length=1000)
+    """One for each of the last reply's `toolCalls`."""
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if self.prompt is None and not self.history:
+            raise ValueError("give a prompt")
+        return self
+
+
+class Citation(Hit):
+    """A passage that was put before the model during this request."""
+
+    number: int
+    """The answer refers to it as `[number]`. Numbers go on rising through a conversation."""
+    cited: bool = False
+    """Whether the answer refers to it."""
+
+
+class ToolCall(Message):
+    id: str
+    name: str
+    args: JsonObject
+    """As the model wrote them: check them before acting."""
+
+
+class Usage(Message):
+    """Tokens as the provider counted them, over every step of this request."""
+
+    model: str | None = None
+    steps: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+FinishReason = Literal["stop", "tool_calls", "length", "step_limit", "no_model"]
+
+
+class AgentReply(Message):
+    answer: str | None
+    """Null when no chat model is set, or when the model only called the app's tools."""
+    citations: list[Citation]
+    """The passages that the answer cites or, if it cites none, all that were retrieved."""
+    history: list[Turn]
+    """Send it back unchanged with the next request."""
+    tool_calls: list[ToolCall]
+    """Calls to the app's tools, to answer with `toolResults`."""
+    usage: Usage
+    freshness: Freshness
+    finish_reason: FinishReason
+    notice: str | None = None
+    """For a person: why there is no answer or only a partial one, and the setting to change."""
+    removed_citations: int = 0
+    """Numbers that the model made up, which were taken out of the answer."""
+    trimmed_turns: int = 0
+    """The oldest turns of `history`, which did not fit what the model was sent."""
+
+
+class SourcesEvent(Message):
+    """Passages that the model is about to see: those retrieved first, then each tool's."""
+
+    type: Literal["sources"] = "sources"
+    sources: list[Citation]
+    freshness: Freshness
+
+
+class ToolEvent(ToolCall):
+    """The progress of a built-in tool."""
+
+    type: Literal["tool"] = "tool"
+    status: Literal["started", "finished", "failed"]
+
+
+class TextEvent(Message):
+    """The next piece of the answer, with its citations already checked."""
+
+    type: Literal["text"] = "text"
+    text: str
+
+
+class UsageEvent(Message):
+    """The running total, after each step."""
+
+    type: Literal["usage"] = "usage"
+    usage: Usage
+
+
+class DoneEvent(Message):
+    type: Literal["done"] = "done"
+    reply: AgentReply
+
+
+class ErrorDetail(Message):
+    code: str
+    message: str
+    hint: str | None
+
+
+class ErrorEvent(Message):
+    type: Literal["error"] = "error"
+    error: ErrorDetail
+
+
+AgentEvent = Annotated[
+    SourcesEvent | ToolEvent | TextEvent | UsageEvent | DoneEvent | ErrorEvent,
+    Field(discriminator="type"),
+]
+"""The `data` of a server-sent event, whose name is its `type`. `done` or `error` comes last."""
+
+EVENTS: TypeAdapter[AgentEvent] = TypeAdapter(AgentEvent, config={"defer_build": True})

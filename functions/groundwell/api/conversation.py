@@ -1,0 +1,92 @@
+"""A conversation's turns. They have Gemini's shape, whichever provider answers."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from groundwell.api.base import Request
+
+JsonObject = dict[str, JsonValue]
+CallId = Annotated[str, Field(min_length=1, max_length=1000)]
+
+
+def _unset(value: object) -> bool:
+    return value is None
+
+
+class FunctionCall(Request):
+    id: CallId | None = Field(default=None, exclude_if=_unset)
+    name: str = Field(min_length=1, max_length=200)
+    args: JsonObject = Field(default_factory=dict)
+
+
+class FunctionResponse(Request):
+    id: CallId | None = Field(default=None, exclude_if=_unset)
+    name: str = Field(min_length=1, max_length=200)
+    response: JsonObject
+
+
+class Part(Request):
+    text: str | None = Field(default=None, exclude_if=_unset)
+    thought: bool | None = Field(default=None, exclude_if=_unset)
+    function_call: FunctionCall | None = Field(default=None, exclude_if=_unset)
+    function_response: FunctionResponse | None = Field(default=None, exclude_if=_unset)
+    thought_signature: str | None = Field(
+        default=None,
+        exclude_if=_unset,
+        pattern=r"^([A-Za-z0-9+/_-]{4})*([A-Za-z0-9+/_-]{2}(==)?|[A-Za-z0-9+/_-]{3}=?)?$",
+    )
+    """Base64. Gemini refuses to go on from a tool call that has lost it."""
+
+    @model_validator(mode="after")
+    def _holds_one_thing(self) -> Self:
+        held = sum(x is not None for x in (self.text, self.function_call, self.function_response))
+        if held > 1:
+            raise ValueError("give only one of text, functionCall and functionResponse")
+        return self
+
+
+class Turn(Request):
+    role: Literal["user", "assistant", "model"]
+    """`assistant` and `model` mean the same."""
+    content: str | None = Field(default=None, exclude_if=_unset)
+    """Plain text. Give this or `parts`."""
+    parts: list[Part] | None = Field(default=None, exclude_if=_unset, max_length=1000)
+
+    @model_validator(mode="after")
+    def _fits_its_role(self) -> Self:
+        if (self.content is None) == (self.parts is None):
+            raise ValueError("give exactly one of content and parts")
+        for part in self.parts or ():
+            if part.function_call if self.role == "user" else part.function_response:
+                raise ValueError("a functionCall is the model's, a functionResponse the user's")
+        return self
+
+    @property
+    def all_parts(self) -> list[Part]:
+        return [Part(text=self.content)] if self.parts is None else self.parts
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text or "" for part in self.all_parts if not part.thought)
+
+    @property
+    def calls(self) -> list[FunctionCall]:
+        return [part.function_call for part in self.all_parts if part.function_call]
+
+    @property
+    def responses(self) -> list[FunctionResponse]:
+        return [part.function_response for part in self.all_parts if part.function_response]
+
+
+class ToolDeclaration(Request):
+    name: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")
+    description: str = ""
+    parameters: JsonObject = Field(default_factory=dict)
+    """A JSON Schema of type `object`. Leave it out for a tool that takes nothing."""
+
+    @model_validator(mode="after")
+    def _takes_an_object(self) -> Self:
+        if self.parameters and str(self.parameters.get("type")).lower() != "object":
+            raise ValueError('parameters must be a JSON Schema with "type": "object"')
+        return self

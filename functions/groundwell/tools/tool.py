@@ -1,0 +1,92 @@
+"""What a tool is, what it runs against, and what it gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from groundwell.api.agent import Citation
+from groundwell.api.base import Collection, Freshness
+from groundwell.api.routes import Backend, ReplyT, RequestT, Route
+from groundwell.errors import InvalidRequestError
+
+
+class Arguments(BaseModel):
+    """What a model may choose. The scope is never among them, and unknown names are refused."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """Set by the program that offers the tools."""
+
+    backend: Backend
+    collection: Collection
+    scope: str
+    wait_ms: int = 0
+    max_tokens: int = 20_000
+    """A cap on every tool's own budget."""
+    first_number: int = 1
+    """The number of the first new passage."""
+    shown: Sequence[Citation] = ()
+    """Passages that the reader has already: they are referred to, not repeated."""
+
+    def call(self, route: Route[RequestT, ReplyT], **fields: Any) -> ReplyT:
+        scope = "project_id" if self.collection == "code" else "contract_id"
+        given = {name: value for name, value in fields.items() if value is not None}
+        request = route.request(**given, **{scope: self.scope}, wait_ms=self.wait_ms)
+        return self.backend.call(route, request)
+
+    def budget(self, wanted: int) -> int:
+        return min(wanted, self.max_tokens)
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    text: str
+    freshness: Freshness | None
+    passages: Sequence[Citation] = ()
+    """The new passages in `text`, each exactly as far as it is shown."""
+
+
+@dataclass(frozen=True)
+class Tool(Generic[ArgumentsT]):
+    name: str
+    collections: tuple[Collection, ...]
+    arguments: type[ArgumentsT]
+    function: Callable[[ToolContext, ArgumentsT], ToolOutput]
+    description: str
+
+    def run(self, context: ToolContext, arguments: Mapping[str, Any]) -> ToolOutput:
+        """Raises `GroundwellError`, whose text tells a model how to correct its call."""
+        try:
+            parsed = self.arguments.model_validate(arguments)
+        except ValidationError as error:
+            faults = "; ".join(
+                f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: {fault['msg']}"
+                for fault in error.errors()[:5]
+            )
+            raise InvalidRequestError(
+                f"Invalid arguments for {self.name}: {faults}.",
+                f"It takes {', '.join(self.arguments.model_fields) or 'nothing'}.",
+            ) from None
+        return self.function(context, parsed)
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The arguments' JSON Schema, without what costs tokens and tells a model nothing."""
+        full = self.arguments.model_json_schema()
+        properties = {name: _plain(field) for name, field in full["properties"].items()}
+        return {"type": "object", "properties": properties, "required": full.get("required", [])}
+
+
+def _plain(field: dict[str, Any]) -> dict[str, Any]:
+    """An optional argument is simply one that is not required."""
+    [kind] = [option for option in field.get("anyOf", [{}]) if option.get("type") != "null"]
+    noise = ("title", "anyOf", "additionalProperties", "exclusiveMaximum", "maxLength")
+    return {key: value for key, value in (kind | field).items() if key not in noise and value}
