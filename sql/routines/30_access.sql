@@ -72,9 +72,10 @@ returns groundwell.selection[]
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
-  select array_agg(
-    groundwell.select_rows(w.watch, w.columns, w.scope_type, w.fault, p_scope, p_with_titles)
-  )
+  select
+    array_agg(
+      groundwell.select_rows(w.watch, w.columns, w.scope_type, w.fault, p_scope, p_with_titles)
+    )
   from groundwell.watches_of(p_collection) as w;
 end;
 
@@ -204,7 +205,7 @@ begin atomic
   select
     groundwell.describe_collection(p_collection) || jsonb_build_object(
       'role', current_user,
-      'reachable', exists(
+      'reachable', exists (
         select 1 from groundwell.watches_of(p_collection) as w
         where groundwell.reaches_scope(w.watch, w.scope_type, p_scope)
       )

@@ -59,7 +59,7 @@ returns table (
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
-  select m.*
+  select m.* -- noqa: AM04
   from
     groundwell.matches(
       groundwell.access_to(p_collection, p_scope),

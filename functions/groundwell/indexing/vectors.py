@@ -31,7 +31,7 @@ class TextEmbedder:
     def step(self, deadline: Deadline) -> Step:
         model = self._queue.next_model()
         if model is None or model.wait_seconds > 0:
-            return Step(wait_seconds=model and model.wait_seconds)
+            return Step(wait_seconds=model.wait_seconds if model else None)
         try:
             embedder = embedder_for(model.spec, self._settings)
         except GroundwellError as error:
