@@ -1,0 +1,18 @@
+"""`scripts/bench`."""
+
+import sys
+
+import typer
+
+from benchmarks import entities, quality
+from groundwell.errors import GroundwellError
+
+app = typer.Typer(help="Measure Groundwell.", no_args_is_help=True, add_completion=False)
+app.command("quality")(quality.run)
+app.command("entities")(entities.run)
+
+if __name__ == "__main__":
+    try:
+        app(prog_name="scripts/bench")
+    except GroundwellError as error:
+        sys.exit(f"Error: {error}")

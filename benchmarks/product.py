@@ -1,0 +1,48 @@
+"""The product as a user drives it: the `groundwell` command, on an embedded stack of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from groundwell.client import Client
+from groundwell.errors import GroundwellError
+from groundwell.settings import PREFIX
+
+# A benchmark must never write its corpus into the project that the shell happens to name.
+_HOSTED = ("SUPABASE_URL", "FUNCTIONS_URL", "DATABASE_URL", "ANON_KEY", "SERVICE_KEY")
+_MODELS = ("CODE_MODEL", "KNOWLEDGE_MODEL")
+
+
+class Product:
+    def __init__(self, home: Path, model: str) -> None:
+        dropped = {PREFIX + name for name in _HOSTED + _MODELS}
+        self._environment = {key: value for key, value in os.environ.items() if key not in dropped}
+        self._environment |= {f"{PREFIX}HOME": str(home), f"{PREFIX}EMBEDDING_MODEL": model}
+
+    def command(self, *arguments: str | Path) -> dict[str, Any]:
+        """Run `groundwell ARGUMENTS --json`. Its progress and errors go to the terminal."""
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "groundwell", *arguments, "--json"],
+            env=self._environment,
+            stdout=subprocess.PIPE,
+            text=True,
+            check=False,
+        )
+        if done.returncode:
+            raise GroundwellError(f"`groundwell {arguments[0]}` failed.", done.stdout.strip())
+        return dict(json.loads(done.stdout))
+
+    @contextmanager
+    def running(self) -> Iterator[Client]:
+        """Start the stack, give a client with the service key, and stop the stack afterwards."""
+        try:
+            stack = self.command("up")
+            with Client(stack["apiUrl"], stack["serviceKey"]) as client:
+                yield client
+        finally:
+            self.command("down")
