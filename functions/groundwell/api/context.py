@@ -1,19 +1,48 @@
 """`assemble-context`: a recipe's payload."""
 
-from typing import Literal
+import json
+from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from groundwell.api.base import Count, Freshness, Message, Request, ScopedRequest, Text
 from groundwell.api.search import Hit
 
+Format = Literal["json", "markdown"]
+
 
 class ContextRequest(ScopedRequest):
-    recipe: Text | None = None
+    recipe: Text | None = Field(default=None, max_length=200)
+    """The recipe's name. Without one, only `query` is searched."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
+    """The recipe's parameters."""
     query: Text | None = None
+    """One more thing to search for, as a topic named `query`."""
+    topics: list[Text] | None = None
+    """Search only these of the recipe's topics. An empty list fetches the records alone."""
     budget: Count | None = None
-    format: Literal["json", "markdown"] = "json"
+    """The most tokens to return, in place of the recipe's own budget."""
+    format: Format = "json"
+    """`markdown` adds `text`, ready for a prompt, and holds that text to the budget."""
+
+    @field_validator("params")
+    @classmethod
+    def _fits_jsonb(cls, params: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        try:
+            json.dumps(params, allow_nan=False, ensure_ascii=False).encode()
+        except ValueError:
+            raise ValueError("must not contain NaN, an infinity or a lone surrogate") from None
+        return params
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if self.recipe is None and self.query is None:
+            raise ValueError("give a recipe, a query or both")
+        if self.recipe is None and (self.params or self.topics):
+            raise ValueError("params and topics need a recipe")
+        if self.recipe is not None and self.project_id is not None:
+            raise ValueError("a recipe needs contractId, not projectId")
+        return self
 
 
 class ManifestEntry(Message):
@@ -23,14 +52,24 @@ class ManifestEntry(Message):
     tokens: int
     topic: str | None = None
     reason: str | None = None
+    """Why it was dropped, or how it was shortened."""
+    section: str | None = None
+    """For a cut from a record, the section; for a passage, its heading."""
+    source: str | None = None
+    source_id: str | None = None
+    start: int | None = None
+    end: int | None = None
 
 
 class Manifest(Message):
     budget: int
     tokens: int
+    """The size of what goes to the model: `text` if there is one, or else the reply as compact
+    JSON without `manifest` and `freshness`. Never more than `budget`."""
     included: list[ManifestEntry]
     dropped: list[ManifestEntry]
     missing: list[str]
+    """The keys whose record does not exist yet, and is null."""
 
 
 class ContextPassage(Hit):
@@ -45,6 +84,8 @@ class ContextReply(Message):
     relevant_context: list[ContextPassage]
     manifest: Manifest
     freshness: Freshness
+    text: str | None = Field(default=None, exclude_if=lambda text: text is None)
+    """With `format: "markdown"`. Its source [n] is the nth passage of `relevantContext`."""
 
 
 class RecipesRequest(Request):
