@@ -7,11 +7,14 @@ from typing import Any, cast
 from groundwell.api import routes
 from groundwell.api.base import Message
 from groundwell.api.routes import ReplyT, RequestT, Route
+from groundwell.assembly.context import assemble, list_recipes
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import status
 from groundwell.retrieval.search import search
 
 OPERATIONS: dict[Route[Any, Any], Callable[[Caller, Any], Message]] = {
+    routes.CONTEXT: assemble,
+    routes.RECIPES: list_recipes,
     routes.SEARCH: search,
     routes.STATUS: status,
 }

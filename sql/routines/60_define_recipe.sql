@@ -1,15 +1,5 @@
 -- Defining recipes. Everything that can be checked is checked here, before any request is made.
 
-create or replace function groundwell.refuse_recipe(p_message text, p_hint text)
-returns void
-language plpgsql
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  raise invalid_parameter_value using message = p_message, hint = p_hint;
-end
-$$;
-
 -- Why a function cannot give a recipe's records, or null if it can.
 create or replace function groundwell.records_function_fault(p_function oid)
 returns text
@@ -55,12 +45,12 @@ begin
     public_name := replace(regexp_replace(argument.name, '^p_', ''), '_', ' ');
     public_name := left(public_name, 1) || substr(replace(initcap(public_name), ' ', ''), 2);
     if coalesce(public_name, '') !~ '^[a-z][A-Za-z0-9]*$' or parameters ? public_name then
-      perform groundwell.refuse_recipe(
+      perform groundwell.refuse(
         format('Argument %s of %s needs a name of its own.', argument.place, p_function::regproc),
         'Name it in snake_case, such as p_campaign_id.'
       );
     elsif argument.type <> all(allowed) then
-      perform groundwell.refuse_recipe(
+      perform groundwell.refuse(
         format('Parameter %s has the type %s.', argument.name, argument.type),
         format('Use one of: %s.', array_to_string(allowed, ', '))
       );
@@ -76,13 +66,13 @@ begin
   end loop;
 
   if jsonb_typeof(p_descriptions) is distinct from 'object' then
-    perform groundwell.refuse_recipe(
+    perform groundwell.refuse(
       'params must be a JSON object.', 'Write {"campaignId": "What it means"}.'
     );
   end if;
   for public_name in select jsonb_object_keys(p_descriptions) loop
     if not parameters ? public_name or jsonb_typeof(p_descriptions -> public_name) <> 'string' then
-      perform groundwell.refuse_recipe(
+      perform groundwell.refuse(
         format('params has "%s", which is not a description of a parameter.', public_name),
         'The function''s arguments declare parameters. Write {"campaignId": "What it means"}.'
       );
@@ -129,7 +119,7 @@ declare
   fault text;
 begin
   if jsonb_typeof(p_topics) is distinct from 'array' or jsonb_array_length(p_topics) > 20 then
-    perform groundwell.refuse_recipe('topics must be a JSON list of at most 20 topics.', example);
+    perform groundwell.refuse('topics must be a JSON list of at most 20 topics.', example);
   end if;
   for fault in
     select format('Topic %s ', place) || coalesce(
@@ -141,7 +131,7 @@ begin
     order by place
   loop
     if fault is not null then
-      perform groundwell.refuse_recipe(fault || '.', example);
+      perform groundwell.refuse(fault || '.', example);
     end if;
   end loop;
 end
@@ -171,21 +161,21 @@ declare
 begin
   perform groundwell.check_topics(topics);
   if coalesce(name, '') !~ '^[a-z][a-z0-9_-]{0,62}$' then
-    perform groundwell.refuse_recipe(
+    perform groundwell.refuse(
       format('%L cannot name a recipe.', name), 'Use lower-case letters, digits and hyphens.'
     );
   elsif records is not null and fault is not null then
-    perform groundwell.refuse_recipe(
+    perform groundwell.refuse(
       format('The function %s %s.', records, fault),
       'Write: create function NAME(p_scope uuid, ...) returns jsonb language sql stable.'
     );
   elsif records is null and topics = '[]' then
-    perform groundwell.refuse_recipe('This recipe would be empty.', 'Give records, topics or both.');
+    perform groundwell.refuse('This recipe would be empty.', 'Give records, topics or both.');
   elsif coalesce(budget, 0) < 1 then
-    perform groundwell.refuse_recipe('budget must be positive.', 'Give a number of tokens.');
+    perform groundwell.refuse('budget must be positive.', 'Give a number of tokens.');
   elsif shrinkable is null or array_position(shrinkable, null) is not null
     or records is null and shrinkable <> '{}' then
-    perform groundwell.refuse_recipe(
+    perform groundwell.refuse(
       'shrinkable must list keys that the recipe''s function returns.', 'Write array[''research''].'
     );
   end if;
@@ -209,6 +199,7 @@ begin
     name, topic ->> 'name', place, topic ->> 'query',
     nullif(array(select jsonb_array_elements_text(topic -> 'sourceTypes')), '{}')
   from jsonb_array_elements(topics) with ordinality as given (topic, place);
+  perform groundwell.refresh_topic_vectors();
 end
 $$;
 
@@ -220,9 +211,10 @@ as $$
 begin
   delete from groundwell.recipes as r where r.name = drop_recipe.name;
   if not found then
-    perform groundwell.refuse_recipe(
+    perform groundwell.refuse(
       format('There is no recipe %L.', name), 'List them with: select list_recipes();'
     );
   end if;
+  perform groundwell.refresh_topic_vectors();
 end
 $$;

@@ -101,7 +101,9 @@ def test_a_scope_of_the_wrong_type_is_named(owner):
 def test_an_unfit_function_is_refused(owner, function, cause):
     with owner.connection.transaction(force_rollback=True):
         owner.execute(f"create function {function} language sql as $$ select '{{}}'::jsonb $$")
-        assert cause in refusal(lambda: owner.execute("select groundwell.define_recipe('r', 'f')"))[1]
+        assert (
+            cause in refusal(lambda: owner.execute("select groundwell.define_recipe('r', 'f')"))[1]
+        )
 
 
 @pytest.mark.parametrize(

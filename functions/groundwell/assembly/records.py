@@ -35,7 +35,9 @@ def fit_records(
         return estimate_tokens(layout.record(key, value))
 
     emptied = {key: with_parts(value, []) for key, value in records.items() if key in shrinkable}
-    emptied = {key: rest for key, rest in emptied.items() if size(key, rest) < size(key, records[key])}
+    emptied = {
+        key: rest for key, rest in emptied.items() if size(key, rest) < size(key, records[key])
+    }
     room = room_after({**records, **emptied})
     while emptied and room > 0:
         shortened = _shorten({key: records[key] for key in emptied}, room, layout)

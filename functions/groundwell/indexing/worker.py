@@ -7,6 +7,7 @@ from groundwell.errors import NotFoundError
 from groundwell.indexing.content import RowChunker
 from groundwell.indexing.documents import DocumentIndexer
 from groundwell.indexing.progress import Counts, Deadline
+from groundwell.indexing.topics import TopicEmbedder
 from groundwell.indexing.vectors import TextEmbedder
 from groundwell.settings import Settings
 from groundwell.store.document_queue import DocumentQueue
@@ -29,6 +30,7 @@ class Worker:
         self._documents = DocumentIndexer(
             self._queue, RowChunker(rpc, collection, settings), self._counts
         )
+        self._topics = TopicEmbedder(rpc, collection, settings)
         self._texts = TextEmbedder(TextQueue(rpc, collection), settings, self._counts)
 
     def requeue(self, scope: str, source_key: str) -> None:
@@ -43,6 +45,7 @@ class Worker:
         while True:
             steps = [self._documents.step(self._deadline)]
             if not steps[0].worked:
+                self._topics.embed_once(self._deadline)
                 steps.append(self._texts.step(self._deadline))
             if any(step.worked for step in steps):
                 if self._deadline.passed:

@@ -1,0 +1,107 @@
+"""Searches for a recipe's topics, and for the request's own query."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+
+from groundwell.api.base import Freshness
+from groundwell.api.context import ContextRequest
+from groundwell.api.search import Hit, SearchReply, SearchRequest
+from groundwell.errors import GroundwellError
+from groundwell.models.embedder import Vector
+from groundwell.models.registry import embedder_for
+from groundwell.retrieval.caller import Caller
+from groundwell.retrieval.search import find_hits, search
+from groundwell.settings import Settings
+from groundwell.store.recipes import Topic, topic_vectors
+from groundwell.store.scopes import describe_scope, index_status
+from groundwell.store.search import Question
+
+QUERY_TOPIC = "query"
+
+# Each search holds one of the API's database connections.
+_PARALLEL_SEARCHES = 4
+_FEWEST_CANDIDATES = 5
+_SHORT_PASSAGE_TOKENS = 100
+_LONG_PASSAGE_TOKENS = 800
+
+
+def search_topics(
+    caller: Caller, request: ContextRequest, topics: Sequence[Topic], room: int
+) -> tuple[dict[str, list[Hit]], Freshness]:
+    """The hits of each topic, best first, and the freshness of the least fresh search."""
+    count = len(topics) + (request.query is not None)
+    if not count:
+        return {}, index_status(caller.rpc, request.collection, request.scope, 1).freshness
+
+    # Enough to fill a topic's share with short passages, or all the room with long ones.
+    wanted = max(room // (count * _SHORT_PASSAGE_TOKENS), room // _LONG_PASSAGE_TOKENS)
+    limit = min(max(wanted, _FEWEST_CANDIDATES), caller.settings.max_limit)
+
+    def asking(query: str) -> SearchRequest:
+        scope = request.model_dump(include={"project_id", "contract_id"})
+        return SearchRequest(**scope, query=query, limit=limit)
+
+    searches = {}
+    if request.query is not None:
+        searches[QUERY_TOPIC] = functools.partial(search, caller, asking(request.query))
+    if request.recipe and topics:
+        questions, degraded = _questions(caller, request.recipe, request.scope, topics)
+        for topic, question in zip(topics, questions, strict=True):
+            searches[topic.name] = functools.partial(
+                find_hits, caller, asking(topic.query), question
+            )
+    else:
+        degraded = None
+
+    with ThreadPoolExecutor(_PARALLEL_SEARCHES) as pool:
+        running = {name: pool.submit(copy_context().run, run) for name, run in searches.items()}
+        replies = {name: future.result() for name, future in running.items()}
+    found = {name: reply.hits for name, reply in replies.items()}
+    return found, _least_fresh(replies).degraded_by(degraded)
+
+
+def _questions(
+    caller: Caller, recipe: str, scope_key: str, topics: Sequence[Topic]
+) -> tuple[list[Question], str | None]:
+    """A question for each topic and, if some had to fall back on keywords, the reason."""
+    scope = describe_scope(caller.rpc, "knowledge", scope_key)
+    vectors: dict[str, Vector] = {}
+    degraded = None
+    # Nothing is spent on a caller who would get no hits.
+    if scope.model and scope.reachable:
+        vectors = topic_vectors(caller.rpc, recipe, scope.model)
+        try:
+            for topic in topics:
+                if topic.query not in vectors:
+                    vectors[topic.query] = _embed(caller.settings, scope.model, topic.query)
+        except GroundwellError as error:
+            degraded = f"Topics were searched by keywords only. {error}"
+    questions = [
+        Question(
+            topic.query,
+            vectors.get(topic.query),
+            scope.model if topic.query in vectors else None,
+            {"source_type": topic.source_types} if topic.source_types else {},
+        )
+        for topic in topics
+    ]
+    return questions, degraded
+
+
+@functools.lru_cache(maxsize=256)
+def _embed(settings: Settings, model: str, query: str) -> Vector:
+    """For the time until knowledge-ingest has stored the vector."""
+    return embedder_for(model, settings).embed_query(query, "knowledge")
+
+
+def _least_fresh(replies: Mapping[str, SearchReply]) -> Freshness:
+    seen = [reply.freshness for reply in replies.values()]
+    return Freshness(
+        fresh=all(one.fresh for one in seen),
+        pending=max(one.pending for one in seen),
+        unembedded=max(one.unembedded for one in seen),
+        failed=max(one.failed for one in seen),
+        degraded=next((one.degraded for one in seen if one.degraded), None),
+    )
