@@ -1,14 +1,15 @@
 """The HTTP routes as typed Python calls."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
-from typing import Any, Self, Unpack
+from collections.abc import Callable, Generator, Iterator, Mapping
+from typing import Any, Self, TypeVar, Unpack
 
 import httpx
 from pydantic import ValidationError
 
 from groundwell import errors
 from groundwell.api import options, routes
+from groundwell.api.agent import EVENTS, AgentEvent, AgentReply, AgentRequest, DoneEvent, ErrorEvent
 from groundwell.api.base import Request
 from groundwell.api.code import SourceReply, TextReply
 from groundwell.api.context import ContextReply, RecipesReply
@@ -30,6 +31,8 @@ _ERRORS = {
         errors.UnavailableError,
     )
 }
+_STATUSES = {kind.code: status for status, kind in _ERRORS.items()}
+_Parsed = TypeVar("_Parsed")
 _CHECK_THE_URL = "Run `groundwell status`; for a hosted project, check GROUNDWELL_FUNCTIONS_URL."
 
 
@@ -109,13 +112,39 @@ class Client:
         """Why a search ranks `path` where it does, or misses it."""
         return self.send(routes.WHY, {"query": query, "path": path, **fields})
 
+    def ask(self, prompt: str | None = None, **fields: Unpack[options.AskOptions]) -> AgentReply:
+        """A cited answer. To go on with the conversation, pass the reply's `history`."""
+        request = build_request(AgentRequest, {"prompt": prompt, **fields})
+        with self._post("agent-handler", "/", request) as response:
+            return _parse(AgentReply.model_validate_json, response.read())
+
+    def ask_stream(
+        self, prompt: str | None = None, **fields: Unpack[options.AskOptions]
+    ) -> Generator[AgentEvent, None, None]:
+        """The same as events, the last of which is `done`. An `error` event is raised.
+
+        Closing the generator disconnects, which stops the model.
+        """
+        request = build_request(AgentRequest, {"prompt": prompt, **fields, "stream": True})
+        with self._post("agent-handler", "/", request) as response:
+            for data in _event_data(response):
+                event = _parse(EVENTS.validate_json, data)
+                if isinstance(event, ErrorEvent):
+                    raise _error_from(
+                        event.error.model_dump(), _STATUSES.get(event.error.code, 503)
+                    )
+                yield event
+                if isinstance(event, DoneEvent):
+                    return
+        raise errors.UnavailableError("The answer broke off before its end.", "Ask again.")
+
     def send(self, route: Route[RequestT, ReplyT], fields: Mapping[str, object]) -> ReplyT:
         """Call a route with plain fields. One that is None takes its default."""
         return self.call(route, build_request(route.request, fields))
 
     def call(self, route: Route[RequestT, ReplyT], request: RequestT) -> ReplyT:
         with self._post("assemble-context", route.path, request) as response:
-            return _parse(route.reply, response.read())
+            return _parse(route.reply.model_validate_json, response.read())
 
     def _address(self, function: str, path: str = "/") -> str:
         return self._url.replace("{name}", function).rstrip("/") + path.rstrip("/")
@@ -151,12 +180,26 @@ def build_request(kind: type[RequestT], fields: Mapping[str, object]) -> Request
         ) from None
 
 
-def _parse(kind: type[ReplyT], body: bytes | str) -> ReplyT:
+def _event_data(response: httpx.Response) -> Iterator[bytes]:
+    """Each server-sent event's data. httpx's `iter_lines` would also split at U+2028 in a text."""
+    rest = b""
+    data: list[bytes] = []
+    for received in response.iter_bytes():
+        *lines, rest = (rest + received).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:"):
+                data.append(line.removeprefix(b"data:"))
+            elif data and not line.strip():
+                yield b"\n".join(data)
+                data = []
+
+
+def _parse(validate: Callable[[bytes], _Parsed], body: bytes) -> _Parsed:
     try:
-        return kind.model_validate_json(body)
+        return validate(body)
     except ValidationError as error:
         raise errors.UnavailableError(
-            f"The reply is not a {kind.__name__} of this release.",
+            "The reply is not one that this release knows.",
             "Check the URL, and that the functions and this package are the same release.",
             code="unexpected_reply",
         ) from error

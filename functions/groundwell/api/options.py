@@ -1,16 +1,22 @@
 """The requests' optional fields as keyword arguments, so that `Client` calls are type-checked."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Literal, TypedDict
 
 from pydantic import JsonValue
 
+from groundwell.api.agent import ToolResult
+from groundwell.api.conversation import JsonObject, ToolDeclaration, Turn
 from groundwell.api.search import EntityType, Mode
 
 
-class ScopeOptions(TypedDict, total=False):
+class ScopeKey(TypedDict, total=False):
     project_id: str | int
     contract_id: str | int
+
+
+class ScopeOptions(ScopeKey, total=False):
     wait_ms: int
 
 
@@ -51,3 +57,9 @@ class ContextOptions(BudgetOptions, total=False):
     params: dict[str, JsonValue]
     query: str
     format: Literal["json", "markdown"]
+
+
+class AskOptions(ScopeOptions, total=False):
+    history: Sequence[Turn | JsonObject]
+    tools: Sequence[ToolDeclaration | JsonObject]
+    tool_results: Sequence[ToolResult | JsonObject]

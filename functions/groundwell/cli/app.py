@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from groundwell.cli import code, context, demo, indexing, search, stack, terminal
+from groundwell.cli import ask, code, context, demo, indexing, mcp, search, stack, terminal
 from groundwell.errors import GroundwellError, InvalidRequestError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -17,12 +17,14 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     indexing.index,
     indexing.ingest,
     search.search,
+    ask.ask,
     context.context,
     code.architecture,
     code.summary,
     code.source,
     code.references,
     search.why,
+    mcp.mcp,
     stack.up,
     stack.down,
     stack.status,

@@ -7,6 +7,7 @@ from pathlib import Path
 from psycopg import sql
 
 from groundwell.api.base import Collection
+from groundwell.api.options import ScopeKey
 from groundwell.errors import InvalidRequestError
 from groundwell.mirror.database import Database, exclusive
 from groundwell.mirror.files import storable
@@ -29,6 +30,11 @@ class Scope:
     def key(self) -> dict[str, str]:
         """The field that names this scope in a request."""
         return {f"{self.noun}Id": self.id}
+
+    @property
+    def options(self) -> ScopeKey:
+        """The same, as a keyword argument of a `Client` call."""
+        return {"project_id": self.id} if self.collection == "code" else {"contract_id": self.id}
 
 
 class Scopes:

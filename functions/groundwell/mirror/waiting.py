@@ -26,11 +26,13 @@ def wait_until_indexed(
     on_status: Callable[[StatusReply], None] | None = None,
     *,
     vector_seconds: float = math.inf,
+    most_seconds: float = math.inf,
 ) -> StatusReply:
-    """Wait for keywords, then up to `vector_seconds` for vectors.
+    """Wait for keywords, then up to `vector_seconds` for vectors, and `most_seconds` in all.
 
     A degraded index is not waited for, as it may stay so for hours: see the reply's freshness.
     """
+    deadline = time.monotonic() + most_seconds
     pause = 0.05
     progress = None
     progressed_at = searchable_at = math.inf
@@ -46,6 +48,8 @@ def wait_until_indexed(
             waited_enough = now - searchable_at >= vector_seconds
             if not freshness.unembedded or freshness.degraded or waited_enough:
                 return status
+        if now >= deadline:
+            return status
         patience = _DEGRADED_STALL_SECONDS if freshness.degraded else STALL_SECONDS
         if now - progressed_at > patience:
             raise UnavailableError(
