@@ -60,10 +60,7 @@ def run(
     vectors: Annotated[bool, typer.Option(help="Without vectors, no model is used.")] = True,
     model: Annotated[str, typer.Option(help="The embedding model.")] = "local",
     one_contract: Annotated[
-        bool,
-        typer.Option(
-            "--one-contract", help="Put all meetings in one contract, and filter by path."
-        ),
+        bool, typer.Option("--one-contract", help="Search all the meetings for every question.")
     ] = False,
     keep: Annotated[
         Path | None,
@@ -127,8 +124,7 @@ def _index(
         return {s: store("index", corpus / s, "--project", f"{name}/{s}") for s in scopes}
     ingest = ("ingest", "--type", "transcript")
     if one_contract:
-        contract = store(*ingest, corpus, "--contract", name)
-        return {s: contract | {"path": s} for s in scopes}
+        return dict.fromkeys(scopes, store(*ingest, corpus, "--contract", name))
     return {s: store(*ingest, corpus / s, "--contract", f"{name}/{s}") for s in scopes}
 
 
