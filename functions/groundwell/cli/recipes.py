@@ -64,7 +64,7 @@ def _budget_bar(manifest: Manifest) -> Text:
 
 def _shares(manifest: Manifest) -> Table:
     """One row for each record, and one for each topic's passages."""
-    rows = [
+    rows: list[tuple[str, str, int, str]] = [
         (entry.kind, entry.name, entry.tokens, "always included")
         for entry in manifest.included
         if entry.kind == "record"

@@ -1,4 +1,4 @@
-"""What the server answers about. It starts behind the handshake and catches up before each answer."""
+"""What the server answers about. It starts behind the handshake, and catches up at each call."""
 
 import logging
 import threading

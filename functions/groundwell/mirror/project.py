@@ -65,7 +65,7 @@ class ProjectMirror:
         return changes
 
     def _write(self, database: Database, batch: dict[str, File], changes: Changes) -> None:
-        stored = dict(
+        stored: dict[str, bytes] = dict(
             database.execute(
                 "select path, sha256(convert_to(content, 'UTF8')) from public.project_files"
                 " where project_id = %s and path = any(%s)",

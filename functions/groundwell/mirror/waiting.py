@@ -11,7 +11,7 @@ from groundwell.errors import UnavailableError
 from groundwell.mirror.scopes import Scope
 
 # Longer than a lease, so that the work of a worker that died is taken over in time.
-STALL_SECONDS = 360.0
+_STALL_SECONDS = 200.0
 _DEGRADED_STALL_SECONDS = 15.0
 _LONGEST_PAUSE_SECONDS = 1.0
 
@@ -50,7 +50,7 @@ def wait_until_indexed(
                 return status
         if now >= deadline:
             return status
-        patience = _DEGRADED_STALL_SECONDS if freshness.degraded else STALL_SECONDS
+        patience = _DEGRADED_STALL_SECONDS if freshness.degraded else _STALL_SECONDS
         if now - progressed_at > patience:
             raise UnavailableError(
                 f"Indexing has stalled with {freshness.pending:,} pending and "
