@@ -144,6 +144,9 @@ create table groundwell.chunks (
   scope_id integer not null,
   start_offset integer not null,
   end_offset integer not null,
+  -- In the same section and page: a match also counts for these neighbours.
+  windows_before integer not null default 0,
+  windows_after integer not null default 0,
   -- Of the text that is embedded; null for a chunk of white space.
   text_hash uuid,
   terms sparsevec not null,

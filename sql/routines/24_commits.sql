@@ -52,7 +52,8 @@ begin
     select c.*, groundwell.embedded_text(c.context, c.content) as embedded
     from jsonb_to_recordset(p_part -> 'chunks') c (
       ordinal integer, start integer, "end" integer, start_line integer, end_line integer,
-      page integer, "time" float8, speaker text, heading text, context text, content text)
+      page integer, "time" float8, speaker text, heading text, context text, content text,
+      windows_before integer, windows_after integer)
   ),
   texts as (
     insert into groundwell.chunk_texts
@@ -63,6 +64,7 @@ begin
   )
   insert into groundwell.chunks
   select p_document.id, ordinal, p_document.scope_id, start, "end",
+    coalesce(windows_before, 0), coalesce(windows_after, 0),
     case when content ~ '\S' then
       encode(substr(sha256(convert_to(embedded, 'UTF8')), 1, 16), 'hex')::uuid end,
     groundwell.weigh_text(case when content ~ '\S' then embedded end, 100)

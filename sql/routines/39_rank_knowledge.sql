@@ -1,26 +1,184 @@
--- Ranks the windows of documents and transcripts.
+-- Ranks the windows of documents and transcripts. A subject runs on for a while and is named only
+-- now and then, so each match also counts for the windows around it, within its section.
 
+-- What a match counts for a window that many places after it, or before it if negative. It fades
+-- more slowly forwards, because a subject is named first and discussed afterwards.
+create or replace function groundwell.nearness()
+returns table (distance integer, weight float8, weight_so_far float8)
+language sql immutable rows 31
+set search_path = public, extensions, pg_temp
+as $$
+  select distance, weight, sum(weight) over (order by distance)
+  from generate_series(-15, 15) distance,
+    exp(-abs(distance)::float8 / case when distance > 0 then 7.5 else 4.8 end) weight
+$$;
+
+-- Words that say what kind of answer is wanted, rather than its subject, count for less.
+create or replace function groundwell.subject_terms(p_scope_id integer, p_query text)
+returns table (term integer, weight float8)
+language plpgsql stable rows 10
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query
+  select q.term, q.by_chunk * case when asking.term is null then 1 else 0.3 end
+  from groundwell.query_terms(p_scope_id, p_query) q
+  left join groundwell.terms(
+    'summarize summarise summary describe explain tell discuss talk say said mention think thought '
+    'opinion suggest recommend propose agree disagree decide conclude meeting team group'
+  ) asking using (term);
+end;
+$$;
+
+-- The best windows of both arms. `closeness` is the similarity above that of a typical window,
+-- since models differ widely in what unrelated texts score.
+create or replace function groundwell.knowledge_matches(
+  p_access groundwell.access, p_question groundwell.question, p_weights sparsevec, p_depth integer
+)
+returns table (document_id bigint, ordinal integer, has_words boolean, closeness float8)
+language plpgsql stable rows 600
+set search_path = public, extensions, pg_temp
+as $$
+#variable_conflict use_column
+begin
+  return query
+  with near as (select * from groundwell.vector_scores(p_access, p_question, p_depth) with ordinality),
+  typical as (
+    -- A handful of windows say little about what is typical.
+    select min(score) filter (where ordinality <= p_access.chunk_count / 2 + 1)
+      * count(*) ^ 2 / (count(*) ^ 2 + 25) as similarity
+    from near
+  )
+  select document_id, ordinal, k.score is not null,
+    -- The second part keeps the order among windows that are less alike than the typical one.
+    greatest(near.score - (select similarity from typical), 0) + (1 + near.score) / 1000
+  from groundwell.keyword_scores(p_access, p_weights, p_depth) k
+  full join near using (document_id, ordinal);
+end;
+$$;
+
+-- With prefer_recent: half as much again for the newest match, fading by half every 90 days.
+create or replace function groundwell.recency_boosts(p_document_ids bigint[])
+returns table (document_id bigint, boost float8)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query
+  select id, 0.5 * 0.5 ^ least(extract(epoch from max(dated) over () - dated)::float8 / 86400 / 90, 99)
+  from groundwell.documents, least(document_date, now()) dated
+  where id = any(p_document_ids) and isfinite(document_date);
+end;
+$$;
+
+-- Scores each match and the windows around it. Each signal is a share of the score:
+--   keyword   BM25 of the window's surroundings; 1 for the best
+--   vector    closeness of the surroundings; 1 for the best
+--   fullness  for a window that alone holds nearly all of the query, which its surroundings
+--             would otherwise dilute
+create or replace function groundwell.score_windows(
+  p_access groundwell.access, p_question groundwell.question, p_depth integer
+)
+returns table (
+  document_id bigint, ordinal integer, windows_before integer, is_match boolean, score float8,
+  keyword float8, vector float8, fullness float8, recency float8
+)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set work_mem = '64MB'
+set jit = off
+as $$
+#variable_conflict use_column
+declare
+  -- BM25's k1 and b. k1 is high because the surroundings add up about a dozen windows.
+  c_saturation constant float8 := 6;
+  c_length_effect constant float8 := 0.75;
+  c_reach constant integer := (select max(distance) from groundwell.nearness());
+  -- Both are indexed by distance + c_reach + 1.
+  c_nearness constant float8[] := array(select weight from groundwell.nearness() order by distance);
+  c_so_far constant float8[] :=
+    array(select weight_so_far from groundwell.nearness() order by distance);
+begin
+  return query
+  with asked as materialized (
+    select term, weight, format('{%s:1}/1000000000', term)::sparsevec as alone
+    from groundwell.subject_terms(p_access.scope_id, p_question.words)
+  ),
+  matches as materialized (
+    select m.*, c.terms, c.windows_before, c.windows_after
+    from groundwell.knowledge_matches(p_access, p_question, (
+      select concat('{', string_agg(term || ':' || weight::real, ','), '}/1000000000')::sparsevec
+      from asked), p_depth) m,
+    lateral (
+      select * from groundwell.chunks x
+      where x.document_id = m.document_id and x.ordinal = m.ordinal offset 0) c
+  ),
+  -- A row for each of the query's words in a match, and one without a term for its closeness.
+  evidence as materialized (
+    select document_id, ordinal, windows_before, windows_after, term, weight, strength
+    from matches, asked, inner_product(terms, alone) strength
+    where has_words and strength > 0
+    union all
+    select document_id, ordinal, windows_before, windows_after, null, null, closeness
+    from matches where closeness is not null
+  ),
+  spread as (
+    select document_id, ordinal + distance as ordinal, term, min(weight) as weight,
+      min(windows_before + distance) as windows_before,
+      min(windows_after - distance) as windows_after,
+      sum(strength * c_nearness[distance + c_reach + 1]) as strength,
+      bool_or(distance = 0) as is_here
+    from (
+      select *, generate_series(-least(windows_before, c_reach), least(windows_after, c_reach))
+        as distance
+      from evidence) reached
+    group by 1, 2, 3
+  ),
+  -- `length` is 1 in the middle of a long section, and less where there are fewer neighbours.
+  surroundings as (
+    select document_id, ordinal, min(windows_before) as windows_before, bool_or(is_here) as is_match,
+      sum(weight * strength
+        / (strength + c_saturation * (1 - c_length_effect + c_length_effect * length))) as words,
+      sum(strength / length ^ c_length_effect) filter (where term is null) as closeness,
+      sum(weight) filter (where is_here) as weight_here
+    from spread, lateral (
+      select (c_so_far[c_reach + 1 + least(windows_before, c_reach)]
+        - coalesce(c_so_far[c_reach - least(windows_after, c_reach)], 0))
+        / c_so_far[2 * c_reach + 1] as length) measured
+    group by 1, 2
+  ),
+  signals as (
+    select document_id, ordinal, windows_before, is_match,
+      coalesce(words / max(words) over (), 0) as keyword,
+      coalesce(closeness / nullif(max(closeness) over (), 0), 0) as vector,
+      coalesce(1.5 * (weight_here / (select sum(weight) from asked)) ^ 6, 0) as fullness
+    from surroundings
+  )
+  select document_id, ordinal, windows_before, is_match, relevance * (1 + coalesce(boost, 0)),
+    keyword, vector, fullness, relevance * coalesce(boost, 0)
+  from signals
+  cross join lateral (select keyword + vector + fullness as relevance) summed
+  left join groundwell.recency_boosts(array(
+    select distinct document_id from matches where p_question.filters -> 'prefer_recent' = 'true'
+  )) using (document_id);
+end;
+$$;
+
+-- Only windows that match by themselves: their neighbours are for building passages.
 create or replace function groundwell.rank_knowledge(
   p_access groundwell.access, p_question groundwell.question, p_limit integer
 )
 returns table (document_id bigint, ordinal integer, score float8, signals jsonb)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set jit = off
 as $$
-#variable_conflict use_column
-declare
-  v_weights record := groundwell.query_weights(p_access.scope_id, p_question.words);
-  v_depth integer := greatest(300, 3 * p_limit);
 begin
   return query
-  with scaled as (
-    select document_id, ordinal, coalesce(k.score / max(k.score) over (), 0) as keyword,
-      coalesce(greatest(v.score, 0) / greatest(max(v.score) over (), 1e-9), 0) as vector
-    from groundwell.keyword_scores(p_access, v_weights.by_chunk, v_depth) k
-    full join groundwell.vector_scores(p_access, p_question, v_depth) v using (document_id, ordinal)
-  )
-  select document_id, ordinal, keyword + vector, to_jsonb(s) - 'document_id' - 'ordinal'
-  from scaled s order by 3 desc, 1, 2 limit p_limit;
+  select w.document_id, w.ordinal, w.score, jsonb_strip_nulls(jsonb_build_object(
+    'keyword', w.keyword, 'vector', w.vector,
+    'fullness', w.fullness, 'recency', nullif(w.recency, 0)))
+  from groundwell.score_windows(p_access, p_question, greatest(300, p_limit)) w
+  where w.is_match
+  order by w.score desc, w.document_id desc, w.ordinal limit p_limit;
 end;
 $$;

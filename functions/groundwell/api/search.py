@@ -31,6 +31,12 @@ class SearchRequest(ScopedRequest):
     """Rank newer documents higher."""
 
 
+class Duplicate(Message):
+    path: str
+    source: str
+    source_id: str
+
+
 class Hit(Message):
     path: str
     """The row's title column."""
@@ -54,6 +60,10 @@ class Hit(Message):
     speaker: str | None = None
     time: float | None = None
     """Seconds from the start of a recording."""
+    table_header: str | None = None
+    """The header row, when the text starts partway through a table."""
+    duplicates: list[Duplicate] = []  # noqa: RUF012
+    """Other rows that hold nearly the same passage, and so are not hits themselves."""
 
 
 class SearchReply(Message):

@@ -27,6 +27,9 @@ class Chunk:
     page: int | None = None
     speaker: str | None = None
     time: float | None = None
+    windows_before: int = 0
+    """How many windows of the same section and page come before it; 0 for code."""
+    windows_after: int = 0
 
 
 @dataclass(frozen=True, slots=True)

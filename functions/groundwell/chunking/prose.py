@@ -32,7 +32,8 @@ def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> C
     chunks = []
     for section_start, section_end, headings in _sections(text, blocks):
         heading = HEADING_SEPARATOR.join(map(_label, headings))
-        for start, end in cutter.cut(section_start, section_end):
+        windows = list(cutter.cut(section_start, section_end))
+        for index, (start, end) in enumerate(windows):
             block = blocks[bisect_right(starts, start) - 1]
             speaker = _label(block.speaker or "")
             # A turn names its speaker once, at its start.
@@ -51,6 +52,8 @@ def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> C
                     page=block.page,
                     speaker=speaker or None,
                     time=block.time,
+                    windows_before=index,
+                    windows_after=len(windows) - 1 - index,
                 )
             )
     return ChunkedDocument(text, tuple(chunks), language=document.format, note=document.note)

@@ -4,6 +4,7 @@ from groundwell.api.search import SearchReply, SearchRequest
 from groundwell.logs import stage
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
+from groundwell.retrieval.passages import find_passages
 from groundwell.retrieval.question import check_search, prepare_question
 from groundwell.store.search import Question, rank_chunks
 
@@ -19,6 +20,8 @@ def search(caller: Caller, request: SearchRequest) -> SearchReply:
 def find_hits(caller: Caller, request: SearchRequest, question: Question) -> SearchReply:
     """Search with a question that is ready, such as one whose vector was stored."""
     with stage("rank"):
+        if request.collection == "knowledge":
+            return find_passages(caller, request.scope, question, request.limit)
         ranking = rank_chunks(
             caller.rpc, request.collection, request.scope, question, request.limit
         )

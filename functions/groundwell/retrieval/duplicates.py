@@ -1,0 +1,46 @@
+"""Finding passages that only repeat a better one, such as a re-upload or a forwarded e-mail."""
+
+import re
+from collections import Counter, defaultdict
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+# Scripts from Thai onwards may have no spaces, so each of their characters counts as a word.
+_WORD = re.compile(r"[^\W\u0e00-\U0010ffff]+|\w")
+_FIGURE = re.compile(r"\d[\d.,:]*\d|(?<=[$€£¥])\d|\d(?= ?%)")
+_PHRASE_WORDS = 3
+_LEAST_SHARED = 0.9
+
+Phrase = tuple[str, ...]
+
+
+class DuplicateFinder(Generic[T]):
+    """A text is a duplicate when one document has already shown nine tenths of its phrases and
+    all of its figures: two reports from one template differ in just what the reader needs.
+    """
+
+    def __init__(self) -> None:
+        self._shown: defaultdict[Phrase, dict[int, T]] = defaultdict(dict)
+        self._figures: defaultdict[int, set[str]] = defaultdict(set)
+
+    def add(self, item: T, text: str, document: int) -> None:
+        for phrase in _phrases(text):
+            self._shown[phrase].setdefault(document, item)
+        self._figures[document].update(_FIGURE.findall(text))
+
+    def original_of(self, text: str) -> T | None:
+        phrases, figures = _phrases(text), set(_FIGURE.findall(text))
+        holders = [self._shown[phrase] for phrase in phrases if phrase in self._shown]
+        shared = Counter(document for holder in holders for document in holder)
+        for document, count in shared.most_common():
+            if count >= _LEAST_SHARED * len(phrases) and figures <= self._figures[document]:
+                items = Counter(holder[document] for holder in holders if document in holder)
+                return items.most_common(1)[0][0]
+        return None
+
+
+def _phrases(text: str) -> list[Phrase]:
+    words = _WORD.findall(text.casefold()) or text.split()
+    starts = range(max(len(words) - _PHRASE_WORDS + 1, 1))
+    return list(dict.fromkeys(tuple(words[start : start + _PHRASE_WORDS]) for start in starts))
