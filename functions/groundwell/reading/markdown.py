@@ -12,8 +12,8 @@ from groundwell.reading.document import Block, Document
 from groundwell.reading.outline import (
     MAX_CONTEXT_CHARACTERS,
     MAX_HEADING_CHARACTERS,
+    BlockList,
     Outline,
-    settle_blocks,
     shorten,
 )
 from groundwell.reading.text import lines_of
@@ -37,7 +37,7 @@ _HEADING_TAIL = re.compile(r"(?:^|\s)#+$|\s\{#[\w-]+\}$")
 
 def read_markdown(text: str) -> Document:
     blocks = with_turns(text, _Scanner().blocks(text), find_speakers(text))
-    return Document(text, "markdown", settle_blocks(blocks, len(text)))
+    return Document(text, "markdown", BlockList(blocks).finish())
 
 
 def looks_like_markdown(text: str) -> bool:

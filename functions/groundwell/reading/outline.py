@@ -1,12 +1,14 @@
 """What all readers need to describe a document's structure."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from groundwell.reading.document import Block
 
 MAX_HEADING_CHARACTERS = 200
 MAX_CONTEXT_CHARACTERS = 1000
-_MAX_BLOCKS = 250_000
+_MANY_BLOCKS = 100_000
+_JOINED_LENGTH = 400
 
 
 class Outline:
@@ -29,19 +31,25 @@ def shorten(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def settle_blocks(blocks: Iterable[Block], text_length: int) -> tuple[Block, ...]:
-    """Make the first block start at 0, and join tiny neighbours in a huge text to bound memory."""
-    spacing = text_length // _MAX_BLOCKS
-    kept: list[Block] = []
-    for block in blocks:
-        if not kept:
-            block = Block(0, block.headings, block.context, block.page, block.speaker, block.time)
-        elif block.start - kept[-1].start <= spacing and (
-            len(kept) >= 2 * _MAX_BLOCKS or _labels(block) == _labels(kept[-1])
-        ):
-            continue
-        kept.append(block)
-    return tuple(kept) or (Block(0),)
+class BlockList:
+    """Collects blocks. Past a great many, near neighbours are joined, which bounds memory."""
+
+    def __init__(self, blocks: Iterable[Block] = ()) -> None:
+        self._kept: list[Block] = []
+        for block in blocks:
+            self.add(block)
+
+    def add(self, block: Block) -> None:
+        if not self._kept:
+            self._kept.append(replace(block, start=0))
+            return
+        last = self._kept[-1]
+        room = _MANY_BLOCKS if _labels(block) == _labels(last) else 4 * _MANY_BLOCKS
+        if block.start - last.start > (0 if len(self._kept) < room else _JOINED_LENGTH):
+            self._kept.append(block)
+
+    def finish(self) -> tuple[Block, ...]:
+        return tuple(self._kept) or (Block(0),)
 
 
 def _labels(block: Block) -> tuple[object, ...]:

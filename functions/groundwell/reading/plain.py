@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from groundwell.reading.document import Block, Document
-from groundwell.reading.outline import Outline, settle_blocks
+from groundwell.reading.outline import BlockList, Outline
 from groundwell.reading.text import lines_of
 from groundwell.reading.turns import find_speakers, with_turns
 
@@ -14,7 +14,7 @@ _UNDERLINE = re.compile(r"([=\-~^*#+])\1{2,}+[ \t]*$")
 
 def read_plain(text: str) -> Document:
     speakers = find_speakers(text)
-    blocks = settle_blocks(with_turns(text, _paragraphs(text), speakers), len(text))
+    blocks = BlockList(with_turns(text, _paragraphs(text), speakers)).finish()
     return Document(text, "transcript" if speakers else "text", blocks)
 
 

@@ -1,14 +1,19 @@
 """The one way in: any content becomes a `Document`, or an error that says why not."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
-from groundwell.errors import SkippedDocumentError, UnreadableDocumentError, limit_exceeded
+from groundwell.errors import SkippedDocumentError
+from groundwell.reading import signatures
 from groundwell.reading.document import Document
-from groundwell.reading.markdown import looks_like_markdown, read_markdown
-from groundwell.reading.plain import read_plain
-from groundwell.reading.text import clean_text, decode_text
+from groundwell.reading.formats import Source, read_source
+from groundwell.reading.isolation import read_isolated
+from groundwell.reading.limits import Limits, nested_too_deeply
+from groundwell.reading.text import decode_text
 from groundwell.settings import Settings
+
+# Text up to this size cannot take long or much memory, and is not worth a child process.
+_SMALL_TEXT = 256 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,17 +24,37 @@ class JsonContent:
 
 
 def read_document(content: str | bytes | JsonContent, name: str, settings: Settings) -> Document:
+    """Read a column's value or a file. `name` is its title or path, and is only a hint.
+
+    Raises SkippedDocumentError if there is no text, and UnreadableDocumentError if the content is
+    damaged, encrypted, unsupported or over a limit.
+    """
+    limits = Limits(**{field.name: getattr(settings, field.name) for field in fields(Limits)})
     if isinstance(content, JsonContent):
-        content = json.dumps(content.value, ensure_ascii=False, indent=1)
-    if len(content) > settings.max_document_bytes:
-        raise UnreadableDocumentError(
-            limit_exceeded(
-                "The size in bytes", len(content), "max_document_bytes", settings.max_document_bytes
-            )
-        )
-    text = decode_text(content) if isinstance(content, bytes) else clean_text(content)
-    if not text.strip():
+        content = _as_text(content.value)
+    size = len(content if isinstance(content, bytes) else content.encode(errors="replace"))
+    limits.check("max_document_bytes", "The document's size in bytes", size)
+    if not content or content.isspace():
         raise SkippedDocumentError("The document is empty.")
-    if name.lower().endswith(".md") or looks_like_markdown(text):
-        return read_markdown(text)
-    return read_plain(text)
+    source = Source(content, name, limits)
+    return read_source(source) if _is_harmless(source) else read_isolated(source)
+
+
+def _as_text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    try:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    except RecursionError:
+        raise nested_too_deeply() from None
+
+
+def _is_harmless(source: Source) -> bool:
+    """Whether the content is small, and in no format that can unpack or enclose another."""
+    content = source.content
+    if isinstance(content, bytes) and signatures.binary_format(content):
+        return False
+    if len(content) > _SMALL_TEXT:
+        return False
+    text = decode_text(content) if isinstance(content, bytes) else content.removeprefix("\ufeff")
+    return not signatures.is_rtf(text) and not signatures.is_mail(text, source.suffix)

@@ -12,7 +12,7 @@ from groundwell.reading.text import lines_of
 
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _STAMP = rf"[\[(]?(?P<time>{_CLOCK})[\])]?"
-_NAME = r"(?:\*\*)?(?P<name>[^\W\d_][\w .,'’&/@#-]{0,48}?(?: \([^\W\d][^():]{0,30}\))?)"
+_NAME = r"(?:\*\*)?(?P<name>[^\W\d_][\w .,'’&/@#-]{0,48}?(?: \([^\W\d][^:]{0,80}\))?)"
 _COLON = r"(?:\*\*)? ?(?::(?:\*\*)?(?:\s|$)|：)"
 _TURN_FORMS = tuple(
     re.compile(r"\ufeff?[ \t]{0,4}" + form)
@@ -47,13 +47,13 @@ class Turn:
 
 def parse_turn(line: str) -> Turn | None:
     """The speaker's label that opens a line, if it could be one."""
-    opening = line[:120]
+    opening = line[:160]
     if ":" not in opening and "：" not in opening:
         return None
     for form in _TURN_FORMS:
         if match := form.match(opening):
             name = match["name"].strip()
-            if len(name.split()) > 6 or _FIELD.fullmatch(name):
+            if len(name.partition("(")[0].split()) > 6 or _FIELD.fullmatch(name):
                 return None
             return Turn(name, seconds(match["time"]) if match["time"] else None, match.end())
     return None
@@ -70,7 +70,7 @@ def find_speakers(text: str) -> frozenset[str]:
     lines = (line for _, line in lines_of(text) if line.strip() and not _LONE_STAMP.match(line))
     turns = [parse_turn(line) for line in islice(lines, _SAMPLE_LINES)]
     counts = Counter(turn.speaker for turn in turns if turn)
-    speakers = {name for name, count in counts.items() if count > 1 or _is_name(name)}
+    speakers = {name for name, count in counts.items() if count > 1 or is_name(name)}
     spoken = [turn for turn in turns if turn and turn.speaker in speakers]
     changes = sum(1 for _ in groupby(turn.speaker for turn in spoken))
     timed = sum(turn.time is not None for turn in spoken)
@@ -106,7 +106,7 @@ def _turn_blocks(text: str, speakers: frozenset[str]) -> Iterator[Block]:
             stamp_start, stamp = start, seconds(lone["time"])
         elif line.strip():
             turn = parse_turn(line)
-            if turn and (turn.speaker in speakers or _is_name(turn.speaker)):
+            if turn and (turn.speaker in speakers or is_name(turn.speaker)):
                 yield Block(
                     start if stamp_start is None else stamp_start,
                     speaker=turn.speaker,
@@ -115,7 +115,7 @@ def _turn_blocks(text: str, speakers: frozenset[str]) -> Iterator[Block]:
             stamp_start, stamp = None, None
 
 
-def _is_name(label: str) -> bool:
+def is_name(label: str) -> bool:
     """Tells `Account lead` from `The plan is this`."""
     words = label.partition("(")[0].split()
     return not label[0].islower() and sum(word.islower() for word in words) <= 1

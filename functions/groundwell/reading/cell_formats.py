@@ -1,0 +1,120 @@
+"""A spreadsheet cell's value as its number format displays it.
+
+Dates are the exception. Their display depends on the viewer's country, so all are ISO 8601, apart
+from formats that spell the month, which mean the same everywhere.
+"""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+
+_TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|[0#?.][0#?,.]*|[dD]+|[mM]+|[yY]+|.')
+_CURRENCY = re.compile(r"\[\$([^\]-]*)")
+# Scientific, fraction, text and conditional formats show the plain number instead.
+_UNSUPPORTED = re.compile(r"[Ee/@]|\[[<>=]")
+_WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
+
+
+@dataclass(frozen=True, slots=True)
+class _Pattern:
+    prefix: str
+    digits: str
+    suffix: str
+    percent: bool
+
+
+def display(value: object, number_format: str | None) -> str:
+    match value:
+        case bool():
+            return str(value).upper()
+        case int() | float():
+            return _number(value, number_format or "General")
+        case datetime():
+            clock = "" if value.time() == time() else f" {_clock(value.time())}"
+            return _date(value, number_format or "") + clock
+        case time():
+            return _clock(value)
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        case _:
+            return str(value)
+
+
+def _clock(value: time) -> str:
+    return value.isoformat("seconds" if value.second else "minutes")
+
+
+def _date(value: date, number_format: str) -> str:
+    tokens = _TOKEN.findall(number_format.partition(";")[0])
+    if not any(token.lower().startswith("mmm") for token in tokens) or ":" in tokens:
+        return f"{value.year:04}-{value.month:02}-{value.day:02}"
+    fields = {
+        "d": str(value.day),
+        "dd": f"{value.day:02}",
+        "ddd": calendar.day_abbr[value.weekday()],
+        "dddd": calendar.day_name[value.weekday()],
+        "mmm": calendar.month_abbr[value.month],
+        "mmmm": calendar.month_name[value.month],
+        "yy": f"{value.year % 100:02}",
+        "yyyy": str(value.year),
+    }
+    return "".join(fields.get(token.lower()) or _literal(token) for token in tokens)
+
+
+def _number(value: float, number_format: str) -> str:
+    plain = str(value) if isinstance(value, int) else f"{value:.15g}"
+    patterns = _patterns(number_format)
+    if not patterns or not Decimal(plain).is_finite():
+        return plain
+    own_sign = value < 0 and len(patterns) > 1
+    pattern = patterns[1] if own_sign else patterns[0]
+    whole, _, fraction = pattern.digits.rstrip(",").partition(".")
+    thousands = len(pattern.digits) - len(pattern.digits.rstrip(","))
+    scaled = abs(Decimal(plain)).scaleb(2 * pattern.percent - 3 * thousands)
+    rounded = scaled.quantize(Decimal(1).scaleb(-min(len(fraction), 30)), context=_WIDE)
+    units, _, decimals = format(rounded, ",f" if "," in whole else "f").partition(".")
+    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
+    digits = units.zfill(whole.count("0")) + (f".{decimals}" if decimals else "")
+    shown = f"{pattern.prefix}{digits}{pattern.suffix}".strip()
+    # A negative number that is shown only by its colour still needs a sign.
+    signed = own_sign and any(sign in pattern.prefix + pattern.suffix for sign in "-(−")
+    return f"-{shown}" if value < 0 and not signed else shown
+
+
+@lru_cache(maxsize=1024)
+def _patterns(number_format: str) -> tuple[_Pattern, ...]:
+    """The patterns for positive and negative numbers; none if the plain number should be shown."""
+    sections: list[list[str]] = [[]]
+    for token in _TOKEN.findall(number_format):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    patterns = []
+    for tokens in sections[:2]:
+        places = [index for index, token in enumerate(tokens) if re.match(r"\.?[0#?]", token)]
+        if len(places) != 1 or any(_UNSUPPORTED.match(token) for token in tokens):
+            break
+        prefix, suffix = tokens[: places[0]], tokens[places[0] + 1 :]
+        patterns.append(
+            _Pattern(
+                "".join(map(_literal, prefix)),
+                tokens[places[0]],
+                "".join(map(_literal, suffix)),
+                "%" in tokens,
+            )
+        )
+    return tuple(patterns)
+
+
+def _literal(token: str) -> str:
+    if token.startswith("["):
+        currency = _CURRENCY.match(token)
+        return currency[1] if currency else ""
+    if token.startswith(("_", "*")):  # Padding.
+        return ""
+    return token[1:] if token.startswith("\\") else token.strip('"')

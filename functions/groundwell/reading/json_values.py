@@ -1,0 +1,68 @@
+"""JSON: an editor's document as prose, and anything else as `key: value` lines."""
+
+import json
+from collections.abc import Iterator
+
+from groundwell.reading.builder import Builder
+from groundwell.reading.editor_trees import fields_of
+from groundwell.reading.editors import add_editor_document
+from groundwell.reading.outline import shorten
+
+_MAX_PATH_CHARACTERS = 200
+
+
+def parse_json(text: str) -> object | None:
+    """An object or array, a list for JSON Lines, or None if the text is not JSON."""
+    try:
+        value: object = json.loads(text)
+    except ValueError:
+        try:
+            value = [json.loads(line) for line in text.split("\n") if line.strip()]
+        except ValueError:
+            return None
+    return value
+
+
+def read_json(value: object, builder: Builder) -> str:
+    """Returns the format's name."""
+    if editor := add_editor_document(value, builder):
+        return editor
+    _add_value(value, "", builder)
+    return "json"
+
+
+def _add_value(value: object, path: str, builder: Builder) -> None:
+    """An object's simple fields make one paragraph, and each nested value follows it."""
+    members = list(_members(value, path))
+    lines = [
+        f"{name}: {text}" if name else text
+        for name, member in members
+        if _is_simple(member) and (text := _simple_text(member))
+    ]
+    speaker = fields_of(value).get("speaker")
+    builder.paragraph("\n".join(lines), shorten(speaker, 100) if isinstance(speaker, str) else None)
+    for name, member in members:
+        if not _is_simple(member) and not add_editor_document(member, builder):
+            _add_value(member, shorten(name, _MAX_PATH_CHARACTERS), builder)
+
+
+def _members(value: object, path: str) -> Iterator[tuple[str, object]]:
+    if isinstance(value, dict):
+        yield from ((f"{path}.{key}" if path else key, member) for key, member in value.items())
+    elif isinstance(value, list):
+        yield from ((path, item) for item in value)
+    else:
+        yield path, value
+
+
+def _is_simple(value: object) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return not any(isinstance(item, dict | list) for item in items)
+
+
+def _simple_text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(_simple_text, value)))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value).strip()
