@@ -4,11 +4,12 @@ import sys
 
 import typer
 
-from benchmarks import entities, quality
+from benchmarks import baseline, entities, quality
 from groundwell.errors import GroundwellError
 
 app = typer.Typer(help="Measure Groundwell.", no_args_is_help=True, add_completion=False)
 app.command("quality")(quality.run)
+app.command("baseline")(baseline.run)
 app.command("entities")(entities.run)
 
 if __name__ == "__main__":

@@ -89,7 +89,7 @@ def run(
             ]
         run_file = workspace / "run.jsonl"
         run_file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        _show(labelled.score(run_file), as_json)
+        show_scores(labelled.score(run_file), as_json)
 
 
 @contextmanager
@@ -137,7 +137,7 @@ def _search(client: Client, query: Json, fields: Json) -> Json:
     return {"id": query["id"], "results": results}
 
 
-def _show(scores: Json, as_json: bool) -> None:
+def show_scores(scores: Json, as_json: bool) -> None:
     if as_json:
         print(json.dumps(scores))
         return

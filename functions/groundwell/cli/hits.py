@@ -38,6 +38,7 @@ def citation(number: int, hit: Hit) -> Text:
             None if hit.page is None else f"page {hit.page}",
             hit.speaker,
             None if hit.time is None else str(timedelta(seconds=int(hit.time))),
+            hit.table_header and f"columns: {hit.table_header}",
         ]
     return Text.assemble(
         (f"[{number}] ", "dim"),

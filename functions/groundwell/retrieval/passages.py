@@ -167,6 +167,7 @@ class _Page:
                 "start_line": first.start_line - len(LINE_END.findall(overlap)),
                 "end_line": last.end_line,
                 "score": self._windows[passage.best].score,
+                "language": None,
                 "table_header": header if header and header not in text else None,
                 "duplicates": [copy.as_duplicate() for copy in others.values()],
             }

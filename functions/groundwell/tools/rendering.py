@@ -34,6 +34,7 @@ def render_passage(passage: Citation) -> str:
         passage.date and f"{passage.date:%Y-%m-%d}",
         passage.page and f"page {passage.page}",
         passage.speaker,
+        passage.table_header and f"columns: {passage.table_header}",
     )
     label = ", ".join(one_line(detail) for detail in details if detail)
     header = f"[{passage.number}] {location(passage)}" + (f" ({label})" if label else "")
