@@ -15,7 +15,8 @@ create table counter (n int primary key);
 grant all on counter to service_role;
 create function whoami() returns jsonb language sql stable
   return jsonb_build_object('role', current_user, 'user', auth.uid());
-create function echo(doc jsonb, tags text[] default '{}', v vector default null, n numeric default 7)
+create function
+  echo(doc jsonb, tags text[] default '{}', v vector default null, n numeric default 7)
   returns json language sql immutable
   return json_build_object('doc', doc, 'tags', tags, 'dims', vector_dims(v), 'n', n);
 create function series(n int) returns table (i int) language sql stable

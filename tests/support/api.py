@@ -65,8 +65,7 @@ class Api:
         self.url = self._own(WebServer(functions.mount(apps, gateway), threads=24)).url
         self.configure(**overrides)
 
-        if database.value("select to_regproc('groundwell.set_worker_url')"):
-            connect_workers(database.connection, self.url, self.keys)
+        connect_workers(database.connection, self.url, self.keys)
         self._own(NetRunner(database.url)).start()
         if cron:
             self._own(CronRunner(database.url)).start()

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from groundwell.cli import ask, code, context, demo, indexing, mcp, search, stack, terminal
+from groundwell.cli import ask, code, context, database, demo, indexing, mcp, search, stack, terminal
 from groundwell.errors import GroundwellError, InvalidRequestError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -33,6 +33,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 )
 for _command in _COMMANDS:
     app.command()(_command)
+app.add_typer(database.app, name="db")
 
 
 @app.callback(invoke_without_command=True)

@@ -29,12 +29,15 @@ def up(as_json: options.Json = False) -> None:
         show_addresses(info)
 
 
-def down(as_json: options.Json = False) -> None:
+def down(
+    erase: Annotated[bool, typer.Option("--erase", help="Also delete its data and keys.")] = False,
+    as_json: options.Json = False,
+) -> None:
     """Stop the embedded stack, keeping its data."""
     from groundwell.local.stack import Stack
     from groundwell.settings import Settings
 
-    Stack(Settings.from_environment()).down()
+    Stack(Settings.from_environment()).down(erase=erase)
     if as_json:
         terminal.show_json({"running": False})
     else:

@@ -8,12 +8,9 @@ from pathlib import Path
 
 from groundwell.errors import InvalidRequestError
 
-SEARCH_PATH = "set local search_path = public, extensions, pg_temp;"
-STAMP = "Groundwell"
-"""The comment that marks a function or view in `public` as ours."""
-
 _DECLARATION = re.compile(
-    r"^create\s+or\s+replace\s+(?:function|view)\s+(\w+\.\w+)", re.IGNORECASE | re.MULTILINE
+    r"^create\s+or\s+replace\s+(?:function|procedure|view)\s+(\w+\.\w+)",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -29,7 +26,11 @@ class Script:
 
     @property
     def runs_once(self) -> bool:
-        return self.name.startswith("migrations/")
+        return self.folder == "migrations"
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
 
     @property
     def declared(self) -> list[str]:

@@ -20,7 +20,8 @@ returning id, method, url, headers, body, timeout_milliseconds
 """
 _RECORD = """
 with expired as (delete from net._http_response where created < now() - interval '6 hours')
-insert into net._http_response (id, status_code, content_type, headers, content, timed_out, error_msg)
+insert into net._http_response
+  (id, status_code, content_type, headers, content, timed_out, error_msg)
 values (%s, %s, %s, %s, %s, %s, %s)
 """
 

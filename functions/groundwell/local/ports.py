@@ -21,3 +21,13 @@ def free_ports(preferred: dict[str, int]) -> dict[str, int]:
 
 def free_port() -> int:
     return free_ports({"any": 0})["any"]
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(5)
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def url_of(port: int) -> str:
+    return f"http://{HOST}:{port}"

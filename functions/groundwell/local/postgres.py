@@ -45,6 +45,10 @@ _CONFIGURATION = {
 }
 
 
+def database_url(keys: Keys, port: int, role: str = OWNER, database: str = "postgres") -> str:
+    return f"postgresql://{role}:{keys.password(role)}@{HOST}:{port}/{database}"
+
+
 class Cluster:
     """`folder` is the cluster's alone. Under root it is handed to `nobody`, who must reach it."""
 
@@ -57,7 +61,7 @@ class Cluster:
         self._server: subprocess.Popen[bytes] | None = None
 
     def url(self, role: str = OWNER, database: str = "postgres") -> str:
-        return f"postgresql://{role}:{self.keys.password(role)}@{HOST}:{self.port}/{database}"
+        return database_url(self.keys, self.port, role, database)
 
     @property
     def is_running(self) -> bool:
@@ -66,7 +70,7 @@ class Cluster:
     def start(self, configuration: Mapping[str, str] = {}) -> None:
         data = self.folder / "data"
         if not data.exists():
-            self._create(data)
+            self._create(data, durable=configuration.get("fsync") != "off")
         self.stop()
         settings = {**_CONFIGURATION, **configuration, "port": str(self.port)}
         options = [f"--{name}={value}" for name, value in settings.items()]
@@ -97,7 +101,7 @@ class Cluster:
             self._server.wait()
             self._server = None
 
-    def _create(self, data: Path) -> None:
+    def _create(self, data: Path, *, durable: bool) -> None:
         """Built aside and then renamed, so an interrupted start leaves no half of a cluster."""
         draft, password = self.folder / "draft", self.folder / "password"
         self.folder.mkdir(mode=0o700, exist_ok=True)
@@ -119,7 +123,7 @@ class Cluster:
             "--locale-provider=icu",
             "--icu-locale=en-US",
             f"--locale={'en_US.UTF-8' if sys.platform == 'darwin' else 'C.UTF-8'}",
-            "--no-sync",
+            *([] if durable else ["--no-sync"]),
             "--no-instructions",
         ).wait()
         password.unlink()

@@ -6,7 +6,7 @@ from wsgiref.types import WSGIApplication
 
 from cheroot import wsgi
 
-from groundwell.local.ports import HOST
+from groundwell.local.ports import HOST, url_of
 
 
 class WebServer:
@@ -17,7 +17,7 @@ class WebServer:
         bound: Future[int] = Future()
         # Threads inherit `daemon`, so a request that hangs cannot keep the process alive.
         threading.Thread(target=self._serve, args=[bound], daemon=True).start()
-        self.url = f"http://{HOST}:{bound.result()}"
+        self.url = url_of(bound.result())
 
     def close(self) -> None:
         """Stop in the background, where requests that are under way may finish."""

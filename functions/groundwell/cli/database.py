@@ -1,0 +1,118 @@
+"""`db migrate`, `db export` and `db uninstall`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from groundwell.cli import options, terminal
+from groundwell.errors import ConfigurationError, InvalidRequestError
+
+app = typer.Typer(help="Install, upgrade or remove Groundwell's SQL.", rich_markup_mode=None)
+
+DatabaseUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="As the owner, `postgres`. Default: GROUNDWELL_DATABASE_URL."),
+]
+Apps = Annotated[
+    list[str] | None,
+    typer.Option("--app", metavar="code|agency", help="Install this app's tables too. Repeatable."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Do everything, then roll it back.")]
+Adopt = Annotated[
+    bool, typer.Option("--adopt", help="Move objects that have our names aside; drop nothing.")
+]
+
+
+@app.command()
+def migrate(
+    database_url: DatabaseUrl = None,
+    apps: Apps = None,
+    dry_run: DryRun = False,
+    adopt: Adopt = False,
+    as_json: options.Json = False,
+) -> None:
+    """Install or upgrade, in one transaction. With no database named, use the embedded stack."""
+    from groundwell.deploy.migrate import migrate as run
+
+    outcome = run(_named_database(database_url) or _embedded_database(), apps or (), dry_run, adopt)
+    if as_json:
+        terminal.show_json({"applied": outcome.applied, "notes": outcome.notes, "dryRun": dry_run})
+        return
+    verb = "Would apply" if dry_run else "Applied"
+    lines = [f"{verb} sql/{name}" for name in outcome.applied] or ["The database is up to date."]
+    _show([*lines, *outcome.notes], dry_run)
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER")] = Path("supabase/migrations"),
+    apps: Apps = None,
+    adopt: Adopt = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write the same SQL as a Supabase CLI migration, adding only what FOLDER lacks."""
+    from groundwell.deploy.export import export as run
+
+    path = run(folder, apps or (), adopt)
+    if as_json:
+        terminal.show_json({"files": [str(path)] if path else []})
+    else:
+        _show([f"Wrote {path}" if path else f"{folder} is up to date."])
+
+
+@app.command()
+def uninstall(
+    database_url: DatabaseUrl = None,
+    dry_run: DryRun = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Remove the index, triggers, functions and cron jobs. Your tables and rows stay."""
+    from groundwell.deploy.uninstall import uninstall as run
+
+    url = _named_database(database_url)
+    if url is None:
+        raise InvalidRequestError(
+            "No database was named.",
+            "Pass --database-url. To remove the embedded stack's data, use `down --erase`.",
+        )
+    if not (yes or dry_run):
+        if not sys.stdin.isatty():
+            raise InvalidRequestError("This deletes the index.", "Pass --yes to go ahead.")
+        typer.confirm("Delete Groundwell's index from this database?", abort=True, err=True)
+    notes = run(url, dry_run)
+    if as_json:
+        terminal.show_json({"notes": notes, "dryRun": dry_run})
+    else:
+        _show([*notes, f"Groundwell {'can be' if dry_run else 'was'} removed."], dry_run)
+
+
+def _named_database(option: str | None) -> str | None:
+    from groundwell.settings import Settings
+
+    if option == "":
+        # An unset shell variable must not quietly stand for another database.
+        raise InvalidRequestError("--database-url is empty.", "Give the URL, or omit the option.")
+    return option or Settings.from_environment().database_url
+
+
+def _embedded_database() -> str:
+    from groundwell.cli.progress import starting_stack
+    from groundwell.connection import is_hosted
+    from groundwell.local.stack import Stack
+    from groundwell.settings import Settings
+
+    settings = Settings.from_environment()
+    if is_hosted(settings):
+        raise ConfigurationError(
+            "The settings name a hosted project, but not its database.",
+            "Pass --database-url or set GROUNDWELL_DATABASE_URL.",
+        )
+    with starting_stack() as report:
+        return Stack(settings).up(report).database_url
+
+
+def _show(lines: list[str], dry_run: bool = False) -> None:
+    terminal.show_text("\n".join([*lines, *["This was a dry run: nothing was changed."] * dry_run]))

@@ -1,0 +1,59 @@
+"""Which embedding models a home uses. The database holds the truth; the settings can change it."""
+
+from groundwell.local.home import Choices
+from groundwell.local.progress import Progress, Report
+from groundwell.models.spec import ModelSpec
+from groundwell.settings import Settings
+
+_DEFAULT = "local"
+
+
+def named_models(settings: Settings) -> dict[str, str]:
+    """By collection, the full spec (or `none`) that the settings ask for."""
+    named = {
+        "code": settings.code_model or settings.embedding_model,
+        "knowledge": settings.knowledge_model or settings.embedding_model,
+    }
+    return {collection: _expand(text) for collection, text in named.items() if text}
+
+
+def default_models() -> dict[str, str]:
+    return dict.fromkeys(("code", "knowledge"), _expand(_DEFAULT))
+
+
+def set_models(database_url: str, named: dict[str, str], choices: Choices, report: Report) -> None:
+    """Set the named models and those awaited, and note in `choices` which must wait again."""
+    if not (named or choices.awaited_models):
+        return
+    from groundwell.deploy.connection import connect
+
+    with connect(database_url) as connection:
+        # A collection that has been given a model since then no longer waits for this one.
+        idle = connection.execute("select name from groundwell.collections where model_id is null")
+        awaited = choices.awaited_models
+        wanted = {name: awaited[name] for (name,) in idle if name in awaited} | named
+        ready = {spec for spec in set(wanted.values()) if _download(spec, report)}
+        for collection, spec in wanted.items():
+            if spec in ready:
+                connection.execute("select groundwell.set_model(%s, %s)", [collection, spec])
+    choices.models = choices.models | named
+    choices.awaited_models = {name: spec for name, spec in wanted.items() if spec not in ready}
+
+
+def _expand(text: str) -> str:
+    return str(ModelSpec.parse(text) or "none")
+
+
+def _download(spec: str, report: Report) -> bool:
+    from groundwell.models.embedder import ProviderError
+    from groundwell.models.local import ensure_downloaded, is_downloaded
+
+    try:
+        if not is_downloaded(spec):
+            report(Progress("Downloading the embedding model (first run only)"))
+            ensure_downloaded(spec)
+    except ProviderError as error:
+        advice = "Search works by keywords without it. The stack tries again when it next starts."
+        report(Progress(f"{error} {advice}", warning=True))
+        return False
+    return True

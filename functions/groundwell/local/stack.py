@@ -1,0 +1,179 @@
+"""Starts, finds and stops a home's stack. Every command asks, so the warm path imports little."""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from groundwell.errors import UnavailableError
+from groundwell.local import models
+from groundwell.local.binaries import ensure_postgres
+from groundwell.local.files import last_lines, locked
+from groundwell.local.home import SERVICES, Choices, Home, Record
+from groundwell.local.ports import free_ports, is_listening, url_of
+from groundwell.local.processes import spawn
+from groundwell.local.progress import Progress, Report, ignore
+from groundwell.resources import resource_path
+from groundwell.settings import Settings
+
+_PROCESSES = ("supervisor", *SERVICES)
+_STARTING = Progress("Starting the embedded stack")
+# The stack chooses these itself, keeps them in the database, or has no use for them.
+_NOT_FOR_FUNCTIONS = {
+    *("home", "supabase_url", "functions_url", "database_url"),
+    *("anon_key", "service_key", "signing_secret", "access_token", "mcp_token"),
+    *("embedding_model", "code_model", "knowledge_model"),
+}
+
+
+@dataclass(frozen=True)
+class StackInfo:
+    api_url: str
+    database_url: str = field(repr=False)
+    """As the owner, who is not a superuser."""
+    anon_key: str = field(repr=False)
+    service_key: str = field(repr=False)
+    console_url: str
+
+
+class _Running(Record):
+    info: StackInfo
+    code_version: str
+    python: Path
+
+
+class Stack:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._home = Home(settings.home)
+
+    def up(self, report: Report | None = None) -> StackInfo:
+        """Start the stack unless it is running this code with these settings.
+
+        A setting that is not given keeps its earlier value, until `down`.
+        """
+        report = report or ignore
+        named = models.named_models(self._settings)
+        self._home.create()
+        with locked(self._home.start_lock, lambda: report(_STARTING)):
+            choices = self._home.choices()
+            settings = choices.settings | self._function_settings()
+            running, version = self._running(), _code_version()
+            is_current = running and running.code_version == version and running.python.exists()
+            if not (running and is_current and settings == choices.settings):
+                choices.settings = settings
+                running = _Running(
+                    info=self._start(choices, report),
+                    code_version=version,
+                    python=Path(sys.executable),
+                )
+            elif named.items() <= choices.models.items():
+                return running.info
+            models.set_models(running.info.database_url, named, choices, report)
+            choices.write(self._home.choices_file)
+            running.write(self._home.running_file)
+            return running.info
+
+    def down(self, *, erase: bool = False) -> None:
+        """Stop every process and forget the functions' settings, provider keys among them.
+
+        The data stays, unless `erase` deletes it along with the home's secret.
+        """
+        if not self._home.folder.exists():
+            return
+        self._home.create()
+        with locked(self._home.start_lock):
+            self._stop()
+            self._home.choices().model_copy(update={"settings": {}}).write(self._home.choices_file)
+            if erase:
+                shutil.rmtree(self._home.cluster_folder, ignore_errors=True)
+                shutil.rmtree(self._home.folder)
+
+    def info(self) -> StackInfo | None:
+        """None unless every part of the stack is running."""
+        try:
+            running = self._running()
+        except PermissionError as error:
+            raise self._home.unusable(str(error.strerror)) from error
+        return running.info if running else None
+
+    def token(self, user_id: UUID | str) -> str:
+        """A signed-in user's token, good for a week and across restarts."""
+        self._home.create()
+        with locked(self._home.start_lock):
+            self._home.ensure_secret()
+        return self._home.keys().user_token(user_id)
+
+    def _function_settings(self) -> dict[str, Any]:
+        return self._settings.model_dump(
+            mode="json", exclude_unset=True, exclude=_NOT_FOR_FUNCTIONS
+        )
+
+    def _running(self) -> _Running | None:
+        running = _Running.read(self._home.running_file)
+        if running and all(self._home.lock(name).holder() for name in _PROCESSES):
+            ports = self._home.choices().ports
+            if all(is_listening(ports[name]) for name in ("database", *SERVICES)):
+                return running
+        return None
+
+    def _start(self, choices: Choices, report: Report) -> StackInfo:
+        from groundwell.local.postgres import database_url
+
+        home = self._home
+        programs = ensure_postgres(report)
+        report(_STARTING)
+        self._stop()
+        if home.lost_database:
+            lost = f"This home's database, in {home.cluster_folder}, is gone. Starting a new one."
+            report(Progress(lost, warning=True))
+        if not home.has_database:
+            choices.awaited_models = models.default_models()
+        home.ensure_secret()
+        home.ensure_cluster_folder()
+        choices.ports = free_ports(choices.ports)
+        choices.write(home.choices_file)
+        self._launch_supervisor(programs)
+
+        keys, api_url = home.keys(), url_of(choices.ports["api"])
+        owner_url = database_url(keys, choices.ports["database"])
+        return StackInfo(api_url, owner_url, keys.anon_key, keys.service_key, f"{api_url}/console/")
+
+    def _launch_supervisor(self, programs: Path) -> None:
+        log = self._home.log("supervisor")
+        process = spawn("groundwell.local.supervisor", str(self._home.path), str(programs), log=log)
+        answer = process.stdout.readline() if process.stdout else ""
+        # Collects its exit status, should this program outlive it.
+        threading.Thread(target=process.communicate, daemon=True).start()
+        if not answer:
+            raise UnavailableError(f"The stack did not start: {last_lines(log, 1)}", f"See {log}.")
+        if error := json.loads(answer).get("error"):
+            raise UnavailableError(error["message"], error["hint"], code=error["code"])
+
+    def _stop(self) -> None:
+        from groundwell.local.postgres import stop_servers_in
+
+        self._home.running_file.unlink(missing_ok=True)
+        # The supervisor ends the others. After a kill it could not, so each is checked.
+        for name in _PROCESSES:
+            self._home.lock(name).end_holder(patience=45 if name == "supervisor" else 5)
+        if self._home.cluster_folder.exists():
+            claim = self._home.claim_cluster()
+            stop_servers_in(self._home.cluster_folder)
+            os.close(claim)
+
+
+def _code_version() -> str:
+    """Of the contents, so that two installations of one release can share a running stack."""
+    package = Path(__file__).parents[1]
+    sources = [path for path in package.rglob("*.py") if "_bundled" not in path.parts]
+    digest = hashlib.sha256()
+    for path in (*sorted(sources), *sorted(resource_path("sql").rglob("*.sql"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,161 @@
+"""`python -m groundwell.local.supervisor HOME PROGRAMS` starts the stack and keeps it running."""
+
+import json
+import logging
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+
+from groundwell.deploy.connection import connect
+from groundwell.deploy.migrate import migrate
+from groundwell.deploy.scripts import available_apps
+from groundwell.errors import GroundwellError, UnavailableError
+from groundwell.local.files import last_lines
+from groundwell.local.home import SERVICES, Home
+from groundwell.local.ports import url_of
+from groundwell.local.postgres import Cluster
+from groundwell.local.processes import answer_parent, spawn
+from groundwell.local.wiring import connect_workers, function_settings
+from groundwell.resources import resource_path
+from groundwell.settings import PREFIX, Settings
+
+_MAX_LOG_BYTES = 5 * 1024 * 1024
+_MOST_RESTARTS_A_MINUTE = 10
+
+logger = logging.getLogger("groundwell.supervisor")
+
+
+class Supervisor:
+    def __init__(self, home: Home, programs: Path) -> None:
+        self._home = home
+        self._choices = home.choices()
+        self._keys = home.keys()
+        port = self._choices.ports["database"]
+        self._cluster = Cluster(
+            programs, home.cluster_folder, self._keys, port, home.log("postgres")
+        )
+        self._services: dict[str, subprocess.Popen[str]] = {}
+
+    def start(self) -> None:
+        self._cluster.start()
+        self._cluster.install_platform()
+        # Their imports take as long as a first migration, so the two overlap.
+        for name in SERVICES:
+            self._spawn(name)
+        migrate(self._cluster.url(), available_apps(resource_path("sql")))
+        with connect(self._cluster.url()) as connection:
+            connect_workers(connection, url_of(self._choices.ports["indexers"]), self._keys)
+        for name in SERVICES:
+            self._await(name)
+        self._release_leases()
+
+    def watch(self) -> None:
+        """Restart whatever dies, until the home is deleted or something will not stay up."""
+        restarts: deque[float] = deque(maxlen=_MOST_RESTARTS_A_MINUTE)
+        while self._home.lock("supervisor").path.exists():
+            if self._restart_the_dead():
+                restarts.append(time.monotonic())
+                if len(restarts) == restarts.maxlen and restarts[-1] - restarts[0] < 60:
+                    raise UnavailableError("The stack's processes keep dying.")
+            for log in self._home.logs.glob("*.log"):
+                trim_log(log, _MAX_LOG_BYTES)
+            time.sleep(0.25)
+
+    def stop(self) -> None:
+        for name in list(self._services):
+            self._end(name)
+        self._cluster.stop()
+
+    def _restart_the_dead(self) -> bool:
+        dead = [name for name, service in self._services.items() if service.poll() is not None]
+        if not self._cluster.is_running:
+            logger.warning("PostgreSQL ended; restarting everything.")
+            self.stop()
+            self.start()
+            return True
+        if not dead:
+            return False
+        logger.warning("The %s process ended; restarting it.", dead[0])
+        # Workers that lost the gateway have dropped their work too, and only new ones are sure to
+        # hold no lease.
+        restarting = {*dead, "indexers"}
+        for name in restarting:
+            self._end(name)
+            self._spawn(name)
+        for name in restarting:
+            self._await(name)
+        self._release_leases()
+        return True
+
+    def _spawn(self, name: str) -> None:
+        settings = function_settings(
+            Settings(**self._choices.settings, home=self._home.path),
+            url_of(self._choices.ports["gateway"]),
+            self._keys,
+            indexer=name == "indexers",
+        )
+        given = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        self._services[name] = spawn(
+            "groundwell.local.service",
+            name,
+            str(self._home.path),
+            log=self._home.log(name),
+            environment={PREFIX + key.upper(): str(value) for key, value in given.items()},
+        )
+
+    def _await(self, name: str) -> None:
+        if "ready\n" not in (self._services[name].stdout or ()):
+            log = self._home.log(name)
+            raise UnavailableError(
+                f"The {name} process did not start: {last_lines(log, 1)}", f"See {log}."
+            )
+
+    def _end(self, name: str) -> None:
+        # Nothing is lost: all state is in the database, and unfinished work is only leased.
+        with self._services.pop(name) as service, suppress(ProcessLookupError, PermissionError):
+            os.killpg(service.pid, signal.SIGKILL)
+
+    def _release_leases(self) -> None:
+        with connect(self._cluster.url()) as connection:
+            connection.execute("select groundwell.release_leases()")
+
+
+def trim_log(log: Path, limit: int) -> None:
+    """Keep one older file. Writers append, so they carry on at the start of the emptied one."""
+    with suppress(OSError):
+        if log.stat().st_size > limit:
+            shutil.copyfile(log, log.with_name(f"{log.name}.1"))
+            os.truncate(log, 0)
+
+
+def _exit(number: int, frame: FrameType | None) -> None:
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit()
+
+
+def main(home: Home, programs: Path) -> None:
+    """Answers the parent with one line of JSON: `{}`, or the error that stopped the start."""
+    signal.signal(signal.SIGTERM, _exit)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    home.lock("supervisor").hold()
+    home.claim_cluster()
+    supervisor = Supervisor(home, programs)
+    try:
+        supervisor.start()
+        answer_parent("{}")
+        supervisor.watch()
+    except GroundwellError as error:
+        answer_parent(json.dumps(error.as_json()))
+    finally:
+        supervisor.stop()
+
+
+if __name__ == "__main__":
+    main(Home(Path(sys.argv[1])), Path(sys.argv[2]))

@@ -1,0 +1,26 @@
+"""Loads the local models that are in use, so that the first search does not wait for them."""
+
+from contextlib import suppress
+
+from groundwell.deploy.connection import Connection
+from groundwell.errors import GroundwellError
+from groundwell.local.runner import Runner
+from groundwell.models.registry import embedder_for
+from groundwell.settings import Settings
+
+_LOCAL_MODELS = """
+select m.spec from groundwell.models m join groundwell.collections c on c.model_id = m.id
+where m.spec like 'local:%'
+"""
+
+
+class ModelWarmer(Runner):
+    def _run(self, connection: Connection) -> None:
+        settings = Settings.from_environment()
+        loaded: set[str] = set()
+        while not self._closing.wait(2):
+            for spec in {spec for (spec,) in connection.execute(_LOCAL_MODELS)} - loaded:
+                loaded.add(spec)
+                # The first search reports what is wrong with a model.
+                with suppress(GroundwellError):
+                    embedder_for(spec, settings).embed_query("warm", "code")

@@ -1,0 +1,33 @@
+-- Drops our functions and views that are named in groundwell.names. `create or replace` cannot
+-- reorder a view's columns or change a signature. Nothing cascades: whatever an object of the
+-- app's depends on stays, and groundwell.pinned then says what holds each public one.
+
+do $$
+declare
+  v_object record;
+  v_progress boolean := true;
+  v_pinned text[];
+  v_detail text;
+begin
+  -- Each round frees what the objects of the round before depended on.
+  while v_progress loop
+    v_progress := false;
+    v_pinned := '{}';
+    for v_object in
+      select * from groundwell.objects_named(current_setting('groundwell.names')::text[])
+      where is_ours
+    loop
+      begin
+        execute format('drop %s %s', v_object.kind, v_object.identity);
+        v_progress := true;
+      exception when dependent_objects_still_exist then
+        get stacked diagnostics v_detail = pg_exception_detail;
+        if v_object.name like 'public.%' then
+          v_pinned := v_pinned || replace(v_detail, e'\n', '; ');
+        end if;
+      end;
+    end loop;
+  end loop;
+  perform set_config('groundwell.pinned', array_to_string(v_pinned, '; '), true);
+end;
+$$;
