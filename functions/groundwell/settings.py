@@ -73,10 +73,14 @@ class Settings(BaseModel):
     only with that, and nothing for others."""
     chat_timeout_seconds: PositiveFloat = 90
     """How long a chat model may stay silent."""
-    chat_budget: int = Field(default=64_000, ge=2000)
+    chat_budget: int = Field(default=64_000, ge=3000)
     """The most tokens sent to a chat model in one call. Keep it below the model's window."""
     max_answer_tokens: PositiveInt = 16_384
     """The most tokens that a chat model may write in one call, thinking included."""
+    agent_deadline_seconds: PositiveFloat = 180
+    """After this long, the agent stops calling tools and answers with what it has."""
+    agent_instructions: str = ""
+    """Added to the agent's system prompt, such as your product's name and tone."""
 
     # Workers
     worker_deadline_seconds: PositiveFloat = 240

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
+from pydantic_core import to_json
 
 from groundwell.api.base import Request
 
@@ -24,6 +25,13 @@ class FunctionResponse(Request):
     id: CallId | None = Field(default=None, exclude_if=_unset)
     name: str = Field(min_length=1, max_length=200)
     response: JsonObject
+
+    @property
+    def text(self) -> str:
+        """For a provider that takes results as text."""
+        output = self.response.get("output")
+        is_plain = isinstance(output, str) and len(self.response) == 1
+        return str(output) if is_plain else to_json(self.response).decode()
 
 
 class Part(Request):
@@ -87,6 +95,18 @@ class ToolDeclaration(Request):
 
     @model_validator(mode="after")
     def _takes_an_object(self) -> Self:
-        if self.parameters and str(self.parameters.get("type")).lower() != "object":
+        schema: JsonObject = {"type": "object", "properties": {}, **self.parameters}
+        self.parameters = {key: _json_schema(key, value) for key, value in schema.items()}
+        if self.parameters["type"] != "object":
             raise ValueError('parameters must be a JSON Schema with "type": "object"')
         return self
+
+
+def _json_schema(key: str, value: JsonValue) -> JsonValue:
+    """Gemini's SDKs write types in capitals, which is not JSON Schema."""
+    if isinstance(value, dict):
+        return {name: _json_schema(name, item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_json_schema(key, item) for item in value]
+    is_type = value in ("OBJECT", "ARRAY", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "NULL")
+    return str(value).lower() if key == "type" and is_type else value

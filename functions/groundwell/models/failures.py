@@ -22,14 +22,20 @@ _SETTING_FAULTS = {
         "that reasoning effort",
         "Change GROUNDWELL_REASONING_EFFORT; recent OpenAI models call tools only with `none`.",
     ),
-    r"thinking[_ ]?level": ("that thinking level", "Change or unset GROUNDWELL_THINKING_LEVEL."),
+    r"thinking[_ ]?level": ("that thinking level", "Set GROUNDWELL_THINKING_LEVEL=default."),
+    r"max_(completion_|output_)?tokens|maxOutputTokens": (
+        "that length of answer",
+        "Lower GROUNDWELL_MAX_ANSWER_TOKENS.",
+    ),
     r"does not support tools|requires --jinja": (
         "tools",
         "Choose a model that calls tools, or set GROUNDWELL_MAX_AGENT_STEPS=1.",
     ),
 }
 _TOO_LONG = re.compile(
-    r"context[_ ](length|size|window)|too (large|long)|exceeds the maximum number of tokens", re.I
+    r"context[_ ](length|size|window)|(input|prompt) .{0,30}too (large|long)"
+    r"|exceeds the maximum number of tokens|max .{0,12}tokens per request",
+    re.I,
 )
 
 
@@ -60,6 +66,12 @@ class Provider:
         cause = "did not answer in time" if timed_out else "could not be reached"
         return ProviderUnavailableError(
             f"{self.name} {cause}.", f"If it persists, check the network and {self.url_setting}."
+        )
+
+    def cut_off(self) -> ProviderError:
+        return ProviderUnavailableError(
+            f"The reply from {self.name} ended before it was complete.",
+            f"Try again. If it persists, check {self.url_setting}.",
         )
 
     def malformed(self) -> ProviderError:
@@ -101,6 +113,11 @@ class Provider:
         for pattern, (what, fix) in _SETTING_FAULTS.items():
             if re.search(pattern, message, re.I):
                 return ProviderMisconfiguredError(f"{model} does not accept {what}.", fix)
+        if re.search(r"thought.?signature", message, re.I):
+            return InputRejectedError(
+                "A tool call in the history has lost its thoughtSignature.",
+                "Send the last reply's history back unchanged.",
+            )
         return InputRejectedError(
             f"{self.name} refused the input to {model} (HTTP {status}).",
             "The provider's own log has the reason.",

@@ -1,13 +1,15 @@
-"""Finds the embedder for a spec. A provider's SDK is imported only when it is used."""
+"""Finds the embedder or chat model. A provider's SDK is imported only when it is used."""
 
 import functools
 import threading
 
 from groundwell.errors import ConfigurationError
+from groundwell.models.chat import ChatModel
 from groundwell.models.embedder import Embedder
 from groundwell.models.spec import ModelSpec
 from groundwell.settings import Settings
 
+_DEFAULT_CHAT_MODELS = {"gemini": "gemini-4-hydrogen", "openai": "gpt-6-luna"}
 _lock = threading.Lock()
 
 
@@ -33,3 +35,30 @@ def _create(model: ModelSpec, settings: Settings) -> Embedder:
     from groundwell.models.local import LocalEmbedder
 
     return LocalEmbedder(model)
+
+
+def chat_model_for(settings: Settings) -> ChatModel | None:
+    """The model that the settings name or, if they name none, that a key implies."""
+    provider, _, name = (settings.chat_model or _implied_provider(settings)).strip().partition(":")
+    provider = provider.lower()
+    if provider == "none":
+        return None
+    if provider not in _DEFAULT_CHAT_MODELS:
+        raise ConfigurationError(
+            f"GROUNDWELL_CHAT_MODEL does not name a chat model: {settings.chat_model!r}.",
+            "Use gemini, openai, none, gemini:NAME or openai:NAME.",
+        )
+    name = name or _DEFAULT_CHAT_MODELS[provider]
+    if provider == "gemini":
+        from groundwell.models.gemini.chat import GeminiChat
+
+        return GeminiChat(name, settings)
+    from groundwell.models.openai.chat import OpenAIChat
+
+    return OpenAIChat(name, settings)
+
+
+def _implied_provider(settings: Settings) -> str:
+    if settings.gemini_api_key:
+        return "gemini"
+    return "openai" if settings.openai_api_key else "none"

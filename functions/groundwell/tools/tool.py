@@ -19,6 +19,7 @@ class Arguments(BaseModel):
 
 
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
+ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class ToolContext:
     def call(self, route: Route[RequestT, ReplyT], **fields: Any) -> ReplyT:
         scope = "project_id" if self.collection == "code" else "contract_id"
         given = {name: value for name, value in fields.items() if value is not None}
-        request = route.request(**given, **{scope: self.scope}, wait_ms=self.wait_ms)
-        return self.backend.call(route, request)
+        given |= {scope: self.scope, "wait_ms": self.wait_ms}
+        return self.backend.call(route, _validated(route.request, given, "Correct the call."))
 
     def budget(self, wanted: int) -> int:
         return min(wanted, self.max_tokens)
@@ -64,18 +65,8 @@ class Tool(Generic[ArgumentsT]):
 
     def run(self, context: ToolContext, arguments: Mapping[str, Any]) -> ToolOutput:
         """Raises `GroundwellError`, whose text tells a model how to correct its call."""
-        try:
-            parsed = self.arguments.model_validate(arguments)
-        except ValidationError as error:
-            faults = "; ".join(
-                f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: {fault['msg']}"
-                for fault in error.errors()[:5]
-            )
-            raise InvalidRequestError(
-                f"Invalid arguments for {self.name}: {faults}.",
-                f"It takes {', '.join(self.arguments.model_fields) or 'nothing'}.",
-            ) from None
-        return self.function(context, parsed)
+        hint = f"{self.name} takes {', '.join(self.arguments.model_fields) or 'nothing'}."
+        return self.function(context, _validated(self.arguments, arguments, hint))
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -83,6 +74,17 @@ class Tool(Generic[ArgumentsT]):
         full = self.arguments.model_json_schema()
         properties = {name: _plain(field) for name, field in full["properties"].items()}
         return {"type": "object", "properties": properties, "required": full.get("required", [])}
+
+
+def _validated(kind: type[ModelT], fields: Mapping[str, Any], hint: str) -> ModelT:
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        faults = "; ".join(
+            f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: {fault['msg']}"
+            for fault in error.errors()[:5]
+        )
+        raise InvalidRequestError(f"Invalid arguments: {faults}.", hint) from None
 
 
 def _plain(field: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,91 @@
+"""Checks the `[n]` marks in an answer while it streams."""
+
+import re
+from collections.abc import Container, Iterable
+
+_MARK = r"\[[1-9][0-9]{0,5}(?: ?[,;–-] ?[1-9][0-9]{0,5}){0,20}\]"
+_TOKEN = re.compile(rf"(?P<quote>`+|~{{3,}})|(?P<line>\n)|(?P<space> ?)(?P<mark>{_MARK})")
+_OPEN_BRACKET = r"\[[0-9,; –-]{0,200}\Z"
+# An ending that the next fragment could make part of a token.
+_UNFINISHED = re.compile(rf"(?:`+|~+| )\Z| ?{_OPEN_BRACKET}")
+_YEAR = re.compile(r"\[(19|20)[0-9]{2}\]")
+_HIGHEST_FIRST_NUMBER = 900
+
+
+def next_number(earlier_answers: Iterable[str]) -> int:
+    """Above the earlier marks, so that one copied from the history cannot match a new passage."""
+    marks = (mark for answer in earlier_answers for mark in re.findall(_MARK, answer))
+    numbers = (int(number) for mark in marks for number in re.findall("[0-9]+", mark))
+    return 1 + max((number for number in numbers if number < _HIGHEST_FIRST_NUMBER), default=0)
+
+
+class CitationChecker:
+    """Passes text through, without marks for passages that were not shown. Code is left alone."""
+
+    def __init__(self, shown: Container[int]) -> None:
+        self._shown = shown
+        self.text = ""
+        self.cited: set[int] = set()
+        self.removed = 0
+        self._held = ""
+        self._quote = ""
+        self._after_name = False
+
+    def feed(self, fragment: str) -> str:
+        """Return the text that is now safe to show."""
+        text = self._held + fragment
+        cut = unfinished.start() if (unfinished := _UNFINISHED.search(text)) else len(text)
+        self._held = text[cut:]
+        return self._check(text[:cut])
+
+    def flush(self) -> str:
+        """End a turn, and with it any code block that the turn left open."""
+        rest = self._check(self._held)
+        self._held = self._quote = ""
+        return rest
+
+    def _check(self, text: str) -> str:
+        begun, position = len(self.text), 0
+        for token in _TOKEN.finditer(text):
+            self._write(text[position : token.start()])
+            position = token.end()
+            if token["mark"] and not self._quote:
+                self._write_mark(token["space"], token["mark"])
+            else:
+                self._follow_quotes(token)
+                self._write(token[0])
+        self._write(text[position:])
+        return self.text[begun:]
+
+    def _write(self, text: str) -> None:
+        if text:
+            self.text += text
+            self._after_name = bool(re.match(r"[\w\]]", text[-1], re.ASCII))
+
+    def _follow_quotes(self, token: re.Match[str]) -> None:
+        run, is_fence = token["quote"], len(self._quote) >= 3
+        if run and not self._quote:
+            self._quote = run
+        elif (
+            run == self._quote
+            or (run and is_fence and run.startswith(self._quote))
+            or (token["line"] and not is_fence)
+        ):
+            self._quote = ""
+
+    def _write_mark(self, space: str, mark: str) -> None:
+        numbers = [int(number) for number in re.findall("[0-9]+", mark)]
+        invented = sum(number not in self._shown for number in numbers)
+        if invented and (_YEAR.fullmatch(mark) or (self._after_name and not space)):
+            self._write(space + mark)  # A year, or a subscript such as argv[7].
+            return
+        if len(numbers) == 2 and not invented and re.search("[–-]", mark):
+            numbers = [*range(min(numbers), max(numbers) + 1)]
+        real = [number for number in numbers if number in self._shown]
+        self.cited.update(real)
+        self.removed += invented
+        if real:
+            self.text += space + "".join(f"[{number}]" for number in real)
+        elif re.search(_OPEN_BRACKET, self.text[-202:]):  # Or "[[9]7]" would become "[7]".
+            self.text += "?"
+        self._after_name = False

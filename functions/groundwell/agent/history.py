@@ -1,0 +1,126 @@
+"""Reads a history, which the caller may have written, into exchanges that a provider accepts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic_core import to_json
+
+from groundwell.api.conversation import FunctionCall, FunctionResponse, JsonObject, Part, Turn
+from groundwell.errors import InvalidRequestError
+from groundwell.tokens import estimate_tokens
+
+NOT_KEPT: JsonObject = {"output": "This result was not kept. Call the tool again if you need it."}
+MOST_CALLS_A_TURN = 100
+_TOKENS_A_PART = 8
+_SEND_BACK = "Send the last reply's history back unchanged."
+
+
+@dataclass
+class Step:
+    """A turn of the model's, and the results of its calls by their position."""
+
+    turn: Turn
+    results: dict[int, JsonObject] = field(default_factory=dict)
+
+    @property
+    def unanswered(self) -> list[tuple[int, FunctionCall]]:
+        return [(n, call) for n, call in enumerate(self.turn.calls) if n not in self.results]
+
+    def turns(self) -> list[Turn]:
+        results = {n: self.results.get(n, NOT_KEPT) for n in range(len(self.turn.calls))}
+        return [self.turn, self.answering(results)] if results else [self.turn]
+
+    def answering(self, results: dict[int, JsonObject]) -> Turn:
+        """The user's turn that gives these results, in the order of the calls."""
+        responses = (
+            FunctionResponse(id=call.id, name=call.name, response=results[n])
+            for n, call in enumerate(self.turn.calls)
+            if n in results
+        )
+        return Turn(role="user", parts=[Part(function_response=each) for each in responses])
+
+
+@dataclass
+class Exchange:
+    """A message of the user's and all that the model did about it. It is never split."""
+
+    prompt: str
+    first_turn: int
+    steps: list[Step] = field(default_factory=list)
+
+    def turns(self, preface: str = "") -> list[Turn]:
+        opening = Turn(role="user", content=preface + self.prompt)
+        return [opening, *(turn for step in self.steps for turn in step.turns())]
+
+
+def call_id(call: FunctionCall, position: int) -> str:
+    """Gemini does not always give a call an id, and an app needs one."""
+    return call.id or f"call_{position}"
+
+
+def read_exchanges(history: Sequence[Turn]) -> list[Exchange]:
+    exchanges: list[Exchange] = []
+    for index, turn in enumerate(history):
+        steps = exchanges[-1].steps if exchanges else []
+        for response in turn.responses:
+            _record(steps[-1] if steps else None, response, index)
+        if turn.role == "user":
+            if turn.text.strip():
+                exchanges.append(Exchange(turn.text, index))
+            continue
+        parts = [p for p in turn.all_parts if p.text or p.function_call or p.thought_signature]
+        if not parts:
+            continue
+        if not exchanges:  # A greeting. Providers want the user to speak first.
+            exchanges.append(Exchange("(The user opens the conversation.)", index, steps))
+        if steps and not steps[-1].results:  # A streaming client records one turn as several.
+            parts = steps.pop().turn.all_parts + parts
+        steps.append(Step(Turn.model_construct(role="model", parts=parts)))
+        if len(steps[-1].turn.calls) > MOST_CALLS_A_TURN:
+            raise InvalidRequestError(
+                f"history.{index} makes more than {MOST_CALLS_A_TURN} calls at once.", _SEND_BACK
+            )
+    return exchanges
+
+
+def _record(step: Step | None, response: FunctionResponse, index: int) -> None:
+    for position, call in step.unanswered if step else ():
+        if step and call.name == response.name and response.id in (None, call_id(call, position)):
+            step.results[position] = response.response
+            return
+    raise InvalidRequestError(
+        f"history.{index} has a functionResponse that answers no call of the turn before.",
+        _SEND_BACK,
+    )
+
+
+def count_tokens(turns: Sequence[Turn]) -> int:
+    return sum(
+        _TOKENS_A_PART + estimate_tokens(_readable(part))
+        for turn in turns
+        for part in turn.all_parts
+    )
+
+
+def _readable(part: Part) -> str:
+    if part.function_call:
+        return to_json(part.function_call).decode()
+    if part.function_response:
+        return f"{part.function_response.name} {part.function_response.text}"
+    return part.text or ""
+
+
+def latest_exchanges(exchanges: Sequence[Exchange], budget: int) -> Sequence[Exchange]:
+    for index in reversed(range(len(exchanges))):
+        budget -= count_tokens(exchanges[index].turns())
+        if budget < 0:
+            return exchanges[index + 1 :]
+    return exchanges
+
+
+def latest_turns(history: list[Turn], limit: int) -> list[Turn]:
+    """Drop the oldest exchanges, but never the last, until at most `limit` turns are left."""
+    if len(history) <= limit:
+        return history
+    starts = [n for n, turn in enumerate(history) if turn.role == "user" and not turn.responses]
+    return history[next((n for n in starts if len(history) - n <= limit), max(starts, default=0)) :]

@@ -1,0 +1,75 @@
+"""The `agent-handler` function."""
+
+import contextvars
+import itertools
+from collections.abc import Iterator
+
+from flask import Request, Response
+
+from groundwell.agent.admission import admit
+from groundwell.agent.loop import Agent, Events
+from groundwell.api.agent import AgentEvent, AgentRequest, DoneEvent, ErrorEvent
+from groundwell.http.requests import caller_of, parse_request
+from groundwell.http.serving import Handler, as_known_error, reply_response, serve
+from groundwell.logs import log_event
+from groundwell.models.registry import chat_model_for
+from groundwell.operations import InProcess
+from groundwell.settings import Settings
+
+
+def create_handler(settings: Settings) -> Handler:
+    def answer(request: Request) -> Response:
+        caller = caller_of(request, settings)
+        asked = parse_request(request, AgentRequest, settings)
+        admit(caller, asked)
+        events = Agent(asked, InProcess(caller), chat_model_for(settings), settings).events()
+        if asked.stream:
+            return _event_stream(events)
+        done = next(event for event in events if isinstance(event, DoneEvent))
+        _log_outcome(done)
+        return reply_response(done.reply)
+
+    return serve("agent-handler", settings, answer)
+
+
+def _event_stream(events: Events) -> Response:
+    # Retrieval runs before the headers go, so that its failures still have an HTTP status.
+    frames = _frames(next(events), events)
+    # The body is read after the handler has returned; its log lines need the request's id.
+    context = contextvars.copy_context()
+    response = Response(
+        iter(lambda: context.run(next, frames, ""), ""),
+        mimetype="text/event-stream",
+        headers={"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"},
+    )
+    # The server closes the response when a write fails, and that ends the provider's request.
+    response.call_on_close(events.close)
+    return response
+
+
+def _frames(first: AgentEvent | None, events: Events) -> Iterator[str]:
+    try:
+        for event in itertools.chain([first], events):
+            yield _frame(event)
+    except Exception as error:
+        yield _frame(ErrorEvent.model_validate(as_known_error(error).as_json()))
+
+
+def _frame(event: AgentEvent | None) -> str:
+    if event is None:
+        return ":\n\n"
+    _log_outcome(event)
+    data = event.model_dump_json()
+    # Valid in JSON, but some clients' line readers break at them.
+    for character in "\x85\u2028\u2029":
+        data = data.replace(character, f"\\u{ord(character):04x}")
+    return f"event: {event.type}\ndata: {data}\n\n"
+
+
+def _log_outcome(event: AgentEvent) -> None:
+    if isinstance(event, DoneEvent):
+        log_event(
+            "answer", finishReason=event.reply.finish_reason, **event.reply.usage.model_dump()
+        )
+    elif isinstance(event, ErrorEvent):
+        log_event("answer_failed", code=event.error.code)
