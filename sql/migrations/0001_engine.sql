@@ -265,3 +265,11 @@ create type groundwell.question as (
   model_id smallint,
   filters jsonb
 );
+
+-- A chunk that an arm of a code search found, with its score in each.
+create type groundwell.code_candidate as (
+  document_id bigint,
+  ordinal integer,
+  keyword double precision,
+  vector double precision
+);

@@ -95,8 +95,9 @@ begin
   select p_document.id,
     groundwell.weigh_text(p_document.title, 5),
     groundwell.weigh_text((
-      select string_agg(name, ' ') from groundwell.entities
-      where document_id = p_document.id and entity_type <> 'module'), 50),
+      select string_agg(case when entity_type <> 'module' then name else (
+        select string_agg(v, ' ') from jsonb_object_keys(details -> 'variables') v) end, ' ')
+      from groundwell.entities where document_id = p_document.id), 50),
     groundwell.weigh(array_agg(term), array_agg(frequency), sum(frequency) / 800)
   from (
     select t.term, sum(t.weight)::float8 as frequency

@@ -1,4 +1,61 @@
--- Ranks code: a chunk's own evidence, plus its file's.
+-- Ranks code. Files are ranked on all their evidence, and each file's best chunk takes its place.
+-- docs/code-search.md has what each signal is worth.
+
+create or replace function groundwell.code_arms(
+  p_access groundwell.access, p_question groundwell.question, p_weights sparsevec, p_depth integer
+)
+returns setof groundwell.code_candidate
+language plpgsql stable rows 500
+set search_path = public, extensions, pg_temp
+set jit = off
+as $$
+#variable_conflict use_column
+begin
+  return query
+  select document_id, ordinal, coalesce(k.score, 0), coalesce(v.score, 0)
+  from groundwell.keyword_scores(p_access, p_weights, p_depth) k
+  full join (
+    -- Models differ in what cosine an unrelated text gets, so only the lead over the rest counts.
+    select document_id, ordinal, score - min(score) over () + 0.001 as score
+    from groundwell.vector_scores(p_access, p_question, p_depth)
+  ) v using (document_id, ordinal);
+end;
+$$;
+
+-- The best chunks of both arms. One huge file, or a folder of generated ones, can fill an arm:
+-- the other files are then searched again, so that they still reach the page.
+create or replace function groundwell.code_candidates(
+  p_access groundwell.access, p_question groundwell.question, p_weights sparsevec, p_depth integer
+)
+returns groundwell.code_candidate[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set jit = off
+as $$
+declare
+  c_enough_files constant integer := 10;
+  v_found groundwell.code_candidate[] :=
+    array(select groundwell.code_arms(p_access, p_question, p_weights, p_depth));
+  v_seen bigint[] := array(select distinct c.document_id from unnest(v_found) c);
+begin
+  if cardinality(v_found) < p_depth or c_enough_files <= (
+    select count(*) from groundwell.documents where id = any(v_seen) and file_role = 'source')
+  then
+    return v_found;
+  end if;
+  select array_agg(d.id), sum(d.chunk_count) into p_access.document_ids, p_access.chunk_count
+  from groundwell.documents d
+  where d.id in (select unnest(p_access.document_ids) except select unnest(v_seen))
+    and d.file_role in ('source', 'config', 'docs');
+  if p_access.document_ids is null then
+    return v_found;
+  end if;
+  -- Their vectors all trail those found before, so they earn next to nothing.
+  return v_found || array(
+    select row(c.document_id, c.ordinal, c.keyword, c.vector / 1000)::groundwell.code_candidate
+    from groundwell.code_arms(p_access, p_question, p_weights, p_depth) c);
+end;
+$$;
 
 create or replace function groundwell.rank_code(
   p_access groundwell.access, p_question groundwell.question, p_limit integer
@@ -10,38 +67,86 @@ set jit = off
 as $$
 #variable_conflict use_column
 declare
-  v_weights record := groundwell.query_weights(p_access.scope_id, p_question.words);
-  v_depth integer := greatest(300, 3 * p_limit);
+  c_field_weight constant float8 := 0.25;
+  c_typed_path constant float8 := 12;
+  -- Each further chunk of a file keeps this much, so that one file does not fill the page.
+  c_repeat constant float8 := 0.75;
+  c_tiny constant float8 := 1e-9;
   v_entity_type text := p_question.filters ->> 'entity_type';
+  v_depth integer := greatest(p_limit, case when v_entity_type is null then 300 else 3000 end);
+  v_weights record := groundwell.code_query_weights(p_access.scope_id, p_question.words);
+  v_roles jsonb := groundwell.role_weights(p_question.words);
+  v_path text := '/' || substring(p_question.words from '^\s*(?:\./)?(\S+\.\w+)\s*$');
+  -- With a vector alone, the nearest chunk comes first, whatever else its file holds.
+  v_support float8 := case when p_question.words is null then 0 else 0.5 end;
+  v_candidates groundwell.code_candidate[] :=
+    groundwell.code_candidates(p_access, p_question, v_weights.by_chunk, v_depth);
+  v_matching_ids bigint[] :=
+    array(select distinct c.document_id from unnest(v_candidates) c where c.keyword > 0);
 begin
   return query
-  with candidates as (
-    select document_id, ordinal, coalesce(k.score, 0) as keyword,
-      coalesce(v.score - min(v.score) over () + 0.01, 0) as vector
-    from groundwell.keyword_scores(p_access, v_weights.by_chunk, v_depth) k
-    full join groundwell.vector_scores(p_access, p_question, v_depth) v using (document_id, ordinal)
+  with chunks as (
+    select document_id, ordinal, coalesce(d.score, 0) as definition,
+      coalesce(c.keyword / greatest(max(c.keyword) over (), c_tiny), 0) as keyword,
+      coalesce(c.vector / greatest(max(c.vector) over (), c_tiny), 0) as vector,
+      row_number() over (partition by document_id order by c.vector desc nulls last) as nearness
+    from unnest(v_candidates) c
+    full join groundwell.definition_scores(p_access, p_question.words, v_matching_ids) d
+      using (document_id, ordinal)
   ),
-  raw as (
-    select c.*, inner_product(t.body, v_weights.by_document) as file,
-      inner_product(t.title, v_weights.by_document) as path,
+  files as (
+    select c.*, (v_roles -> d.file_role)::float8 as role_weight,
+      coalesce(right('/' || d.title, length(v_path)) = v_path, false) as is_typed
+    from (
+      select document_id, max(keyword) as keyword, max(definition) as definition,
+        coalesce(sum(vector * v_support ^ (nearness - 1)) filter (where nearness <= 3), 0) as vector
+      from chunks group by document_id
+    ) c join groundwell.documents d on d.id = c.document_id
+  ),
+  -- Reading a whole file's terms is the dear part, so it is kept for the files with a chance.
+  fields as (
+    select f.*, inner_product(t.body, v_weights.by_document) as body,
+      inner_product(t.title, v_weights.by_document) as title,
       inner_product(t.symbols, v_weights.by_document) as symbols
-    from candidates c join groundwell.document_terms t using (document_id)
-    where v_entity_type is null or exists (
-      select from groundwell.entities e join groundwell.chunk_texts x using (document_id)
-      where e.document_id = c.document_id and x.ordinal = c.ordinal
-        and e.entity_type = v_entity_type and e.line_number between x.start_line and x.end_line)
+    from (
+      select * from files
+      order by is_typed desc, role_weight * (keyword + vector + definition) desc, document_id
+      limit greatest(150, p_limit, v_depth / 10)
+    ) f join groundwell.document_terms t using (document_id)
   ),
-  scaled as (
-    select document_id, ordinal,
-      keyword / greatest(max(keyword) over (), 1e-9) as keyword,
-      vector / greatest(max(vector) over (), 1e-9) as vector,
-      0.7 * file / greatest(max(file) over (), 1e-9) as file,
-      0.3 * path / greatest(max(path) over (), 1e-9) as path,
-      0.3 * symbols / greatest(max(symbols) over (), 1e-9) as symbols
-    from raw
+  evidence as (
+    select document_id, role_weight, keyword,
+      vector / greatest(max(vector) over (), c_tiny) as vector,
+      body / greatest(max(body) over (), c_tiny) as file,
+      c_field_weight * title / greatest(max(title) over (), c_tiny)
+        + c_typed_path * is_typed::integer as path,
+      c_field_weight * symbols / greatest(max(symbols) over (), c_tiny) as symbols
+    from fields
+  ),
+  placed as (
+    select document_id, ordinal, definition,
+      (keyword + vector + definition) / first_value(keyword + vector + definition) over in_file
+        as closeness,
+      c_repeat ^ least(row_number() over in_file - 1, 100) as spread
+    from chunks c
+    where keyword + vector + definition > 0 and (v_entity_type is null or exists (
+      select from groundwell.chunk_texts x join groundwell.entities e using (document_id)
+      where x.document_id = c.document_id and x.ordinal = c.ordinal
+        and e.entity_type = v_entity_type and e.line_number between x.start_line and x.end_line
+      offset 0))
+    window in_file as (partition by document_id order by keyword + vector + definition desc, ordinal)
+  ),
+  page as (
+    select e.*, p.ordinal, s.factor, s.named,
+      s.named + s.factor * (e.keyword + e.vector + e.file + e.path + e.symbols) as score
+    from placed p join evidence e using (document_id), lateral (
+      select e.role_weight * p.spread * p.closeness as factor,
+        e.role_weight * p.spread * p.definition as named) s
+    order by score desc, document_id, ordinal limit p_limit
   )
-  select document_id, ordinal, keyword + vector + file + path + symbols,
-    to_jsonb(s) - 'document_id' - 'ordinal'
-  from scaled s order by 3 desc, 1, 2 limit p_limit;
+  select document_id, ordinal, score, jsonb_build_object(
+    'keyword', factor * keyword, 'vector', factor * vector, 'file', factor * file,
+    'path', factor * path, 'symbols', factor * symbols, 'definition', named)
+  from page order by score desc, document_id, ordinal;
 end;
 $$;

@@ -47,7 +47,7 @@ class Entity:
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON; a key with nothing to say is left out. For a module: `imports`, a list of
     `{module, names}` as written in the source; `routes` that calls register, a list of
-    `{method, path, handler, line}`; and the names of its top-level `variables`.
+    `{method, path, handler, line}`; and its top-level `variables`, from name to line.
     Otherwise: `kind` (such as `interface` or `table`), `parent` (dotted, without the module),
     `firstLine` (of its decorators), `exported`, and lists of source text: `decorators`
     (`@app.get("/x")`), `bases` and `fields` (`owner: str`)."""

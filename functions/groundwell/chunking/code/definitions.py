@@ -66,7 +66,6 @@ class _Walk:
         first_line = outline.definitions[0].comment_line if outline.definitions else None
         docstring = docstring_of(root) if self._grammar.has_docstrings else ""
         outline.docstring = docstring or file_comment(root, first_line)
-        outline.variables = list(dict.fromkeys(outline.variables))
         return outline
 
     def _visit(self, node: Syntax, scope: _Scope) -> _Scope:
@@ -83,7 +82,8 @@ class _Walk:
         is_entity = head is not None and head.kind not in (NAMESPACE, EXTENSION)
         read_variables = grammar.variables.get(node.type)
         if read_variables and not (is_entity or scope.definition or scope.is_local):
-            outline.variables.extend(read_variables(node))
+            for name in read_variables(node):
+                outline.variables.setdefault(name, node.line)
         if head and len(scope.names) < _DEEPEST_DEFINITION and len(head.name) <= LONGEST_NAME:
             return self._enter(node, head, scope)
         if node.type in _BLOCKS and not scope.is_local and _is_callback(node.parent):

@@ -83,7 +83,9 @@ _GENERATED_MARK = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _TEST = re.compile(
-    r"(^|/)(tests|spec|__tests__|__mocks__|testdata|e2e|cypress|\w+\.Tests?)/|(^|(^|/)src/)test/"
+    r"(^|/)(tests|__tests__|__mocks__|testdata|e2e|cypress|\w+\.Tests?|src/test)/|(^|/)spec/.*rb$"
+    # In a Python package, `test/` tends to hold the testing tools that it offers its users.
+    r"|(^|/)test/(?!.*\.py$)"
     r"|(^|/)(test_[^/]*|tests|conftest)\.\w+$|[._](test|spec|test-d)\.\w+$|[a-z]Tests?\.\w+$"
 )
 _DOCS = re.compile(r"(docs?|documentation)/")

@@ -64,7 +64,8 @@ class Outline:
     docstring: str = ""
     imports: list[Import] = field(default_factory=list)
     routes: list[Route] = field(default_factory=list)
-    variables: list[str] = field(default_factory=list)
+    variables: dict[str, int] = field(default_factory=dict)
+    """The line on which each top-level variable is first set."""
     references: dict[str, None] = field(default_factory=dict)
     errors: int = 0
     note: str | None = None
