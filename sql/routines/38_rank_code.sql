@@ -69,8 +69,9 @@ as $$
 declare
   c_field_weight constant float8 := 0.25;
   c_typed_path constant float8 := 12;
-  -- Each further chunk of a file keeps this much, so that one file does not fill the page.
+  -- Each further chunk of a file keeps this much, and after a few the rest go to the very end.
   c_repeat constant float8 := 0.75;
+  c_chunks_a_file constant integer := 5;
   c_tiny constant float8 := 1e-9;
   v_entity_type text := p_question.filters ->> 'entity_type';
   v_depth integer := greatest(p_limit, case when v_entity_type is null then 300 else 3000 end);
@@ -127,7 +128,9 @@ begin
     select document_id, ordinal, definition,
       (keyword + vector + definition) / first_value(keyword + vector + definition) over in_file
         as closeness,
-      c_repeat ^ least(row_number() over in_file - 1, 100) as spread
+      case when row_number() over in_file <= c_chunks_a_file
+        then c_repeat ^ (row_number() over in_file - 1)
+        else c_tiny / row_number() over in_file end as spread
     from chunks c
     where keyword + vector + definition > 0 and (v_entity_type is null or exists (
       select from groundwell.chunk_texts x join groundwell.entities e using (document_id)
