@@ -1,4 +1,4 @@
--- What rank_code reads from a query, besides its words: the names and the kinds of file it asks for.
+-- What rank_code reads from a query: its weighted terms, and the names and roles that it asks for.
 
 -- In code, English filler such as "correctly" is as rare as a real subject, so inverse frequency
 -- alone overrates it. A subject recurs in the files that mention it, and filler does not: each
@@ -53,7 +53,7 @@ declare
   c_look_up constant float8 := 12;
   c_mention constant float8 := 1.5;
   v_query text collate pg_c_utf8 := regexp_replace(p_query,
-    '^\s*((export|async|pub|class|def|fn|func|function|interface|struct|type|enum|const)\s+)*(?=\S)',
+    '^\s*((export|async|class|def|fn|func|function|interface|struct|type|enum|const)\s+)*(?=\S)',
     '');
   v_words integer := regexp_count(v_query, '\S+');
 begin

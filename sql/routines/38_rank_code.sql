@@ -137,7 +137,8 @@ begin
       where x.document_id = c.document_id and x.ordinal = c.ordinal
         and e.entity_type = v_entity_type and e.line_number between x.start_line and x.end_line
       offset 0))
-    window in_file as (partition by document_id order by keyword + vector + definition desc, ordinal)
+    window in_file as (
+      partition by document_id order by keyword + vector + definition desc, ordinal)
   ),
   page as (
     select e.*, p.ordinal, s.factor, s.named,
