@@ -29,9 +29,11 @@ class ContextRequest(ScopedRequest):
     @classmethod
     def _fits_jsonb(cls, params: dict[str, JsonValue]) -> dict[str, JsonValue]:
         try:
-            json.dumps(params, allow_nan=False, ensure_ascii=False).encode()
+            text = json.dumps(params, allow_nan=False, ensure_ascii=False).encode()
         except ValueError:
             raise ValueError("must not contain NaN, an infinity or a lone surrogate") from None
+        if rb"\u0000" in text.replace(rb"\\", b""):
+            raise ValueError("must not contain a NUL character")
         return params
 
     @model_validator(mode="after")
