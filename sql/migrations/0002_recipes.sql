@@ -27,6 +27,8 @@ create table groundwell.recipe_topics (
 create table groundwell.topic_vectors (
   model_id smallint not null references groundwell.models on delete cascade,
   query_hash uuid not null,
-  embedding halfvec not null,
+  -- Null while a worker is embedding it; another may try after leased_until.
+  embedding halfvec,
+  leased_until timestamptz not null,
   primary key (model_id, query_hash)
 );

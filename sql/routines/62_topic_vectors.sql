@@ -1,21 +1,44 @@
 -- The vectors of recipes' fixed queries. knowledge-ingest writes them; any caller may read them.
 
--- Null while there is no knowledge to search, so that an unused recipe costs nothing.
-create or replace function public.groundwell_unembedded_topics()
-returns jsonb
-language sql stable security definer
+create or replace function groundwell.unembedded_topics()
+returns table (model_id smallint, model text, query_hash uuid, query text)
+language sql stable
 set search_path = public, extensions, pg_temp
 as $$
-  select (
-    select coalesce(jsonb_agg(distinct jsonb_build_object('model', m.spec, 'query', t.query)), '[]')
-    from groundwell.collections c
-    join groundwell.models m on m.id in (c.model_id, c.next_model_id)
-    cross join groundwell.recipe_topics t
-    where c.name = 'knowledge' and m.error is null and not exists (
-      select from groundwell.topic_vectors v
-      where v.model_id = m.id and v.query_hash = md5(t.query)::uuid)
+  select distinct m.id, m.spec, md5(t.query)::uuid, t.query
+  from groundwell.collections c
+  join groundwell.models m on m.id in (c.model_id, c.next_model_id)
+  cross join groundwell.recipe_topics t
+  where c.name = 'knowledge' and m.error is null and not exists (
+    select from groundwell.topic_vectors v
+    where v.model_id = m.id and v.query_hash = md5(t.query)::uuid and v.embedding is not null)
+$$;
+
+-- Null while there is no knowledge to search, so that unused recipes cost nothing.
+create or replace function public.groundwell_claim_topics()
+returns jsonb
+language plpgsql volatile security definer
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_topics jsonb;
+begin
+  if not exists (select from groundwell.scopes where collection = 'knowledge') then
+    return null;
+  end if;
+  with leased as (
+    insert into groundwell.topic_vectors as v (model_id, query_hash, leased_until)
+    select model_id, query_hash, now() + interval '1 minute'
+    from groundwell.unembedded_topics() order by model_id, query_hash
+    on conflict (model_id, query_hash) do update set leased_until = excluded.leased_until
+    where v.leased_until < now()
+    returning model_id, query_hash
   )
-  where exists (select from groundwell.scopes where collection = 'knowledge')
+  select coalesce(jsonb_agg(jsonb_build_object('model', t.model, 'query', t.query)), '[]')
+  into v_topics
+  from leased join groundwell.unembedded_topics() t using (model_id, query_hash);
+  return v_topics;
+end
 $$;
 
 create or replace function public.groundwell_store_topic_vector(
@@ -25,11 +48,10 @@ returns void
 language sql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
-  insert into groundwell.topic_vectors (model_id, query_hash, embedding)
-  select m.id, md5(p_query)::uuid, groundwell.unit_vector(p_embedding::vector, m)
+  update groundwell.topic_vectors v
+  set embedding = groundwell.unit_vector(p_embedding::vector, m)
   from groundwell.models m
-  where m.spec = p_model
-  on conflict do nothing
+  where m.spec = p_model and v.model_id = m.id and v.query_hash = md5(p_query)::uuid
 $$;
 
 create or replace function groundwell.refresh_topic_vectors()
@@ -39,7 +61,9 @@ set search_path = public, extensions, pg_temp
 as $$
   delete from groundwell.topic_vectors
   where query_hash not in (select md5(query)::uuid from groundwell.recipe_topics);
-  select groundwell.wake('knowledge') where public.groundwell_unembedded_topics() <> '[]';
+  select groundwell.wake('knowledge')
+  where exists (select from groundwell.unembedded_topics())
+    and exists (select from groundwell.scopes where collection = 'knowledge');
 $$;
 
 create or replace function groundwell.stored_topic_vectors(p_recipe text, p_model text)
@@ -51,7 +75,7 @@ as $$
   from groundwell.recipe_topics t
   join groundwell.topic_vectors v on v.query_hash = md5(t.query)::uuid
   join groundwell.models m on m.id = v.model_id
-  where t.recipe = p_recipe and m.spec = p_model
+  where t.recipe = p_recipe and m.spec = p_model and v.embedding is not null
 $$;
 
 create or replace function public.groundwell_topic_vectors(p_recipe text, p_model text)
@@ -63,7 +87,7 @@ begin atomic
 end;
 
 select groundwell.grant_to_workers(array[
-  'public.groundwell_unembedded_topics', 'public.groundwell_store_topic_vector'
+  'public.groundwell_claim_topics', 'public.groundwell_store_topic_vector'
 ]);
 select groundwell.grant_to_readers(array[
   'public.groundwell_topic_vectors', 'groundwell.stored_topic_vectors'

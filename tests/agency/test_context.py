@@ -77,9 +77,13 @@ def test_no_passage_repeats_a_record_or_comes_from_an_older_roadmap(sample_api):
 def test_a_clients_payload_holds_no_team_only_note(sample_api, format):
     def payloads(user):
         fields = {"query": "staffing and renewal risk", "format": format}
-        return [json.dumps(context(sample_api, r, sample_api.token(user), **fields)) for r in PARAMS]
+        return [
+            json.dumps(context(sample_api, r, sample_api.token(user), **fields)) for r in PARAMS
+        ]
 
-    for team, client in zip(*map(payloads, [SAMPLE_TEAM_USER_ID, SAMPLE_CLIENT_USER_ID]), strict=True):
+    for team, client in zip(
+        *map(payloads, [SAMPLE_TEAM_USER_ID, SAMPLE_CLIENT_USER_ID]), strict=True
+    ):
         assert all(words in team for words in TEAM_ONLY)
         assert not any(words in client for words in TEAM_ONLY)
         assert json.loads(client)["relevantContext"]
@@ -100,7 +104,9 @@ def test_a_stranger_cannot_tell_a_contract_from_none(sample_api, recipe):
 def test_a_query_alone_needs_no_recipe(sample_api):
     reply = context(sample_api, None, query="penguins")
     assert set(reply) == {"relevantContext", "manifest", "freshness"}
-    assert [(p["path"], p["topic"]) for p in reply["relevantContext"]] == [("On the brand", "query")]
+    assert [(p["path"], p["topic"]) for p in reply["relevantContext"]] == [
+        ("On the brand", "query")
+    ]
 
 
 @pytest.mark.parametrize("budget", [1900, 2600, 12_000])

@@ -9,7 +9,6 @@ from tests.support.api import Api, wait_for
 from tests.support.providers import FakeOpenAI
 
 MODEL = "openai:small@384"
-FORGET = "delete from groundwell.topic_vectors"
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +25,12 @@ def indexed(databases):
             [api.contract, "Team capacity is low.", api.contract, "Unrelated wording."],
         )
         api.wait_until_idle()
+        wait_for_topics(api)
         yield api
+
+
+def wait_for_topics(api):
+    wait_for(lambda: not api.database.rows("select * from groundwell.unembedded_topics()"))
 
 
 def ask(api, recipe, token=None, **fields):
@@ -54,7 +58,7 @@ def test_a_new_recipe_is_embedded_without_a_request(indexed):
     indexed.database.execute(
         """select groundwell.define_recipe('new', topics => '[{"name": "a", "query": "novel"}]')"""
     )
-    wait_for(lambda: indexed.rpc("groundwell_unembedded_topics").json() == [])
+    wait_for_topics(indexed)
     assert indexed.provider.embedded.count("novel") == 1
     assert ask(indexed, "new")[1] == []
 
@@ -62,13 +66,13 @@ def test_a_new_recipe_is_embedded_without_a_request(indexed):
 def test_callers_cannot_write_a_topics_vector(indexed):
     arguments = {"p_model": MODEL, "p_query": "novel", "p_embedding": str([1] * 384)}
     for token in (indexed.anon_key, indexed.token(uuid.uuid4())):
-        assert indexed.rpc("groundwell_store_topic_vector", arguments, token).json()["code"] == "42501"
+        assert (
+            indexed.rpc("groundwell_store_topic_vector", arguments, token).json()["code"] == "42501"
+        )
 
 
 def test_without_stored_vectors_an_outage_degrades_and_then_a_process_embeds_once(indexed):
-    indexed.stop_functions()
-    indexed.database.execute(FORGET)
-    indexed.resume_functions(sweep=False)
+    indexed.database.execute("update groundwell.topic_vectors set embedding = null")
     assert ask(indexed, "plan", indexed.token(uuid.uuid4()))[1] == []
 
     indexed.provider.fail(indexed.provider.outage())

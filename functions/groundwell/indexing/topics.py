@@ -6,7 +6,7 @@ from groundwell.indexing.progress import Deadline
 from groundwell.logs import log_event
 from groundwell.models.registry import embedder_for
 from groundwell.settings import Settings
-from groundwell.store.recipes import store_topic_vector, unembedded_topics
+from groundwell.store.recipes import claim_topics, store_topic_vector
 from groundwell.store.rpc import Rpc
 
 
@@ -18,7 +18,7 @@ class TopicEmbedder:
 
     def embed_once(self, deadline: Deadline) -> None:
         """One attempt in a worker's run. Until one succeeds, requests embed for themselves."""
-        if self._done or (topics := unembedded_topics(self._rpc)) is None:
+        if self._done or (topics := claim_topics(self._rpc)) is None:
             return
         self._done = True
         try:

@@ -42,9 +42,9 @@ def topic_vectors(rpc: Rpc, recipe: str, model: str) -> dict[str, list[float]]:
     return dict(rpc.call("groundwell_topic_vectors", p_recipe=recipe, p_model=model))
 
 
-def unembedded_topics(rpc: Rpc) -> list[tuple[str, str]] | None:
-    """Pairs of model and query; None while there is no knowledge to search. For workers."""
-    found = rpc.call("groundwell_unembedded_topics")
+def claim_topics(rpc: Rpc) -> list[tuple[str, str]] | None:
+    """Lease pairs of model and query to embed. None while there is no knowledge to search."""
+    found = rpc.call("groundwell_claim_topics")
     return None if found is None else [(topic["model"], topic["query"]) for topic in found]
 
 
