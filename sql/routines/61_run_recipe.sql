@@ -48,7 +48,8 @@ begin
     raise sqlstate 'PT404' using
       message = format('There is no recipe %s.', to_json(left(p_name, 100))),
       hint = coalesce(
-        (select 'Choose from: ' || string_agg(name, ', ' order by name) || '.' from groundwell.recipes),
+        'Choose from: ' || (select string_agg(name, ', ' order by name) from groundwell.recipes)
+          || '.',
         'Define one with groundwell.define_recipe.'
       );
   end if;
@@ -165,12 +166,16 @@ begin atomic
 end;
 
 -- Gives {recipe, records}. It is STABLE all the way down, so the records share one snapshot.
-create or replace function public.run_recipe(p_recipe text, p_scope text, p_params jsonb default '{}')
+create or replace function public.run_recipe(
+  p_recipe text, p_scope text, p_params jsonb default '{}'
+)
 returns jsonb
 language sql stable
 set search_path = public, extensions, pg_temp
 begin atomic
-  select groundwell.call_recipe(groundwell.find_recipe(p_recipe), p_scope, coalesce(p_params, '{}'));
+  select groundwell.call_recipe(
+    groundwell.find_recipe(p_recipe), p_scope, coalesce(p_params, '{}')
+  );
 end;
 
 select groundwell.grant_to_readers(array[

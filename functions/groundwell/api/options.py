@@ -56,6 +56,7 @@ class SourceOptions(BudgetOptions, total=False):
 class ContextOptions(BudgetOptions, total=False):
     params: dict[str, JsonValue]
     query: str
+    topics: list[str]
     format: Literal["json", "markdown"]
 
 

@@ -18,7 +18,8 @@ begin
   loop
     -- A watch that exists may have been adapted to the app's own columns.
     continue when exists (
-      select from groundwell.watches as w where w.collection = 'knowledge' and w.source = kind.source
+      select from groundwell.watches as w
+      where w.collection = 'knowledge' and w.source = kind.source
     );
 
     absent := groundwell_agency.absent_columns(
