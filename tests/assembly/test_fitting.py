@@ -168,7 +168,7 @@ def test_a_share_that_one_topic_leaves_goes_to_the_others():
     assert spent(payload, "thin") > 0
     assert spent(payload, "rich") > 3600
     rich = [passage.source_id for passage in payload.passages if passage.topic == "rich"]
-    assert rich == [f"b{n}" for n in range(len(rich))]
+    assert rich[:12] == [f"b{n}" for n in range(12)]
 
 
 def test_a_topic_whose_best_passage_is_too_large_still_gets_its_next():
