@@ -16,11 +16,11 @@ def add_editor_document(value: object, builder: Builder) -> str | None:
     """Add the value and name its editor, or return None if it is no editor's document."""
     fields = fields_of(value)
     found: tuple[str, Callable[[list[Any], Builder], None], Any] | None = None
-    if fields.get("type") == "doc" and ("content" in fields or len(fields) == 1):
+    if fields.get("type") == "doc" and fields.keys() <= {"type", "content", "attrs", "version"}:
         found = "prosemirror", add_nodes, fields.get("content", [])
     elif fields_of(fields.get("root")).get("type") == "root":
         found = "lexical", add_nodes, fields["root"].get("children")
-    elif _all_have(operations := fields.get("ops", value), "insert"):
+    elif _is_delta(operations := fields.get("ops", value)):
         found = "quill", _add_quill, operations
     elif "entityMap" in fields and _all_have(fields.get("blocks"), "text"):
         found = "draftjs", _add_draft, fields["blocks"]
@@ -40,6 +40,12 @@ def add_editor_document(value: object, builder: Builder) -> str | None:
 def _all_have(items: object, *keys: str) -> bool:
     listed = children_of(items)
     return bool(listed) and all(key in fields_of(item) for item in listed for key in keys)
+
+
+def _is_delta(operations: object) -> bool:
+    return _all_have(operations, "insert") and all(
+        operation.keys() <= {"insert", "attributes"} for operation in children_of(operations)
+    )
 
 
 def _is_editorjs(fields: dict[str, Any]) -> bool:

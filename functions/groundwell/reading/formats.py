@@ -19,6 +19,7 @@ from groundwell.reading.text import clean_text, decode_text
 
 _MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx"})
 _JSON_START = re.compile(r"\s*+[\[{]")
+_WORDS = re.compile(r"[^\s\ufeff\u200b]")
 _MAX_ATTACHMENT_DEPTH = 5
 
 
@@ -49,7 +50,7 @@ def read_source(source: Source) -> Document:
         if re.search(r"(?i)memory|alloc", str(error)[:100]):
             raise MemoryError from error
         raise damaged("file") from error
-    if not document.text or document.text.isspace():
+    if not _WORDS.search(document.text):
         raise SkippedDocumentError("The document has no text.", document.note)
     return document
 

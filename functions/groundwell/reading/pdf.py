@@ -16,9 +16,7 @@ from groundwell.reading.pdf_layout import Line, add_pages, without_running_lines
 
 _OCR_HINT = "Run text recognition (OCR) on it, for example with ocrmypdf."
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-# PDFium joins a word that is hyphenated across lines, and leaves this in the hyphen's place.
-_BROKEN_WORD = re.compile("[\x02\ufffe\xad]")
-_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd\uffff]")
+_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd-\uffff]")
 
 
 def read_pdf(data: bytes, builder: Builder) -> None:
@@ -66,9 +64,7 @@ def _lines(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Line]:
     position = 0
     for source in content.split("\n"):
         indent = len(source) - len(source.lstrip())
-        words = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), source)
-        words = one_line(_UNMAPPED.sub(" ", _BROKEN_WORD.sub("", words)))
-        if words:
+        if words := _words(source, position, text):
             first = raw.FPDFText_GetCharIndexFromTextIndex(text, position + indent)
             x0, y0, x1, y1 = text.get_charbox(max(first, 0), loose=True)
             if rotation in {90, 270}:
@@ -77,7 +73,22 @@ def _lines(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Line]:
                 depth, extent = top - (y0 + y1) / 2, top - bottom
             depth = extent - depth if rotation >= 180 else depth
             yield Line(words, depth, extent, _font_size(text, max(first, 0)))
-        position += len(source.encode("utf-16-le")) // 2 + 1
+        position += _utf16_length(source) + 1
+
+
+def _words(line: str, position: int, text: pdfium.PdfTextPage) -> str:
+    def replacement(unmapped: re.Match[str]) -> str:
+        # PDFium joins a word that is hyphenated across lines, and leaves a mark in between.
+        offset = position + _utf16_length(line[: unmapped.start()])
+        index = raw.FPDFText_GetCharIndexFromTextIndex(text, offset)
+        return "" if raw.FPDFText_IsHyphen(text, index) == 1 else " "
+
+    words = _UNMAPPED.sub(replacement, line).replace("\xad", "")
+    return one_line(_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), words))
+
+
+def _utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
 
 
 def _font_size(text: pdfium.PdfTextPage, index: int) -> float:

@@ -21,21 +21,22 @@ def add_table(builder: Builder, rows: Iterable[Sequence[str]]) -> None:
         builder.paragraph(" | ".join(filter(None, title)))
     header = ""
     # Set at the top, and after a gap that follows figures: words there head another table.
-    expecting_header = True
+    expecting_header = at_top = True
     previous: list[str] = []
     for row in chain(opening[header_index:], tidy):
         if not row:
             expecting_header = _has_figures(previous)
             continue
         line = " | ".join(row)
-        if not previous or (expecting_header and _filled(row) > 1 and not _has_figures(row)):
+        if at_top or (expecting_header and _filled(row) > 1 and not _has_figures(row)):
             builder.paragraph(line)
             labelled = _filled(row) > 1 and any(character.isalpha() for character in line)
             header = shorten(line, MAX_CONTEXT_CHARACTERS) if labelled else ""
         else:
             builder.row(line, header)
-        expecting_header = expecting_header and bool(previous) and _filled(row) == 1
-        previous = row
+        at_top = False
+        if _filled(row) > 1:
+            expecting_header, previous = False, row
 
 
 def _tidy(rows: Iterable[Sequence[str]]) -> Iterable[list[str]]:

@@ -69,7 +69,7 @@ def _decode_wide(data: bytes) -> str | None:
     if best is None or not ascii_counts[best]:
         return None
     # Narrow text with a stray NUL also decodes, to ideographs; but its bytes are all printable.
-    mostly_ascii = ascii_counts[best] * 4 >= len(readings[best])
+    mostly_ascii = ascii_counts[best] * 2 >= len(readings[best])
     if not mostly_ascii and _is_utf8_text(sample):
         return None
     return data.decode(best, "replace")

@@ -1,0 +1,77 @@
+from email.message import EmailMessage
+
+import pytest
+
+from tests.support.documents import block_at, make_pdf, paragraphs, read
+
+PAGE = """<!DOCTYPE html><html><head><meta charset="windows-1251"><style>p {}</style></head>
+<body><nav>Home</nav><script>track()</script><!-- draft -->
+<h1>План <small>2026</small></h1>
+<p>The fee is <del>9,000</del> <b>7,</b>500<sup>1</sup> &amp;
+rising<br>slowly.<span style="display: none">unseen</span></p>
+<ol start="3"><li><p>Brief</p><li>Launch <img alt="a rocket" src="r.png"></ol>
+<h2>Spend</h2>
+<table><tr><th>Region<th>Channel<th>Fee
+<tr><td rowspan="2">North<td>Search<td>5<tr><td>Radio<td>6</table>
+<pre>a\n  b</pre></body></html><p>Postscript</p>"""
+
+
+def test_a_page_reads_as_a_browser_shows_it():
+    document = read(PAGE.encode("cp1251"), "download")
+    assert paragraphs(document) == [
+        *("План 2026", "The fee is 7,500^1 & rising\nslowly.", "3. Brief", "4. Launch a rocket"),
+        *("Spend", "Region | Channel | Fee", "North | Search | 5", "North | Radio | 6"),
+        *("a\n  b", "Postscript"),
+    ]
+    row = block_at(document, "Radio")
+    assert (row.headings, row.context) == (("План 2026", "Spend"), "Region | Channel | Fee")
+
+
+@pytest.mark.parametrize(
+    "fragment",
+    [
+        "<p>One</p><p>Two</p>",
+        "One<div>Two</div><div><br></div>",
+        "<table><tr><td><h2>One</h2></td><td>Two</td></tr></table>",
+    ],
+)
+def test_an_editors_fragment_in_a_text_column_is_html(fragment):
+    assert paragraphs(read(fragment, "Kick-off notes")) == ["One", "Two"]
+
+
+def message(subject, body):
+    mail = EmailMessage()
+    mail["From"] = "Account lead <lead@agency.example>"
+    mail["Subject"] = subject
+    mail.set_content(body, charset="iso-8859-1", cte="quoted-printable")
+    return mail
+
+
+def test_mail_reads_its_body_once_and_reads_or_names_each_attachment():
+    mail = message("Café renewal", "See the terms.")
+    mail.add_alternative("<p>See the <b>terms</b>.</p>", subtype="html")
+    mail.add_attachment(make_pdf("Cover", "Fee of 7,500"), "application", "pdf", filename="a.pdf")
+    mail.add_attachment(b"\x89PNG\r\n\x1a\n", "image", "png", filename="chart.png")
+    mail.add_attachment(message("Earlier", "Déjà sent."))
+
+    document = read(mail.as_bytes(), "message")
+    assert paragraphs(document)[:3] == [
+        *("Café renewal", "From: Account lead <lead@agency.example>", "See the terms.")
+    ]
+    assert document.text.count("See the terms") == 1
+    fee = block_at(document, "Fee of 7,500")
+    assert (fee.headings, fee.page) == (("Café renewal", "Attachment: a.pdf"), 2)
+    assert block_at(document, "Déjà sent.").headings == ("Café renewal", "Earlier")
+    assert "“chart.png” was not read: The file is an image" in document.note
+
+
+@pytest.mark.parametrize("encode", [str, str.encode, lambda text: text.encode("cp1252")])
+def test_mail_with_raw_accents_and_a_broken_address(encode):
+    text = "From: Léad <@>\r\nSubject: Café\r\n\r\nTrès bien.\r\n"
+    assert paragraphs(read(encode(text), "a.eml")) == ["Café", "From: Léad <@>", "Très bien."]
+
+
+def test_each_message_of_a_mailbox_is_a_section():
+    divider = b"From lead@agency.example Thu Jan  1 00:00:00 2026\n"
+    box = b"".join(divider + message(s, f"About {s}.").as_bytes() for s in ("fees", "dates"))
+    assert block_at(read(box), "About dates").headings == ("dates",)

@@ -1,0 +1,100 @@
+"""Makes small fictional documents, and looks into what the reader returns."""
+
+import io
+import zipfile
+
+from groundwell.reading.reader import read_document
+from groundwell.settings import Settings
+
+WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+
+def read(content, name="", **settings):
+    document = read_document(content, name, Settings(**settings))
+    starts = [block.start for block in document.blocks]
+    assert starts[0] == 0
+    assert starts == sorted(set(starts))
+    assert starts[-1] < len(document.text)
+    return document
+
+
+def block_at(document, words):
+    offset = document.text.index(words)
+    return [block for block in document.blocks if block.start <= offset][-1]
+
+
+def paragraphs(document):
+    starts = [block.start for block in document.blocks]
+    return [document.text[a:b].strip() for a, b in zip(starts, [*starts[1:], None], strict=True)]
+
+
+def saved(document):
+    stream = io.BytesIO()
+    document.save(stream)
+    return stream.getvalue()
+
+
+def make_pdf(*pages, **options):
+    """A page is a string, or a function that draws on the canvas. None is a page with no text."""
+    from reportlab.pdfgen.canvas import Canvas
+
+    stream = io.BytesIO()
+    canvas = Canvas(stream, pagesize=(612, 792), invariant=True, **options)
+    for page in pages:
+        if page is None:
+            canvas.drawInlineImage(_picture(), 72, 72, 400, 600)
+        elif callable(page):
+            page(canvas)
+        else:
+            for index, line in enumerate(page.split("\n")):
+                canvas.drawString(72, 650 - 14 * index, line)
+        canvas.showPage()
+    canvas.save()
+    return stream.getvalue()
+
+
+def _picture():
+    from PIL import Image
+
+    return Image.new("L", (8, 8), 128)
+
+
+def make_zip(members):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def make_docx(body, prolog="", **parts):
+    """A Word file from the XML of its body and of other parts, such as `footnotes`."""
+
+    def part(root, content):
+        namespaces = f'xmlns:w="{WORD}" xmlns:mc="urn:markup-compatibility"'
+        return f"<w:{root} {namespaces}>{content}</w:{root}>"
+
+    def links(targets):
+        listed = "".join(
+            f'<Relationship Id="{kind}" Type="{RELATIONSHIPS}/{kind}" Target="{target}"/>'
+            for kind, target in targets.items()
+        )
+        return f"<Relationships>{listed}</Relationships>"
+
+    return make_zip(
+        {
+            "_rels/.rels": links({"officeDocument": "word/document.xml"}),
+            "word/document.xml": prolog + part("document", f"<w:body>{body}</w:body>"),
+            "word/_rels/document.xml.rels": links({name: f"{name}.xml" for name in parts}),
+            **{f"word/{name}.xml": part(name, content) for name, content in parts.items()},
+        }
+    )
+
+
+def word_run(text):
+    return f"<w:r><w:t>{text}</w:t></w:r>"
+
+
+def word_paragraph(text, properties=""):
+    return f"<w:p><w:pPr>{properties}</w:pPr>{word_run(text)}</w:p>"
