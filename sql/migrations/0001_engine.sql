@@ -227,7 +227,7 @@ create index embedding_jobs_queue on groundwell.embedding_jobs (collection, mode
 create index embedding_jobs_scope on groundwell.embedding_jobs (scope_id, model_id, turn);
 create index embedding_jobs_leased on groundwell.embedding_jobs (lease) where lease is not null;
 
--- sqlfluff misreads an array type inside CREATE TYPE.
+-- The linter misreads an array type inside CREATE TYPE.
 -- noqa: disable=LT01
 
 -- The rows of one watched table that a caller can select in one scope.
