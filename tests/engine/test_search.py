@@ -50,7 +50,7 @@ def test_any_word_finds_a_text_and_fuller_matches_rank_higher(memos):
     ]
     assert memos.texts("予算") == ["来月の広告予算を増やします"]
     assert memos.texts("at") == ["Lunch is at noon."]
-    assert memos.texts("'); drop table memos; -- & | ! \\ {1:1}") == []
+    assert memos.texts("'); drop table projects; -- & | ! \\ {1:1}") == []
 
 
 def test_a_small_project_beside_a_large_one_gets_a_full_page_of_its_own(api, openai):

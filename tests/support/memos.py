@@ -1,8 +1,7 @@
 """An app's own table, with a bigint key, its own column names and a policy for each row."""
 
-from uuid import uuid4
-
-AUTHOR, STRANGER = str(uuid4()), str(uuid4())
+AUTHOR = "00000000-0000-4000-8000-00000000000a"
+STRANGER = "00000000-0000-4000-8000-00000000000b"
 
 TABLE = """
 create table public.memos (
