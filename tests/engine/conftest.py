@@ -10,6 +10,8 @@ def memos(api):
 
 
 def _embedding_with(kind, api):
+    # These tests count a provider's calls, and recipes would have their topics embedded too.
+    api.database.execute("delete from groundwell.recipes")
     with kind() as provider:
         api.configure(**provider.settings)
         api.set_model(provider.spec)
