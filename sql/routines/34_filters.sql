@@ -37,7 +37,8 @@ begin
   end if;
   for v_name, v_value in select * from jsonb_each(p_filters) loop
     if v_name not in (
-      'path', 'language', 'entity_type', 'source_type', 'date_from', 'date_to', 'prefer_recent'
+      'path', 'language', 'entity_type', 'source_type', 'date_from', 'date_to', 'prefer_recent',
+      'except_rows'
     ) then
       perform groundwell.refuse(format('There is no filter %L.', left(v_name, 100)),
         'Use path, language, entity_type, source_type, date_from, date_to or prefer_recent.');
@@ -46,6 +47,8 @@ begin
       when v_value = 'null' then null
       when v_name = 'prefer_recent' then
         case when jsonb_typeof(v_value) <> 'boolean' then 'true or false' end
+      when v_name = 'except_rows' then
+        case when jsonb_typeof(v_value) <> 'object' then 'keys by table: {"public.notes": ["7"]}' end
       when v_name = 'source_type' and jsonb_typeof(v_value) = 'array' then null
       when jsonb_typeof(v_value) <> 'string' or length(v_value #>> '{}') > 1000
         then 'a string of at most 1,000 characters'
@@ -77,14 +80,21 @@ declare
   v_to timestamptz := (v_filters ->> 'date_to')::timestamptz + case
     when v_filters ->> 'date_to' like '%:%' then interval '0'
     else interval '1 day -1 microsecond' end;
+  v_except bigint[];
 begin
   if v_filters = '{}' then
     return p_access;
   end if;
+  v_except := array(
+    select d.id
+    from groundwell.watches w,
+      jsonb_path_query(v_filters -> 'except_rows' -> groundwell.table_name(w.source), '$[*]') k,
+      groundwell.documents d
+    where d.watch_id = w.id and d.source_key = k #>> '{}');
   select coalesce(array_agg(d.id), '{}'), coalesce(sum(d.chunk_count), 0)
   into p_access.document_ids, p_access.chunk_count
   from groundwell.documents d
-  where d.id = any(p_access.document_ids)
+  where d.id = any(p_access.document_ids) and d.id <> all(v_except)
     and (v_path is null or d.title ~ v_path)
     and (v_from is null or d.document_date >= v_from)
     and (v_to is null or d.document_date <= v_to)

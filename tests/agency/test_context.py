@@ -12,7 +12,7 @@ from groundwell.assembly.sample import (
     SAMPLE_TEAM_USER_ID,
 )
 from groundwell.tokens import estimate_tokens
-from tests.support.agency import PARAMS, context, post_context
+from tests.support.agency import PARAMS, add_contract, context, post_context
 
 # For each search topic, the document of the sample that answers it.
 PLANTED = {
@@ -65,12 +65,24 @@ def test_each_topic_brings_its_planted_passage_when_there_is_room_for_few(sample
 
 
 def test_no_passage_repeats_a_record_or_comes_from_an_older_roadmap(sample_api):
-    reply = context(sample_api, "roadmap", query="roadmap direction awareness market")
-    reasons = {entry["name"]: entry["reason"] for entry in reply["manifest"]["dropped"]}
-    assert reasons["Roadmap, fourth quarter"] == "repeats the record currentRoadmap"
-    assert reasons["Cold chain market research"] == "repeats the record research"
-    assert reasons["Roadmap, third quarter"] == "the recipe excludes its document"
-    assert not [path for path in paths(reply) if path.startswith(("Roadmap", "Cold chain"))]
+    query = "roadmap direction awareness market"
+    documents = {"Roadmap, third quarter", "Roadmap, fourth quarter", "Cold chain market research"}
+    assert documents <= set(paths(context(sample_api, None, query=query)))
+    assert not documents & set(paths(context(sample_api, "roadmap", query=query)))
+
+
+def test_many_old_versions_do_not_crowd_out_the_one_note(sample_api):
+    contract = add_contract(sample_api.database, "Revised often")
+    sample_api.database.execute(
+        """with roadmaps as (
+             insert into compass_deliverables (contract_id, type, content)
+             select %(id)s, 'roadmap', 'New priorities and market shifts: ' || md5(n::text)
+             from generate_series(1, 30) as n)
+           insert into compass_notes (contract_id, content) values (%(id)s, 'A smaller market.')""",
+        {"id": contract},
+    )
+    reply = context(sample_api, "roadmap", contractId=contract, budget=1000, waitMs=30_000)
+    assert [passage["text"] for passage in reply["relevantContext"]] == ["A smaller market."]
 
 
 @pytest.mark.parametrize("format", ["json", "markdown"])

@@ -63,9 +63,9 @@ def hits(topic, count, words):
     return [hit(f"{topic}{n}", prose(f"{topic}{n}", words)) for n in range(count)]
 
 
-def assemble(records, found, budget, shrinkable=(), layout="json", excluded=None):
+def assemble(records, found, budget, shrinkable=(), layout="json"):
     fitted = fit_records(records, shrinkable, budget, LAYOUTS[layout])
-    return fitted.records, fill(fitted, found, budget, LAYOUTS[layout], excluded)
+    return fitted.records, fill(fitted, found, budget, LAYOUTS[layout])
 
 
 def spent(payload, topic):
@@ -89,7 +89,7 @@ def random_case(chance):
         lambda: chance.random(),
         lambda: random_text(chance, chance.randrange(1, 10)),
         lambda: [{"note": random_text(chance, 1)} for _ in range(chance.randrange(8))],
-        lambda: {"source": "notes", "sourceId": "d0", "content": documents["d0"]},
+        lambda: {"title": "First", "content": documents["d0"]},
     ]
     records = {f"key{n}": chance.choice(shapes)() for n in range(chance.randrange(5))}
 
@@ -192,20 +192,13 @@ def test_an_overlap_is_trimmed_and_its_citation_follows():
     assert (trimmed.start, trimmed.start_line, trimmed.end_line) == (29, 3, 4)
 
 
-def test_no_passage_repeats_a_record_a_copy_or_an_excluded_document():
+def test_no_passage_repeats_the_text_of_a_record_or_of_another_passage():
     quoted, copied = prose(1, 40), prose(2, 40)
-    records = {
-        "byId": {"source": "notes", "sourceId": 7, "content": {"type": "doc"}},
-        "byText": [{"body": f"Intro.\n{quoted}\nApproved. Outro."}],
-    }
-    found = [hit("7", "Editor text"), hit("q", quoted), hit("old", "Old plan")]
-    found += [hit("one", copied), hit("two", copied.upper()), hit("short", "Approved.")]
-    excluded = [{"source": "public.notes", "sourceId": "old"}]
-    _, payload = assemble(records, {"t": found}, 5000, excluded=excluded)
+    records = {"notes": [{"body": f"Intro.\n{quoted}\nApproved. Outro."}]}
+    found = [hit("q", quoted), hit("one", copied), hit("two", copied.upper())]
+    _, payload = assemble(records, {"t": [*found, hit("short", "Approved.")]}, 5000)
     assert {entry.source_id: entry.reason for entry in payload.manifest.dropped} == {
-        "7": "repeats the record byId",
-        "q": "repeats the record byText",
-        "old": "the recipe excludes its document",
+        "q": "repeats the record notes",
         "two": "repeats an included passage",
     }
     assert [passage.source_id for passage in payload.passages] == ["one", "short"]

@@ -12,6 +12,7 @@ from groundwell.api.context import (
 from groundwell.assembly.fitting import fill
 from groundwell.assembly.layouts import LAYOUTS
 from groundwell.assembly.records import fit_records
+from groundwell.assembly.repeats import documents_in
 from groundwell.assembly.topics import search_topics
 from groundwell.errors import ConfigurationError, InvalidRequestError
 from groundwell.logs import stage
@@ -34,12 +35,14 @@ def assemble(caller: Caller, request: ContextRequest) -> ContextReply:
         wait_for_writes(caller, request)
         recipe, records = _fetch(caller, request)
 
-    excluded = records.pop(_EXCLUDED, None)
+    # Left out by the search itself, or a long roadmap would take every place among the hits.
+    unwanted = documents_in(records)
+    records.pop(_EXCLUDED, None)
     budget, layout = request.budget or recipe.budget, LAYOUTS[request.format]
     fitted = fit_records(records, recipe.shrinkable, budget, layout)
     with stage("topics"):
-        found, freshness = search_topics(caller, request, topics, fitted.room)
-    payload = fill(fitted, found, budget, layout, excluded)
+        found, freshness = search_topics(caller, request, topics, unwanted, fitted.room)
+    payload = fill(fitted, found, budget, layout)
     return ContextReply.model_validate(
         {
             **fitted.records,

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from pydantic import JsonValue
-
 from groundwell.api.context import ContextPassage, Manifest, ManifestEntry
 from groundwell.api.search import Hit
 from groundwell.assembly.layouts import Layout, Records
@@ -35,13 +33,12 @@ def fill(
     found: Mapping[str, Sequence[Hit]],
     budget: int,
     layout: Layout,
-    excluded: JsonValue = None,
 ) -> Payload:
     """Give the room that the records left to the hits that each topic found."""
     queues = _queues(found, layout)
     room = fitted.room
     while True:
-        passages, included, dropped = _choose(queues, Said(fitted.records, excluded), room, layout)
+        passages, included, dropped = _choose(queues, Said(fitted.records), room, layout)
         text = layout.whole(fitted.records, passages)
         tokens = estimate_tokens(text)
         if tokens <= budget:

@@ -73,6 +73,7 @@ class MarkdownLayout:
             "page": passage.page,
             "speaker": passage.speaker and _code(passage.speaker),
             "time": None if passage.time is None else _clock(passage.time),
+            "columns": passage.table_header and _code(passage.table_header),
             "topic": passage.topic,
         }
         about = "; ".join(f"{name}: {fact}" for name, fact in facts.items() if fact)

@@ -12,30 +12,35 @@ from groundwell.chunking.lines import LineIndex
 # A shorter text, such as "Approved.", can stand inside another by chance.
 _MIN_QUOTE_CHARACTERS = 60
 
-DocumentKey = tuple[str, str]
+
+def documents_in(value: JsonValue) -> dict[str, list[str]]:
+    """The rows that objects name with `source` and `sourceId`, as keys by table."""
+    rows = defaultdict(list)
+    for found in _walk(value):
+        if isinstance(found, dict) and "source" in found and "sourceId" in found:
+            table = str(found["source"])
+            rows[table if "." in table else f"public.{table}"].append(str(found["sourceId"]))
+    return dict(rows)
 
 
 class Said:
-    def __init__(self, records: Records, excluded: JsonValue) -> None:
-        self._documents = dict.fromkeys(_references(excluded), "the recipe excludes its document")
-        self._texts: list[tuple[str, str]] = []
-        self._spans: defaultdict[DocumentKey, list[tuple[int, int]]] = defaultdict(list)
-        for key, record in records.items():
-            reason = f"repeats the record {key}"
-            self._documents |= dict.fromkeys(_references(record), reason)
-            self._texts += [(_plain(v), reason) for v in _walk(record) if isinstance(v, str)]
+    def __init__(self, records: Records) -> None:
+        self._spans: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+        self._texts = [
+            (_plain(text), f"repeats the record {key}")
+            for key, record in records.items()
+            for text in _walk(record)
+            if isinstance(text, str)
+        ]
 
     def add(self, passage: ContextPassage) -> None:
-        self._spans[_key(passage.source, passage.source_id)].append((passage.start, passage.end))
+        self._spans[passage.source, passage.source_id].append((passage.start, passage.end))
         self._texts.append((_plain(passage.text), "repeats an included passage"))
 
     def new_part(self, passage: ContextPassage) -> ContextPassage | str:
         """The passage without what overlaps an included one, or else why it adds nothing."""
-        document = _key(passage.source, passage.source_id)
-        if document in self._documents:
-            return self._documents[document]
         start, end = max(
-            _gaps(passage.start, passage.end, self._spans[document]),
+            _gaps(passage.start, passage.end, self._spans[passage.source, passage.source_id]),
             key=lambda gap: gap[1] - gap[0],
         )
         if 2 * (end - start) < passage.end - passage.start:
@@ -48,10 +53,6 @@ class Said:
         return part
 
 
-def _key(source: str, source_id: object) -> DocumentKey:
-    return source.removeprefix("public."), str(source_id)
-
-
 def _plain(text: str) -> str:
     return " ".join(text.casefold().split())
 
@@ -61,12 +62,6 @@ def _walk(value: JsonValue) -> Iterator[JsonValue]:
     if isinstance(value, dict | list):
         for child in value.values() if isinstance(value, dict) else value:
             yield from _walk(child)
-
-
-def _references(value: JsonValue) -> Iterator[DocumentKey]:
-    for found in _walk(value):
-        if isinstance(found, dict) and "source" in found and "sourceId" in found:
-            yield _key(str(found["source"]), found["sourceId"])
 
 
 def _gaps(start: int, end: int, taken: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:

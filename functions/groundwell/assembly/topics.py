@@ -1,9 +1,10 @@
 """Searches for a recipe's topics, and for the request's own query."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from dataclasses import replace
 
 from groundwell.api.base import Freshness
 from groundwell.api.context import ContextRequest
@@ -12,7 +13,8 @@ from groundwell.errors import GroundwellError
 from groundwell.models.embedder import Vector
 from groundwell.models.registry import embedder_for
 from groundwell.retrieval.caller import Caller
-from groundwell.retrieval.search import find_hits, search
+from groundwell.retrieval.question import prepare_question
+from groundwell.retrieval.search import find_hits
 from groundwell.settings import Settings
 from groundwell.store.recipes import Topic, topic_vectors
 from groundwell.store.scopes import describe_scope, index_status
@@ -28,7 +30,11 @@ _LONG_PASSAGE_TOKENS = 800
 
 
 def search_topics(
-    caller: Caller, request: ContextRequest, topics: Sequence[Topic], room: int
+    caller: Caller,
+    request: ContextRequest,
+    topics: Sequence[Topic],
+    unwanted: Mapping[str, Sequence[str]],
+    room: int,
 ) -> tuple[dict[str, list[Hit]], Freshness]:
     """The hits of each topic, best first, and the freshness of the least fresh search."""
     count = len(topics) + (request.query is not None)
@@ -39,32 +45,32 @@ def search_topics(
     wanted = max(room // (count * _SHORT_PASSAGE_TOKENS), room // _LONG_PASSAGE_TOKENS)
     limit = min(max(wanted, _FEWEST_CANDIDATES), caller.settings.max_limit)
 
-    def asking(query: str) -> SearchRequest:
-        scope = request.model_dump(include={"project_id", "contract_id"})
-        return SearchRequest(**scope, query=query, limit=limit)
+    scope = request.model_dump(include={"project_id", "contract_id"})
+    # Beside a ready question, only its scope and limit are read.
+    asked = SearchRequest(**scope, query=request.query or topics[0].query, limit=limit)
 
-    searches = {}
+    questions: dict[str, Question] = {}
+    degraded = None
     if request.query is not None:
-        searches[QUERY_TOPIC] = functools.partial(search, caller, asking(request.query))
+        questions[QUERY_TOPIC], degraded = prepare_question(caller, asked)
     if request.recipe and topics:
-        questions, degraded = _questions(caller, request.recipe, request.scope, topics)
-        for topic, question in zip(topics, questions, strict=True):
-            searches[topic.name] = functools.partial(
-                find_hits, caller, asking(topic.query), question
-            )
-    else:
-        degraded = None
+        fixed, reason = _questions(caller, request.recipe, request.scope, topics)
+        questions, degraded = questions | fixed, degraded or reason
+
+    def ask(question: Question) -> SearchReply:
+        filters = question.filters | ({"except_rows": unwanted} if unwanted else {})
+        return find_hits(caller, asked, replace(question, filters=filters))
 
     with ThreadPoolExecutor(_PARALLEL_SEARCHES) as pool:
-        running = {name: pool.submit(copy_context().run, run) for name, run in searches.items()}
+        running = {name: pool.submit(copy_context().run, ask, q) for name, q in questions.items()}
         replies = {name: future.result() for name, future in running.items()}
     found = {name: reply.hits for name, reply in replies.items()}
-    return found, _least_fresh(replies).degraded_by(degraded)
+    return found, _least_fresh(replies.values()).degraded_by(degraded)
 
 
 def _questions(
     caller: Caller, recipe: str, scope_key: str, topics: Sequence[Topic]
-) -> tuple[list[Question], str | None]:
+) -> tuple[dict[str, Question], str | None]:
     """A question for each topic and, if some had to fall back on keywords, the reason."""
     scope = describe_scope(caller.rpc, "knowledge", scope_key)
     vectors: dict[str, Vector] = {}
@@ -78,15 +84,15 @@ def _questions(
                     vectors[topic.query] = _embed(caller.settings, scope.model, topic.query)
         except GroundwellError as error:
             degraded = f"Topics were searched by keywords only. {error}"
-    questions = [
-        Question(
+    questions = {
+        topic.name: Question(
             topic.query,
             vectors.get(topic.query),
             scope.model if topic.query in vectors else None,
             {"source_type": topic.source_types} if topic.source_types else {},
         )
         for topic in topics
-    ]
+    }
     return questions, degraded
 
 
@@ -96,8 +102,8 @@ def _embed(settings: Settings, model: str, query: str) -> Vector:
     return embedder_for(model, settings).embed_query(query, "knowledge")
 
 
-def _least_fresh(replies: Mapping[str, SearchReply]) -> Freshness:
-    seen = [reply.freshness for reply in replies.values()]
+def _least_fresh(replies: Iterable[SearchReply]) -> Freshness:
+    seen = [reply.freshness for reply in replies]
     return Freshness(
         fresh=all(one.fresh for one in seen),
         pending=max(one.pending for one in seen),
