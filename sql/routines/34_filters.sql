@@ -48,7 +48,7 @@ begin
       when v_name = 'prefer_recent' then
         case when jsonb_typeof(v_value) <> 'boolean' then 'true or false' end
       when v_name = 'except_rows' then
-        case when jsonb_typeof(v_value) <> 'object' then 'keys by table: {"public.notes": ["7"]}' end
+        case when jsonb_typeof(v_value) <> 'object' then '{"public.TABLE": ["KEY"]}' end
       when v_name = 'source_type' and jsonb_typeof(v_value) = 'array' then null
       when jsonb_typeof(v_value) <> 'string' or length(v_value #>> '{}') > 1000
         then 'a string of at most 1,000 characters'

@@ -177,3 +177,7 @@ def test_a_bad_request_is_told_its_cause(sample_api, fields, status, cause):
     response = post_context(sample_api, **{"recipe": "roadmap", **fields})
     assert response.status_code == status
     assert cause in response.text
+
+
+def test_a_caller_who_is_not_signed_in_is_refused(sample_api):
+    assert post_context(sample_api, "roadmap", sample_api.anon_key).status_code in (401, 403)

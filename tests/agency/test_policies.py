@@ -146,3 +146,16 @@ def test_every_foreign_key_leads_an_index(agency):
              select from pg_index
              where indrelid = conrelid and (indkey::int2[])[0:cardinality(conkey) - 1] = conkey)"""
     )
+
+
+def test_each_table_has_one_policy_a_command_and_each_function_a_fixed_search_path(agency):
+    assert not agency.column(
+        """select tablename from pg_policies where schemaname = 'public'
+           group by tablename, cmd having count(*) > 1"""
+    )
+    functions = agency.rows(
+        """select proname, prosecdef, proconfig, has_function_privilege('anon', oid, 'execute') anon
+           from pg_proc where pronamespace = 'groundwell_agency'::regnamespace"""
+    )
+    assert [f["proname"] for f in functions if f["prosecdef"]] == ["my_contracts"]
+    assert not [f["proname"] for f in functions if f["anon"] or not f["proconfig"]]

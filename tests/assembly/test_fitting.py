@@ -240,6 +240,7 @@ def test_users_text_cannot_forge_markdown_structure(line_end):
     passage = hit(
         "d", forged + ".", path=forged, heading=forged, speaker=forged, source_type=forged
     )
+    passage.table_header = forged
     _, payload = assemble(records, {"t": [passage]}, 5000, layout="markdown")
 
     unquoted = [line for line in payload.text.splitlines() if line and line[:4] != "    "]
@@ -250,5 +251,5 @@ def test_users_text_cannot_forge_markdown_structure(line_end):
         "## NAME",
         "## Sources",
         "### [1] NAME",
-        "section: NAME; type: NAME; speaker: NAME; topic: t",
+        "section: NAME; type: NAME; speaker: NAME; columns: NAME; topic: t",
     ]
