@@ -109,10 +109,10 @@ class Databases:
         cluster.install_platform("blank")
 
     def blank(self):
-        return self._copy("blank")
+        return self.copy_of("blank")
 
     def migrated(self):
-        return self._copy(self._migrated_template)
+        return self.copy_of(self._migrated_template)
 
     @cached_property
     def _migrated_template(self):
@@ -122,7 +122,7 @@ class Databases:
         return "migrated"
 
     @contextmanager
-    def _copy(self, template):
+    def copy_of(self, template):
         name = f"test_{next(self._numbers)}"
         self._create(name, template)
         database = Database(self.cluster, name)

@@ -63,10 +63,6 @@ class Cluster:
     def url(self, role: str = OWNER, database: str = "postgres") -> str:
         return database_url(self.keys, self.port, role, database)
 
-    @property
-    def is_running(self) -> bool:
-        return self._server is not None and self._server.poll() is None
-
     def start(self, configuration: Mapping[str, str] = {}) -> None:
         data = self.folder / "data"
         if not data.exists():
@@ -77,7 +73,7 @@ class Cluster:
         self._server = self._spawn("postgres", "-D", str(data), *options)
         deadline = time.monotonic() + _START_SECONDS
         while not self._is_ready():
-            if not self.is_running or time.monotonic() > deadline:
+            if self._server.poll() is not None or time.monotonic() > deadline:
                 self.stop()
                 raise self._failure("start")
             time.sleep(0.02)

@@ -63,7 +63,7 @@ class Stack:
         self._home.create()
         with locked(self._home.start_lock, lambda: report(_STARTING)):
             choices = self._home.choices()
-            settings = choices.settings | self._function_settings()
+            settings = self._function_settings(choices.settings)
             running, version = self._running(), _code_version()
             is_current = running and running.code_version == version and running.python.exists()
             if not (running and is_current and settings == choices.settings):
@@ -110,10 +110,10 @@ class Stack:
             self._home.ensure_secret()
         return self._home.keys().user_token(user_id)
 
-    def _function_settings(self) -> dict[str, Any]:
-        return self._settings.model_dump(
-            mode="json", exclude_unset=True, exclude=_NOT_FOR_FUNCTIONS
-        )
+    def _function_settings(self, earlier: dict[str, Any]) -> dict[str, Any]:
+        wanted = Settings.model_fields.keys() - _NOT_FOR_FUNCTIONS
+        given = self._settings.model_dump(mode="json", exclude_unset=True)
+        return {name: value for name, value in (earlier | given).items() if name in wanted}
 
     def _running(self) -> _Running | None:
         running = _Running.read(self._home.running_file)

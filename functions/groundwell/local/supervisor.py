@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -13,14 +14,14 @@ from contextlib import suppress
 from pathlib import Path
 from types import FrameType
 
-from groundwell.deploy.connection import connect
+from groundwell.deploy.connection import Connection, connect
 from groundwell.deploy.migrate import migrate
 from groundwell.deploy.scripts import available_apps
 from groundwell.errors import GroundwellError, UnavailableError
 from groundwell.local.files import last_lines
 from groundwell.local.home import SERVICES, Home
 from groundwell.local.ports import url_of
-from groundwell.local.postgres import Cluster
+from groundwell.local.postgres import SUPERUSER, Cluster
 from groundwell.local.processes import answer_parent, spawn
 from groundwell.local.wiring import connect_workers, function_settings
 from groundwell.resources import resource_path
@@ -42,10 +43,12 @@ class Supervisor:
             programs, home.cluster_folder, self._keys, port, home.log("postgres")
         )
         self._services: dict[str, subprocess.Popen[str]] = {}
+        self._sentinel: Connection | None = None
 
     def start(self) -> None:
         self._cluster.start()
         self._cluster.install_platform()
+        self._sentinel = connect(self._cluster.url(SUPERUSER))
         # Their imports take as long as a first migration, so the two overlap.
         for name in SERVICES:
             self._spawn(name)
@@ -71,11 +74,17 @@ class Supervisor:
     def stop(self) -> None:
         for name in list(self._services):
             self._end(name)
+        if self._sentinel:
+            self._sentinel.close()
         self._cluster.stop()
+
+    def _database_crashed(self) -> bool:
+        # An idle connection hears nothing until the server, or any one of its processes, dies.
+        return self._sentinel is None or bool(select.select([self._sentinel], [], [], 0)[0])
 
     def _restart_the_dead(self) -> bool:
         dead = [name for name, service in self._services.items() if service.poll() is not None]
-        if not self._cluster.is_running:
+        if self._database_crashed():
             logger.warning("PostgreSQL ended; restarting everything.")
             self.stop()
             self.start()
@@ -152,6 +161,7 @@ def main(home: Home, programs: Path) -> None:
         answer_parent("{}")
         supervisor.watch()
     except GroundwellError as error:
+        logger.error("Stopping: %s", error)
         answer_parent(json.dumps(error.as_json()))
     finally:
         supervisor.stop()
