@@ -17,7 +17,7 @@ def context(
     contract: options.Contract = None,
     project: Annotated[
         str | None,
-        typer.Option("--project", "-p", metavar="NAME", help="A project, instead of a contract."),
+        typer.Option("--project", "-p", metavar="NAME", help="A project, for --query alone."),
     ] = None,
     params: Annotated[
         list[str] | None,
@@ -28,6 +28,13 @@ def context(
     query: Annotated[
         str | None, typer.Option("--query", "-q", metavar="TEXT", help="A further topic to search.")
     ] = None,
+    topics: Annotated[
+        list[str] | None,
+        typer.Option("--topic", metavar="NAME", help="Search only this topic; may be repeated."),
+    ] = None,
+    records_only: Annotated[
+        bool, typer.Option("--records-only", help="Fetch the records and search nothing.")
+    ] = False,
     budget: options.Budget = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print prompt-ready text with numbered sources.")
@@ -60,6 +67,7 @@ def context(
         "recipe": recipe,
         "params": _typed(given, recipe, session.client.recipes()) if given else None,
         "query": query,
+        "topics": [] if records_only else topics or None,
         "budget": budget,
         "format": "markdown" if markdown else None,
         "waitMs": wait_ms,

@@ -35,8 +35,12 @@ def show_recipes(reply: RecipesReply) -> None:
 def show_budget(reply: ContextReply) -> None:
     manifest = reply.manifest
     terminal.show(_budget_bar(manifest), "", _shares(manifest))
-    cuts = [entry for entry in manifest.dropped if entry.kind == "record"]
-    notes = [f"Shortened {cut.name} by {cut.tokens:,} tokens: {cut.reason}" for cut in cuts]
+    records = _grouped([entry for entry in manifest.dropped if entry.kind == "record"], "name")
+    notes = [
+        f"Cut {sum(cut.tokens for cut in cuts):,} tokens from {name}: "
+        + ", ".join(dict.fromkeys(str(cut.section or cut.reason) for cut in cuts))
+        for name, cuts in records.items()
+    ]
     passages = _grouped([entry for entry in manifest.dropped if entry.kind == "passage"], "reason")
     notes += [
         f"Left out {counted(len(entries), 'passage')}: {reason}"

@@ -1,0 +1,67 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.commands import Shell
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("serach x", "serach"),
+        ("search", "query"),
+        ("search x --limit many", "--limit"),
+        ("search x -p shop --limit 999", "GROUNDWELL_MAX_LIMIT"),
+        ("search ' ' -p shop", "blank"),
+        ("search caf\udce9 -p shop", "query"),
+        ("search x -p caf\udce9", "no project"),
+        ("search x -p shop --since yesterday", "date"),
+        ("search x -p shop -c other", "Both"),
+        ("context", "recipe"),
+        ("context roadmap --param oops", "NAME=VALUE"),
+        ("ingest /no/such/file.md -c x", "/no/such/file.md"),
+        ("token --user me", "UUID"),
+        ("up", "hosted"),
+        ("demo", "hosted"),
+    ],
+)
+def test_a_mistake_is_named_in_words_or_in_json(shell, shop, line, cause):
+    outcome = shell.attempt(line)
+
+    assert outcome.status in (1, 2)
+    assert outcome.out == ""
+    assert outcome.err.startswith("Error: ")
+    assert cause in outcome.err
+    assert cause in shell.error(line)["message"]
+
+
+def test_a_hosted_project_names_the_setting_that_it_lacks(shell, shop):
+    no_database = shell.with_settings(database_url=None)
+    project = shell.json(f"index {shop}")["projectId"]
+
+    assert no_database.json(f"search intent -p {project}")["hits"]
+    assert "GROUNDWELL_DATABASE_URL" in no_database.error(f"index {shop}")["hint"]
+    assert "SERVICE_KEY" in shell.with_settings(service_key=None).error("search x")["hint"]
+    assert "MAX_LIMIT" in Shell(max_limit="lots").error("status")["message"]
+
+
+def test_an_unexpected_failure_is_a_message_too(shell, shop, monkeypatch):
+    monkeypatch.setattr("groundwell.cli.hits.show_hits", lambda *_, **__: 1 / 0)
+    outcome = shell.attempt("search intent -p shop")
+
+    assert outcome.status == 1
+    assert outcome.err.startswith("Error: ZeroDivisionError")
+    with pytest.raises(ZeroDivisionError):
+        shell.with_settings(debug=1).attempt("search intent -p shop")
+
+
+def test_importing_the_package_and_asking_for_help_load_nothing_heavy():
+    script = """
+import sys, groundwell.cli
+groundwell.cli.main(["--help"])
+sys.exit(" ".join({"httpx", "mcp", "numpy", "psycopg", "supabase"} & set(sys.modules)) or 0)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert (result.returncode, result.stderr) == (0, "")
