@@ -54,9 +54,9 @@ class Session:
         if project is not None and contract is not None:
             raise InvalidRequestError("Both --project and --contract are given.", "Give one.")
         if project is not None:
-            return self._named("code", project)
+            return self._named("code", storable(project))
         if contract is not None:
-            return self._named("knowledge", contract)
+            return self._named("knowledge", storable(contract))
         return self._default(collections)
 
     def stored_path(self, scope: Scope, typed: str) -> str:

@@ -113,8 +113,13 @@ def test_a_timeout_is_an_unavailable_error(canned, monkeypatch):
 
 
 def test_a_stream_that_fails_or_breaks_off_raises_after_its_text(canned):
-    text = [b': ping\r\n\r\nevent: text\r\ndata: {"type": "text", "text": "caf\xc3', b'\xa9"}\r\n\r\n']
-    error = b'data: {"type": "error", "error": {"code": "rate_limited", "message": "x", "hint": null}}'
+    text = [
+        b': ping\r\n\r\nevent: text\r\ndata: {"type": "text", "text": "caf\xc3',
+        b'\xa9"}\r\n\r\n',
+    ]
+    error = (
+        b'data: {"type": "error", "error": {"code": "rate_limited", "message": "x", "hint": null}}'
+    )
     endings = {errors.UnavailableError: b"", errors.RateLimitedError: error + b"\n\n"}
     for kind, ending in endings.items():
         events = canned(200, *text, ending).ask_stream("x", project_id="1")

@@ -14,7 +14,7 @@ from tests.support.commands import Shell
         ("search x --limit many", "--limit"),
         ("search x -p shop --limit 999", "GROUNDWELL_MAX_LIMIT"),
         ("search ' ' -p shop", "blank"),
-        ("search caf\udce9 -p shop", "query"),
+        ("search caf\udce9 -p shop", "Unicode"),
         ("search x -p caf\udce9", "no project"),
         ("search x -p shop --since yesterday", "date"),
         ("search x -p shop -c other", "Both"),

@@ -18,10 +18,12 @@ def sample(shared_api):
 
 
 def test_search_cites_each_hit_and_numbers_its_lines(shell, shop):
-    assert shell.run("search basketTotal -p shop -n 1").splitlines()[0].startswith(
-        "[1] web/basket.ts:1"
+    assert (
+        shell.run("search basketTotal -p shop -n 1")
+        .splitlines()[0]
+        .startswith("[1] web/basket.ts:1")
     )
-    assert "8 │         return \"refund\" if" in shell.run("search 'money back' -p shop")
+    assert '8 │         return "refund" if' in shell.run("search 'money back' -p shop")
 
 
 def test_json_is_the_http_reply(shell, shared_api, shop):
