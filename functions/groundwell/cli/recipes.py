@@ -75,7 +75,8 @@ def _shares(manifest: Manifest) -> Table:
     ]
     passages = [entry for entry in manifest.included if entry.kind == "passage"]
     for topic, entries in _grouped(passages, "topic").items():
-        sources = ", ".join(dict.fromkeys(entry.name for entry in entries))
+        others = len({entry.name for entry in entries}) - 1
+        sources = entries[0].name + (f" and {others:,} more" if others else "")
         rows.append(("passage", topic, sum(entry.tokens for entry in entries), sources))
     largest = max((tokens for _, _, tokens, _ in rows), default=0) or 1
     table = terminal.table("Record or topic", "Tokens", "", "From", numeric=("Tokens",))

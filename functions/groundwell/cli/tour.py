@@ -19,12 +19,14 @@ from groundwell.connection import is_hosted
 from groundwell.errors import ConfigurationError
 from groundwell.mirror.files import readable_folder
 from groundwell.mirror.scopes import Scope
+from groundwell.mirror.waiting import read_status
 from groundwell.resources import resource_path
 from groundwell.session import Session
 from groundwell.settings import Settings
 
 # Keywords alone answer well, so a large repository's vectors may finish in the background.
-_VECTOR_SECONDS = 15
+_VECTORS_WORTH_WAITING_FOR = 200
+_VECTOR_SECONDS = 20
 
 
 def run_tour(given: Path | None, question: str, as_json: bool) -> None:
@@ -64,7 +66,7 @@ class _Tour:
         started = time.monotonic()
         project, mirror = mirroring.open_project(session, folder, None)
         changes = mirroring.mirror_project(session, mirror)
-        mirroring.wait_with_bars(session, project, _VECTOR_SECONDS)
+        _wait_for(session, project)
         status = mirroring.full_status(session, project)
         self.results |= mirroring.report(project, changes, status)
         skipped = len(mirroring.skipped_reasons(changes, status))
@@ -75,14 +77,16 @@ class _Tour:
             terminal.warn(f"Searching by keywords alone: {status.freshness.degraded}")
         elif unembedded := status.freshness.unembedded:
             waiting = (
-                f"Keywords are ready; {counted(unembedded, 'vector')} will follow by themselves."
+                f"Keywords are ready; {counted(unembedded, 'vector')} follow in the background."
             )
             self._say(Text(waiting, "dim"))
         return project
 
     def search(self, session: Session, project: Scope, question: str) -> None:
         self._step(3, f"Search: {question}")
-        reply = session.send(routes.SEARCH, project, {"query": question, "limit": 3})
+        # Vectors for only a part of the code would favour that part.
+        mode = "keyword" if read_status(session.client, project).freshness.unembedded else "hybrid"
+        reply = session.send(routes.SEARCH, project, {"query": question, "limit": 3, "mode": mode})
         self.results["search"] = reply.model_dump(mode="json")
         if not reply.hits:
             self._say(Text("No hits. Ask something else with --question."))
@@ -91,7 +95,7 @@ class _Tour:
 
     def assemble(self, session: Session, contract: Scope) -> None:
         self._step(4, f"Assemble the roadmap context of {contract.name}")
-        mirroring.wait_with_bars(session, contract, _VECTOR_SECONDS)
+        _wait_for(session, contract)
         reply = session.send(routes.CONTEXT, contract, {"recipe": "roadmap"})
         self.results |= {**contract.key, "context": reply.model_dump(mode="json")}
         if not self._quiet:
@@ -101,18 +105,23 @@ class _Tour:
         if stack := session.connection.stack:
             self.results["consoleUrl"] = stack.console_url
             self._say(Text(), Text.assemble(("Console  ", "bold"), (stack.console_url, "cyan")))
-        in_project = f"-p {shlex.quote(project.name)}"
+        with session.scopes() as scopes:
+            is_default = len(scopes.all("code")) == 1
+            alone = len(scopes.all("knowledge")) == 1
+        in_project = "" if is_default else f" -p {shlex.quote(project.name)}"
+        in_contract = "" if alone else f" -c {shlex.quote(contract.name)}"
         suggestions = {
-            f'search "retry after a failure" {in_project}': "search",
-            f"architecture {in_project}": "the repository in 8,000 tokens",
-            f"context roadmap --markdown -c {contract.id}": "",
+            f'search "read a file"{in_project}': "ask your own question",
+            f"architecture{in_project}": "the repository in 8,000 tokens",
+            f"context roadmap --markdown{in_contract}": "the context above, ready for a prompt",
             "mcp FOLDER": "serve a repository to your editor",
-            "down": "stop the stack",
+            "down": "stop the stack, which is still running",
         }
+        width = max(map(len, suggestions))
         self._say(Text(), Text("Try next", "bold"))
         for command, purpose in suggestions.items():
-            comment = (f"  # {purpose}" if purpose else "", "dim")
-            self._say(Text.assemble(line(f"  {_program()} {command}"), comment))
+            typed = line(f"  {_program()} {command:{width}}")
+            self._say(Text.assemble(typed, (f"  # {purpose}", "dim")))
 
     def _step(self, number: int, title: str) -> None:
         self._say(Text(), Text.assemble((f"{number}. ", "bold green"), line(title, "bold")))
@@ -124,6 +133,12 @@ class _Tour:
     def _say(self, *lines: Text) -> None:
         if not self._quiet:
             terminal.show(*lines)
+
+
+def _wait_for(session: Session, scope: Scope) -> None:
+    unembedded = mirroring.wait_with_bars(session, scope, vector_seconds=0).freshness.unembedded
+    if 0 < unembedded <= _VECTORS_WORTH_WAITING_FOR:
+        mirroring.wait_with_bars(session, scope, _VECTOR_SECONDS)
 
 
 def _own_code() -> Path:

@@ -1,0 +1,103 @@
+"""The commands on a real embedded stack. The tests share one home, in which the demo runs."""
+
+import json
+import subprocess
+import uuid
+
+import pytest
+
+from groundwell import connect
+from groundwell.local.files import locked
+from groundwell.local.home import Home
+from groundwell.settings import Settings
+from tests.support.commands import PROGRAM, embedded_shell
+from tests.support.folders import write_files
+
+CONFIG = '''import os
+
+
+def load_settings():
+    """Read the settings from environment variables."""
+    return dict(os.environ)
+'''
+
+
+@pytest.fixture(scope="module")
+def shell():
+    with embedded_shell() as shell:
+        yield shell
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    files = {"config.py": CONFIG, "maths.py": "def add(a, b):\n    return a + b\n"}
+    return write_files(tmp_path_factory.mktemp("code") / "tiny", files)
+
+
+def test_the_mcp_handshake_does_not_wait_for_the_stack_and_stdout_is_only_protocol(shell, folder):
+    home = Home(shell.settings["home"])
+    home.create()
+    command = [*PROGRAM, "mcp", folder, "--verbose"]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+
+    def send(method, **fields):
+        print(json.dumps({"jsonrpc": "2.0", "method": method, **fields}), file=server.stdin)
+        server.stdin.flush()
+        return json.loads(server.stdout.readline())["result"] if "id" in fields else None
+
+    def search():
+        call = {"name": "search_codebase", "arguments": {"query": "load settings"}}
+        return send("tools/call", id=3, params=call)["content"][0]["text"]
+
+    with subprocess.Popen(command, env=shell.environment, text=True, **pipes) as server:
+        # While this is held, the stack cannot start.
+        with locked(home.start_lock):
+            about = {"name": "tests", "version": "1"}
+            hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}
+            assert send("initialize", id=1, params=hello)["serverInfo"]["name"] == "groundwell"
+            send("notifications/initialized")
+            assert len(send("tools/list", id=2)["tools"]) == 8
+        while "not ready yet" in (found := search()):
+            pass
+        assert found.startswith("[1] config.py:")
+
+        server.stdin.close()
+        assert server.stdout.read() == ""
+    assert server.returncode == 0
+
+
+def test_the_demo_runs_from_files_to_context_with_the_local_model(shell, folder):
+    shown = shell.run(f"demo {folder}")
+    results = shell.json(f"demo {folder}")
+
+    assert "Project tiny: 2 files indexed" in shown
+    assert "[1] config.py:" in shown
+    assert "fictional" in shown
+    assert results["consoleUrl"] in shown
+    assert results["model"].startswith("local:")
+    assert results["context"]["currentRoadmap"]
+    assert results["context"]["relevantContext"]
+    # No word of this is in either file.
+    [hit] = shell.json("search 'sum of two numbers' --limit 1 --wait-ms 60000")["hits"]
+    assert hit["path"] == "maths.py"
+
+
+def test_status_and_token_give_what_a_program_needs(shell, folder):
+    project = shell.json(f"index {folder}")["projectId"]
+    status = shell.json("status")
+    token = shell.run(f"token --user {uuid.uuid4()}").strip()
+    settings = Settings(home=shell.settings["home"])
+
+    assert {"apiUrl", "databaseUrl", "anonKey", "serviceKey", "consoleUrl"} < status.keys()
+    assert status["projects"] == [{"id": project, "name": "tiny"}]
+    assert status["serviceKey"] not in shell.run("status")
+    assert connect(settings=settings).search("add", project_id=project).hits
+    assert not connect(token, settings=settings).search("add", project_id=project).hits
+
+
+def test_status_does_not_start_a_stack_that_is_down(shell):
+    assert shell.json("up")["running"]
+    shell.run("down")
+
+    assert "is stopped" in shell.run("status")
+    assert not shell.json("status")["running"]
