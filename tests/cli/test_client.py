@@ -1,4 +1,7 @@
+import os
+import re
 import typing
+from unittest import mock
 
 import httpx
 import pytest
@@ -6,6 +9,7 @@ import pytest
 from groundwell import Client, connect, errors
 from groundwell.api import agent, options, routes
 from groundwell.local.web import WebServer
+from groundwell.resources import resource_path
 from groundwell.settings import Settings
 
 CALLS = {
@@ -126,3 +130,13 @@ def test_a_stream_that_fails_or_breaks_off_raises_after_its_text(canned):
         assert next(events).text == "café"
         with pytest.raises(kind):
             next(events)
+
+
+def test_the_manuals_examples_run(shell, project, capsys):
+    page = resource_path("docs", "python.md").read_text()
+    with mock.patch.dict(os.environ, shell.environment, clear=True):
+        exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {"project_id": project})
+
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].startswith("shop/intent_engine.py:")
+    assert "'shop/router.py'" in lines[-1]

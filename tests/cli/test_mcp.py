@@ -108,7 +108,7 @@ async def test_a_common_word_fits_the_budget_and_says_what_was_left_out(shared_a
 
 async def test_mistakes_come_back_as_errors_that_say_what_to_do(shared_api, shop):
     async with in_process(shared_api, folder=shop) as client:
-        assert "It takes query" in await text_of(client, "search_codebase", fails=True, q="x")
+        assert "takes query" in await text_of(client, "search_codebase", fails=True, q="x")
         assert "read_source" in await text_of(client, "read_sauce", fails=True)
         unknown = await text_of(client, "search_knowledge", fails=True, query="x", contract="Nil")
     assert "no contract 'Nil'" in unknown

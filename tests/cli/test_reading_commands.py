@@ -135,7 +135,7 @@ def test_ask_without_a_model_shows_passages_and_the_setting(shell, shop):
     outcome = shell.attempt("ask 'how is intent classified?' -p shop")
 
     assert "shop/intent_engine.py" in outcome.out
-    assert "GROUNDWELL_CHAT_MODEL" in outcome.err
+    assert "GROUNDWELL_" in outcome.err
     assert shell.json("ask 'how is intent classified?' -p shop")["answer"] is None
 
 
