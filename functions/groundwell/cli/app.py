@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from groundwell.cli import ask, code, context, database, demo, indexing, mcp, search, stack, terminal
+from groundwell.cli import (
+    ask,
+    code,
+    context,
+    database,
+    demo,
+    indexing,
+    mcp,
+    search,
+    stack,
+    terminal,
+)
 from groundwell.errors import GroundwellError, InvalidRequestError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
