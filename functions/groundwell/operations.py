@@ -10,6 +10,10 @@ from groundwell.api.routes import ReplyT, RequestT, Route
 from groundwell.assembly.context import assemble, list_recipes
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import status
+from groundwell.retrieval.lookups.references import references
+from groundwell.retrieval.lookups.source import source
+from groundwell.retrieval.lookups.summary import file_summary
+from groundwell.retrieval.lookups.why import why
 from groundwell.retrieval.search import search
 
 OPERATIONS: dict[Route[Any, Any], Callable[[Caller, Any], Message]] = {
@@ -17,6 +21,10 @@ OPERATIONS: dict[Route[Any, Any], Callable[[Caller, Any], Message]] = {
     routes.RECIPES: list_recipes,
     routes.SEARCH: search,
     routes.STATUS: status,
+    routes.FILE_SUMMARY: file_summary,
+    routes.SOURCE: source,
+    routes.REFERENCES: references,
+    routes.WHY: why,
 }
 
 

@@ -1,42 +1,119 @@
 """The blueprint and the look-ups below `assemble-context/`."""
 
-from groundwell.api.base import Count, Freshness, Message, ScopedRequest, Text
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from groundwell.api.base import Count, Freshness, Key, Message, ScopedRequest, Text
 from groundwell.api.search import SearchRequest
+
+SMALLEST_BUDGET = 100
+"""Less leaves no room to say what was left out."""
+
+Budget = Annotated[Count, Field(ge=SMALLEST_BUDGET)]
+Offset = Annotated[int, Field(ge=0, lt=2**31)]
+Name = Annotated[Text, Field(max_length=4000)]
+Glob = Annotated[Text, Field(max_length=1000)]
+State = Literal["indexed", "pending", "skipped", "failed"]
 
 
 class ArchitectureRequest(ScopedRequest):
-    budget: Count = 8000
+    budget: Budget = 8000
 
 
-class FileSummaryRequest(ScopedRequest):
-    path: Text
-    budget: Count = 3000
+class DocumentRequest(ScopedRequest):
+    """Names one document, and perhaps some of its lines."""
 
-
-class SourceRequest(ScopedRequest):
-    path: Text | None = None
-    qualified_name: Text | None = None
-    """A definition to read, instead of a path and lines."""
+    path: Name | None = None
+    source_id: Key | None = None
+    """The row's key, as a hit gives it: for documents that share a title."""
+    source: Name | None = None
+    """The row's table, as a hit gives it: for tables whose keys overlap."""
     start_line: Count | None = None
     end_line: Count | None = None
+
+    @model_validator(mode="after")
+    def _lines_are_in_order(self) -> Self:
+        if self.start_line and self.end_line and self.end_line < self.start_line:
+            raise ValueError("endLine must not come before startLine")
+        return self
+
+
+class FileSummaryRequest(DocumentRequest):
+    budget: Budget = 3000
+
+    @model_validator(mode="after")
+    def _names_a_document(self) -> Self:
+        if self.path is None and self.source_id is None:
+            raise ValueError("give a path or a sourceId")
+        return self
+
+
+class SourceRequest(DocumentRequest):
+    qualified_name: Name | None = None
+    """A definition to read, by its full name or a suffix such as `Cart.total`."""
+    start: Offset | None = None
+    """Where to begin, counted in code points: a reply's `nextStart` or a hit's `start`."""
     budget: Count | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.path is None and self.source_id is None and self.qualified_name is None:
+            raise ValueError("give a path, a sourceId or a qualifiedName")
+        return self
 
 
 class ReferencesRequest(ScopedRequest):
-    name: Text
-    budget: Count = 3000
+    name: Annotated[Text, Field(max_length=200)]
+    path: Glob | None = None
+    """Only files that match this glob, as in a search."""
+    offset: Offset = 0
+    """How many uses to pass over."""
+    budget: Budget = 3000
 
 
 class WhyRequest(SearchRequest):
-    path: Text
+    path: Name
     """The file or document to explain."""
-    path_filter: Text | None = None
+    source_id: Key | None = None
+    """The row's key, as a hit gives it: for documents that share a title."""
+    source: Name | None = None
+    """The row's table, as a hit gives it: for tables whose keys overlap."""
+    path_filter: Glob | None = None
     """The `path` glob of the search that is being explained."""
 
 
 class TextReply(Message):
     text: str
     freshness: Freshness
+
+
+class ArchitectureReply(TextReply):
+    tokens: int
+    components: list[str]
+    """The folders that the text describes."""
+    omitted: dict[str, int]
+    """What the budget left out, by kind, such as `files` or `routes`."""
+    outdated: list[str]
+    """The paths and symbols in a hand-written ARCHITECTURE.md that no longer exist."""
+
+
+class OutlineItem(Message):
+    name: str
+    kind: str
+    """Such as `class`, `method`, `table` or, in a document, `section`."""
+    start_line: int
+    end_line: int
+
+
+class FileSummaryReply(TextReply):
+    path: str
+    state: State
+    total_lines: int
+    outline: list[OutlineItem]
+    """The items that the text lists."""
+    omitted: int
+    """Items that the budget left out."""
 
 
 class SourceReply(TextReply):
@@ -50,3 +127,58 @@ class SourceReply(TextReply):
     start_line: int
     end_line: int
     total_lines: int
+    qualified_name: str | None = None
+    """The full name of the definition that was asked for."""
+    next_line: int | None = None
+    """If the budget cut the text short, the line on which the rest begins."""
+    next_start: int | None = None
+    """Send this as `start` to get exactly the rest, even from the middle of a line."""
+
+
+class Reference(Message):
+    path: str
+    line: int
+    text: str
+    """The line without its indentation; of a long one, the part around the name."""
+    within: str | None
+    """The innermost definition that holds the line."""
+
+
+class ReferencesReply(TextReply):
+    definitions: list[Reference]
+    uses: list[Reference]
+    """Those that the text lists, as with `definitions`."""
+    definition_count: int
+    use_count: int
+    omitted: int
+    """Definitions and uses that the budget left out."""
+
+
+class Standing(Message):
+    """A document's best passage in a search."""
+
+    rank: int
+    """Among documents, from 1."""
+    path: str
+    start_line: int
+    end_line: int
+    score: float
+    signals: dict[str, float]
+    """What each signal added to the score."""
+
+
+Verdict = Literal[
+    "absent", "pending", "skipped", "failed", "filtered", "no_match", "unranked", "ranked"
+]
+
+
+class WhyReply(TextReply):
+    verdict: Verdict
+    filters: list[str] = Field(default_factory=list)
+    """The request's fields that leave the document out."""
+    missing_words: list[str] = Field(default_factory=list)
+    standing: Standing | None = None
+    outranked_by: list[Standing] = Field(default_factory=list)
+    """The first few documents above it."""
+    hit: int | None = None
+    """Its place among the hits that the same search returns, if it is one of them."""

@@ -29,9 +29,9 @@ RECIPES = Route("/recipes", context.RecipesRequest, context.RecipesReply, "List 
 SEARCH = Route("/search", search.SearchRequest, search.SearchReply, "Search a scope")
 STATUS = Route("/status", status.StatusRequest, status.StatusReply, "Show what is indexed")
 ARCHITECTURE = Route(
-    "/architecture", code.ArchitectureRequest, code.TextReply, "Get a project's blueprint"
+    "/architecture", code.ArchitectureRequest, code.ArchitectureReply, "Get a project's blueprint"
 )
-FILE_SUMMARY = Route("/file-summary", code.FileSummaryRequest, code.TextReply, "Outline a file")
+FILE_SUMMARY = Route("/file-summary", code.FileSummaryRequest, code.FileSummaryReply, "Outline a file")
 SOURCE = Route("/source", code.SourceRequest, code.SourceReply, "Read a document's text")
-REFERENCES = Route("/references", code.ReferencesRequest, code.TextReply, "Find a name's uses")
-WHY = Route("/why", code.WhyRequest, code.TextReply, "Explain a document's rank or absence")
+REFERENCES = Route("/references", code.ReferencesRequest, code.ReferencesReply, "Find a name's uses")
+WHY = Route("/why", code.WhyRequest, code.WhyReply, "Explain a document's rank or absence")

@@ -1,0 +1,129 @@
+-- Finds the document that a look-up names. Only the caller's rows are considered, so a hidden
+-- document and an absent one give the same answer. The access must have been taken with titles.
+
+create or replace function groundwell.visible_documents(p_access groundwell.access)
+returns table (id bigint, path text, watch_id integer, source_id text, state text)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query
+  select d.id, d.title, d.watch_id, d.source_key::text collate "default", d.state
+  from groundwell.documents d
+  where d.id = any(p_access.document_ids || p_access.unindexed_ids)
+  union all
+  select null, coalesce(p.title, p.source_key), p.watch_id, p.source_key, 'pending'
+  from unnest(p_access.pending) p;
+end;
+$$;
+
+-- `./a/b`, `/a/b` and `a\b` are all `a/b`.
+create or replace function groundwell.plain_path(p_path text)
+returns text
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select regexp_replace(translate(p_path, '\', '/'), '^(\.?/)+', '') $$;
+
+-- A rough choice of the paths that resemble one; the function that asked compares them closely.
+create or replace function groundwell.near_paths(p_access groundwell.access, p_path text)
+returns text[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_path text := lower(groundwell.plain_path(p_path));
+  v_name text := split_part(v_path, '/', -1);
+  v_stem text := split_part(v_name, '.', 1);
+  v_folder text := left(v_path, length(v_path) - length(v_name));
+begin
+  return array(
+    select path
+    from (select distinct path from groundwell.visible_documents(p_access)) d,
+      lower(d.path) lowered, split_part(lowered, '/', -1) name
+    order by starts_with(lowered, v_path) or right(lowered, length(v_path)) = v_path desc,
+      split_part(name, '.', 1) = v_stem desc,
+      (lowered = v_folder || name)::integer + (left(name, 3) = left(v_name, 3))::integer
+        + (right(split_part(name, '.', 1), 3) = right(v_stem, 3))::integer desc,
+      abs(length(lowered) - length(v_path)), path collate "C"
+    limit 200);
+end;
+$$;
+
+create or replace function groundwell.line_count(p_document_id bigint)
+returns integer
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select end_line from groundwell.chunk_texts
+    where document_id = p_document_id order by ordinal desc limit 1);
+end;
+$$;
+
+-- The target has any of `path`, `source_id` and `source`. `document_id` is set only when they name
+-- one document and its text may be shown.
+create or replace function groundwell.look_up(
+  p_access groundwell.access, p_target jsonb, out document_id bigint, out reply jsonb
+)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+#variable_conflict use_column
+declare
+  v_path text := p_target ->> 'path';
+  v_plain_path text := groundwell.plain_path(v_path);
+  v_source_id text := p_target ->> 'source_id';
+  v_source text := p_target ->> 'source';
+begin
+  if length(v_path) > 4000 then
+    perform groundwell.refuse('The path has over 4,000 characters.', 'Give one that a hit shows.');
+  end if;
+  with named as (
+    select d.*, groundwell.table_name(w.source) as source,
+      rank() over (order by d.path = v_path desc) as closeness
+    from groundwell.visible_documents(p_access) d join groundwell.watches w on w.id = d.watch_id
+    where (v_source_id is null or d.source_id = v_source_id)
+      and (v_source is null or groundwell.table_name(w.source) = v_source)
+      and (v_path is null or case when strpos(d.path, split_part(v_plain_path, '/', -1)) > 0
+        then groundwell.plain_path(d.path) = v_plain_path end)
+  ),
+  listed as (select * from named where closeness = 1 order by source, source_id limit 20)
+  select case when count(*) = 1 and min(l.state) = 'indexed' then min(l.id) end,
+    jsonb_build_object(
+      'freshness', groundwell.freshness(p_access),
+      'document_count', (select count(*) from named where closeness = 1),
+      'documents', coalesce(jsonb_agg(jsonb_build_object(
+        'path', l.path, 'source', l.source, 'source_id', l.source_id, 'state', l.state,
+        'reason', s.reason, 'language', d.language, 'role', d.file_role, 'date', d.document_date,
+        'source_type', d.source_type, 'total_lines', coalesce(groundwell.line_count(l.id), 0)
+      ) order by l.source, l.source_id), '[]'),
+      'near_paths', case when count(*) = 0 and v_path is not null
+        then groundwell.near_paths(p_access, v_path) else '{}' end)
+  into document_id, reply
+  from listed l
+  left join groundwell.documents d on d.id = l.id
+  left join groundwell.document_states(p_access) s
+    on s.watch_id = l.watch_id and s.source_id = l.source_id;
+end;
+$$;
+
+create or replace function groundwell.first_paragraph(p_text text, p_length integer)
+returns text
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select split_part(left(p_text, p_length), E'\n\n', 1) $$;
+
+-- The start of a document, read from no more chunks than it takes.
+create or replace function groundwell.opening(p_document_id bigint, p_length integer)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select left(string_agg(t.content, '' order by t.ordinal), p_length)
+    from groundwell.chunks c join groundwell.chunk_texts t using (document_id, ordinal)
+    where c.document_id = p_document_id and c.start_offset < p_length);
+end;
+$$;

@@ -1,0 +1,123 @@
+-- Where one document stands in a search, and what stands in its way.
+
+-- The names of the filters that leave the document out, each tried alone.
+create or replace function groundwell.failed_filters(
+  p_access groundwell.access, p_document_id bigint, p_filters jsonb
+)
+returns text[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  p_access.document_ids := array[p_document_id];
+  return array(
+    select key from jsonb_each(p_filters)
+    where (groundwell.narrow(p_access, jsonb_build_object(key, value))).document_ids = '{}'
+    order by key);
+end;
+$$;
+
+-- The query's words that count, in order, and whether the document holds each in some form.
+create or replace function groundwell.words_held(
+  p_access groundwell.access, p_document_id bigint, p_query text
+)
+returns table (word text, is_held boolean)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query
+  select w.word::text collate "default", bool_or(t.term in (
+    select u.term from groundwell.chunks c, groundwell.unpack(c.terms) u
+    where c.document_id = p_document_id))
+  from (
+    select m[1] as word, min(place) as place
+    from regexp_matches(p_query collate pg_c_utf8, '[^[:space:]!-/:-@[-^`{-~]+', 'g')
+      with ordinality r (m, place)
+    group by 1
+  ) w, groundwell.terms(w.word) t
+  where t.term in (select q.term from groundwell.query_terms(p_access.scope_id, p_query) q)
+  group by w.word, w.place order by w.place;
+end;
+$$;
+
+-- The document's best chunk among the first p_depth, and the best of the first few documents
+-- above it. Null if it is not among them.
+create or replace function groundwell.standing(
+  p_access groundwell.access, p_document_id bigint, p_question groundwell.question, p_depth integer
+)
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    with best as (
+      select distinct on (r.document_id) r.*
+      from groundwell.rank(p_access, p_question, p_depth) with ordinality r
+      order by r.document_id, r.ordinality
+    ),
+    placed as materialized (select *, row_number() over (order by ordinality) as place from best)
+    select jsonb_agg(jsonb_build_object(
+      'rank', p.place, 'score', p.score, 'signals', p.signals,
+      'path', c.path, 'start_line', c.start_line, 'end_line', c.end_line) order by p.place)
+    from placed own
+    join placed p on p.place = own.place or p.place <= least(own.place, 5),
+      groundwell.chunk_details(p.document_id, p.ordinal) c
+    where own.document_id = p_document_id);
+end;
+$$;
+
+create or replace function groundwell.why(
+  p_access groundwell.access, p_target jsonb, p_query text, p_embedding vector, p_model text,
+  p_filters jsonb, p_depth integer
+)
+returns jsonb
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  c_deepest constant integer := 1000;
+  v_question groundwell.question :=
+    groundwell.ask(p_access.collection, p_query, p_embedding, p_model, p_filters);
+  v_found record := groundwell.look_up(p_access, p_target);
+  v_id bigint := v_found.document_id;
+  v_failed text[];
+begin
+  perform groundwell.check_limit(
+    'p_depth', p_depth, 25 * (groundwell.collection_named(p_access.collection)).max_limit);
+  if v_id is null then
+    return v_found.reply;
+  end if;
+  v_failed := groundwell.failed_filters(p_access, v_id, v_question.filters);
+  if v_failed <> '{}' then
+    return v_found.reply || jsonb_build_object('failed_filters', v_failed);
+  end if;
+  return v_found.reply || jsonb_build_object(
+    'words', array(
+      select jsonb_build_array(word, is_held) from groundwell.words_held(p_access, v_id, p_query)),
+    'unembedded', (
+      select count(*) from groundwell.unembedded_chunks(p_access) where document_id = v_id),
+    'depth', greatest(c_deepest, p_depth),
+    -- Scores are scaled among the candidates, so the search's own depth comes first.
+    'standing', coalesce(
+      groundwell.standing(p_access, v_id, v_question, p_depth),
+      groundwell.standing(p_access, v_id, v_question, greatest(c_deepest, p_depth)), '[]'));
+end;
+$$;
+
+create or replace function public.groundwell_why(
+  p_collection text, p_scope text, p_target jsonb, p_query text, p_embedding vector, p_model text,
+  p_filters jsonb, p_depth integer
+)
+returns jsonb
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select groundwell.why(
+    groundwell.access_to(p_collection, p_scope, true),
+    p_target, p_query, p_embedding, p_model, p_filters, p_depth
+  );
+end;
+
+select groundwell.grant_to_readers(array['groundwell.why', 'public.groundwell_why']);
