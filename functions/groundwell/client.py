@@ -11,7 +11,13 @@ from groundwell import errors
 from groundwell.api import options, routes
 from groundwell.api.agent import EVENTS, AgentEvent, AgentReply, AgentRequest, DoneEvent, ErrorEvent
 from groundwell.api.base import Request
-from groundwell.api.code import SourceReply, TextReply
+from groundwell.api.code import (
+    ArchitectureReply,
+    FileSummaryReply,
+    ReferencesReply,
+    SourceReply,
+    WhyReply,
+)
 from groundwell.api.context import ContextReply, RecipesReply
 from groundwell.api.routes import ReplyT, RequestT, Route
 from groundwell.api.search import SearchReply
@@ -90,11 +96,13 @@ class Client:
         """What is indexed, and why each other document is not."""
         return self.send(routes.STATUS, fields)
 
-    def architecture(self, **fields: Unpack[options.BudgetOptions]) -> TextReply:
+    def architecture(self, **fields: Unpack[options.BudgetOptions]) -> ArchitectureReply:
         """A project's blueprint."""
         return self.send(routes.ARCHITECTURE, fields)
 
-    def file_summary(self, path: str, **fields: Unpack[options.BudgetOptions]) -> TextReply:
+    def file_summary(
+        self, path: str, **fields: Unpack[options.DocumentOptions]
+    ) -> FileSummaryReply:
         """A file's purpose, imports and outline."""
         return self.send(routes.FILE_SUMMARY, {"path": path, **fields})
 
@@ -104,11 +112,11 @@ class Client:
         """A document's text, by path and lines or by `qualified_name`."""
         return self.send(routes.SOURCE, {"path": path, **fields})
 
-    def references(self, name: str, **fields: Unpack[options.BudgetOptions]) -> TextReply:
+    def references(self, name: str, **fields: Unpack[options.ReferencesOptions]) -> ReferencesReply:
         """The places that use a name."""
         return self.send(routes.REFERENCES, {"name": name, **fields})
 
-    def why(self, query: str, path: str, **fields: Unpack[options.WhyOptions]) -> TextReply:
+    def why(self, query: str, path: str, **fields: Unpack[options.WhyOptions]) -> WhyReply:
         """Why a search ranks `path` where it does, or misses it."""
         return self.send(routes.WHY, {"query": query, "path": path, **fields})
 

@@ -1,7 +1,7 @@
 -- A document's text, by lines or by the name of a definition.
 
 -- The definitions whose qualified name is p_name or ends with it. Overloads in one file count as
--- one, from the first to the last. A full, dotted name beats a suffix; else a definition beats a module.
+-- one, from first to last. A full, dotted name beats a suffix; else a definition beats a module.
 create or replace function groundwell.definitions_named(
   p_document_ids bigint[], p_scope_id integer, p_name text
 )
@@ -75,7 +75,7 @@ declare
   v_names jsonb := '{}';
 begin
   if length(p_name) > 4000 then
-    perform groundwell.refuse('The name has over 4,000 characters.', 'Give one definition''s name.');
+    perform groundwell.refuse('The name has over 4,000 characters.', 'Give one name.');
   end if;
   if p_name is null or jsonb_strip_nulls(p_target) ?| '{path,source_id}' then
     v_found := groundwell.look_up(p_access, p_target);
@@ -113,7 +113,8 @@ begin
     p_end_line := least(p_end_line, v_named.end_line);
   end if;
   return v_found.reply || v_names || jsonb_build_object(
-    'excerpt', groundwell.excerpt(v_found.document_id, p_start, p_start_line, p_end_line, p_length));
+    'excerpt',
+    groundwell.excerpt(v_found.document_id, p_start, p_start_line, p_end_line, p_length));
 end;
 $$;
 

@@ -83,7 +83,8 @@ begin
   )
   select c.document_id, c.ordinal, round((
       case when c.is_exact
-        then case when c.is_typed and c.entity_type <> 'module' then 1 else 0.65 end + 0.7 + 0.5 + 0.3
+        then case when c.is_typed and c.entity_type <> 'module' then 1 else 0.65 end
+          + 0.7 + 0.5 + 0.3
         -- Of two names with the same words, the one with less besides is closer.
         else 0.7 * s.name * (0.9 + 0.1 * least(1, s.letters / greatest(length(c.name), 1)))
           + 0.5 * s.qualified_name + 0.3 * s.keywords
@@ -118,7 +119,8 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   perform groundwell.ask('code', p_query, null, null, null);
-  perform groundwell.check_limit('p_limit', p_limit, (groundwell.collection_named('code')).max_limit);
+  perform groundwell.check_limit(
+    'p_limit', p_limit, (groundwell.collection_named('code')).max_limit);
   return query
   select e.entity_type, e.name, e.qualified_name, d.title, e.line_number, e.signature, e.docstring,
     e.keywords, r.score

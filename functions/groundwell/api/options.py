@@ -45,12 +45,25 @@ class SearchOptions(_RankingOptions, total=False):
 
 class WhyOptions(_RankingOptions, total=False):
     path_filter: str
+    source_id: str | int
+    source: str
 
 
-class SourceOptions(BudgetOptions, total=False):
-    qualified_name: str
+class DocumentOptions(BudgetOptions, total=False):
+    source_id: str | int
+    source: str
     start_line: int
     end_line: int
+
+
+class SourceOptions(DocumentOptions, total=False):
+    qualified_name: str
+    start: int
+
+
+class ReferencesOptions(BudgetOptions, total=False):
+    path: str
+    offset: int
 
 
 class ContextOptions(BudgetOptions, total=False):

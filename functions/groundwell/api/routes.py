@@ -31,7 +31,11 @@ STATUS = Route("/status", status.StatusRequest, status.StatusReply, "Show what i
 ARCHITECTURE = Route(
     "/architecture", code.ArchitectureRequest, code.ArchitectureReply, "Get a project's blueprint"
 )
-FILE_SUMMARY = Route("/file-summary", code.FileSummaryRequest, code.FileSummaryReply, "Outline a file")
+FILE_SUMMARY = Route(
+    "/file-summary", code.FileSummaryRequest, code.FileSummaryReply, "Outline a file"
+)
 SOURCE = Route("/source", code.SourceRequest, code.SourceReply, "Read a document's text")
-REFERENCES = Route("/references", code.ReferencesRequest, code.ReferencesReply, "Find a name's uses")
+REFERENCES = Route(
+    "/references", code.ReferencesRequest, code.ReferencesReply, "Find a name's uses"
+)
 WHY = Route("/why", code.WhyRequest, code.WhyReply, "Explain a document's rank or absence")

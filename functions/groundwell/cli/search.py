@@ -90,7 +90,7 @@ def why(
     It may be ignored, skipped, pending, failed or filtered out. Give the search's own options.
     """
     from groundwell.api import routes
-    from groundwell.api.code import TextReply
+    from groundwell.api.code import WhyReply
     from groundwell.cli.progress import open_session
     from groundwell.mirror.waiting import read_status
 
@@ -98,7 +98,8 @@ def why(
     scope = session.scope(project, contract)
     path = session.stored_path(scope, path)
     if left_out := session.why_left_out(scope, path):
-        reply = TextReply(text=left_out, freshness=read_status(session.client, scope).freshness)
+        freshness = read_status(session.client, scope).freshness
+        reply = WhyReply(text=left_out, freshness=freshness, verdict="absent")
     else:
         fields = _ranking(limit, mode, language, entity, types, since, until, recent)
         reply = session.send(

@@ -8,7 +8,9 @@ from groundwell.tokens import estimate_tokens, longest_prefix
 
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?=\s)|[。！？]")
 _DOC_TAG = re.compile(r"^\s*(@\w+|:param|:return|[-=~^*]{3,}\s*$)", re.MULTILINE)
-_LINK = re.compile(r"\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])|\{@link(?:code)?\s+([^{}\s|]+)[^{}]*\}")
+_LINK = re.compile(
+    r"\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])|\{@link(?:code)?\s+([^{}\s|]+)[^{}]*\}"
+)
 _IMAGE_OR_TAG = re.compile(r"!\[[^\[\]]*\](?:\([^()]*\)|\[[^\[\]]*\])?|</?[a-zA-Z][^<>]*>")
 _NOT_PROSE = re.compile(
     r"\A---\n.*?\n---\n|^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|<h\d.*?(?:</h\d>|\Z)"

@@ -62,9 +62,9 @@ def _cut(found: SourceLookUp, document: Document, request: SourceRequest) -> Sou
     definition = found.definitions[0] if found.definitions else None
     lowest = definition.start_line if definition else 1
     highest = definition.end_line if definition else document.total_lines
+    subject = one_line(definition.qualified_name if definition else document.path)
     past_the_end = InvalidRequestError(
-        f"{one_line(definition.qualified_name if definition else document.path)} has no text there.",
-        f"Ask for lines {lowest} to {highest}.",
+        f"{subject} has no text there.", f"Ask for lines {lowest} to {highest}."
     )
     if (excerpt := found.excerpt) is None:
         raise past_the_end

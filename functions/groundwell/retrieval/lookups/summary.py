@@ -94,7 +94,9 @@ def _head(found: OutlineLookUp, document: Document, budget: int) -> str:
     role = document.role if document.role != "source" else None
     facts = (document.language, role, counted(document.total_lines, "line"))
     purpose = one_line(found.docstring, 600) or first_prose(found.opening, 400)
-    routes = [f"{r.method} {r.path} {r.handler}".strip() + f" (line {r.line})" for r in found.routes]
+    routes = [
+        f"{r.method} {r.path} {r.handler}".strip() + f" (line {r.line})" for r in found.routes
+    ]
     room = int(budget * _LIST_SHARE)
     label = "Purpose" if found.docstring else "Opens with"
     return lines(
