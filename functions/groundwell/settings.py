@@ -97,7 +97,7 @@ class Settings(BaseModel):
     """The most that an Office or OpenDocument file may unpack to."""
     max_extracted_characters: PositiveInt = 100_000_000
     """The most text that may be extracted from one document."""
-    max_read_seconds: PositiveInt = 120
+    max_read_seconds: PositiveInt = 90
     """How long reading one document may take."""
     max_read_memory_bytes: PositiveInt = 1024 * MEGABYTE
     """The most memory that reading one document may take."""

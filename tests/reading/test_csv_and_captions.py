@@ -46,6 +46,11 @@ def test_title_rows_are_not_taken_for_the_header(above):
     assert block_at(document, "Paused").context == TABLE[0]
 
 
+def test_labels_that_span_columns_are_not_taken_for_the_header():
+    document = read("Details,,Values,\nChannel,Town,Fee,Tax\nRadio,Leeds,5,1\n", "a.csv")
+    assert block_at(document, "Radio").context == "Channel | Town | Fee | Tax"
+
+
 def test_decimal_commas_do_not_outvote_the_separator():
     assert read("Item;Fee, net\nA;1,5\nB;2,5\n", "a.csv").text.endswith("B | 2,5")
 

@@ -42,6 +42,7 @@ def indexed(databases):
                      storage_bucket => %s)""",
                 [f"public.{name}", bucket],
             )
+            database.execute(f"grant select on {name} to service_role")
             for row in rows.items():
                 database.execute(
                     f"insert into {name} (client, title, body) values ('a', %s, %s)", row

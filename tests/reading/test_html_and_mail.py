@@ -65,7 +65,9 @@ def test_mail_reads_its_body_once_and_reads_or_names_each_attachment():
     assert "“chart.png” was not read: The file is an image" in document.note
 
 
-@pytest.mark.parametrize("encode", [str, str.encode, lambda text: text.encode("cp1252")])
+@pytest.mark.parametrize(
+    "encode", [str, str.encode, lambda text: text.replace("\n", "").encode("cp1252")]
+)
 def test_mail_with_raw_accents_and_a_broken_address(encode):
     text = "From: Léad <@>\r\nSubject: Café\r\n\r\nTrès bien.\r\n"
     assert paragraphs(read(encode(text), "a.eml")) == ["Café", "From: Léad <@>", "Très bien."]

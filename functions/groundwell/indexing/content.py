@@ -74,6 +74,8 @@ def _chunk_knowledge(row: SourceRow, content: str | bytes, settings: Settings) -
     from groundwell.chunking.prose import chunk_document
     from groundwell.reading.reader import JsonContent, read_document
 
-    given = JsonContent(json.loads(content)) if row.kind == "json" else content
+    # The reader recognises objects and arrays itself, and parses large ones within its limits.
+    is_scalar = row.kind == "json" and content.lstrip()[:1] not in {"{", "["}
+    given = JsonContent(json.loads(content)) if is_scalar else content
     name = row.content if row.bucket is not None and row.content else row.title
     return chunk_document(read_document(given, name, settings), row.title)

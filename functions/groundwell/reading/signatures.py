@@ -73,7 +73,7 @@ def is_rtf(text: str) -> bool:
 
 def is_mail(text: str, suffix: str) -> bool:
     """A memo or a pasted message also opens with `From:`, but has no transport headers."""
-    headers = _MAIL_HEADERS.match(text[:100_000])
+    headers = _MAIL_HEADERS.match(re.sub(r"\r\n?", "\n", text[:100_000]))
     names = set(re.findall(r"(?m)^([\w-]+):", headers[1].lower())) if headers else set()
     transport = names & {"message-id", "mime-version", "received", "content-transfer-encoding"}
     return bool(names & {"from", "subject"}) and bool(transport or suffix in {".eml", ".mbox"})

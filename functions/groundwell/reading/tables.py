@@ -62,7 +62,17 @@ def _find_header(rows: list[list[str]]) -> int:
         for index, row in enumerate(rows)
         if _filled(row) >= max(2, filled / 2) and len(row) >= 0.75 * width
     )
-    return next(fitting, 0)
+    index = next(fitting, 0)
+    return index + 1 if _groups_columns(*rows[index : index + 3]) else index
+
+
+def _groups_columns(*rows: list[str]) -> bool:
+    """Whether the first of three rows holds merged labels, above the real header and figures."""
+    if len(rows) < 3:
+        return False
+    groups, labels, values = rows
+    fuller = _filled(labels) > _filled(groups) + 1
+    return fuller and not _has_figures(labels) and _has_figures(values)
 
 
 def _filled(row: list[str]) -> int:
