@@ -8,7 +8,9 @@ from groundwell.cli import options, terminal
 
 
 def ask(
-    question: Annotated[str, typer.Argument(help="A question about the code or the documents.")],
+    question: Annotated[
+        str, typer.Argument(metavar="QUESTION", help="A question about the code or the documents.")
+    ],
     project: options.Project = None,
     contract: options.Contract = None,
     wait_ms: options.WaitMs = 0,

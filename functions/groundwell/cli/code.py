@@ -28,7 +28,7 @@ def architecture(
 
 
 def summary(
-    path: Annotated[str, typer.Argument(help="A file in the project.")],
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A file in the project.")],
     project: options.Project = None,
     contract: options.Contract = None,
     budget: options.Budget = None,
@@ -46,7 +46,10 @@ def summary(
 
 def source(
     location: Annotated[
-        str | None, typer.Argument(help="PATH, PATH:LINE or PATH:FIRST-LAST, as a hit cites it.")
+        str | None,
+        typer.Argument(
+            metavar="LOCATION", help="PATH, PATH:LINE or PATH:FIRST-LAST, as a hit cites it."
+        ),
     ] = None,
     name: Annotated[
         str | None,
@@ -79,7 +82,7 @@ def source(
 
 
 def references(
-    name: Annotated[str, typer.Argument(help="An identifier.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="An identifier.")],
     project: options.Project = None,
     budget: options.Budget = None,
     as_json: options.Json = False,

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 def context(
-    recipe: Annotated[str | None, typer.Argument(help="A recipe, such as roadmap.")] = None,
+    recipe: Annotated[
+        str | None, typer.Argument(metavar="RECIPE", help="A recipe, such as roadmap.")
+    ] = None,
     contract: options.Contract = None,
     project: Annotated[
         str | None,

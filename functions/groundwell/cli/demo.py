@@ -10,7 +10,8 @@ from groundwell.cli import options
 
 def demo(
     folder: Annotated[
-        Path | None, typer.Argument(help="A repository. Default: Groundwell's own code.")
+        Path | None,
+        typer.Argument(metavar="FOLDER", help="A repository. Default: Groundwell's own code."),
     ] = None,
     question: Annotated[
         str, typer.Option("--question", "-q", metavar="TEXT", help="What to search for.")

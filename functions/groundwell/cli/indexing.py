@@ -14,7 +14,9 @@ NoWait = Annotated[
 
 
 def index(
-    folder: Annotated[Path, typer.Argument(help="The folder to mirror.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="The folder to mirror.")
+    ] = Path(),
     project: Annotated[
         str | None,
         typer.Option(
@@ -40,7 +42,7 @@ def index(
     if watch and as_json:
         raise InvalidRequestError("--watch never ends, so it has no JSON value.", "Give one.")
     folder = readable_folder(folder)
-    session = open_session()
+    session = open_session(writing=True)
     scope, mirror = mirroring.open_project(session, folder, project)
     changes = mirroring.mirror_project(session, mirror)
     mirroring.finish(session, scope, changes, wait=not no_wait, as_json=as_json)
@@ -49,7 +51,7 @@ def index(
 
 
 def ingest(
-    paths: Annotated[list[Path], typer.Argument(help="Files and folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files and folders.")],
     contract: Annotated[
         str,
         typer.Option(
@@ -79,7 +81,7 @@ def ingest(
     from groundwell.settings import Settings
 
     documents = find_documents(paths, Settings.from_environment().home)
-    session = open_session()
+    session = open_session(writing=True)
     with session.scopes() as scopes:
         scope = scopes.find_or_create("knowledge", contract)
     mirror = UploadMirror(scope.id, source_type, session.settings, session.connection.machine)

@@ -14,7 +14,9 @@ from groundwell.errors import InvalidRequestError
 def mcp(
     folder: Annotated[
         Path | None,
-        typer.Argument(help="The folder to index and serve. Default: the current repository."),
+        typer.Argument(
+            metavar="FOLDER", help="The folder to index and serve. Default: the current repository."
+        ),
     ] = None,
     project: Annotated[
         str | None,

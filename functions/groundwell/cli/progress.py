@@ -10,7 +10,7 @@ from rich.text import Text
 
 from groundwell.api.status import StatusReply
 from groundwell.cli import terminal
-from groundwell.connection import Connection
+from groundwell.connection import Connection, is_hosted
 from groundwell.local.progress import Progress, Report
 from groundwell.session import Session
 from groundwell.settings import Settings
@@ -87,9 +87,13 @@ def starting_stack() -> Iterator[Report]:
         yield bars.show_step
 
 
-def open_session() -> Session:
+def open_session(*, writing: bool = False) -> Session:
+    settings = Settings.from_environment()
+    if writing and (settings.service_key or not is_hosted(settings)):
+        # Rows are written as the owner, and a user might not see the ones to wait for.
+        settings = settings.model_copy(update={"access_token": None})
     with starting_stack() as report:
-        return Session(Connection.open(Settings.from_environment(), report))
+        return Session(Connection.open(settings, report))
 
 
 def _amount(completed: int, total: float | None) -> str:

@@ -6,7 +6,7 @@ import typer
 
 from groundwell.cli import options, terminal
 
-Query = Annotated[str, typer.Argument(help="Words, a question or an identifier.")]
+Query = Annotated[str, typer.Argument(metavar="QUERY", help="Words, a question or an identifier.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most hits.")]
 Mode = Annotated[
     Literal["hybrid", "keyword", "vector"], typer.Option(help="What the ranking uses.")
@@ -71,7 +71,9 @@ def search(
 
 def why(
     query: Query,
-    path: Annotated[str, typer.Argument(help="The file or document that you expected.")],
+    path: Annotated[
+        str, typer.Argument(metavar="PATH", help="The file or document that you expected.")
+    ],
     project: options.Project = None,
     contract: options.Contract = None,
     limit: Limit = 10,

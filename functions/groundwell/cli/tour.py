@@ -56,7 +56,7 @@ class _Tour:
         self._say(Text.assemble(("Groundwell", "bold"), (": context for apps on Supabase", "dim")))
         self._step(1, "Start PostgreSQL with pgvector, and the four functions")
         started = time.monotonic()
-        session = open_session()
+        session = open_session(writing=True)
         self._done(line(f"Running on this machine, with data in {session.settings.home}"), started)
         return session
 
