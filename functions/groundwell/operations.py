@@ -8,6 +8,7 @@ from groundwell.api import routes
 from groundwell.api.base import Message
 from groundwell.api.routes import ReplyT, RequestT, Route
 from groundwell.assembly.context import assemble, list_recipes
+from groundwell.retrieval.blueprint import architecture
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import status
 from groundwell.retrieval.lookups.references import references
@@ -21,6 +22,7 @@ OPERATIONS: dict[Route[Any, Any], Callable[[Caller, Any], Message]] = {
     routes.RECIPES: list_recipes,
     routes.SEARCH: search,
     routes.STATUS: status,
+    routes.ARCHITECTURE: architecture,
     routes.FILE_SUMMARY: file_summary,
     routes.SOURCE: source,
     routes.REFERENCES: references,

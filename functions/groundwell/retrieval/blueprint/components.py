@@ -1,0 +1,177 @@
+"""The project's parts: what each is for, what it depends on, and its main files."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from groundwell.retrieval.blueprint.layout import Entry, Section
+from groundwell.retrieval.blueprint.paths import (
+    below,
+    folder_of,
+    folders_above,
+    name_of,
+    stands_for_folder,
+)
+from groundwell.retrieval.blueprint.project import Project
+from groundwell.retrieval.wording import counted, first_sentence, one_line, some_of
+
+# A folder with more of the project's lines than this is described by its subfolders.
+_LARGEST_SHARE = 0.15
+_FEWEST_FILES_TO_SPLIT = 9
+_DEEPEST_SPLIT = 20
+_MOST_DEPENDENCIES = 5
+_MOST_NAMES_IN_LAYOUT = 60
+
+
+@dataclass(frozen=True)
+class Component:
+    folder: str
+    depth: int
+    """How many splits lie above it."""
+    files: list[str]
+    """Those that no deeper component holds, the weightiest first."""
+
+
+class Components:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._lines: Counter[str] = Counter()
+        self._file_count: Counter[str] = Counter()
+        self._subfolders: dict[str, set[str]] = defaultdict(set)
+        for path in project.code:
+            for folder in folders_above(path):
+                self._lines[folder] += project.files[path].lines
+                self._file_count[folder] += 1
+                if folder:
+                    self._subfolders[folder_of(folder)].add(folder)
+        self._parts: dict[str, list[str]] = {}
+        depths = dict(self._split("", 0))
+        self._home = {p: next(f for f in folders_above(p) if f in depths) for p in project.code}
+        self._weights = {path: project.graph.file_weight(path) for path in project.code}
+        files: dict[str, list[str]] = defaultdict(list)
+        for path in sorted(project.code, key=lambda path: -self._weights[path]):
+            files[self._home[path]].append(path)
+        self.all = [Component(f, depths[f], files[f]) for f in sorted(files, key=_tree_order)]
+        self._labels = _short_labels([component.folder for component in self.all])
+
+    def layout(self) -> Iterator[Entry]:
+        """Names the components in few tokens, for budgets that cannot describe them all."""
+        for folder, parts in sorted(self._parts.items(), key=lambda item: item[0].count("/")):
+            if len(parts) > 1:
+                largest = sorted(parts, key=lambda part: -self._lines[part])
+                names = sorted(below(folder, part) for part in largest[:_MOST_NAMES_IN_LAYOUT])
+                listed = some_of(names, len(names), len(parts))
+                yield Entry(f"In {_shown(folder)}: {listed}.", "overview line")
+
+    def section(self) -> tuple[Section, dict[str, str]]:
+        """The section, and the folder that each of its headings stands for."""
+        headings = {component.folder: self._heading(component) for component in self.all}
+        ranked = []
+        for component in self.all:
+            heading, best = headings[component.folder], self._weights[component.files[0]]
+            # Every component is introduced before any gets a long list of files.
+            ranked.append(
+                (-4 * best - 100 / (1 + component.depth), Entry("", "component", heading))
+            )
+            for place, path in enumerate(component.files):
+                entry = Entry(self._describe(component, path), "file", heading)
+                ranked.append((-self._weights[path] * (1 + 2 / (1 + place)), entry))
+        entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+        section = Section("## Components", 0.68, entries, group_order=list(headings.values()))
+        return section, {heading: folder for folder, heading in headings.items()}
+
+    def _split(self, folder: str, depth: int) -> Iterator[tuple[str, int]]:
+        yield folder, depth
+        is_large = self._lines[folder] > _LARGEST_SHARE * self._lines[""]
+        is_crowded = self._file_count[folder] >= _FEWEST_FILES_TO_SPLIT
+        if not folder or (is_large and is_crowded and depth < _DEEPEST_SPLIT):
+            self._parts[folder] = sorted(map(self._past_empty_folders, self._subfolders[folder]))
+            for part in self._parts[folder]:
+                yield from self._split(part, depth + 1)
+
+    def _past_empty_folders(self, folder: str) -> str:
+        """`src/main/java/shop` is one step."""
+        while len(inner := self._subfolders[folder]) == 1:
+            if self._file_count[min(inner)] < self._file_count[folder]:
+                break
+            folder = min(inner)
+        return folder
+
+    def _heading(self, component: Component) -> str:
+        lines = sum(self._project.files[path].lines for path in component.files)
+        size = f"{counted(len(component.files), 'file')}, {rounded(lines)}"
+        uses = Counter(
+            folder
+            for path in component.files
+            for folder in {self._home[used] for used in self._project.graph.uses[path]}
+            if folder != component.folder
+        )
+        names = [self._labels[folder] for folder in sorted(uses, key=lambda f: (-uses[f], f))]
+        parts = [
+            f"### {_shown(component.folder)} ({size})",
+            self._purpose(component),
+            f"Uses {some_of(names, _MOST_DEPENDENCIES)}." if names else "",
+        ]
+        return f"{parts[0]}\n{' '.join(filter(None, parts[1:]))}".rstrip()
+
+    def _purpose(self, component: Component) -> str:
+        indexes = (self._project.code[p] for p in component.files if _is_index(component, p))
+        docstring = next(filter(None, (index.docstring for index in indexes)), "")
+        # The root's README opens the blueprint already.
+        readme = component.folder and self._project.introduction(component.folder, 400)
+        return _sentence(first_sentence(docstring or readme, 160))
+
+    def _describe(self, component: Component, path: str) -> str:
+        module, graph = self._project.code[path], self._project.graph
+        outer = [definition for definition in module.definitions if definition.is_outer]
+        weights = {name: graph.name_weight(path, name) for name in module.variables}
+        weights = {name: 1.5 * weight for name, weight in weights.items() if weight > 1.5}
+        for definition in outer:
+            weight = graph.definition_weight(path, definition)
+            weights[definition.name] = max(weight, weights.get(definition.name, 0))
+        names = sorted(weights, key=lambda name: -weights[name])
+        most = max(2, min(6, round(math.log2(1 + self._weights[path]))))
+        names = [name for name in names[:most] if weights[name] > weights[names[0]] / 4]
+        purpose = "" if _is_index(component, path) else first_sentence(module.docstring, 110)
+        shown = list(map(one_line, names))
+        if not purpose and names:
+            # The main definition speaks for a file that does not say what it is for.
+            summary = next((d.summary for d in outer if d.name == names[0] and d.summary), "")
+            if summary := first_sentence(summary, 90).removesuffix("."):
+                shown[0] += f" ({summary})"
+        about = f"{_sentence(purpose)} {', '.join(shown)}".strip()
+        return f"- {one_line(below(component.folder, path))}{': ' * bool(about)}{about}"
+
+
+def rounded(lines: int) -> str:
+    """Two digits, so that most edits leave the blueprint, and a prompt cache, as they were."""
+    return counted(round(lines, 2 - len(str(lines))), "line")
+
+
+def _is_index(component: Component, path: str) -> bool:
+    return folder_of(path) == component.folder and stands_for_folder(path)
+
+
+def _short_labels(folders: list[str]) -> dict[str, str]:
+    """A folder's last name, or as much of its path as tells it from the others."""
+    names = Counter(map(name_of, folders))
+    pairs = Counter("/".join(folder.split("/")[-2:]) for folder in folders)
+    labels = {}
+    for folder in folders:
+        pair = "/".join(folder.split("/")[-2:])
+        short = name_of(folder) if names[name_of(folder)] == 1 else pair
+        labels[folder] = (short if pairs[pair] == 1 else folder) or "the root"
+    return labels
+
+
+def _tree_order(folder: str) -> list[str]:
+    return folder.split("/")
+
+
+def _shown(folder: str) -> str:
+    return f"{one_line(folder or '.')}/"
+
+
+def _sentence(text: str) -> str:
+    return f"{text}." if text[-1:].isalnum() else text

@@ -1,0 +1,58 @@
+"""Paths as plain strings with forward slashes. The root folder is the empty string."""
+
+import posixpath
+from collections.abc import Iterator
+
+# A file with one of these names stands for its folder.
+_FOLDER_STEMS = ("__init__", "index", "mod", "lib", "doc")
+
+
+def plain(path: str) -> str:
+    return join("", path.replace("\\", "/").lstrip("/")) or path
+
+
+def join(folder: str, relative: str) -> str:
+    joined = posixpath.normpath(f"{folder}/{relative}" if folder else relative)
+    return "" if joined == "." else joined
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def without_suffix(path: str) -> str:
+    return posixpath.splitext(path)[0]
+
+
+def stands_for_folder(path: str) -> bool:
+    return without_suffix(name_of(path)) in _FOLDER_STEMS
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """From its own folder up to the root."""
+    while path:
+        path = folder_of(path)
+        yield path
+
+
+def tails(path: str) -> Iterator[str]:
+    """`a/b/c`, `b/c`, `c`."""
+    while path:
+        yield path
+        path = path.partition("/")[2]
+
+
+def below(folder: str, path: str) -> str:
+    return path.removeprefix(f"{folder}/") if folder else path
+
+
+def is_below(folder: str, path: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")
+
+
+def shared_folder(paths: list[str]) -> str:
+    return folder_of(posixpath.commonprefix(paths))

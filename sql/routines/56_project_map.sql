@@ -1,0 +1,190 @@
+-- What the blueprint is drawn from: the caller's files, what each defines, imports and uses, and
+-- the few texts in which a project describes itself.
+
+-- The names in a text's code spans that the caller's code no longer has. A name stands if it is
+-- defined anywhere, or if source uses it or spells it in a string or a file that is not parsed.
+-- `Class.member` falls if the class has no base to inherit it from and does not hold it.
+create or replace function groundwell.unknown_names(p_access groundwell.access, p_text text)
+returns text[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set jit = off
+as $$
+declare
+  v_spans text := (select string_agg(m[1], ' ') from regexp_matches(p_text, '`([^`\n]+)`', 'g') m);
+  v_source_ids bigint[] := array(
+    select id from groundwell.documents
+    where id = any(p_access.document_ids) and file_role in ('source', 'config', 'generated')
+      and language is distinct from 'gettext');
+  v_unknown text[];
+begin
+  v_unknown := array(
+    select m[1] from regexp_matches(v_spans, '\w+', 'g') m
+    except
+    select name from groundwell.entities where document_id = any(p_access.document_ids)
+    except
+    select unnest(used_names) from groundwell.entities where document_id = any(v_source_ids));
+  if v_unknown <> '{}' then
+    v_unknown := array(
+      select unnest(v_unknown)
+      except
+      select m[1]
+      from unnest(v_source_ids) d (id),
+        lateral (
+          select case when exists (select from groundwell.entities where document_id = d.id)
+            then '["''`]' else '\m' end || '(' || array_to_string(v_unknown[:500], '|') || ')\M'
+          offset 0) p (pattern),
+        groundwell.chunk_texts t, regexp_matches(t.content, p.pattern, 'g') m
+      where t.document_id = d.id
+      except
+      select unnest(v_unknown[501:]));
+  end if;
+
+  return v_unknown || array(
+    select pair.owner || '.' || pair.member
+    from (
+      select distinct parts[i] as owner, parts[i + 1] as member
+      from regexp_matches(v_spans, '\w+(?:\.\w+)+', 'g') m, string_to_array(m[1], '.') parts,
+        generate_series(1, cardinality(parts) - 1) i
+    ) pair
+    join groundwell.entities class
+      on class.scope_id = p_access.scope_id and lower(left(class.name, 200)) = lower(pair.owner)
+    where class.name = pair.owner and class.document_id = any(p_access.document_ids)
+    group by pair.owner, pair.member
+    having bool_or(class.entity_type = 'class') and not bool_or(
+      class.details ? 'bases' or exists (
+        select from groundwell.entities e
+        where e.document_id = class.document_id
+          and (e.ordinal = class.ordinal or split_part(e.details ->> 'parent', '.', -1) = class.name)
+          and (e.name = pair.member or pair.member = any(e.used_names)))));
+end;
+$$;
+
+-- A source file's outer definitions, and the inner ones that may be entry points.
+create or replace function groundwell.map_definitions(p_document_ids bigint[])
+returns table (document_id bigint, ordinal integer, name text, is_outer boolean, definition json)
+language plpgsql stable rows 1000
+set search_path = public, extensions, pg_temp
+set jit = off
+as $$
+begin
+  return query
+  select e.document_id, e.ordinal, e.name, o.is_outer, json_strip_nulls(json_build_object(
+    'name', e.name, 'kind', coalesce(e.details ->> 'kind', e.entity_type),
+    'line', e.line_number, 'lines', e.end_line - e.line_number + 1,
+    'is_outer', nullif(o.is_outer, true), 'parent', e.details -> 'parent',
+    'exported', nullif(e.details -> 'exported', 'true'),
+    'summary', nullif(split_part(left(e.docstring, 160), E'\n\n', 1), ''),
+    'decorators', e.details -> 'decorators', 'bases', e.details -> 'bases',
+    'fields', case when e.details ? 'fields' then array(
+      select left(field, 70) from jsonb_array_elements_text(e.details -> 'fields') field) end))
+  from groundwell.documents d
+  join groundwell.entities e on e.document_id = d.id,
+    -- Elsewhere, a parent may be a namespace or a schema.
+    lateral (select e.entity_type <> 'method' and (not e.details ? 'parent' or (
+      d.language not in ('python', 'javascript', 'typescript') and e.details @> '{"exported": true}'
+    )) as is_outer) o
+  where d.id = any(p_document_ids) and e.entity_type <> 'module'
+    and (o.is_outer or e.name in ('main', 'Main')
+      or e.details ->> 'decorators' !~* '^\["@\w*(property|method|override)"\]$');
+end;
+$$;
+
+create or replace function groundwell.map_modules(p_document_ids bigint[])
+returns json
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set work_mem = '64MB'
+set jit = off
+as $$
+begin
+  return (
+    with modules as materialized (
+      select e.document_id, d.title, d.source_key, e.docstring, e.details
+      from groundwell.documents d join groundwell.entities e on e.document_id = d.id
+      where d.id = any(p_document_ids) and e.entity_type = 'module'
+    ),
+    definitions as materialized (select * from groundwell.map_definitions(p_document_ids)),
+    -- Only a name that some file defines can link two files.
+    uses as materialized (
+      select document_id, json_agg(name) as names
+      from (
+        select distinct e.document_id, u.name
+        from groundwell.entities e, unnest(e.used_names) u (name)
+        where e.document_id = any(p_document_ids) and (u.name in (
+          select name from definitions where is_outer
+          union all
+          select jsonb_array_elements_text(details -> 'variables') from modules)) is true
+      ) used
+      group by document_id
+    ),
+    defined as materialized (
+      select document_id, json_agg(definition order by ordinal) as list
+      from definitions group by document_id
+    )
+    select coalesce(json_agg(json_build_object(
+      'path', m.title, 'docstring', groundwell.first_paragraph(m.docstring, 400),
+      'imports', coalesce(m.details -> 'imports', '[]'),
+      'routes', coalesce(m.details -> 'routes', '[]'),
+      'variables', coalesce(m.details -> 'variables', '[]'),
+      'definitions', coalesce(d.list, '[]'), 'uses', coalesce(u.names, '[]')
+    ) order by m.title collate "C", m.source_key), '[]')
+    from modules m
+    left join defined d using (document_id)
+    left join uses u using (document_id));
+end;
+$$;
+
+-- json rather than jsonb: it is large, and only passed on.
+create or replace function groundwell.project_map(p_access groundwell.access)
+returns json
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+set jit = off
+as $$
+declare
+  v_notes record;
+begin
+  select d.title, groundwell.line_count(d.id) as lines, groundwell.opening(d.id, 200000) as text
+  into v_notes
+  from (
+    select id, title from groundwell.documents
+    where id = any(p_access.document_ids) and file_role not in ('test', 'vendored')
+      and title ~* '(^|/)architecture\.md$'
+    order by cardinality(string_to_array(title, '/')), title collate "C", source_key limit 1
+  ) d;
+  return json_build_object(
+    'freshness', groundwell.freshness(p_access),
+    'files', array(
+      select json_build_array(v.path, v.state, d.file_role, d.language,
+        case when d.file_role = 'source' then coalesce(groundwell.line_count(d.id), 0) else 0 end)
+      from groundwell.visible_documents(p_access) v left join groundwell.documents d using (id)
+      order by v.path collate "C", v.source_id),
+    'modules', groundwell.map_modules(array(
+      select id from groundwell.documents
+      where id = any(p_access.document_ids) and file_role = 'source')),
+    'texts', (
+      select coalesce(json_object_agg(
+        title, groundwell.opening(id, case when title ~* 'readme[^/]*$' then 4000 else 30000 end)
+        order by title collate "C", source_key), '{}')
+      from groundwell.documents
+      where id = any(p_access.document_ids) and file_role in ('source', 'docs', 'config')
+        and split_part(title, '/', -1)
+          ~* '^(readme(\.\w+)?|(package|[jt]sconfig[\w.]*)\.json|(pyproject|cargo)\.toml|go\.mod)$'),
+    'notes', case when v_notes.title is not null then json_build_object(
+      'path', v_notes.title, 'lines', v_notes.lines, 'text', v_notes.text,
+      'unknown_names', groundwell.unknown_names(p_access, v_notes.text)) end);
+end;
+$$;
+
+create or replace function public.groundwell_project_map(p_project_id text)
+returns json
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select groundwell.project_map(groundwell.access_to('code', p_project_id, true));
+end;
+
+select groundwell.grant_to_readers(array[
+  'groundwell.project_map', 'public.groundwell_project_map'
+]);
