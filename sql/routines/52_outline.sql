@@ -19,7 +19,7 @@ begin
       'docstring', v_module.docstring,
       'imports', coalesce(v_module.details -> 'imports', '[]'),
       'routes', coalesce(v_module.details -> 'routes', '[]'),
-      'variables', coalesce(v_module.details -> 'variables', '[]'),
+      'variables', coalesce(v_module.details -> 'variables', '{}'),
       'items', (
         select coalesce(jsonb_agg(jsonb_build_object(
           'name', name, 'start_line', line_number, 'end_line', end_line, 'signature', signature,

@@ -73,7 +73,11 @@ begin
       select l.*, f.title, f.place as file_place, (l.document_id, l.line) in (
         select e.document_id, e.line_number from groundwell.entities e
         where e.scope_id = p_access.scope_id and lower(left(e.name, 200)) = lower(p_name)
-          and e.name = p_name and e.entity_type <> 'module') as is_definition
+          and e.name = p_name and e.entity_type <> 'module'
+        union all
+        select e.document_id, (e.details -> 'variables' -> p_name)::integer
+        from files v join groundwell.entities e on e.document_id = v.id
+        where e.entity_type = 'module' and e.details -> 'variables' ? p_name) as is_definition
       from lines l join files f on f.id = l.document_id
     ),
     places as materialized (

@@ -114,7 +114,7 @@ begin
         where e.document_id = any(p_document_ids) and (u.name in (
           select name from definitions where is_outer
           union all
-          select jsonb_array_elements_text(details -> 'variables') from modules)) is true
+          select jsonb_object_keys(details -> 'variables') from modules)) is true
       ) used
       group by document_id
     ),
@@ -126,7 +126,7 @@ begin
       'path', m.title, 'docstring', groundwell.first_paragraph(m.docstring, 400),
       'imports', coalesce(m.details -> 'imports', '[]'),
       'routes', coalesce(m.details -> 'routes', '[]'),
-      'variables', coalesce(m.details -> 'variables', '[]'),
+      'variables', array(select jsonb_object_keys(m.details -> 'variables')),
       'definitions', coalesce(d.list, '[]'), 'uses', coalesce(u.names, '[]')
     ) order by m.title collate "C", m.source_key), '[]')
     from modules m

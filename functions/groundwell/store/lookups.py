@@ -89,7 +89,8 @@ class OutlineLookUp(LookUp):
     """The start of a document that is not parsed as code."""
     imports: list[Import] = []
     routes: list[CalledRoute] = []
-    variables: list[str] = []
+    variables: dict[str, int] = {}
+    """The line on which each is first set."""
     items: list[Item] = []
 
 

@@ -97,6 +97,7 @@ def _head(found: OutlineLookUp, document: Document, budget: int) -> str:
     routes = [
         f"{r.method} {r.path} {r.handler}".strip() + f" (line {r.line})" for r in found.routes
     ]
+    variables = sorted(found.variables.items(), key=lambda variable: variable[1])
     room = int(budget * _LIST_SHARE)
     label = "Purpose" if found.docstring else "Opens with"
     return lines(
@@ -106,7 +107,7 @@ def _head(found: OutlineLookUp, document: Document, budget: int) -> str:
             f"Note: {one_line(document.reason)}" if document.reason else "",
             _listed("Imports", _imports(found, room), room),
             _listed("Routes", routes, room),
-            _listed("Variables", found.variables, room),
+            _listed("Variables", [f"{name} (line {line})" for name, line in variables], room),
         ]
     )
 
