@@ -5,7 +5,7 @@ create schema if not exists net;
 
 create unlogged table if not exists net.http_request_queue (
   id bigserial,
-  method text not null,
+  method text not null,  -- noqa: RF04
   url text not null,
   headers jsonb,
   body bytea,

@@ -7,7 +7,7 @@ create table if not exists cron.job (
   jobid bigserial primary key,
   schedule text not null,
   command text not null,
-  database text not null default current_database(),
+  database text not null default current_database(),  -- noqa: RF04
   username text not null default session_user,
   active boolean not null default true,
   jobname text,
@@ -18,7 +18,7 @@ create table if not exists cron.job_run_details (
   jobid bigint,
   runid bigserial primary key,
   job_pid integer,
-  database text,
+  database text,  -- noqa: RF04
   username text,
   command text,
   status text,

@@ -5,7 +5,7 @@ create schema if not exists storage;
 create table if not exists storage.buckets (
   id text primary key,
   name text not null unique,
-  public boolean default false,
+  public boolean default false,  -- noqa: RF04
   file_size_limit bigint,
   created_at timestamptz default now()
 );

@@ -8,7 +8,12 @@ begin
 end
 $$;
 
-drop event trigger if exists pgrst_ddl_watch;
-create event trigger pgrst_ddl_watch on ddl_command_end
-when tag in ('CREATE FUNCTION', 'ALTER FUNCTION', 'DROP FUNCTION')
-execute function extensions.pgrst_ddl_watch();
+do $$
+begin
+  if not exists (select from pg_event_trigger where evtname = 'pgrst_ddl_watch') then
+    create event trigger pgrst_ddl_watch on ddl_command_end
+    when tag in ('CREATE FUNCTION', 'ALTER FUNCTION', 'DROP FUNCTION')
+    execute function extensions.pgrst_ddl_watch();
+  end if;
+end
+$$;

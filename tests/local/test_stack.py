@@ -114,6 +114,7 @@ def test_a_write_becomes_searchable_for_its_owner_alone(home):
     body = {"projectId": project, "fileId": file}
     assert post(info, "code-indexer", body).json()["status"] == "success"
     assert post(info, "code-indexer", body, info.anon_key).status_code in (401, 403)
+    assert post(info, "code-indexer/odd%0A%3F", body).status_code == 404
 
 
 def test_the_stack_is_private_and_sees_no_stray_variable(home):

@@ -11,6 +11,8 @@ import rattler
 
 
 class _Counter(rattler.InstallerReporter):
+    """Inherits methods that do nothing for the other events."""
+
     def __init__(self, total: int) -> None:
         self._total = total
         self._done = 0
@@ -36,7 +38,7 @@ async def _install(prefix: Path, specs: list[str]) -> None:
             cache_dir=Path(downloads, "packages"),
             execute_link_scripts=False,
             show_progress=False,
-            reporter=_Counter(len(records)),
+            reporter=_Counter(len(records)),  # type: ignore[abstract]
         )
 
 

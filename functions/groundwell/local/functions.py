@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import httpx
@@ -72,12 +73,12 @@ def forward(url: str) -> WSGIApplication:
 
     @Request.application
     def app(request: Request) -> Response:
-        headers = [(k, v.encode("latin-1")) for k, v in _end_to_end(request.headers.items())]
+        headers = _end_to_end(request.headers.items())
         try:
             reply = direct_client().request(
                 request.method,
-                httpx.URL(url + request.path),
-                headers=[(name.encode(), value) for name, value in headers],
+                url + quote(request.path),
+                headers=httpx.Headers(headers, encoding="latin-1"),
                 content=iter(lambda: request.stream.read(65536), b""),
                 timeout=None,
             )

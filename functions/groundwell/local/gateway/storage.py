@@ -66,7 +66,7 @@ def serve_object(
 def _upload(
     request: Request, bucket: str, name: str, claims: Claims, transactions: Transactions
 ) -> Response:
-    if file := next(request.files.values(), None):
+    if file := next(iter(request.files.values()), None):
         content, mimetype = file.read(), file.mimetype
     else:
         content, mimetype = request.get_data(), request.mimetype
