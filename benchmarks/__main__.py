@@ -4,12 +4,13 @@ import sys
 
 import typer
 
-from benchmarks import baseline, entities, quality
+from benchmarks import baseline, encoder, entities, quality
 from groundwell.errors import GroundwellError
 
 app = typer.Typer(help="Measure Groundwell.", no_args_is_help=True, add_completion=False)
 app.command("quality")(quality.run)
 app.command("baseline")(baseline.run)
+app.command("encoder")(encoder.run)
 app.command("entities")(entities.run)
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import pytest
 from tests.support.api import Api
 from tests.support.database import Databases, temporary_cluster
 
+pytest_plugins = ["tests.support.providers.fixtures"]
+
 
 @pytest.fixture(scope="session")
 def databases():

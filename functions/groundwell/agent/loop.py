@@ -9,7 +9,14 @@ from pydantic_core import to_json
 from groundwell.agent.citations import CitationChecker, next_number
 from groundwell.agent.conversation import Conversation
 from groundwell.agent.evidence import Evidence
-from groundwell.agent.history import MOST_CALLS_A_TURN, Step, call_id, count_tokens, latest_exchanges, latest_turns
+from groundwell.agent.history import (
+    MOST_CALLS_A_TURN,
+    Step,
+    call_id,
+    count_tokens,
+    latest_exchanges,
+    latest_turns,
+)
 from groundwell.agent.prompts import Prompts
 from groundwell.agent.subject import queries_for
 from groundwell.api import agent as api

@@ -39,6 +39,13 @@ _TOO_LONG = re.compile(
 )
 
 
+class _LostSignatureError(InputRejectedError):
+    """The fault is in the caller's request."""
+
+    status = 400
+    code = "invalid_request"
+
+
 @dataclass(frozen=True)
 class Provider:
     name: str
@@ -95,7 +102,8 @@ class Provider:
         if status in (404, 405, 410, 501) or status < 400:
             return ProviderMisconfiguredError(
                 f"{self.name} does not serve the model {model} (HTTP {status}).",
-                f"It may be misspelt or retired: choose another, or check {self.url_setting}.",
+                "It may be misspelt or retired. Choose another (`groundwell model switch` or, for"
+                f" chat, GROUNDWELL_CHAT_MODEL), or check {self.url_setting}.",
             )
         # llama.cpp reports an input that is too long as a 500.
         if status == 413 or (status <= 500 and _TOO_LONG.search(message)):
@@ -114,7 +122,7 @@ class Provider:
             if re.search(pattern, message, re.I):
                 return ProviderMisconfiguredError(f"{model} does not accept {what}.", fix)
         if re.search(r"thought.?signature", message, re.I):
-            return InputRejectedError(
+            return _LostSignatureError(
                 "A tool call in the history has lost its thoughtSignature.",
                 "Send the last reply's history back unchanged.",
             )

@@ -55,6 +55,9 @@ class FakeGemini(FakeProvider):
             sent.texts = [_PREFIX.sub("", " ".join(p["text"] for p in each)) for each in parts]
             return scripted or self._embed(path[1], sent)
         self.require(path[2] == "streamGenerateContent", "Not found.", 404)
+        parts = (part for content in sent.body["contents"] for part in content["parts"])
+        results = [p["functionResponse"]["response"] for p in parts if "functionResponse" in p]
+        sent.results = [result.get("output") or json.dumps(result) for result in results]
         return scripted or self._chat(sent.body)
 
     def _embed(self, model, sent):

@@ -42,6 +42,7 @@ class FakeOpenAI(FakeProvider):
             sent.texts = sent.body["input"]
             return scripted or self._embed(sent.body)
         self.require(sent.path == "/v1/chat/completions", "Not found.", 404)
+        sent.results = [m["content"] for m in sent.body["messages"] if m["role"] == "tool"]
         return scripted or self._chat(sent.body)
 
     def _embed(self, body):

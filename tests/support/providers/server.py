@@ -71,6 +71,21 @@ class Received:
     texts: list = field(default_factory=list)
     """The texts to embed, without Gemini's task prefix."""
     status: int | None = None
+    results: list = field(default_factory=list)
+    """The tool results in a chat request, as text."""
+
+    @property
+    def text(self):
+        """Every string in the body."""
+        return "\n".join(_strings(self.body))
+
+
+def _strings(value):
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+    elif isinstance(value, str):
+        yield value
 
 
 class Hold:

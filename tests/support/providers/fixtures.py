@@ -1,3 +1,5 @@
+"""The fake providers as fixtures, reset for each test. `provider` is each in turn."""
+
 import pytest
 
 from tests.support.providers import FakeGemini, FakeOpenAI
