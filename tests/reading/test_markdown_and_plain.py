@@ -113,6 +113,7 @@ def test_a_speaker_does_not_carry_over_into_the_next_section():
         "Hello, team\nThanks, all\nYes, agreed\nNo, not yet\nWell, maybe\nBest, me",
         "\n".join(f"We spent 1,{week}00 that week" for week in range(6)),
         "From: Account lead\nTo: Client\nSubject: Renewal\n\nSee you in March.",
+        "Channel: Search\nFee: 500\n\nChannel: Radio\nFee: 700",
         "Goal: grow\nBudget: 5,000\nRisk: timing",
         "[draft] The plan {so far}",
         "[1] See the source [2]",

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 
 from groundwell.reading.document import Block
 from groundwell.reading.text import lines_of
@@ -34,6 +34,7 @@ _FIELD = re.compile(
     r"|url|usage|version|warning)s?",
     re.IGNORECASE,
 )
+_SENTENCE_ENDS = tuple(".?!…。？！")
 _SAMPLE_LINES = 20_000
 
 
@@ -67,17 +68,30 @@ def seconds(clock: str) -> float:
 
 def find_speakers(text: str) -> frozenset[str]:
     """Who speaks, or nobody if the text is not a conversation."""
-    lines = (line for _, line in lines_of(text) if line.strip() and not _LONE_STAMP.match(line))
-    turns = [parse_turn(line) for line in islice(lines, _SAMPLE_LINES)]
-    counts = Counter(turn.speaker for turn in turns if turn)
-    speakers = {name for name, count in counts.items() if count > 1 or is_name(name)}
-    spoken = [turn for turn in turns if turn and turn.speaker in speakers]
-    changes = sum(1 for _ in groupby(turn.speaker for turn in spoken))
-    timed = sum(turn.time is not None for turn in spoken)
-    # In a conversation people speak again; in a form or a glossary each label stands once.
-    returning = changes > len(speakers) > 1 and len(spoken) >= 1.3 * len(speakers)
-    dense = len(spoken) * 8 >= len(turns)
-    return frozenset(speakers if dense and (returning or timed > 1) else ())
+    filled = (line for _, line in lines_of(text) if line.strip() and not _LONE_STAMP.match(line))
+    lines = list(islice(filled, _SAMPLE_LINES))
+    turns = [
+        (turn, line[turn.words_start :].strip() or following.strip())
+        for line, following in pairwise([*lines, ""])
+        if (turn := parse_turn(line))
+    ]
+    counts = Counter(turn.speaker for turn, _ in turns)
+    # Labels that do not look like names, such as chat handles, must open most of the lines.
+    handles = len(turns) * 3 >= len(lines) * 2
+    speakers = {name for name, count in counts.items() if is_name(name) or (handles and count > 1)}
+    spoken = [(turn, words) for turn, words in turns if turn.speaker in speakers]
+    is_conversation = len(spoken) * 8 >= len(lines) and _is_conversation(spoken, len(speakers))
+    return frozenset(speakers if is_conversation else ())
+
+
+def _is_conversation(turns: list[tuple[Turn, str]], speakers: int) -> bool:
+    """People speak again, and in sentences. A form's labels stand once, or before bare values."""
+    if sum(turn.time is not None for turn, _ in turns) > 1:
+        return True
+    changes = sum(1 for _ in groupby(turn.speaker for turn, _ in turns))
+    sentences = sum(words.endswith(_SENTENCE_ENDS) or words.count(" ") > 6 for _, words in turns)
+    returning = changes > speakers > 1 and len(turns) >= 1.3 * speakers
+    return returning and sentences >= 0.4 * len(turns)
 
 
 def with_turns(text: str, blocks: Iterable[Block], speakers: frozenset[str]) -> Iterator[Block]:
