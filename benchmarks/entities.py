@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
+import psutil
 import typer
 
 from groundwell.chunking.code import chunk_code
@@ -57,6 +58,7 @@ def measure(folder: Path) -> dict[str, object]:
         )
     if not expected:
         raise InvalidRequestError(f"{folder} defines nothing in Python.", "Give a package.")
+    seconds += sum(sum(parser.cpu_times()[:2]) for parser in psutil.Process().children())
     started_right = {found[:4] for found in expected} & {found[:4] for found in actual}
     return {
         "lines": lines,
@@ -65,7 +67,7 @@ def measure(folder: Path) -> dict[str, object]:
         "rightEndLineToo": len(expected & actual),
         "invented": len(actual) - len(started_right),
         "chunks": chunks,
-        "millisecondsPerChunk": round(1000 * seconds / chunks, 2),
+        "cpuMillisecondsPerChunk": round(1000 * seconds / chunks, 2),
         "firstMisses": [f"{miss.path}:{miss.line}" for miss in sorted(expected - actual)[:10]],
     }
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from groundwell.chunking.code.containers import notebook_script, script_blocks
 from groundwell.chunking.code.cuts import TYPICAL_CHUNK, cut_points
-from groundwell.chunking.code.definitions import read_outline
 from groundwell.chunking.code.files import is_minified, language_of, role_of
+from groundwell.chunking.code.isolation import outline_in_child
 from groundwell.chunking.code.languages import GRAMMARS
 from groundwell.chunking.code.outline import Definition, Outline, entities_of
 from groundwell.chunking.code.sql import read_sql
@@ -66,12 +66,12 @@ def _outline(path: str, language: str | None, text: str) -> Outline | None:
         source, language = script_blocks(source)
     elif path.lower().endswith(".tsx"):
         language = "tsx"
-    if language not in GRAMMARS:
+    if language is None or language not in GRAMMARS:
         return None
-    outline = read_outline(GRAMMARS[language], source)
-    if outline.note and path.lower().endswith(".h"):
+    outline = outline_in_child(language, source)
+    if outline.errors and path.lower().endswith(".h"):
         # C and C++ share this suffix.
-        as_cpp = read_outline(GRAMMARS["cpp"], source)
+        as_cpp = outline_in_child("cpp", source)
         return as_cpp if as_cpp.errors < outline.errors else outline
     return outline
 

@@ -8,7 +8,7 @@ from groundwell.errors import SkippedDocumentError
 from groundwell.reading.text import clean_text, lines_of
 
 _SCRIPT = re.compile(
-    r"""<script\b(?P<attributes>(?:[^<>"']|"[^"]{0,500}"|'[^']{0,500}'){0,500}+)>"""
+    r"""<script\b(?P<attributes>(?:[^<>"']|"[^"]{0,500}"|'[^']{0,500}'){0,500}+)(?<!/)>"""
     r"(?P<code>.*?)(?:</script|\Z)|<!--.*?(?:-->|\Z)|\A---(?P<front>\n.*?\n)---",
     re.DOTALL | re.IGNORECASE,
 )

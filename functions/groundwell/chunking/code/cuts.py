@@ -32,7 +32,7 @@ class _Candidate(NamedTuple):
 
     tier: int
     depth: int
-    tie: int
+    tie: list[int]
     offset: int
 
 
@@ -55,7 +55,7 @@ def _between_definitions(
     starts = {definition.comment_line for definition in definitions}
     for definition in definitions:
         tier = _LOCAL_DEFINITION if definition.is_local else _MEMBER
-        tie = crc32(definition.name.encode())
+        tie = _hashes(definition.name)
         yield _Candidate(tier, 2 * definition.depth, tie, lines.start_of(definition.comment_line))
         line = definition.end_line + 1
         while (following := _line(text, lines, line)).isspace():
@@ -77,7 +77,7 @@ def _between_lines(text: str, lines: LineIndex) -> Iterator[_Candidate]:
             # A paragraph one level in is as good a place as a statement at this level.
             depth = indent + (5 if previous else 0)
             tier = _CONTINUATION if continues and previous else _STATEMENT
-            yield _Candidate(tier, depth, crc32(code.encode()), lines.start_of(number))
+            yield _Candidate(tier, depth, _hashes(code), lines.start_of(number))
         previous = code
 
 
@@ -88,6 +88,11 @@ def _within_long_lines(text: str, cuts: Sequence[int]) -> Iterator[int]:
             yield start
         else:
             yield from (left for left, _ in cutter.cut(start, end))
+
+
+def _hashes(code: str) -> list[int]:
+    """The first words count most, since edits change a line's value more often than its key."""
+    return [crc32(word.encode()) for word in code.split(maxsplit=2)]
 
 
 def _line(text: str, lines: LineIndex, number: int) -> str:

@@ -10,7 +10,7 @@ from groundwell.chunking.code.heads import named
 from groundwell.chunking.code.outline import LONGEST_NAME, Definition, Outline
 from groundwell.chunking.code.parts import Parts
 from groundwell.chunking.code.routes import route_of
-from groundwell.chunking.code.syntax import Syntax, parse
+from groundwell.chunking.code.syntax import Syntax
 
 # Each level lengthens every qualified name below it.
 _DEEPEST_DEFINITION = 32
@@ -26,11 +26,8 @@ class _Scope:
     is_local: bool = False
 
 
-def read_outline(grammar: Grammar, source: str) -> Outline:
-    """Never fails: what does not parse is left out, and the outline's note says so."""
-    root = parse(grammar.loader, source)
-    if root is None:
-        return Outline(note="Parsing took too long, so the file is indexed as plain text.")
+def read_outline(grammar: Grammar, root: Syntax) -> Outline:
+    """What did not parse is left out, and the outline's note says so."""
     return _Walk(grammar).read(root)
 
 
@@ -92,8 +89,7 @@ class _Walk:
 
     def _enter(self, node: Syntax, head: Head, scope: _Scope) -> _Scope:
         if head.kind == EXTENSION:
-            owner = () if node.type == "impl_item" else head.owner
-            return replace(scope, names=(*scope.names, *owner, head.name), holds_methods=True)
+            return replace(scope, names=(*scope.names, head.name), holds_methods=True)
         names = (*scope.names, *head.owner, head.name)
         if head.kind == NAMESPACE:
             return replace(scope, names=names, holds_methods=False)
@@ -158,8 +154,8 @@ class _Walk:
             self._outline.errors += 1
             line = next((c.start_point[0] + 1 for c in children if c.is_missing), node.line)
             self._outline.note = self._outline.note or (
-                f"The parser met a syntax error at or after line {line}. All of the text is "
-                "searchable, but definitions near the error may be missing."
+                "There is a syntax error, or syntax that the parser does not know, at or after "
+                f"line {line}. All text is searchable, but definitions there may be missing."
             )
 
 

@@ -59,3 +59,6 @@ class Grammar:
     names: tuple[str, ...] = ()
     """Leaves that hold a name, besides those whose type ends in `identifier`."""
     has_docstrings: bool = False
+    repairs: tuple[tuple[str, str], ...] = ()
+    """Substitutions that keep line numbers and turn valid code that the grammar rejects into code
+    that it accepts."""

@@ -68,6 +68,14 @@ _TYPESCRIPT = replace(
         "property_signature",
         "public_field_definition",
     ),
+    repairs=(
+        # A generic call signature after a member with no semicolon.
+        (r"(?<=[\w>)\]])(?=\n(?:\s*+/\*(?s:.*?)\*/|\s*+//.*)*+\s*+<[\w\n])", ";"),
+        # `import("x").Type<T>`, `export type *` and `<in out T>`.
+        (r"\bimport\([^()\n]+\)\.(?=[A-Z])", ""),
+        (r"\bexport type \*", "export *"),
+        (r"([<,]\s*+)(?:in out|in|out) (?=[A-Z])", r"\1"),
+    ),
 )
 _C = Grammar(
     loader="tree_sitter_c",
@@ -102,6 +110,8 @@ GRAMMARS = {
         calls=("call",),
         variables={"assignment": heads.variable_in("left")},
         has_docstrings=True,
+        # `return first, *(others)`
+        repairs=((r"(?<=, )\*(?=[(\[])", ""),),
     ),
     "javascript": _JAVASCRIPT,
     "typescript": _TYPESCRIPT,

@@ -1,16 +1,12 @@
-"""Parsing with tree-sitter, within a time limit, and a convenient view of its nodes."""
+"""Parsing with tree-sitter, and a convenient view of its nodes."""
 
 import importlib
-import time
-from collections.abc import Container, Iterator
+import re
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 
 from tree_sitter import Language, Node, Parser
 
-# Ordinary code parses at several megabytes a second; error recovery can take quadratic time.
-_GRACE_SECONDS = 0.5
-_SECONDS_PER_BYTE = 2e-6
-_READ_SIZE = 1024
 _LONGEST_TEXT = 8000
 
 
@@ -91,27 +87,19 @@ class Syntax:
                 yield from child.find(types, depth - 1)
 
 
-def parse(loader: str, text: str) -> Syntax | None:
-    """Parse with the grammar that `module:function` returns. None means that the parser stalled."""
-    source = text.encode()
-    # The thread's own CPU time, so that a busy machine does not change the result.
-    deadline = time.thread_time() + _GRACE_SECONDS + _SECONDS_PER_BYTE * len(source)
-    stalled = False
-
-    def is_late(*_: object) -> bool:
-        nonlocal stalled
-        stalled = stalled or time.thread_time() > deadline
-        return stalled
-
-    def read(offset: int, _: object) -> bytes:
-        # A grammar's own scanner reports no progress, but it does stop at the end of the input.
-        return b"" if is_late() else source[offset : offset + _READ_SIZE]
-
-    try:
-        tree = Parser(_language(loader)).parse(read, progress_callback=is_late)
-    except ValueError:
-        return None
-    return None if stalled else Syntax(tree.root_node, source)
+def parse(loader: str, text: str, repairs: Sequence[tuple[str, str]]) -> Syntax:
+    """Parse with the grammar that `module:function` returns, trying the repairs if that fails."""
+    parser = Parser(_language(loader))
+    # Some grammars need the last line to end.
+    source = f"{text}\n".encode()
+    root = parser.parse(source).root_node
+    if root.has_error and repairs:
+        for pattern, replacement in repairs:
+            text = re.sub(pattern, replacement, text)
+        repaired = f"{text}\n".encode()
+        if repaired != source and not (retried := parser.parse(repaired).root_node).has_error:
+            return Syntax(retried, repaired)
+    return Syntax(root, source)
 
 
 @cache

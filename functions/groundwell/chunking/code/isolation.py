@@ -1,0 +1,115 @@
+"""Parsing in a child process.
+
+Grammars are native code, and some crash or loop for ever on odd input: Python's on 400 levels of
+indentation, Ruby's on a long heredoc name, Kotlin's on a file that ends inside an annotation. In
+the worker, that would take every other file down too. Children are reused, one for each thread
+that is parsing, and end when their parent does.
+"""
+
+import atexit
+import contextlib
+import os
+import pickle
+import resource
+import signal
+import subprocess
+import sys
+from collections import deque
+
+from groundwell.chunking.code.outline import Outline
+
+_SERVE = "from groundwell.chunking.code.isolation import serve; serve()"
+_INHERITED = ("PYTHON", "LD_", "DYLD_", "LC_", "LANG")
+# Ordinary code parses at several megabytes a second; error recovery can take quadratic time.
+_GRACE_SECONDS = 1
+_SECONDS_PER_CHARACTER = 3e-6
+_STALLED = "Parsing took too long, so the file is indexed as plain text."
+_CRASHED = "The parser crashed on this file, so it is indexed as plain text."
+_NOTES: dict[int, str] = {
+    signal.SIGPROF: _STALLED,
+    **dict.fromkeys((signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGILL), _CRASHED),
+}
+
+
+class _Child:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _SERVE],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            # A cloud runtime extends the path after start-up. The worker's keys stay behind.
+            env={
+                **{key: value for key, value in os.environ.items() if key.startswith(_INHERITED)},
+                "PYTHONPATH": os.pathsep.join(sys.path),
+            },
+        )
+
+    def ask(self, language: str, source: str) -> Outline | None:
+        """None means that the child has ended."""
+        requests, replies = self.process.stdin, self.process.stdout
+        assert requests is not None
+        assert replies is not None
+        try:
+            pickle.dump((language, source), requests)
+            requests.flush()
+            outline: Outline = pickle.load(replies)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            return None
+        return outline
+
+    def close(self) -> int:
+        self.process.communicate()
+        return self.process.wait()
+
+
+_idle: deque[_Child] = deque()
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def outline_in_child(language: str, source: str) -> Outline:
+    child = _take_child()
+    outline = child.ask(language, source)
+    if outline is not None:
+        _idle.append(child)
+        return outline
+    status = child.close()
+    if -status not in _NOTES:
+        # Not the file's fault, so it must be tried again rather than stored without entities.
+        raise RuntimeError(f"The parser's process ended with status {status}.")
+    return Outline(note=_NOTES[-status])
+
+
+def serve() -> None:
+    """The child's loop."""
+    from groundwell.chunking.code.definitions import read_outline
+    from groundwell.chunking.code.languages import GRAMMARS
+    from groundwell.chunking.code.syntax import parse
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        while True:
+            language, source = pickle.load(sys.stdin.buffer)
+            grammar = GRAMMARS[language]
+            # This timer counts CPU time, so a busy machine does not change the result. Its signal
+            # ends the process even inside native code.
+            allowed = _GRACE_SECONDS + _SECONDS_PER_CHARACTER * len(source)
+            signal.setitimer(signal.ITIMER_PROF, allowed)
+            root = parse(grammar.loader, source, grammar.repairs)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            pickle.dump(read_outline(grammar, root), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+def _take_child() -> _Child:
+    with contextlib.suppress(IndexError):
+        while (child := _idle.pop()).process.poll() is not None:
+            child.close()
+        return child
+    return _Child()
+
+
+@atexit.register
+def _close_children() -> None:
+    while _idle:
+        _idle.pop().close()
