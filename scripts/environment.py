@@ -50,7 +50,7 @@ def _install(*arguments: str) -> None:
     uv = PYTHON.parent / "uv"
     if not uv.exists():
         _run([*pip, "uv"])
-    fast = [str(uv), "pip", "install", "--quiet", "--compile-bytecode", "--python", str(PYTHON)]
+    fast = [str(uv), "pip", "install", "--quiet", "--python", str(PYTHON)]
     if not shutil.which(uv) or _run([*fast, *arguments]).returncode:
         _run([*pip, *arguments]).check_returncode()
 
