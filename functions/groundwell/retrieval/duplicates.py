@@ -9,14 +9,14 @@ T = TypeVar("T")
 # Scripts from Thai onwards may have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[^\W\u0e00-\U0010ffff]+|\w")
 _FIGURE = re.compile(r"\d[\d.,:]*\d|(?<=[$€£¥])\d|\d(?= ?%)")
-_PHRASE_WORDS = 3
-_LEAST_SHARED = 0.9
+_PHRASE_WORDS = 5
+_LEAST_SHARED = 0.85
 
 Phrase = tuple[str, ...]
 
 
 class DuplicateFinder(Generic[T]):
-    """A text is a duplicate when one document has already shown nine tenths of its phrases and
+    """A text is a duplicate when one document has already shown nearly all of its phrases and
     all of its figures: two reports from one template differ in just what the reader needs.
     """
 

@@ -29,7 +29,7 @@ def find_passages(caller: Caller, scope: str, question: Question, limit: int) ->
     spots, most_spots = _SPOTS_A_HIT * limit, _MOST_SPOTS_A_HIT * caller.settings.max_limit
     while True:
         found = find_windows(caller.rpc, scope, question, spots)
-        hits = _Page(found.windows).fill(limit)
+        hits = HitPage(found.windows).fill(limit)
         if len(hits) == limit or not found.more or spots >= most_spots:
             return SearchReply(hits=hits, freshness=found.freshness)
         spots = min(4 * spots, most_spots)
@@ -47,7 +47,9 @@ class _Passage:
         return _Passage(self.best, min(self.first, index), max(self.last, index))
 
 
-class _Page:
+class HitPage:
+    """Turns scored windows, given in reading order, into one page of hits."""
+
     def __init__(self, windows: Sequence[Window]) -> None:
         self._windows = windows
         self._owners: dict[int, _Passage] = {}
