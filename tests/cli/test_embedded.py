@@ -9,16 +9,18 @@ import pytest
 from groundwell import connect
 from groundwell.local.files import locked
 from groundwell.local.home import Home
+from groundwell.mcp.target import Target
+from groundwell.mcp.workspace import Workspace
 from groundwell.settings import Settings
 from tests.support.commands import PROGRAM, embedded_shell
-from tests.support.folders import write_files
+from tests.support.folders import commit, write_files
 
-CONFIG = '''import os
+CONFIG = '''import logging
 
 
-def load_settings():
-    """Read the settings from environment variables."""
-    return dict(os.environ)
+def set_up_logging():
+    """Send the log to the terminal."""
+    logging.basicConfig()
 '''
 
 
@@ -46,7 +48,7 @@ def test_the_mcp_handshake_does_not_wait_for_the_stack_and_stdout_is_only_protoc
         return json.loads(server.stdout.readline())["result"] if "id" in fields else None
 
     def search():
-        call = {"name": "search_codebase", "arguments": {"query": "load settings"}}
+        call = {"name": "search_codebase", "arguments": {"query": "logging"}}
         return send("tools/call", id=3, params=call)["content"][0]["text"]
 
     with subprocess.Popen(command, env=shell.environment, text=True, **pipes) as server:
@@ -78,7 +80,7 @@ def test_the_demo_runs_from_files_to_context_with_the_local_model(shell, folder)
     assert results["context"]["currentRoadmap"]
     assert results["context"]["relevantContext"]
     # No word of this is in either file.
-    [hit] = shell.json("search 'sum of two numbers' --limit 1 --wait-ms 60000")["hits"]
+    [hit] = shell.json("search 'sum of two numbers' -p tiny --limit 1 --wait-ms 60000")["hits"]
     assert hit["path"] == "maths.py"
 
 
@@ -89,10 +91,17 @@ def test_status_and_token_give_what_a_program_needs(shell, folder):
     settings = Settings(home=shell.settings["home"])
 
     assert {"apiUrl", "databaseUrl", "anonKey", "serviceKey", "consoleUrl"} < status.keys()
-    assert status["projects"] == [{"id": project, "name": "tiny"}]
+    assert {"id": project, "name": "tiny"} in status["projects"]
     assert status["serviceKey"] not in shell.run("status")
     assert connect(settings=settings).search("add", project_id=project).hits
     assert not connect(token, settings=settings).search("add", project_id=project).hits
+
+
+def test_with_no_folder_mcp_serves_the_editors_repository(shell, tmp_path, monkeypatch):
+    monkeypatch.chdir(commit(tmp_path, {"zoo.py": "walrus = 1"}))
+    workspace = Workspace(Settings(home=shell.settings["home"]), Target())
+
+    assert workspace.context(code=True, contract=None).scope == shell.json("index")["projectId"]
 
 
 def test_status_does_not_start_a_stack_that_is_down(shell):

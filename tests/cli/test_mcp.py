@@ -94,6 +94,23 @@ async def test_an_answer_does_not_wait_for_a_first_indexs_vectors(api, tmp_path)
     assert "found by keyword only" in status
 
 
+async def test_a_stuck_edit_is_withheld_and_reported_not_waited_for(api, tmp_path, monkeypatch):
+    write_files(tmp_path, {"a.py": "walrus = 1", "b.py": "walrus = 2"})
+    async with in_process(api, folder=tmp_path) as client:
+        assert "a.py" in await text_of(client, "search_codebase", query="walrus")
+        api.wait_until_idle()
+        api.stop_functions()
+        api.database.execute("update groundwell.collections set worker_url = null")
+        api.resume_functions(sweep=False)
+        monkeypatch.setattr("groundwell.mirror.waiting._SHORT_STALL_SECONDS", 0.1)
+        write_files(tmp_path, {"a.py": "otter = 1"})
+        found = await text_of(client, "search_codebase", query="walrus")
+
+    assert "a.py" not in found
+    assert "b.py" in found
+    assert "withheld" in found
+
+
 async def test_a_common_word_fits_the_budget_and_says_what_was_left_out(shared_api, tmp_path):
     body = "".join(f"def step_{n}(walrus):\n    return walrus + {n}\n\n" for n in range(25))
     write_files(tmp_path, {f"m{n}.py": body.replace("step", f"m{n}") for n in range(40)})

@@ -1,5 +1,9 @@
 import os
 import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -117,6 +121,42 @@ def test_a_missing_folder_or_a_file_is_an_error_not_an_empty_set(tmp_path):
         scan(tmp_path / "gone")
     with pytest.raises(InvalidRequestError, match="not a folder"):
         scan(write_files(tmp_path, {"a.py": "a"}) / "a.py")
+
+
+UNPRIVILEGED_SCAN = """
+import os, sys
+from pathlib import Path
+from groundwell.errors import GroundwellError
+from groundwell.mirror.files import scan_folder
+
+if os.geteuid() == 0:
+    os.setuid(65534)
+folder = Path(sys.argv[1])
+found = scan_folder(folder, folder / "home")
+print(sorted(found.files), found.skipped)
+for attempt in (found.files["shut.py"].read, lambda: scan_folder(folder / "shut", folder)):
+    try:
+        attempt()
+    except GroundwellError as error:
+        print(error.message.replace(str(folder), ""))
+"""
+
+
+def test_what_cannot_be_opened_is_named():
+    with tempfile.TemporaryDirectory() as name:
+        folder = write_files(Path(name), {"open.py": "a", "shut.py": "b", "shut/c.py": "c"})
+        for path, mode in {".": 0o755, "open.py": 0o644, "shut.py": 0, "shut": 0}.items():
+            (folder / path).chmod(mode)
+        command = [sys.executable, "-c", UNPRIVILEGED_SCAN, folder]
+        result = subprocess.run(
+            command, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True
+        )
+
+    assert result.stdout.splitlines() == [
+        "['open.py', 'shut.py'] {'shut/': 'unreadable: the folder cannot be opened'}",
+        "unreadable: permission denied",
+        "The folder /shut is unreadable: permission denied.",
+    ], result.stderr
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from unittest import mock
 
 from groundwell.cli import main
 from groundwell.local.stack import Stack
+from groundwell.logs import log_to_stderr
 from groundwell.settings import Settings
 
 PROGRAM = [sys.executable, "-m", "groundwell"]
@@ -46,6 +47,8 @@ class Shell:
 
     def attempt(self, line):
         """Run a command line in this process."""
+        # First, or functions served by this process would log into the command's output.
+        log_to_stderr()
         out, err = io.StringIO(), io.StringIO()
         with (
             mock.patch.dict(os.environ, self.environment, clear=True),

@@ -1,5 +1,6 @@
 """The `groundwell` command: its list of commands, and how a failure is shown."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -67,6 +68,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # Read here too, because a mistake in the other arguments must still come out as JSON.
     as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return app(arguments, prog_name="groundwell", standalone_mode=False) or 0
     except typer.TyperException as error:

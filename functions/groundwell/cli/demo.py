@@ -15,7 +15,7 @@ def demo(
     ] = None,
     question: Annotated[
         str, typer.Option("--question", "-q", metavar="TEXT", help="What to search for.")
-    ] = "Where are settings loaded from the environment?",
+    ] = "How is logging set up?",
     as_json: options.Json = False,
 ) -> None:
     """Index a repository, search it and build a sample context.

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from rich.syntax import Syntax
-from rich.table import Table
 from rich.text import Text
 
 from groundwell.api.search import Hit
@@ -17,6 +16,7 @@ _COMMON = frozenset(
     {"and", "are", "can", "did", "does", "for", "from", "has", "how", "its", "that", "the"}
     | {"this", "was", "what", "when", "where", "which", "who", "why", "with"}
 )
+_RULE = " │ "
 _MATCH_STYLE = "bold underline"
 
 
@@ -25,7 +25,7 @@ def show_hits(hits: Sequence[Hit], query: str, most_lines: int | None) -> None:
     for number, hit in enumerate(hits, start=1):
         if number > 1:
             terminal.show("")
-        terminal.show(citation(number, hit), _excerpt(hit, pattern, most_lines))
+        terminal.show(citation(number, hit), *_excerpt(hit, pattern, most_lines))
 
 
 def citation(number: int, hit: Hit) -> Text:
@@ -56,10 +56,10 @@ def _query_pattern(query: str) -> re.Pattern[str]:
     return re.compile(f"(?i:({choices}))[a-z]*" if stems else "(?!)")
 
 
-def _excerpt(hit: Hit, pattern: re.Pattern[str], most_lines: int | None) -> Table:
+def _excerpt(hit: Hit, pattern: re.Pattern[str], most_lines: int | None) -> list[Text]:
     console = terminal.console()
-    gutter = len(str(hit.end_line)) + 4
-    width = max(20, console.width - gutter - 1)
+    gutter = len(str(hit.end_line)) + 2
+    width = max(20, console.width - gutter - len(_RULE))
     text = _coloured(terminal.safe(hit.text).expandtabs(4), hit.language)
     text.highlight_regex(pattern, _MATCH_STYLE)
     rows = [
@@ -71,11 +71,7 @@ def _excerpt(hit: Hit, pattern: re.Pattern[str], most_lines: int | None) -> Tabl
     if most_lines is not None:
         start = _best_start([row.plain for _, row in rows], pattern, most_lines)
         rows = rows[start : start + most_lines]
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column(justify="right", style="dim", width=gutter)
-    for number, row in rows:
-        grid.add_row(f"{number} │", row)
-    return grid
+    return [Text.assemble((number.rjust(gutter) + _RULE, "dim"), row) for number, row in rows]
 
 
 def _coloured(text: str, language: str | None) -> Text:

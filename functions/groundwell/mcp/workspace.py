@@ -13,7 +13,7 @@ from groundwell.local.progress import Progress
 from groundwell.mcp.target import Target
 from groundwell.mirror.project import ProjectMirror
 from groundwell.mirror.scopes import Scope
-from groundwell.mirror.waiting import wait_until_indexed
+from groundwell.mirror.waiting import wait_for_keywords
 from groundwell.session import Session
 from groundwell.settings import Settings
 from groundwell.tools.tool import ToolContext
@@ -67,10 +67,7 @@ class Workspace:
                 "This takes longest on first use. Call again in a moment.",
                 code="starting",
             ) from None
-        status = wait_until_indexed(
-            session.client, scope, vector_seconds=0, most_seconds=deadline - time.monotonic()
-        )
-        freshness = status.freshness
+        freshness = wait_for_keywords(session.client, scope, deadline).freshness
         few = not freshness.pending and 0 < freshness.unembedded <= _FEW_VECTORS
         return ToolContext(session.client, scope.collection, scope.id, _VECTOR_WAIT_MS * few)
 

@@ -44,11 +44,8 @@ class ProjectMirror:
 
         suspects = {}
         for path, file in found.files.items():
-            last = self._compared.get(path)
-            if not last or (last.signature, last.row_version) != (
-                file.signature,
-                versions.get(path),
-            ):
+            last, version = self._compared.get(path), versions.get(path)
+            if not last or last.signature != file.signature or last.row_version != version:
                 suspects[path] = file
             elif last.skip_reason:
                 changes.skipped[path] = last.skip_reason
