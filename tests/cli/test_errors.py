@@ -10,7 +10,7 @@ from tests.support.commands import Shell
     ("line", "cause"),
     [
         ("serach x", "serach"),
-        ("search", "query"),
+        ("search", "QUERY"),
         ("search x --limit many", "--limit"),
         ("search x -p shop --limit 999", "GROUNDWELL_MAX_LIMIT"),
         ("search ' ' -p shop", "blank"),
