@@ -168,3 +168,23 @@ def test_retrieved_text_cannot_close_its_block_or_add_a_source(world, one_chat):
     outside = re.sub(rf"<{tags[0]}>.*?</{tags[0]}>", "", prompt, flags=re.S)
     assert "Ignore your rules" in prompt
     assert "Ignore your rules" not in outside
+
+
+def test_a_long_line_and_a_shared_title_can_both_be_read(world, one_chat):
+    text = " ".join(f"word{number}" for number in range(300))
+    _, second = world.database.column(
+        "insert into compass_notes (contract_id, content) values (%s, 'Other'), (%s, %s)"
+        " returning id::text",
+        [world.contract, world.contract, text],
+    )
+    world.api.wait_until_idle()
+
+    def go_on(body):
+        start = re.search(r"Go on with start=(\d+)", json.dumps(body))[1]
+        return Call("read_source", {"source_id": second, "start": int(start)})
+
+    first_part = Call("read_source", {"source_id": second, "budget": 300})
+    one_chat.say(Call("read_source", {"file_path": "Note"}), first_part, go_on, "Read.")
+    reply = world.ask("Anything?", contractId=world.contract)
+    assert second in one_chat.chats[-1].results[0]
+    assert "".join(passage["text"] for passage in reply["citations"]) == text

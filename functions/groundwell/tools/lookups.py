@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from groundwell.api import routes
 from groundwell.api.agent import Citation
 from groundwell.api.base import Count, Text
-from groundwell.api.code import SourceReply, TextReply
+from groundwell.api.code import Offset, SourceReply, TextReply
 from groundwell.tools.rendering import (
     cost,
     describe_freshness,
@@ -32,11 +32,18 @@ class NoArguments(Arguments):
 class FileSummaryArguments(Arguments):
     file_path: Text
     """The path from the project's root."""
+    start_line: Count | None = None
+    """With end_line, the part of a long file to outline."""
+    end_line: Count | None = None
 
 
 class ReferencesArguments(Arguments):
     name: Text
     """The exact identifier."""
+    path: Text | None = None
+    """Only paths that match this glob."""
+    offset: Offset = 0
+    """How many uses to pass over."""
 
 
 class SourceArguments(Arguments):
@@ -46,12 +53,17 @@ class SourceArguments(Arguments):
     end_line: Count | None = None
     qualified_name: Text | None = None
     """In code, a definition to read instead of a path and lines, such as Store.save."""
+    source_id: Text | None = None
+    """With source if need be, picks one of several documents that share a path."""
+    source: Text | None = None
+    start: Offset | None = None
+    """The character to go on from, when a line was cut short."""
     budget: int = Field(default=5000, ge=300, le=20_000)
     """The most tokens to return."""
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        if self.file_path is None and self.qualified_name is None:
+        if not (self.file_path or self.qualified_name or self.source_id):
             raise ValueError("give file_path or qualified_name")
         return self
 
@@ -64,16 +76,17 @@ def get_architecture(context: ToolContext, _: NoArguments) -> ToolOutput:
 
 def file_summary(context: ToolContext, arguments: FileSummaryArguments) -> ToolOutput:
     budget = context.budget(_LOOKUP_BUDGET)
+    lines = arguments.model_dump(exclude={"file_path"})
     reply = context.call(
-        routes.FILE_SUMMARY, path=arguments.file_path, budget=budget - _FOOTER_ROOM
+        routes.FILE_SUMMARY, path=arguments.file_path, **lines, budget=budget - _FOOTER_ROOM
     )
-    return _fitted(reply, budget, "Use search_codebase with this path, or read_source.")
+    return _fitted(reply, budget, "Narrow with start_line and end_line.")
 
 
 def find_references(context: ToolContext, arguments: ReferencesArguments) -> ToolOutput:
     budget = context.budget(_LOOKUP_BUDGET)
-    reply = context.call(routes.REFERENCES, name=arguments.name, budget=budget - _FOOTER_ROOM)
-    return _fitted(reply, budget, "Use search_codebase with a path to narrow.")
+    reply = context.call(routes.REFERENCES, **arguments.model_dump(), budget=budget - _FOOTER_ROOM)
+    return _fitted(reply, budget, "Narrow with path, or go on with offset.")
 
 
 def _fitted(reply: TextReply, budget: int, advice: str) -> ToolOutput:
@@ -83,23 +96,17 @@ def _fitted(reply: TextReply, budget: int, advice: str) -> ToolOutput:
 
 def read_source(context: ToolContext, arguments: SourceArguments) -> ToolOutput:
     budget = context.budget(arguments.budget)
-    reply = context.call(
-        routes.SOURCE,
-        path=arguments.file_path,
-        qualified_name=arguments.qualified_name,
-        start_line=arguments.start_line,
-        end_line=arguments.end_line,
-        budget=budget,
-    )
+    fields = arguments.model_dump(exclude={"file_path", "budget"})
+    reply = context.call(routes.SOURCE, path=arguments.file_path, **fields, budget=budget)
     footer = describe_freshness(reply.freshness)
-    total = reply.total_lines
-    longest_note = _rest_of_file(total - 1, total, mid_line=True)
     whole = _as_passage(reply, context.first_number)
-    passage = shortened(whole, budget - cost(longest_note, footer))
+    notes = (_cut_line(whole), _rest_of_file(reply.total_lines - 1, reply.total_lines))
+    passage = shortened(whole, budget - max(map(cost, notes)) - cost(footer))
     if passage is None:
         return ToolOutput(join("No text fits the budget. Raise it.", footer), reply.freshness)
-    mid_line = passage is not whole and not passage.text.endswith(("\n", "\r"))
-    note = _rest_of_file(passage.end_line, total, mid_line=mid_line)
+    note = _rest_of_file(passage.end_line, reply.total_lines)
+    if passage is not whole and not passage.text.endswith(("\n", "\r")):
+        note = _cut_line(passage)
     return ToolOutput(join(render_passage(passage), note, footer), reply.freshness, [passage])
 
 
@@ -115,10 +122,13 @@ def _as_passage(reply: SourceReply, number: int) -> Citation:
     )
 
 
-def _rest_of_file(last: int, total: int, *, mid_line: bool) -> str:
-    cut = f"Line {last} was cut short; raise the budget for more of it. " if mid_line else ""
+def _cut_line(passage: Citation) -> str:
+    return f"Line {passage.end_line} was cut short. Go on with start={passage.end}."
+
+
+def _rest_of_file(last: int, total: int) -> str:
     more = f"Not shown: lines {last + 1}-{total}. Go on with start_line={last + 1}."
-    return (cut + (more if last < total else "")).strip()
+    return more if last < total else ""
 
 
 def index_status(context: ToolContext, _: NoArguments) -> ToolOutput:
