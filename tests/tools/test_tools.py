@@ -1,10 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from groundwell.api.base import Freshness
+from groundwell.api.code import TextReply
 from groundwell.errors import InvalidRequestError
 from groundwell.tokens import estimate_tokens
 from groundwell.tools.catalog import TOOLS, tools_for
@@ -121,7 +123,8 @@ def test_one_huge_line_is_cut_and_said_to_be():
     ],
 )
 def test_a_look_up_fits_its_budget_whatever_the_route_returns(name, arguments, budget):
-    text = run(name, arguments, CannedBackend(text=LINES, freshness=BEHIND)).text
+    backend = SimpleNamespace(call=lambda *_: TextReply(text=LINES, freshness=BEHIND))
+    text = run(name, arguments, backend).text
     assert estimate_tokens(text) <= budget
     assert f"the last {10_000 - text.count('compute('):,} lines" in text
     assert text.splitlines()[-1].startswith("Index: 2 changed")
