@@ -8,6 +8,7 @@ from groundwell.reading.builder import Builder
 from groundwell.reading.editor_trees import add_nodes, children_of, fields_of, heading_level
 from groundwell.reading.tables import add_table
 
+_ROOT_KEYS = frozenset({"type", "root", "ops", "blocks"})
 # Editor.js fields that hold a setting, not words.
 _SETTINGS = frozenset({"alignment", "style", "url", "embed", "service", "file", "image", "type"})
 
@@ -15,6 +16,8 @@ _SETTINGS = frozenset({"alignment", "style", "url", "embed", "service", "file", 
 def add_editor_document(value: object, builder: Builder) -> str | None:
     """Add the value and name its editor, or return None if it is no editor's document."""
     fields = fields_of(value)
+    if fields and _ROOT_KEYS.isdisjoint(fields):
+        return None
     found: tuple[str, Callable[[list[Any], Builder], None], Any] | None = None
     if fields.get("type") == "doc" and fields.keys() <= {"type", "content", "attrs", "version"}:
         found = "prosemirror", add_nodes, fields.get("content", [])

@@ -33,16 +33,16 @@ def read_json(value: object, builder: Builder) -> str:
 
 def _add_value(value: object, path: str, builder: Builder) -> None:
     """An object's simple fields make one paragraph, and each nested value follows it."""
-    members = list(_members(value, path))
-    lines = [
-        f"{name}: {text}" if name else text
-        for name, member in members
-        if _is_simple(member) and (text := _simple_text(member))
-    ]
+    lines, nested = [], []
+    for name, member in _members(value, path):
+        if not _is_simple(member):
+            nested.append((name, member))
+        elif text := _simple_text(member):
+            lines.append(f"{name}: {text}" if name else text)
     speaker = fields_of(value).get("speaker")
     builder.paragraph("\n".join(lines), shorten(speaker, 100) if isinstance(speaker, str) else None)
-    for name, member in members:
-        if not _is_simple(member) and not add_editor_document(member, builder):
+    for name, member in nested:
+        if not add_editor_document(member, builder):
             _add_value(member, shorten(name, _MAX_PATH_CHARACTERS), builder)
 
 
@@ -56,8 +56,9 @@ def _members(value: object, path: str) -> Iterator[tuple[str, object]]:
 
 
 def _is_simple(value: object) -> bool:
-    items = value if isinstance(value, list) else [value]
-    return not any(isinstance(item, dict | list) for item in items)
+    if isinstance(value, list):
+        return {dict, list}.isdisjoint(map(type, value))
+    return not isinstance(value, dict)
 
 
 def _simple_text(value: object) -> str:

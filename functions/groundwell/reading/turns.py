@@ -24,6 +24,7 @@ _TURN_FORMS = tuple(
         rf"{_NAME}{_COLON}(?:\s?[\[(](?P<time>{_CLOCK})[\])])?",  # Host: words
     )
 )
+_HAS_CLOCK = re.compile(r":\d\d")
 _LONE_STAMP = re.compile(rf"[ \t]*{_STAMP}(?: ?--> ?{_CLOCK})?\s*$")
 # Labels of forms, minutes and mail headers, which look like speakers but are not.
 _FIELD = re.compile(
@@ -51,7 +52,7 @@ def parse_turn(line: str) -> Turn | None:
     opening = line[:160]
     if ":" not in opening and "：" not in opening:
         return None
-    for form in _TURN_FORMS:
+    for form in _TURN_FORMS if _HAS_CLOCK.search(opening) else _TURN_FORMS[-1:]:
         if match := form.match(opening):
             name = match["name"].strip()
             if len(name.partition("(")[0].split()) > 6 or _FIELD.fullmatch(name):
