@@ -91,12 +91,8 @@ def ingest(
 
 
 def retry(
-    project: Annotated[
-        str | None, typer.Option("--project", "-p", metavar="NAME", help="Only this project.")
-    ] = None,
-    contract: Annotated[
-        str | None, typer.Option("--contract", "-c", metavar="NAME", help="Only this contract.")
-    ] = None,
+    project: options.OnlyProject = None,
+    contract: options.OnlyContract = None,
     as_json: options.Json = False,
 ) -> None:
     """Queue failed documents and vectors again."""

@@ -18,6 +18,12 @@ Contract = Annotated[
     str | None,
     typer.Option("--contract", "-c", metavar="NAME", help="A contract's name or id."),
 ]
+OnlyProject = Annotated[
+    str | None, typer.Option("--project", "-p", metavar="NAME", help="Only this project.")
+]
+OnlyContract = Annotated[
+    str | None, typer.Option("--contract", "-c", metavar="NAME", help="Only this contract.")
+]
 Budget = Annotated[
     int | None, typer.Option(min=1, metavar="TOKENS", help="The most tokens to return.")
 ]

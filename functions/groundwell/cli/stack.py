@@ -45,12 +45,8 @@ def down(
 
 
 def status(
-    project: Annotated[
-        str | None, typer.Option("--project", "-p", metavar="NAME", help="Detail this project.")
-    ] = None,
-    contract: Annotated[
-        str | None, typer.Option("--contract", "-c", metavar="NAME", help="Detail this contract.")
-    ] = None,
+    project: options.OnlyProject = None,
+    contract: options.OnlyContract = None,
     as_json: options.Json = False,
 ) -> None:
     """Show addresses, models, queues and what is indexed.

@@ -1,6 +1,7 @@
 """The demo's steps: the same calls that the other commands make, one after another."""
 
 import shlex
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -155,9 +156,15 @@ def _load_sample(session: Session) -> Scope:
 
 
 def _program() -> str:
-    """How this user runs commands: a checkout's environment is not on their PATH."""
+    """How this user runs commands: the environment may not be on their PATH."""
     root = resource_path()
-    if Path(sys.prefix) != root / ".venv":
+    if Path(sys.prefix) == root / ".venv":
+        return (
+            "scripts/groundwell"
+            if Path.cwd() == root
+            else shlex.quote(f"{root}/scripts/groundwell")
+        )
+    if shutil.which("groundwell"):
         return "groundwell"
-    launcher = root / "scripts" / "groundwell"
-    return "scripts/groundwell" if Path.cwd() == root else shlex.quote(str(launcher))
+    typed = sys.argv[0]
+    return shlex.quote(typed) if Path(typed).name == "groundwell" else "python -m groundwell"
