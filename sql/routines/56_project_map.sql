@@ -74,7 +74,7 @@ begin
     'line', e.line_number, 'lines', e.end_line - e.line_number + 1,
     'is_outer', nullif(o.is_outer, true), 'parent', e.details -> 'parent',
     'exported', nullif(e.details -> 'exported', 'true'),
-    'summary', nullif(split_part(left(e.docstring, 160), E'\n\n', 1), ''),
+    'summary', nullif(split_part(left(e.docstring, 180), E'\n\n', 1), ''),
     'decorators', e.details -> 'decorators', 'bases', e.details -> 'bases',
     'fields', case when e.details ? 'fields' then array(
       select left(field, 70) from jsonb_array_elements_text(e.details -> 'fields') field) end))

@@ -40,7 +40,10 @@ def first_sentence(docstring: str, limit: int) -> str:
     paragraph = _DOC_TAG.split(docstring.strip().partition("\n\n")[0], maxsplit=1)[0]
     text = _without_links(" ".join(paragraph.split())) + " "
     end = _SENTENCE_END.search(text)
-    return one_line(text[: end.end()] if end else text, limit)
+    sentence = (text[: end.end()] if end else text).strip()
+    if len(sentence) <= limit:
+        return sentence
+    return (sentence[:limit].rpartition(" ")[0] or sentence[: limit - 1]).rstrip(",;:") + "…"
 
 
 def first_prose(markup: str, limit: int) -> str:

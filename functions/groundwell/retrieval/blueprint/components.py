@@ -10,10 +10,10 @@ from groundwell.retrieval.blueprint.paths import (
     below,
     folder_of,
     folders_above,
-    name_of,
     stands_for_folder,
 )
 from groundwell.retrieval.blueprint.project import Project
+from groundwell.retrieval.blueprint.purposes import Purposes
 from groundwell.retrieval.wording import counted, first_sentence, one_line, some_of
 
 # A folder with more of the project's lines than this is described by its subfolders.
@@ -52,8 +52,9 @@ class Components:
         files: dict[str, list[str]] = defaultdict(list)
         for path in sorted(project.code, key=lambda path: -self._weights[path]):
             files[self._home[path]].append(path)
-        self.all = [Component(f, depths[f], files[f]) for f in sorted(files, key=_tree_order)]
-        self._labels = _short_labels([component.folder for component in self.all])
+        self._all = [Component(f, depths[f], files[f]) for f in sorted(files, key=_tree_order)]
+        self._trunk = max((f for f in depths if 2 * self._lines[f] >= self._lines[""]), key=len)
+        self._purposes = Purposes(project)
 
     def layout(self) -> Iterator[Entry]:
         """Names the components in few tokens, for budgets that cannot describe them all."""
@@ -66,18 +67,16 @@ class Components:
 
     def section(self) -> tuple[Section, dict[str, str]]:
         """The section, and the folder that each of its headings stands for."""
-        headings = {component.folder: self._heading(component) for component in self.all}
+        headings = {component.folder: self._heading(component) for component in self._all}
         ranked = []
-        for component in self.all:
+        for component in self._all:
             heading, best = headings[component.folder], self._weights[component.files[0]]
             # Every component is introduced before any gets a long list of files.
-            ranked.append(
-                (-4 * best - 100 / (1 + component.depth), Entry("", "component", heading))
-            )
-            for place, path in enumerate(component.files):
-                entry = Entry(self._describe(component, path), "file", heading)
-                ranked.append((-self._weights[path] * (1 + 2 / (1 + place)), entry))
-        entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+            weight = 4 * best + 100 / (1 + component.depth)
+            ranked.append((weight, Entry("", "component", heading)))
+            for place in range(len(component.files)):
+                ranked += self._file_entries(component, place, heading)
+        entries = [entry for _, entry in sorted(ranked, key=lambda pair: -pair[0])]
         section = Section("## Components", 0.68, entries, group_order=list(headings.values()))
         return section, {heading: folder for folder, heading in headings.items()}
 
@@ -88,7 +87,9 @@ class Components:
         if not folder or (is_large and is_crowded and depth < _DEEPEST_SPLIT):
             self._parts[folder] = sorted(map(self._past_empty_folders, self._subfolders[folder]))
             for part in self._parts[folder]:
-                yield from self._split(part, depth + 1)
+                # A folder of one file is listed as that file.
+                if self._file_count[part] > 1:
+                    yield from self._split(part, depth + 1)
 
     def _past_empty_folders(self, folder: str) -> str:
         """`src/main/java/shop` is one step."""
@@ -107,7 +108,7 @@ class Components:
             for folder in {self._home[used] for used in self._project.graph.uses[path]}
             if folder != component.folder
         )
-        names = [self._labels[folder] for folder in sorted(uses, key=lambda f: (-uses[f], f))]
+        names = [self._label(folder) for folder in sorted(uses, key=lambda f: (-uses[f], f))]
         parts = [
             f"### {_shown(component.folder)} ({size})",
             self._purpose(component),
@@ -116,32 +117,28 @@ class Components:
         return f"{parts[0]}\n{' '.join(filter(None, parts[1:]))}".rstrip()
 
     def _purpose(self, component: Component) -> str:
-        indexes = (self._project.code[p] for p in component.files if _is_index(component, p))
-        docstring = next(filter(None, (index.docstring for index in indexes)), "")
+        indexes = (path for path in component.files if _is_index(component, path))
+        purpose = next(filter(None, map(self._purposes.of_file, indexes)), "")
         # The root's README opens the blueprint already.
         readme = component.folder and self._project.introduction(component.folder, 400)
-        return _sentence(first_sentence(docstring or readme, 160))
+        return purpose or first_sentence(readme, 160)
 
-    def _describe(self, component: Component, path: str) -> str:
-        module, graph = self._project.code[path], self._project.graph
-        outer = [definition for definition in module.definitions if definition.is_outer]
-        weights = {name: graph.name_weight(path, name) for name in module.variables}
-        weights = {name: 1.5 * weight for name, weight in weights.items() if weight > 1.5}
-        for definition in outer:
-            weight = graph.definition_weight(path, definition)
-            weights[definition.name] = max(weight, weights.get(definition.name, 0))
-        names = sorted(weights, key=lambda name: -weights[name])
+    def _file_entries(
+        self, component: Component, place: int, heading: str
+    ) -> Iterator[tuple[float, Entry]]:
+        path = component.files[place]
+        weight = self._weights[path] * (1 + 2 / (1 + place))
         most = max(2, min(6, round(math.log2(1 + self._weights[path]))))
-        names = [name for name in names[:most] if weights[name] > weights[names[0]] / 4]
-        purpose = "" if _is_index(component, path) else first_sentence(module.docstring, 110)
-        shown = list(map(one_line, names))
-        if not purpose and names:
-            # The main definition speaks for a file that does not say what it is for.
-            summary = next((d.summary for d in outer if d.name == names[0] and d.summary), "")
-            if summary := first_sentence(summary, 90).removesuffix("."):
-                shown[0] += f" ({summary})"
-        about = f"{_sentence(purpose)} {', '.join(shown)}".strip()
-        return f"- {one_line(below(component.folder, path))}{': ' * bool(about)}{about}"
+        about, details = self._purposes.describe(path, most, _is_index(component, path))
+        text = f"- {one_line(below(component.folder, path))}{': ' * bool(about)}{about}"
+        yield weight, Entry(text, "file", heading, place=(place,))
+        for number, detail in enumerate(details):
+            entry = Entry(f"  - {detail}", "description", heading, place=(place, number))
+            yield weight / (4 + number), entry
+
+    def _label(self, folder: str) -> str:
+        """Without the folder that holds most of the project, which goes without saying."""
+        return below(self._trunk, folder) if folder != self._trunk and folder else _shown(folder)
 
 
 def rounded(lines: int) -> str:
@@ -153,25 +150,9 @@ def _is_index(component: Component, path: str) -> bool:
     return folder_of(path) == component.folder and stands_for_folder(path)
 
 
-def _short_labels(folders: list[str]) -> dict[str, str]:
-    """A folder's last name, or as much of its path as tells it from the others."""
-    names = Counter(map(name_of, folders))
-    pairs = Counter("/".join(folder.split("/")[-2:]) for folder in folders)
-    labels = {}
-    for folder in folders:
-        pair = "/".join(folder.split("/")[-2:])
-        short = name_of(folder) if names[name_of(folder)] == 1 else pair
-        labels[folder] = (short if pairs[pair] == 1 else folder) or "the root"
-    return labels
-
-
 def _tree_order(folder: str) -> list[str]:
     return folder.split("/")
 
 
 def _shown(folder: str) -> str:
     return f"{one_line(folder or '.')}/"
-
-
-def _sentence(text: str) -> str:
-    return f"{text}." if text[-1:].isalnum() else text

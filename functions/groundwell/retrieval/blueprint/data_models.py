@@ -19,6 +19,7 @@ _STORED_MARK = re.compile(r"\W+(Entity|Table|Document|Model)\b")
 _STORED_FIELD = re.compile(r"__tablename__|.*\b(mapped_column|Column)\(")
 _PLAIN_MARK = re.compile(r"\W+(\w+\.)?(dataclass|define|frozen|Data|Serializable)\b")
 _RECORD_KINDS = ("interface", "record", "struct", "type")
+_ARGUMENT_NAMES = ("Args", "Config", "Options", "Params", "Props")
 # These write a field's type before its name.
 _TYPE_FIRST = ("c", "cpp", "csharp", "java", "php")
 _NAME_FIRST = re.compile(
@@ -92,7 +93,8 @@ def _weight(definition: Definition, inherited: dict[str, float]) -> float:
     is_record = definition.kind in _RECORD_KINDS or any(
         map(_PLAIN_MARK.match, definition.decorators)
     )
-    return _PLAIN if is_record and len(definition.fields) > 1 else 0
+    is_data = len(definition.fields) > 1 and not definition.name.endswith(_ARGUMENT_NAMES)
+    return _PLAIN if is_record and is_data else 0
 
 
 def _base_name(base: str) -> str:

@@ -81,7 +81,7 @@ def _overview(project: Project, budget: int) -> Iterator[Entry]:
         yield Entry(one_line(name + introduction, 700), "overview line")
     if packages := project.graph.packages:
         ranked = sorted(packages, key=lambda name: (-packages[name], name))
-        yield Entry(f"Built on {some_of(ranked, 12)}.", "overview line")
+        yield Entry(f"Imported from outside: {some_of(ranked, 12)}.", "overview line")
 
 
 def _other_files(project: Project) -> Iterator[Entry]:

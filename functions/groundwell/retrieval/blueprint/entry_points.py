@@ -10,6 +10,15 @@ from groundwell.retrieval.blueprint.project import Project
 from groundwell.retrieval.wording import one_line, some_of
 from groundwell.store.project_map import Definition, Module
 
+_KINDS = {
+    "command": "Commands in",
+    "program": "Programs in",
+    "route": "Routes in",
+    "tool": "Tools in",
+    "task": "Tasks in",
+    "SQL function": "SQL functions in",
+    "export list": "Exports of",
+}
 _DECORATOR = re.compile(r"\W+(?:[\w.]+(?:\.|::))?(\w+)(?:\(\s*(?:\w+\s*=\s*)?[\"']([^\"']*))?")
 _VERB = re.compile(
     r"(?:Http)?(get|post|put|patch|delete|head|options|websocket|route|api_route|request)(?:Mapping)?",
@@ -33,7 +42,7 @@ _FILE_ROUTES = (
     re.compile(r"((?:.*?/)?supabase)(/functions/[^_/][^/]*)/index\.[jt]s"),
 )
 _ROUTE_GROUP = re.compile(r"/\([^/]*\)|/index$")
-_MOST_EXPORTS = 12
+_MOST_EXPORTS = 8
 
 _Found = tuple[str, str, str]
 """The kind, the file or folder, and the text."""
@@ -53,16 +62,16 @@ def entry_points(project: Project) -> Section:
     in_group: Counter[tuple[str, str]] = Counter()
     rounds = []
     for kind, place, text in dict.fromkeys(found):
-        rounds.append((in_group[kind, place] // 12, kind, place, one_line(text)))
+        rounds.append((in_group[kind, place] // 12, kind, place, one_line(text, 600)))
         in_group[kind, place] += 1
     spent: Counter[str] = Counter()
     turns = []
     for _, kind, place, text in sorted(rounds, key=lambda item: item[0]):
-        group = f"{kind[0].upper()}{kind[1:].removesuffix(' list')}s in {one_line(place)}"
+        group = f"{_KINDS[kind]} {one_line(place)}"
         turns.append((spent[kind], Entry(text, kind, group)))
         spent[kind] += len(text) + len(group) * bool(in_group.pop((kind, place), 0))
     entries = [entry for _, entry in sorted(turns, key=lambda turn: turn[0])]
-    order = sorted({entry.group for entry in entries})
+    order = [e.group for e in sorted(entries, key=lambda entry: list(_KINDS).index(entry.kind))]
     return Section("## Entry points", 0.16, entries, is_inline=True, group_order=order)
 
 
@@ -126,12 +135,11 @@ def _exports(project: Project) -> Iterator[_Found]:
         return (10 + graph.user_count(path)) / (1 + path.count("/") - shallowest)
 
     for path in sorted(graph.offers, key=lambda path: -prominence(path)):
-        weights = {}
-        for origin, name in graph.offers[path]:
-            named = (d for d in project.code[origin].definitions if d.name == name)
-            weights[name] = max(
-                (graph.definition_weight(origin, definition) for definition in named),
-                default=2 * graph.name_weight(origin, name),
-            )
+        main = {origin: graph.main_names(origin) for origin in dict(graph.offers[path])}
+        weights = {name: main[origin].get(name, 0) for origin, name in graph.offers[path]}
         names = sorted(weights, key=lambda name: -weights[name])
-        yield "export list", path, some_of(names, _MOST_EXPORTS)
+        yield (
+            "export list",
+            path,
+            some_of(names, _MOST_EXPORTS * (2 if path.count("/") == shallowest else 1)),
+        )

@@ -6,7 +6,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from groundwell.retrieval.blueprint.imports import Link, Resolver
-from groundwell.retrieval.blueprint.paths import folder_of, is_below, stands_for_folder
+from groundwell.retrieval.blueprint.paths import (
+    folder_of,
+    is_below,
+    name_of,
+    stands_for_folder,
+    without_suffix,
+)
 from groundwell.store.project_map import Definition, File, Module
 
 # These reach a name in another file without importing that file.
@@ -14,6 +20,7 @@ _FOLDER_SCOPED = ("go",)
 _PROJECT_SCOPED = ("c", "cpp", "csharp", "java", "kotlin", "php", "ruby", "sql", "swift")
 # A folder's index offers a name to users outside the project, whom the graph cannot see.
 _USERS_PER_OFFER = 4
+_LEAST_VARIABLE = 2
 _MINOR_KINDS = {"interface": 0.5, "type": 0.3, "index": 0.1, "policy": 0.3, "trigger": 0.5}
 
 
@@ -25,6 +32,9 @@ class Graph:
         self._defined = {
             path: {*module.variables, *(d.name for d in module.definitions if d.is_outer)}
             for path, module in modules.items()
+        }
+        self._tables = {
+            d.name for module in modules.values() for d in module.definitions if d.kind == "table"
         }
         self._definers: dict[str, list[str]] = defaultdict(list)
         self._links: dict[str, list[Link]] = defaultdict(list)
@@ -51,8 +61,11 @@ class Graph:
     def file_weight(self, path: str) -> float:
         """A file matters if much is built on it, if it builds on much, and if it holds much."""
         offers = max((self._offered[path, name] for name in self._defined[path]), default=0)
-        links = len(self._users[path]) + _USERS_PER_OFFER * offers + len(self.uses[path]) / 4
-        return math.sqrt((1 + links) * math.sqrt(self._files[path].lines))
+        # Damped, or small helpers that everything imports would outweigh what the project is for.
+        users = (len(self._users[path]) + _USERS_PER_OFFER * offers) ** 0.75
+        return math.sqrt(
+            (1 + users + len(self.uses[path]) / 3) * math.sqrt(self._files[path].lines)
+        )
 
     def name_weight(self, path: str, name: str) -> float:
         users = len(self._name_users.get((path, name), ()))
@@ -60,7 +73,25 @@ class Graph:
 
     def definition_weight(self, path: str, definition: Definition) -> float:
         weight = self.name_weight(path, definition.name) * math.sqrt(math.sqrt(definition.lines))
-        return weight * _MINOR_KINDS.get(definition.kind, 1) * (1 if definition.exported else 0.3)
+        return weight * _MINOR_KINDS.get(definition.kind, 1) * (1 if definition.exported else 0.2)
+
+    def main_names(self, path: str) -> dict[str, float]:
+        """A file's definitions and its much-used variables, by weight, the weightiest first."""
+        module = self._modules[path]
+        weights = {name: self.variable_weight(path, name) for name in module.variables}
+        weights = {name: weight for name, weight in weights.items() if weight > _LEAST_VARIABLE}
+        for definition in module.definitions:
+            if definition.is_outer:
+                weight = self.definition_weight(path, definition)
+                weights[definition.name] = max(weight, weights.get(definition.name, 0))
+        stem = _letters(without_suffix(name_of(path)))
+        for name in weights:
+            # `createSlice` is what `createSlice.ts` is for.
+            weights[name] *= 2.5 if _letters(name) == stem else 1
+        return dict(sorted(weights.items(), key=lambda item: (-item[1], item[0])))
+
+    def variable_weight(self, path: str, name: str) -> float:
+        return self.name_weight(path, name) * (1 if name.isupper() else 1.5)
 
     def _read_imports(self, module: Module, resolver: Resolver) -> None:
         packages = set()
@@ -130,8 +161,15 @@ class Graph:
         if language not in _FOLDER_SCOPED + _PROJECT_SCOPED:
             return
         for name in self._modules[path].uses - self._defined[path]:
+            if language == "sql" and "_" not in name and name not in self._tables:
+                # Any word of a statement counts as a use, and a plain one is seldom a function.
+                continue
             definers = [p for p in self._definers[name] if self._files[p].language == language]
             beside = [other for other in definers if folder_of(other) == folder_of(path)]
             choices = beside if beside or language in _FOLDER_SCOPED else definers
             if len(choices) == 1:
                 yield choices[0], name
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name.lower()))

@@ -21,6 +21,8 @@ class Entry:
     group: str = ""
     """Entries of one group are shown together, after this text."""
     count: int = 1
+    place: tuple[int, ...] = ()
+    """Orders it within its group; without one, entries keep the order of their section."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,9 @@ def _take_turns(sections: Sequence[Section], budget: int) -> list[tuple[int, Ent
 
 def _render(section: Section, entries: list[Entry]) -> str:
     groups: dict[str, list[str]] = {group: [] for group in section.group_order}
-    for entry in entries:
-        groups.setdefault(entry.group, []).append(entry.text)
+    groups |= {entry.group: [] for entry in entries}
+    for entry in sorted(entries, key=lambda entry: entry.place):
+        groups[entry.group].append(entry.text)
     rows = [section.title] if section.title else []
     for group, texts in groups.items():
         if texts and section.is_inline:

@@ -23,7 +23,8 @@ _MENTION = re.compile(
 )
 _PATH = re.compile(r"([\w.+()\[\]/-]+?)(?::\d+(?:-\d+)?|::[\w.:]+)?")
 _FILE = re.compile(rf".*\w{_SUFFIX}")
-_FRAMEWORK = re.compile(r"(node|next|nuxt|vue|nest|express|react|three|d3)\.js", re.IGNORECASE)
+# A framework's name, or a path with a placeholder, such as `functions/NAME/main.py`.
+_NO_FILE = re.compile(r"^(Node|Next|Nuxt|Vue|Nest|Express|React|Three|D3)\.js$|\b[A-Z_]{2,}/|\.{3}")
 _SYMBOL = re.compile(r"@?([^\W\d]\w*(?:(?:\.|::)\w+)*)(\(.*\))?")
 _FENCE = re.compile(r"\s*(```|~~~)")
 _MOST_FENCED_LINES = 40
@@ -101,7 +102,7 @@ class HandWritten:
     def _is_missing_path(self, path: str) -> bool:
         wanted = plain(path)
         beside = join(folder_of(plain(self._notes.path)), path)
-        if wanted in self._tails or beside in self._places or _FRAMEWORK.fullmatch(path):
+        if wanted in self._tails or beside in self._places or _NO_FILE.search(path):
             return False
         if _FILE.fullmatch(path):
             return True

@@ -14,8 +14,8 @@ from groundwell.retrieval.wording import counted, lines, one_line, paragraphs, s
 from groundwell.store.lookups import Document, WhyLookUp, look_up_standing
 from groundwell.store.search import Question
 
-# The rankers weigh the same candidates for any number of chunks up to this.
-_USUAL_DEPTH = 100
+# The rankers score alike for any number of chunks up to this.
+_USUAL_DEPTH = 150
 _MOST_WORDS = 20
 
 
