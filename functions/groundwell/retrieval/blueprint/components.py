@@ -20,7 +20,9 @@ from groundwell.retrieval.wording import counted, first_sentence, one_line, some
 _LARGEST_SHARE = 0.15
 _FEWEST_FILES_TO_SPLIT = 9
 _DEEPEST_SPLIT = 20
-_MOST_DEPENDENCIES = 5
+_INTRODUCTION = 45
+_MOST_DEPENDENCIES = 4
+_MOST_SUBFOLDERS = 14
 _MOST_NAMES_IN_LAYOUT = 60
 
 
@@ -71,11 +73,10 @@ class Components:
         ranked = []
         for component in self._all:
             heading, best = headings[component.folder], self._weights[component.files[0]]
-            # Every component is introduced before any gets a long list of files.
-            weight = 4 * best + 100 / (1 + component.depth)
+            # Even a small component is introduced before any gets a long list of files.
+            weight = 3 * best + _INTRODUCTION / (1 + component.depth)
             ranked.append((weight, Entry("", "component", heading)))
-            for place in range(len(component.files)):
-                ranked += self._file_entries(component, place, heading)
+            ranked += self._file_entries(component, heading, weight)
         entries = [entry for _, entry in sorted(ranked, key=lambda pair: -pair[0])]
         section = Section("## Components", 0.68, entries, group_order=list(headings.values()))
         return section, {heading: folder for folder, heading in headings.items()}
@@ -109,9 +110,11 @@ class Components:
             if folder != component.folder
         )
         names = [self._label(folder) for folder in sorted(uses, key=lambda f: (-uses[f], f))]
+        inner = sorted({_subfolder(component, path) for path in component.files} - {""})
         parts = [
             f"### {_shown(component.folder)} ({size})",
             self._purpose(component),
+            f"Holds {some_of(inner, _MOST_SUBFOLDERS)}." if len(inner) > 1 else "",
             f"Uses {some_of(names, _MOST_DEPENDENCIES)}." if names else "",
         ]
         return f"{parts[0]}\n{' '.join(filter(None, parts[1:]))}".rstrip()
@@ -124,17 +127,22 @@ class Components:
         return purpose or first_sentence(readme, 160)
 
     def _file_entries(
-        self, component: Component, place: int, heading: str
+        self, component: Component, heading: str, first_weight: float
     ) -> Iterator[tuple[float, Entry]]:
-        path = component.files[place]
-        weight = self._weights[path] * (1 + 2 / (1 + place))
-        most = max(2, min(6, round(math.log2(1 + self._weights[path]))))
-        about, details = self._purposes.describe(path, most, _is_index(component, path))
-        text = f"- {one_line(below(component.folder, path))}{': ' * bool(about)}{about}"
-        yield weight, Entry(text, "file", heading, place=(place,))
-        for number, detail in enumerate(details):
-            entry = Entry(f"  - {detail}", "description", heading, place=(place, number))
-            yield weight / (4 + number), entry
+        listed: Counter[str] = Counter()
+        for place, path in enumerate(component.files):
+            own = self._weights[path]
+            # The first files of a component, and of each of its subfolders, say the most.
+            subfolder = _subfolder(component, path)
+            weight = own * (1 + 1 / (1 + place) + 1 / (1 + listed[subfolder]))
+            listed[subfolder] += 1
+            most = max(2, min(6, round(math.log2(1 + own))))
+            about, details = self._purposes.describe(path, most, _is_index(component, path))
+            text = f"- {one_line(below(component.folder, path))}{': ' * bool(about)}{about}"
+            yield weight if place else first_weight, Entry(text, "file", heading, place=(place,))
+            for number, detail in enumerate(details):
+                entry = Entry(f"  - {detail}", "description", heading, place=(place, number))
+                yield own / (3 + number), entry
 
     def _label(self, folder: str) -> str:
         """Without the folder that holds most of the project, which goes without saying."""
@@ -144,6 +152,11 @@ class Components:
 def rounded(lines: int) -> str:
     """Two digits, so that most edits leave the blueprint, and a prompt cache, as they were."""
     return counted(round(lines, 2 - len(str(lines))), "line")
+
+
+def _subfolder(component: Component, path: str) -> str:
+    first, slash, _ = below(component.folder, path).partition("/")
+    return slash and first + slash
 
 
 def _is_index(component: Component, path: str) -> bool:

@@ -16,7 +16,7 @@ _BASES = {
     **dict.fromkeys(("NamedTuple", "TypedDict"), _PLAIN),
 }
 _STORED_MARK = re.compile(r"\W+(Entity|Table|Document|Model)\b")
-_STORED_FIELD = re.compile(r"__tablename__|.*\b(mapped_column|Column)\(")
+_STORED_FIELD = re.compile(r"__tablename__|[^=]*+= ?[\w.]*?\b(mapped_column|Column)\(")
 _PLAIN_MARK = re.compile(r"\W+(\w+\.)?(dataclass|define|frozen|Data|Serializable)\b")
 _RECORD_KINDS = ("interface", "record", "struct", "type")
 _ARGUMENT_NAMES = ("Args", "Config", "Options", "Params", "Props")
@@ -31,6 +31,7 @@ _LINK = re.compile(
     r"(?:\breferences\s+|(?:ForeignKey|OneToOneField|ManyToManyField)\(\s*[\"']?)([\w.]+)(?=[\s,()\"']|$)",
     re.IGNORECASE,
 )
+_NOT_DATA = re.compile(r"_|model_config\b|\w+ = [\w.]*Manager\(")
 _MOST_FIELDS = 8
 
 
@@ -116,7 +117,7 @@ def _field(text: str, language: str | None) -> str | None:
         match = _NAME_LAST.search(re.split(r"[={\[]", text.replace("[]", ""))[0].rstrip())
     else:
         match = _NAME_FIRST.match(text)
-    if match is None or match[1].startswith("_") or (language == "python" and match[1].isupper()):
+    if match is None or _NOT_DATA.match(text) or (language == "python" and match[1].isupper()):
         return None
     link = _LINK.search(text)
     return f"{match[1]} -> {link[1].rpartition('.')[2]}" if link else match[1]

@@ -56,7 +56,11 @@ def entry_points(project: Project) -> Section:
     ]
     graph = project.graph
     for module in sorted(project.code.values(), key=lambda m: -graph.file_weight(m.path)):
-        found += [*_by_path(module), *_by_definition(module), *_registered(module)]
+        found += [
+            *_by_path(module, graph.user_count(module.path)),
+            *_by_definition(module),
+            *_registered(module),
+        ]
     found += _exports(project)
     # Kinds take turns, and so do the files of one kind, a few entries at a time.
     in_group: Counter[tuple[str, str]] = Counter()
@@ -75,11 +79,13 @@ def entry_points(project: Project) -> Section:
     return Section("## Entry points", 0.16, entries, is_inline=True, group_order=order)
 
 
-def _by_path(module: Module) -> Iterator[_Found]:
+def _by_path(module: Module, users: int) -> Iterator[_Found]:
     path = module.path
     if _DJANGO_COMMAND.search(path):
         yield "command", f"{folder_of(path)}/", without_suffix(name_of(path))
-    elif _PROGRAM.fullmatch(name_of(path)) or any(map(_is_main, module.definitions)):
+    elif (_PROGRAM.fullmatch(name_of(path)) and not users) or any(
+        map(_is_main, module.definitions)
+    ):
         top, _, rest = path.partition("/")
         yield "program", f"{top}/" if rest else "./", rest or top
     if match := next(filter(None, (pattern.fullmatch(path) for pattern in _FILE_ROUTES)), None):

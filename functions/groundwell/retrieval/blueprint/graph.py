@@ -38,6 +38,7 @@ class Graph:
         }
         self._definers: dict[str, list[str]] = defaultdict(list)
         self._links: dict[str, list[Link]] = defaultdict(list)
+        self._sources: dict[str, dict[str, list[str]]] = defaultdict(dict)
         self._users: dict[str, set[str]] = defaultdict(set)
         self._name_users: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._offered: Counter[tuple[str, str]] = Counter()
@@ -78,7 +79,9 @@ class Graph:
     def main_names(self, path: str) -> dict[str, float]:
         """A file's definitions and its much-used variables, by weight, the weightiest first."""
         module = self._modules[path]
-        weights = {name: self.variable_weight(path, name) for name in module.variables}
+        weights = {
+            name: self.variable_weight(path, name) for name in module.variables if name[0] != "_"
+        }
         weights = {name: weight for name, weight in weights.items() if weight > _LEAST_VARIABLE}
         for definition in module.definitions:
             if definition.is_outer:
@@ -101,6 +104,9 @@ class Graph:
             if not links and (package := resolver.outside_package(module.path, imported.module)):
                 packages.add(package)
         self.packages.update(packages)
+        for link in self._links[module.path]:
+            for name in link.names:
+                self._sources[module.path].setdefault(name, []).append(link.path)
 
     def _connect(self, path: str) -> None:
         imported = list(self._imported_names(path))
@@ -116,10 +122,9 @@ class Graph:
 
     def _note_offers(self, path: str, imported: list[tuple[str, str]]) -> None:
         """An index that defines about as much as it imports is an ordinary file."""
-        starred = [link.path for link in self._links[path] if "*" in link.names]
         everything = [
             (origin, definition.name)
-            for origin in starred
+            for origin in self._sources[path].get("*", ())
             for definition in self._modules[origin].definitions
             if definition.is_outer and definition.exported
         ]
@@ -150,17 +155,18 @@ class Graph:
         for current in queue:
             if name in self._defined[current]:
                 return current
-            for link in self._links[current]:
-                if link.path not in seen and (name in link.names or "*" in link.names):
-                    seen.add(link.path)
-                    queue.append(link.path)
+            sources = self._sources[current]
+            for source in (*sources.get(name, ()), *sources.get("*", ())):
+                if source not in seen:
+                    seen.add(source)
+                    queue.append(source)
         return None
 
     def _ambient_names(self, path: str) -> Iterator[tuple[str, str]]:
         language = self._files[path].language
         if language not in _FOLDER_SCOPED + _PROJECT_SCOPED:
             return
-        for name in self._modules[path].uses - self._defined[path]:
+        for name in self._modules[path].uses - self._defined[path] - {"main"}:
             if language == "sql" and "_" not in name and name not in self._tables:
                 # Any word of a statement counts as a use, and a plain one is seldom a function.
                 continue

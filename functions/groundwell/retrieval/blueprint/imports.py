@@ -75,7 +75,7 @@ class Resolver:
         language, parts = self._languages[path], module.split("/")
         if language == "python":
             name = module.partition(".")[0]
-            is_own = name == self._root_package or f"{name}/__init__" in self._by_tail
+            is_own = name in (self._root_package, "__main__") or f"{name}/__init__" in self._by_tail
             return None if is_own or name in sys.stdlib_module_names else name or None
         if language in SCRIPT_LANGUAGES and not _USUAL_ALIAS.match(module):
             name = "/".join(parts[: 2 if module.startswith("@") else 1])
@@ -88,7 +88,10 @@ class Resolver:
         return None if name.startswith(".") or _STANDARD_LIBRARY.match(name) else name or None
 
     def _first(self, candidates: Iterable[str]) -> list[str]:
-        return next(([path] for path in candidates if path in self._languages), [])
+        for path in candidates:
+            if path in self._languages:
+                return [path]
+        return []
 
     def _with_submodules(
         self, imported: Import, bases: Iterable[str], files_of: Callable[[str], list[str]]
@@ -114,10 +117,10 @@ class Resolver:
             yield rest
         if first in sys.stdlib_module_names:
             return
-        # A folder that is not itself a package may be on the import path.
         packages = [folder_of(folder_of(p)) for p in self._by_tail.get(f"{first}/__init__", ())]
-        for root in dict.fromkeys([*folders_above(path), "src", *packages]):
-            if join(root, "__init__.py") not in self._languages or not root:
+        # Any folder that is not itself a package may be on the import path.
+        for root in (*folders_above(path), "src", *packages):
+            if not root or f"{root}/__init__.py" not in self._languages:
                 yield join(root, relative)
 
     def _name_of_root_package(self, modules: Iterable[Module]) -> str | None:

@@ -1,7 +1,7 @@
 """Shares a budget among the blueprint's sections, and lays out what fits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from groundwell.retrieval.wording import counted, lines, most_that_fit, paragraphs, within
@@ -34,7 +34,9 @@ class Section:
     """The most telling first."""
     is_inline: bool = False
     """Whether a group is one line, rather than a heading with lines below it."""
-    group_order: Sequence[str] = field(default_factory=tuple)
+    group_order: Sequence[str] = ()
+    unlisted: Mapping[str, int] = field(default_factory=dict)
+    """By kind, what has no entry at all, and so is left out whatever the budget."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def lay_out(head: str, sections: Sequence[Section], budget: int) -> Page:
     queue = _take_turns(sections, budget)
     totals: Counter[str] = Counter()
     for section in sections:
+        totals.update(section.unlisted)
         for entry in section.entries:
             totals[entry.kind] += entry.count
 

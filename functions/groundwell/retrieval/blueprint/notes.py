@@ -28,6 +28,7 @@ _NO_FILE = re.compile(r"^(Node|Next|Nuxt|Vue|Nest|Express|React|Three|D3)\.js$|\
 _SYMBOL = re.compile(r"@?([^\W\d]\w*(?:(?:\.|::)\w+)*)(\(.*\))?")
 _FENCE = re.compile(r"\s*(```|~~~)")
 _MOST_FENCED_LINES = 40
+_KIND = "hand-written line"
 
 
 class HandWritten:
@@ -51,25 +52,22 @@ class HandWritten:
             title += f"\nOut of date; marked {FLAG} below: {some_of(self.outdated, 10)}."
         if not self._checks_symbols:
             title += "\nIts symbols are not checked while files are pending."
-        return Section(title, 1.2, self._entries)
+        unread = self._notes.lines - sum(entry.count for entry in self._entries)
+        return Section(title, 1.2, self._entries, unlisted={_KIND: unread})
 
     def _read(self) -> Iterator[Entry]:
         """Line by line, but a fenced block stays whole, so that a cut leaves no fence open."""
-        kind = "hand-written line"
         rows = LINE_END.sub("\n", self._notes.text.lstrip("\ufeff")).removesuffix("\n").split("\n")
-        fence, held = "", list[str]()
-        for row in rows:
+        fence, reopened, held = "", list[str](), list[str]()
+        for number, row in enumerate(rows, 1):
             if mark := _FENCE.match(row):
                 fence = "" if fence == mark[1] else fence or mark[1]
             held.append(self._flagged(row, is_fenced=bool(fence)))
-            if fence and len(held) >= _MOST_FENCED_LINES:
-                yield Entry("\n".join([*held, fence]), kind, count=len(held))
-                held = [fence]
-            elif not fence and row.strip():
-                yield Entry("\n".join(held), kind, count=len(held))
-                held = []
-        if fence:
-            yield Entry("\n".join([*held, fence]), kind, count=len(held))
+            is_whole = len(held) >= _MOST_FENCED_LINES if fence else bool(row.strip())
+            if is_whole or number == len(rows):
+                closed = [fence] if fence else []
+                yield Entry("\n".join([*reopened, *held, *closed]), _KIND, count=len(held))
+                reopened, held = closed, []
 
     def _flagged(self, row: str, *, is_fenced: bool) -> str:
         def flag(mention: re.Match[str]) -> str:

@@ -12,7 +12,10 @@ def plain(path: str) -> str:
 
 
 def join(folder: str, relative: str) -> str:
-    joined = posixpath.normpath(f"{folder}/{relative}" if folder else relative)
+    joined = f"{folder}/{relative}" if folder else relative
+    # Most paths are plain already, and a large project joins tens of thousands.
+    if "/." in joined or "//" in joined or joined.startswith(".") or joined.endswith("/"):
+        joined = posixpath.normpath(joined)
     return "" if joined == "." else joined
 
 

@@ -8,13 +8,13 @@ from groundwell.retrieval.wording import counted, first_sentence, one_line, some
 
 # A comment at the top of a file often speaks to its maintainers, not of its purpose.
 _ASIDE = re.compile(
-    r"\W*(note|nb|todo|fixme|hack|warning|do not|don't|this must|see|https?|copyright"
+    r">>>|\W*(note|nb|todo|fixme|hack|warning|do not|don't|this must|see|https?|copyright"
     r"|(adapted|borrowed|copied|taken|inlined) from|based on)\b",
     re.IGNORECASE,
 )
 _MOST_COPIES = 2
 _MOST_DETAILS = 4
-_LONGEST_PURPOSE = 130
+_LONGEST_PURPOSE = 110
 
 
 class Purposes:
