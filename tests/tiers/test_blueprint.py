@@ -179,7 +179,7 @@ def test_a_package_that_is_indexed_from_inside_resolves_its_own_name(shared_api)
     assert graph_of(Project(shared_api, files)).uses["a.py"] == {"db/b.py"}
 
 
-@pytest.mark.parametrize("budget", [100, 101, 399, 400, 1000, 2000])
+@pytest.mark.parametrize("budget", [100, 101, 399, 400, 1000, 1500])
 def test_a_budget_holds_and_what_it_leaves_out_is_counted(large, budget):
     reply = large.ask("architecture", budget=budget)
     assert reply["tokens"] == estimate_tokens(reply["text"]) <= budget
