@@ -39,6 +39,13 @@ def test_an_editors_fragment_in_a_text_column_is_html(fragment):
     assert paragraphs(read(fragment, "Kick-off notes")) == ["One", "Two"]
 
 
+def test_a_long_page_is_read_whole_in_less_memory_than_its_tree_needs():
+    count = 10_000
+    items = "".join(f"<div>é<p>Item {n}{'<i></i>' * 60}</p>ü</div>" for n in range(count))
+    document = read(f"<html><body><main>{items}</main>", max_read_memory_bytes=100 * 2**20)
+    assert document.text.split() == " ".join(f"é Item {n} ü" for n in range(count)).split()
+
+
 def message(subject, body):
     mail = EmailMessage()
     mail["From"] = "Account lead <lead@agency.example>"

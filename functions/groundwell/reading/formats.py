@@ -47,7 +47,7 @@ def read_source(source: Source) -> Document:
         raise nested_too_deeply() from None
     except Exception as error:
         # Parsers meet bad input with errors of every type, and lxml reports a lack of memory so.
-        if re.search(r"(?i)memory|alloc", str(error)[:100]):
+        if re.match(r"(?i)unknown error|.{0,100}(?:memory|alloc)", str(error)):
             raise MemoryError from error
         raise damaged("file") from error
     if not _WORDS.search(document.text):

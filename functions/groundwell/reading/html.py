@@ -1,7 +1,7 @@
 """HTML pages, and the fragments that rich-text editors save."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lxml import etree
 
@@ -23,12 +23,14 @@ _BLOCKS = frozenset(
     }
 )
 _SPACE = re.compile(r"\s+")
+_CONTAINERS = frozenset({"html", "body", "main", "article", "section", "div"})
+_PIECE_BYTES = 256 * 1024
 _MAX_SPAN = 100
 
 
 def read_html(text: str, builder: Builder) -> None:
-    if (root := _parse(text)) is not None:
-        page = _Page(builder)
+    page = _Page(builder)
+    if (root := _parse(text, page.visit_finished)) is not None:
         page.visit(root)
         page.end_paragraph()
 
@@ -39,16 +41,34 @@ def html_words(fragment: str) -> str:
     return "" if root is None else _words(root)
 
 
-def _parse(text: str) -> Element | None:
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
-    )
+def _parse(text: str, on_progress: Callable[[Element], None] | None = None) -> Element | None:
+    """`on_progress` gets the root of a long page's tree each time that it has grown."""
     # The parser would drop whatever follows these tags; a browser shows it.
     source = re.sub(r"(?i)</(?:body|html)\s*>", "", text).encode("utf-8", "replace")
-    root = etree.fromstring(source, parser) if source.strip() else None
-    if any("depth" in error.message for error in parser.error_log):
-        raise RecursionError
-    return root
+    if not source.strip():
+        return None
+    parser = etree.HTMLPullParser(
+        ["start"],
+        tag="html",
+        encoding="utf-8",
+        remove_comments=True,
+        remove_pis=True,
+        huge_tree=True,
+    )
+    root = None
+    for start in range(0, len(source), _PIECE_BYTES):
+        if root is not None and on_progress:
+            on_progress(root)
+        parser.feed(source[start : start + _PIECE_BYTES])
+        root = next((element for _, element in parser.read_events()), root)
+    whole: Element | None = parser.close()
+    # After either of these the parser returns what it has, as if the page ended there.
+    for error in parser.feed_error_log:
+        if error.type == etree.ErrorTypes.ERR_NO_MEMORY:
+            raise MemoryError
+        if "depth" in error.message:
+            raise RecursionError
+    return whole
 
 
 class _Page:
@@ -82,6 +102,21 @@ class _Page:
             self._visit_children(element)
         if element.tag in _BLOCKS:
             self.end_paragraph()
+
+    def visit_finished(self, container: Element) -> None:
+        """Visit and remove what has been parsed for good: a whole tree is 20 times its source."""
+        if container.tag not in _CONTAINERS or _is_unseen(container) or not len(container):
+            return
+        *finished, last = container
+        if finished or container.text:
+            self.end_paragraph()
+        self._parts.append(_SPACE.sub(" ", container.text or ""))
+        container.text = None
+        for child in finished:
+            self.visit(child)
+            self._parts.append(_SPACE.sub(" ", child.tail or ""))
+            container.remove(child)
+        self.visit_finished(last)
 
     def _visit_children(self, element: Element) -> None:
         self._parts += [_stand_in(element), _SPACE.sub(" ", element.text or "")]
