@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from benchmarks import baseline, encoder, entities, quality
+from benchmarks import baseline, encoder, entities, quality, tiers
 from groundwell.errors import GroundwellError
 
 app = typer.Typer(help="Measure Groundwell.", no_args_is_help=True, add_completion=False)
@@ -12,6 +12,7 @@ app.command("quality")(quality.run)
 app.command("baseline")(baseline.run)
 app.command("encoder")(encoder.run)
 app.command("entities")(entities.run)
+app.command("tiers")(tiers.run)
 
 if __name__ == "__main__":
     try:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,19 @@ from groundwell.settings import PREFIX
 # A benchmark must never write its corpus into the project that the shell happens to name.
 _HOSTED = ("SUPABASE_URL", "FUNCTIONS_URL", "DATABASE_URL", "ANON_KEY", "SERVICE_KEY")
 _MODELS = ("CODE_MODEL", "KNOWLEDGE_MODEL")
+
+
+@contextmanager
+def working_folder(keep: Path | None) -> Iterator[Path]:
+    """The folder to keep, or a temporary one."""
+    if keep:
+        keep.mkdir(parents=True, exist_ok=True)
+        yield keep.resolve()
+    else:
+        with tempfile.TemporaryDirectory(prefix="groundwell-bench-") as scratch:
+            # Under root, PostgreSQL runs as `nobody`, who has to pass through.
+            Path(scratch).chmod(0o711)
+            yield Path(scratch)
 
 
 class Product:

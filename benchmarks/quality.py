@@ -4,14 +4,12 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from benchmarks.product import Product
+from benchmarks.product import Product, working_folder
 from groundwell.api.routes import SEARCH
 from groundwell.client import Client
 from groundwell.errors import GroundwellError, InvalidRequestError
@@ -75,7 +73,7 @@ def run(
     labelled = LabelledSet(folder)
     if one_contract and labelled.is_code:
         raise InvalidRequestError("--one-contract is for a set of meetings.", "Leave it out.")
-    with _workspace(keep) as workspace:
+    with working_folder(keep) as workspace:
         corpus = workspace / labelled.folder.name
         labelled.prepare(corpus)
         # A home for each choice, so that a run without vectors leaves the kept ones alone.
@@ -90,18 +88,6 @@ def run(
         run_file = workspace / "run.jsonl"
         run_file.write_text("".join(json.dumps(row) + "\n" for row in rows))
         show_scores(labelled.score(run_file), as_json)
-
-
-@contextmanager
-def _workspace(keep: Path | None) -> Iterator[Path]:
-    if keep:
-        keep.mkdir(parents=True, exist_ok=True)
-        yield keep.resolve()
-    else:
-        with tempfile.TemporaryDirectory(prefix="groundwell-bench-") as scratch:
-            # Under root, PostgreSQL runs as `nobody`, who has to pass through.
-            Path(scratch).chmod(0o711)
-            yield Path(scratch)
 
 
 def _index(

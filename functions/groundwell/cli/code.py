@@ -28,9 +28,12 @@ def architecture(
 
 
 def summary(
-    path: Annotated[str, typer.Argument(metavar="PATH", help="A file in the project.")],
+    location: Annotated[
+        str, typer.Argument(metavar="PATH", help="A file, or PATH:FIRST-LAST for a part of it.")
+    ],
     project: options.Project = None,
     contract: options.Contract = None,
+    source_id: options.SourceId = None,
     budget: options.Budget = None,
     as_json: options.Json = False,
 ) -> None:
@@ -40,8 +43,9 @@ def summary(
 
     session = open_session()
     scope = session.scope(project, contract)
-    fields = {"path": session.stored_path(scope, path), "budget": budget}
-    terminal.show_reply(session.send(routes.FILE_SUMMARY, scope, fields), as_json)
+    path, lines = _split(location)
+    fields = {"path": session.stored_path(scope, path), "sourceId": source_id, "budget": budget}
+    terminal.show_reply(session.send(routes.FILE_SUMMARY, scope, fields | lines), as_json)
 
 
 def source(
@@ -57,6 +61,7 @@ def source(
     ] = None,
     project: options.Project = None,
     contract: options.Contract = None,
+    source_id: options.SourceId = None,
     budget: options.Budget = None,
     as_json: options.Json = False,
 ) -> None:
@@ -64,19 +69,19 @@ def source(
     from groundwell.api import routes
     from groundwell.cli.progress import open_session
 
-    if location is None and name is None:
+    if location is None and name is None and source_id is None:
         raise InvalidRequestError("There is nothing to read.", "Give a path or --name.")
     session = open_session()
     scope = session.scope(project, contract)
-    fields: dict[str, object] = {"qualifiedName": name, "budget": budget}
-    if location and (cited := _LINES.fullmatch(location)):
-        location = cited["path"]
-        fields |= {"startLine": int(cited["start"]), "endLine": int(cited["end"] or cited["start"])}
+    fields: dict[str, object] = {"qualifiedName": name, "sourceId": source_id, "budget": budget}
     if location is not None:
-        fields["path"] = session.stored_path(scope, location)
+        path, lines = _split(location)
+        fields |= {"path": session.stored_path(scope, path), **lines}
     reply = session.send(routes.SOURCE, scope, fields)
     if not as_json:
         cite = f"{reply.path}:{reply.start_line}-{reply.end_line} of {reply.total_lines:,} lines"
+        if reply.next_line:
+            cite += f"; the budget cut it short, and the rest begins on line {reply.next_line}"
         terminal.show(terminal.line(cite, "dim"), stderr=True)
     terminal.show_reply(reply, as_json)
 
@@ -84,6 +89,8 @@ def source(
 def references(
     name: Annotated[str, typer.Argument(metavar="NAME", help="An identifier.")],
     project: options.Project = None,
+    glob: options.Glob = None,
+    offset: Annotated[int, typer.Option(min=0, metavar="N", help="Pass over this many uses.")] = 0,
     budget: options.Budget = None,
     as_json: options.Json = False,
 ) -> None:
@@ -93,5 +100,13 @@ def references(
 
     session = open_session()
     scope = session.scope(project, None, ("code",))
-    reply = session.send(routes.REFERENCES, scope, {"name": name, "budget": budget})
-    terminal.show_reply(reply, as_json)
+    fields = {"name": name, "path": glob, "offset": offset, "budget": budget}
+    terminal.show_reply(session.send(routes.REFERENCES, scope, fields), as_json)
+
+
+def _split(location: str) -> tuple[str, dict[str, int]]:
+    """The path, and the request's fields for the lines that follow it."""
+    if cited := _LINES.fullmatch(location):
+        first, last = int(cited["start"]), int(cited["end"] or cited["start"])
+        return cited["path"], {"startLine": first, "endLine": last}
+    return location, {}
