@@ -24,6 +24,13 @@ OnlyProject = Annotated[
 OnlyContract = Annotated[
     str | None, typer.Option("--contract", "-c", metavar="NAME", help="Only this contract.")
 ]
+Glob = Annotated[
+    str | None, typer.Option("--path", metavar="GLOB", help="Only paths such as 'src/**/*.ts'.")
+]
+SourceId = Annotated[
+    str | None,
+    typer.Option(metavar="KEY", help="A hit's sourceId, for documents that share a path."),
+]
 Budget = Annotated[
     int | None, typer.Option(min=1, metavar="TOKENS", help="The most tokens to return.")
 ]
