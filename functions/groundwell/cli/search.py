@@ -11,9 +11,6 @@ Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="T
 Mode = Annotated[
     Literal["hybrid", "keyword", "vector"], typer.Option(help="What the ranking uses.")
 ]
-Glob = Annotated[
-    str | None, typer.Option("--path", metavar="GLOB", help="Only paths such as 'src/**/*.ts'.")
-]
 Language = Annotated[str | None, typer.Option(metavar="NAME", help="Only code in this language.")]
 Entity = Annotated[
     Literal["module", "class", "function", "method"] | None,
@@ -34,7 +31,7 @@ def search(
     contract: options.Contract = None,
     limit: Limit = 10,
     mode: Mode = "hybrid",
-    glob: Glob = None,
+    glob: options.Glob = None,
     language: Language = None,
     entity: Entity = None,
     types: Types = None,
@@ -76,9 +73,10 @@ def why(
     ],
     project: options.Project = None,
     contract: options.Contract = None,
+    source_id: options.SourceId = None,
     limit: Limit = 10,
     mode: Mode = "hybrid",
-    glob: Glob = None,
+    glob: options.Glob = None,
     language: Language = None,
     entity: Entity = None,
     types: Types = None,
@@ -104,9 +102,8 @@ def why(
         reply = WhyReply(text=left_out, freshness=freshness, verdict="absent")
     else:
         fields = _ranking(limit, mode, language, entity, types, since, until, recent)
-        reply = session.send(
-            routes.WHY, scope, {**fields, "query": query, "path": path, "pathFilter": glob}
-        )
+        fields |= {"query": query, "path": path, "pathFilter": glob, "sourceId": source_id}
+        reply = session.send(routes.WHY, scope, fields)
     terminal.show_reply(reply, as_json)
 
 
