@@ -273,3 +273,15 @@ create type groundwell.code_candidate as (
   keyword double precision,
   vector double precision
 );
+
+-- How strongly a window holds one of a query's terms or, without a term, is close to its vector.
+create type groundwell.evidence as (
+  document_id bigint,
+  ordinal integer,
+  windows_before integer,
+  windows_after integer,
+  term integer,
+  -- The term's share of the query's weight.
+  share double precision,
+  strength double precision
+);

@@ -42,7 +42,9 @@ as $$
 #variable_conflict use_column
 begin
   return query
-  with near as (select * from groundwell.vector_scores(p_access, p_question, p_depth) with ordinality),
+  with near as (
+    select * from groundwell.vector_scores(p_access, p_question, p_depth) with ordinality
+  ),
   typical as (
     -- A handful of windows say little about what is typical.
     select min(score) filter (where ordinality <= p_access.chunk_count / 2 + 1)
@@ -57,6 +59,37 @@ begin
 end;
 $$;
 
+-- One item for each of the query's words in a match, and one without a term for its closeness.
+create or replace function groundwell.gather_evidence(
+  p_access groundwell.access, p_question groundwell.question, p_depth integer
+)
+returns groundwell.evidence[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set jit = off
+as $$
+begin
+  return array(
+    with asked as materialized (
+      select term, weight, weight / sum(weight) over () as share,
+        format('{%s:1}/1000000000', term)::sparsevec as alone
+      from groundwell.subject_terms(p_access.scope_id, p_question.words)
+    )
+    select row(document_id, ordinal, c.windows_before, c.windows_after, e.*)::groundwell.evidence
+    from groundwell.knowledge_matches(p_access, p_question, (
+      select concat('{', string_agg(term || ':' || weight::real, ','), '}/1000000000')::sparsevec
+      from asked), p_depth) m,
+    lateral (
+      select x.terms, x.windows_before, x.windows_after from groundwell.chunks x
+      where x.document_id = m.document_id and x.ordinal = m.ordinal offset 0) c,
+    lateral (
+      select term, share, inner_product(c.terms, alone) as strength from asked where m.has_words
+      union all
+      select null, null, m.closeness) e
+    where e.strength > 0 or (e.term is null and e.strength is not null));
+end;
+$$;
+
 -- With prefer_recent: half as much again for the newest match, fading by half every 90 days.
 create or replace function groundwell.recency_boosts(p_document_ids bigint[])
 returns table (document_id bigint, boost float8)
@@ -65,19 +98,22 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   return query
-  select id, 0.5 * 0.5 ^ least(extract(epoch from max(dated) over () - dated)::float8 / 86400 / 90, 99)
+  select id,
+    0.5 * 0.5 ^ least(extract(epoch from max(dated) over () - dated)::float8 / 86400 / 90, 99)
   from groundwell.documents, least(document_date, now()) dated
   where id = any(p_document_ids) and isfinite(document_date);
 end;
 $$;
 
--- Scores each match and the windows around it. Each signal is a share of the score:
+-- Scores the matches, and those of the listed windows that are within their reach. Each
+-- signal is a share of the score:
 --   keyword   BM25 of the window's surroundings; 1 for the best
 --   vector    closeness of the surroundings; 1 for the best
 --   fullness  for a window that alone holds nearly all of the query, which its surroundings
 --             would otherwise dilute
 create or replace function groundwell.score_windows(
-  p_access groundwell.access, p_question groundwell.question, p_depth integer
+  p_evidence groundwell.evidence[], p_question groundwell.question,
+  p_document_ids bigint[], p_ordinals integer[]
 )
 returns table (
   document_id bigint, ordinal integer, windows_before integer, is_match boolean, score float8,
@@ -86,6 +122,8 @@ returns table (
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 set work_mem = '64MB'
+-- The planner cannot tell how long the arrays are.
+set enable_nestloop = off
 set jit = off
 as $$
 #variable_conflict use_column
@@ -100,47 +138,36 @@ declare
     array(select weight_so_far from groundwell.nearness() order by distance);
 begin
   return query
-  with asked as materialized (
-    select term, weight, format('{%s:1}/1000000000', term)::sparsevec as alone
-    from groundwell.subject_terms(p_access.scope_id, p_question.words)
-  ),
-  matches as materialized (
-    select m.*, c.terms, c.windows_before, c.windows_after
-    from groundwell.knowledge_matches(p_access, p_question, (
-      select concat('{', string_agg(term || ':' || weight::real, ','), '}/1000000000')::sparsevec
-      from asked), p_depth) m,
-    lateral (
-      select * from groundwell.chunks x
-      where x.document_id = m.document_id and x.ordinal = m.ordinal offset 0) c
-  ),
-  -- A row for each of the query's words in a match, and one without a term for its closeness.
-  evidence as materialized (
-    select document_id, ordinal, windows_before, windows_after, term, weight, strength
-    from matches, asked, inner_product(terms, alone) strength
-    where has_words and strength > 0
-    union all
-    select document_id, ordinal, windows_before, windows_after, null, null, closeness
-    from matches where closeness is not null
+  with evidence as materialized (select * from unnest(p_evidence)),
+  -- Joining by stretches of the document keeps a long one from comparing every pair.
+  targets as materialized (
+    select document_id, ordinal, ordinal / c_reach + side as stretch
+    from (
+      select document_id, ordinal from evidence
+      union
+      select * from unnest(p_document_ids, p_ordinals)
+    ) listed, (values (-1), (0), (1)) sides (side)
   ),
   spread as (
-    select document_id, ordinal + distance as ordinal, term, min(weight) as weight,
+    select t.document_id, t.ordinal, term, min(share) as share,
       min(windows_before + distance) as windows_before,
       min(windows_after - distance) as windows_after,
       sum(strength * c_nearness[distance + c_reach + 1]) as strength,
       bool_or(distance = 0) as is_here
-    from (
-      select *, generate_series(-least(windows_before, c_reach), least(windows_after, c_reach))
-        as distance
-      from evidence) reached
+    from evidence e
+    join targets t on t.document_id = e.document_id and t.stretch = e.ordinal / c_reach,
+      lateral (select t.ordinal - e.ordinal as distance) apart
+    where distance between -least(windows_before, c_reach) and least(windows_after, c_reach)
     group by 1, 2, 3
   ),
   -- `length` is 1 in the middle of a long section, and less where there are fewer neighbours.
   surroundings as (
-    select document_id, ordinal, min(windows_before) as windows_before, bool_or(is_here) as is_match,
-      sum(weight * strength
+    select document_id, ordinal, min(windows_before) as windows_before,
+      bool_or(is_here) as is_match,
+      sum(share * strength
         / (strength + c_saturation * (1 - c_length_effect + c_length_effect * length))) as words,
       sum(strength / length ^ c_length_effect) filter (where term is null) as closeness,
-      sum(weight) filter (where is_here) as weight_here
+      sum(share) filter (where is_here) as share_here
     from spread, lateral (
       select (c_so_far[c_reach + 1 + least(windows_before, c_reach)]
         - coalesce(c_so_far[c_reach - least(windows_after, c_reach)], 0))
@@ -151,7 +178,7 @@ begin
     select document_id, ordinal, windows_before, is_match,
       coalesce(words / max(words) over (), 0) as keyword,
       coalesce(closeness / nullif(max(closeness) over (), 0), 0) as vector,
-      coalesce(1.5 * (weight_here / (select sum(weight) from asked)) ^ 6, 0) as fullness
+      coalesce(1.5 * share_here ^ 6, 0) as fullness
     from surroundings
   )
   select document_id, ordinal, windows_before, is_match, relevance * (1 + coalesce(boost, 0)),
@@ -159,7 +186,7 @@ begin
   from signals
   cross join lateral (select keyword + vector + fullness as relevance) summed
   left join groundwell.recency_boosts(array(
-    select distinct document_id from matches where p_question.filters -> 'prefer_recent' = 'true'
+    select distinct document_id from evidence where p_question.filters -> 'prefer_recent' = 'true'
   )) using (document_id);
 end;
 $$;
@@ -177,8 +204,9 @@ begin
   select w.document_id, w.ordinal, w.score, jsonb_strip_nulls(jsonb_build_object(
     'keyword', w.keyword, 'vector', w.vector,
     'fullness', w.fullness, 'recency', nullif(w.recency, 0)))
-  from groundwell.score_windows(p_access, p_question, greatest(300, p_limit)) w
-  where w.is_match
+  from groundwell.score_windows(
+    groundwell.gather_evidence(p_access, p_question, greatest(300, p_limit)), p_question, '{}', '{}'
+  ) w
   order by w.score desc, w.document_id desc, w.ordinal limit p_limit;
 end;
 $$;

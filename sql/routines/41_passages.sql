@@ -6,7 +6,7 @@ create or replace function groundwell.search_windows(
   p_access groundwell.access, p_query text, p_embedding vector, p_model text, p_filters jsonb,
   p_spots integer
 )
-returns jsonb
+returns json
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 set work_mem = '64MB'
@@ -18,46 +18,52 @@ declare
   c_margin constant integer := 6;
   v_question groundwell.question :=
     groundwell.ask('knowledge', p_query, p_embedding, p_model, p_filters);
+  v_evidence groundwell.evidence[];
 begin
   perform groundwell.check_limit(
     'p_spots', p_spots, 12 * (groundwell.collection_named('knowledge')).max_limit);
+  v_evidence := groundwell.gather_evidence(
+    groundwell.narrow(p_access, v_question.filters), v_question, greatest(300, c_spot * p_spots));
   return (
-    with scored as materialized (
-      select *, ordinal - windows_before % c_spot as spot
-      from groundwell.score_windows(
-        groundwell.narrow(p_access, v_question.filters), v_question, greatest(300, c_spot * p_spots))
-    ),
-    spots as materialized (
-      select document_id, spot, min(ordinal - windows_before) as section
-      from scored where is_match
+    with spots as materialized (
+      select document_id, ordinal - windows_before % c_spot as spot,
+        min(ordinal - windows_before) as section
+      from groundwell.score_windows(v_evidence, v_question, '{}', '{}')
       group by 1, 2 order by max(score) desc, 1 desc, 2 limit p_spots
     ),
-    wanted as (
+    wanted as materialized (
       select document_id, section, ordinal,
         bool_or(ordinal - spot between 0 and c_spot - 1) as in_spot
       from spots, generate_series(spot - c_margin, spot + c_spot - 1 + c_margin) ordinal
       group by 1, 2, 3
-    )
-    select jsonb_build_object(
-      'freshness', groundwell.freshness(p_access),
-      'more', (select count(*) = p_spots from spots),
-      'windows', coalesce(jsonb_agg(to_jsonb(details) || jsonb_build_object(
-        'document_id', s.document_id, 'ordinal', s.ordinal, 'windows_before', s.windows_before,
-        'is_match', s.is_match and w.in_spot, 'score', s.score, 'context', (
+    ),
+    -- Scoring the neighbours of every match, not just of the best, doubled the time.
+    scored as (
+      select s.*, w.in_spot
+      from groundwell.score_windows(v_evidence, v_question,
+        array(select document_id from wanted), array(select ordinal from wanted)) s
+      join wanted w using (document_id, ordinal)
+      where w.section = s.ordinal - s.windows_before
+    ),
+    windows as (
+      select s.document_id, s.ordinal, s.windows_before, s.score,
+        s.is_match and s.in_spot as is_match, details.*, (
           select t.context from groundwell.chunk_texts t
           where t.document_id = s.document_id and t.ordinal = s.ordinal)
-      ) order by s.document_id, s.ordinal), '[]'))
-    from wanted w
-    join scored s on (s.document_id, s.ordinal, s.ordinal - s.windows_before)
-      = (w.document_id, w.ordinal, w.section)
-    cross join groundwell.chunk_details(s.document_id, s.ordinal) details);
+      from scored s, groundwell.chunk_details(s.document_id, s.ordinal) details
+    )
+    select json_build_object(
+      'freshness', groundwell.freshness(p_access),
+      'more', (select count(*) = p_spots from spots),
+      'windows', coalesce(json_agg(windows order by document_id, ordinal), '[]'))
+    from windows);
 end;
 $$;
 
 create or replace function public.groundwell_search_windows(
   p_scope text, p_query text, p_embedding vector, p_model text, p_filters jsonb, p_spots integer
 )
-returns jsonb
+returns json
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
