@@ -50,14 +50,15 @@ class Client:
     """
 
     def __init__(self, url: str, token: str, *, timeout: float = 300) -> None:
-        """`url` is an API URL that serves `/functions/v1/`, or a template that holds `{name}`
-        where a function's name goes. `token` is a user's access token or the service key."""
+        """`url` is an API URL that serves `/functions/v1/`, a template that holds `{name}`
+        where a function's name goes, or the `NAME=URL,...` pairs that `groundwell deploy` prints.
+        `token` is a user's access token or the service key."""
         if not (token and token.isascii() and token.isprintable() and " " not in token):
             raise errors.ConfigurationError(
                 "The token is empty or holds a character that no token has.",
                 "Give the token alone, without `Bearer` or a line end.",
             )
-        self._url = url if "{name}" in url else f"{url.rstrip('/')}/functions/v1/{{name}}"
+        self._url = url
         try:
             host = httpx.URL(self._address("assemble-context")).host
         except httpx.InvalidURL as error:
@@ -155,7 +156,7 @@ class Client:
             return _parse(route.reply.model_validate_json, response.read())
 
     def _address(self, function: str, path: str = "/") -> str:
-        return self._url.replace("{name}", function).rstrip("/") + path.rstrip("/")
+        return function_url(self._url, function) + path.rstrip("/")
 
     @contextlib.contextmanager
     def _post(self, function: str, path: str, request: Request) -> Iterator[httpx.Response]:
@@ -175,6 +176,23 @@ class Client:
             raise errors.InvalidRequestError(
                 "The request holds text that is not valid Unicode.", "Send it as UTF-8."
             ) from error
+
+
+def function_url(location: str, function: str) -> str:
+    """One function's address, from any of the forms that `Client` takes."""
+    if "=" not in location.partition("://")[0]:
+        template = (
+            location if "{name}" in location else f"{location.rstrip('/')}/functions/v1/{{name}}"
+        )
+        return template.replace("{name}", function).rstrip("/")
+    for pair in location.split(","):
+        name, _, url = pair.partition("=")
+        if name.strip() == function:
+            return url.strip().rstrip("/")
+    raise errors.ConfigurationError(
+        f"The functions' URLs name no {function}.",
+        f"Add {function}=URL to GROUNDWELL_FUNCTIONS_URL; `groundwell deploy` prints it.",
+    )
 
 
 def build_request(kind: type[RequestT], fields: Mapping[str, object]) -> RequestT:

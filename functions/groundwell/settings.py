@@ -22,7 +22,8 @@ class Settings(BaseModel):
     supabase_url: str | None = None
     """A Supabase project's API URL. Commands use the embedded stack unless this is set."""
     functions_url: str | None = None
-    """Where the functions are served, with `{name}` standing for a function's name."""
+    """Where the functions are served: a URL in which `{name}` stands for a function's name, or
+    `NAME=URL` pairs with commas between them, as `groundwell deploy` prints."""
     database_url: str | None = Field(default=None, repr=False)
     """A direct connection to that project, for migrations and for `index` and `ingest`."""
     anon_key: str | None = Field(default=None, repr=False)
@@ -85,6 +86,24 @@ class Settings(BaseModel):
     # Workers
     worker_deadline_seconds: PositiveFloat = 240
     """A worker takes no new work after this long. Keep it a minute below the cloud's timeout."""
+
+    # Deployment
+    deploy_name: str = Field(default="groundwell", pattern=r"^[a-z]([a-z0-9-]{0,11}[a-z0-9])?$")
+    """Starts the name of every cloud resource: up to 13 lower-case letters, digits and hyphens.
+    Give each Supabase project its own."""
+    deploy_folder: Path = Field(default_factory=lambda: Path.home() / ".groundwell-deployments")
+    """Where OpenTofu's files and state are kept."""
+    deploy_max_requests: PositiveInt = 96
+    """The most requests that `assemble-context` and `agent-handler` each serve at once."""
+    gcp_project: str | None = None
+    """The id of the Google Cloud project to deploy to."""
+    gcp_region: str | None = None
+    """Its region, such as `us-east1`. Choose the one nearest to the database."""
+    aws_region: str | None = None
+    """The AWS region to deploy to, such as `us-east-1`."""
+    aws_reserve_concurrency: bool = True
+    """Whether to reserve, and so to limit, each Lambda function's concurrency. A new account's
+    quota may be too low for that."""
 
     # Limits
     max_code_bytes: PositiveInt = 2 * MEGABYTE

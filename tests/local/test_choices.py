@@ -67,7 +67,7 @@ def test_a_log_stays_bounded_while_it_is_written(tmp_path):
 def test_postgres_is_installed_once_and_afresh_after_a_failure(tmp_path, monkeypatch):
     found_leftovers = []
 
-    def install(prefix, report):
+    def install(prefix, *_):
         found_leftovers.append(prefix.exists())
         prefix.mkdir()
         if len(found_leftovers) == 1:

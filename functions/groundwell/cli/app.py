@@ -14,6 +14,7 @@ from groundwell.cli import (
     context,
     database,
     demo,
+    deploy,
     indexing,
     mcp,
     search,
@@ -42,6 +43,8 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     stack.status,
     stack.token,
     indexing.retry,
+    deploy.deploy,
+    deploy.bundle,
 )
 for _command in _COMMANDS:
     app.command()(_command)

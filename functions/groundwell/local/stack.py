@@ -29,6 +29,7 @@ _NOT_FOR_FUNCTIONS = {
     *("home", "supabase_url", "functions_url", "database_url"),
     *("anon_key", "service_key", "signing_secret", "access_token", "mcp_token"),
     *("embedding_model", "code_model", "knowledge_model"),
+    *(name for name in Settings.model_fields if name.startswith(("deploy_", "gcp_", "aws_"))),
 }
 
 

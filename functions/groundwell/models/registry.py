@@ -32,8 +32,13 @@ def _create(model: ModelSpec, settings: Settings) -> Embedder:
         from groundwell.models.openai.embedder import OpenAIEmbedder
 
         return OpenAIEmbedder(model, settings)
-    from groundwell.models.local import LocalEmbedder
-
+    try:
+        from groundwell.models.local import LocalEmbedder
+    except ModuleNotFoundError:
+        raise ConfigurationError(
+            f"The database names the local model {model.name}, which a deployed function lacks.",
+            "Choose a hosted model with `groundwell model switch`.",
+        ) from None
     return LocalEmbedder(model)
 
 

@@ -1,0 +1,1 @@
+"""Builds the functions' bundles and deploys them to Cloud Run or Lambda."""

@@ -1,0 +1,65 @@
+"""What a deploy reads from the database, and what it leaves there."""
+
+from dataclasses import dataclass, field
+from typing import LiteralString
+
+from groundwell.deploy.connection import connect
+from groundwell.deploy.plan import make_plan
+from groundwell.deploy.session import SchemaSession
+from groundwell.errors import ConflictError
+from groundwell.resources import resource_path
+
+_COLLECTIONS = """
+select c.name, c.max_workers, serving.spec, coming.spec
+from groundwell.collections c
+left join groundwell.models serving on serving.id = c.model_id
+left join groundwell.models coming on coming.id = c.next_model_id
+"""
+_SIGNING_SECRET = """
+select decrypted_secret from vault.decrypted_secrets where name = 'groundwell_signing_secret'
+"""
+
+
+@dataclass(frozen=True)
+class CollectionState:
+    max_workers: int
+    model: str | None
+    next_model: str | None
+
+
+@dataclass(frozen=True)
+class Database:
+    """Each call connects anew, since minutes pass between them."""
+
+    url: str = field(repr=False)
+
+    def collections(self) -> dict[str, CollectionState]:
+        """Refuses a database whose SQL is not this release's."""
+        with connect(self.url) as connection:
+            ledger = SchemaSession(connection).read_ledger()
+            if not make_plan(resource_path("sql"), (), ledger).is_empty:
+                raise ConflictError(
+                    "The database does not have this release's SQL.",
+                    "Run `groundwell db migrate` first.",
+                    code="schema_mismatch",
+                )
+            return {
+                name: CollectionState(*rest) for name, *rest in connection.execute(_COLLECTIONS)
+            }
+
+    def signing_secret(self) -> str | None:
+        with connect(self.url) as connection:
+            return next((secret for (secret,) in connection.execute(_SIGNING_SECRET)), None)
+
+    def set_signing_secret(self, secret: str) -> None:
+        self._execute("select groundwell.set_signing_secret(%s)", secret)
+
+    def set_worker_url(self, collection: str, url: str) -> None:
+        self._execute("select groundwell.set_worker_url(%s, %s)", collection, url)
+
+    def set_model(self, collection: str, spec: str) -> None:
+        self._execute("select groundwell.set_model(%s, %s)", collection, spec)
+
+    def _execute(self, query: LiteralString, *parameters: str) -> None:
+        with connect(self.url) as connection:
+            connection.execute(query, parameters)
