@@ -107,7 +107,7 @@ def _blueprint(client: Client, project_id: str, folder: Path) -> dict[str, Any]:
 def _look_ups(client: Client, project_id: str, places: dict[str, Place]) -> dict[str, int]:
     times: dict[str, list[float]] = defaultdict(list)
     for name, (path, _) in places.items():
-        calls = {
+        calls: dict[str, Callable[..., object]] = {
             "sourceMs": partial(client.source, path, qualified_name=name),
             "fileSummaryMs": partial(client.file_summary, path),
             "referencesMs": partial(client.references, name),

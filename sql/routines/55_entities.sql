@@ -141,7 +141,16 @@ returns table (
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
-  select m.*
+  select
+    m.entity_type,
+    m.name,
+    m.qualified_name,
+    m.file_path,
+    m.line_number,
+    m.signature,
+    m.docstring,
+    m.keywords,
+    m.score
   from groundwell.entity_matches(groundwell.access_to('code', p_project_id), p_query, p_limit) as m;
 end;
 

@@ -19,7 +19,7 @@ declare
   v_unknown text[];
 begin
   v_unknown := array(
-    select m[1] from regexp_matches(v_spans, '\w+', 'g') m
+    select m[1] from regexp_matches(v_spans, '\m\w{1,100}\M', 'g') m
     except
     select name from groundwell.entities where document_id = any(p_access.document_ids)
     except
@@ -36,6 +36,7 @@ begin
           offset 0) p (pattern),
         groundwell.chunk_texts t, regexp_matches(t.content, p.pattern, 'g') m
       where t.document_id = d.id
+      -- Those past what one pattern can hold get the benefit of the doubt.
       except
       select unnest(v_unknown[501:]));
   end if;
@@ -55,7 +56,8 @@ begin
       class.details ? 'bases' or exists (
         select from groundwell.entities e
         where e.document_id = class.document_id
-          and (e.ordinal = class.ordinal or split_part(e.details ->> 'parent', '.', -1) = class.name)
+          and (e.ordinal = class.ordinal
+            or split_part(e.details ->> 'parent', '.', -1) = class.name)
           and (e.name = pair.member or pair.member = any(e.used_names)))));
 end;
 $$;
@@ -129,9 +131,10 @@ begin
       'variables', array(select jsonb_object_keys(m.details -> 'variables')),
       'definitions', coalesce(d.list, '[]'), 'uses', coalesce(u.names, '[]')
     ) order by m.title collate "C", m.source_key), '[]')
+    -- A full join is never a nested loop, which a new project's statistics would make quadratic.
     from modules m
-    left join defined d using (document_id)
-    left join uses u using (document_id));
+    full join defined d using (document_id)
+    full join uses u using (document_id));
 end;
 $$;
 
@@ -169,8 +172,8 @@ begin
         order by title collate "C", source_key), '{}')
       from groundwell.documents
       where id = any(p_access.document_ids) and file_role in ('source', 'docs', 'config')
-        and split_part(title, '/', -1)
-          ~* '^(readme(\.\w+)?|(package|[jt]sconfig[\w.]*)\.json|(pyproject|cargo)\.toml|go\.mod)$'),
+        and split_part(title, '/', -1) ~*
+          '^(readme(\.\w+)?|(package|[jt]sconfig[\w.]*)\.json|(pyproject|cargo)\.toml|go\.mod)$'),
     'notes', case when v_notes.title is not null then json_build_object(
       'path', v_notes.title, 'lines', v_notes.lines, 'text', v_notes.text,
       'unknown_names', groundwell.unknown_names(p_access, v_notes.text)) end);

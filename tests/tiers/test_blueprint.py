@@ -63,6 +63,8 @@ SERVICE = {
     ),
     "db/001.sql": (
         "create table buyers (id uuid, team_id uuid references teams (id));\n"
+        "do $$ begin if true then\n  create table teams (id uuid); -- create table no;\n"
+        "end if; end $$;\n"
         "create function public.top_buyers() returns int language sql as $$ select 1 $$;\n"
     ),
     "tests/test_web.py": "def test_listing(): ...\n",
@@ -137,6 +139,7 @@ def test_it_lists_data_models_and_entry_points(shared_api):
     for expected in (
         "Invoice(buyer -> Buyer, cents)",
         "table buyers(id, team_id -> teams)",
+        "table teams(id)",
         "store runs store.cli:main",
         "Commands in store/cli.py: export",
         "Routes in store/web.py: GET /invoices -> list_invoices\n",
@@ -151,7 +154,7 @@ def test_it_lists_data_models_and_entry_points(shared_api):
         "Generated: 1 file in store/",
     ):
         assert expected in text
-    assert not re.search("test_listing|with_metaclass|Wire", text)
+    assert not re.search("test_listing|with_metaclass|Wire|table no", text)
 
 
 def test_imports_are_resolved_to_the_files_that_define_their_names(shared_api):

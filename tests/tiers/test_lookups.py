@@ -1,10 +1,15 @@
+import asyncio
 import random
 import re
 
+import mcp
 import pytest
 
+from groundwell.mcp.server import Server
+from groundwell.mcp.target import Target
 from groundwell.tokens import estimate_tokens
 from tests.support.projects import Project
+from tests.support.providers import FakeOpenAI
 
 AWKWARD = {
     "crlf.py": "".join(f"def f{n}():\r\n    return '😀{n}'\r\n\r\n" for n in range(300)),
@@ -211,6 +216,25 @@ class TestReferences:
         assert rest["omitted"] == 0
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "narrower"),
+    [
+        ("find_references", {"name": "log"}, {"path": "small/"}),
+        ("file_summary", {"file_path": "big/parts.py"}, {"start_line": 1, "end_line": 50}),
+    ],
+)
+def test_over_mcp_a_long_answer_fits_and_can_be_narrowed(long, tool, arguments, narrower):
+    async def ask():
+        async with mcp.Client(Server(long.api.settings, Target(project=long.id))) as client:
+            replies = [await client.call_tool(tool, arguments | more) for more in ({}, narrower)]
+            return [reply.content[0].text for reply in replies]
+
+    wide, narrow = asyncio.run(ask())
+    assert 2500 < estimate_tokens(wide) <= 3000
+    assert re.search(r"Left out: 4,\d{3} .*Narrow with", wide)
+    assert "Left out" not in narrow
+
+
 class TestWhy:
     def test_a_rank_agrees_with_the_search_and_its_shares_add_up(self, shop):
         hits = shop.ask("search", query="add tax")["hits"]
@@ -257,6 +281,15 @@ class TestWhy:
         filtered = ask_memos(memos, "why", 2, **question, sourceType="note", dateFrom="2026-02-01")
         assert filtered["filters"] == ["dateFrom"]
         assert "it is dated 2026-01-05" in filtered["text"]
+
+    def test_vectors_have_their_share_even_with_no_word_in_common(self, api):
+        with FakeOpenAI() as provider:
+            api.configure(**provider.settings)
+            api.set_model(provider.spec, "code")
+            project = Project(api, {"tax.py": "def add_tax(): ...\n", "cart.py": "CART = []\n"})
+            reply = project.ask("why", query="tax", path="cart.py", waitMs=20_000)
+        assert (reply["verdict"], reply["missingWords"]) == ("ranked", ["tax"])
+        assert "(vector 100%)" in reply["text"]
 
 
 class TestEntities:

@@ -65,6 +65,8 @@ def read_sql(source: str) -> Outline:
             names.pop(definition.name, None)
             outline.definitions.append(definition)
         (definition or outline).references.update(names)
+        inner = (_definition(source, lines, each) for each in _created_in_block(source, statement))
+        outline.definitions.extend(filter(None, inner))
     header = re.match(r"\s*((?:--[^\n]*\n)++)", source)
     if header and not (outline.definitions and outline.definitions[0].comment_line == 1):
         outline.docstring = comment_text(header[1].splitlines())
@@ -91,6 +93,20 @@ def _statements(source: str) -> Iterator[_Statement]:
             statement = _Statement([], [])
     if statement.tokens:
         yield statement
+
+
+def _created_in_block(source: str, statement: _Statement) -> Iterator[_Statement]:
+    """The CREATE statements of a DO block, where migrations put what may exist already."""
+    body = next((token for token in statement.tokens if token["body"]), None)
+    if body is None or statement.tokens[0][0].lower() != "do":
+        return
+    tokens: list[re.Match[str]] = []
+    for token in _TOKEN.finditer(source, *body.span("inside")):
+        if token.lastgroup != "comment" and (tokens or token[0].lower() == "create"):
+            tokens.append(token)
+        if tokens and token[0] == ";":
+            yield _Statement([], tokens)
+            tokens = []
 
 
 def _depth_after(tokens: list[re.Match[str]], word: str, depth: int) -> int:

@@ -63,10 +63,11 @@ def _render(
     request: ReferencesRequest, name: str, places: Places, definitions: int, uses: int
 ) -> str:
     matching = f" matching {one_line(request.path)}" if request.path else ""
+    how = "name" if name == request.name else "name, the last part alone"
     head = (
         f"{one_line(name)}: {counted(places.definition_count, 'definition')} and "
         f"{counted(places.use_count, 'use')} in {counted(places.file_count, 'file')}{matching}. "
-        "Matched by name, case and all, so namesakes, comments and strings count too."
+        f"Matched by {how}, case and all, so namesakes, comments and strings count too."
     )
     after = f" after the first {request.offset:,}" if request.offset else ""
     return paragraphs(
