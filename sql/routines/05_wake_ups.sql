@@ -26,8 +26,9 @@ as $$
 $$;
 
 -- Anyone can read pg_net's queue, so it gets a short-lived signature and never a key.
+-- Returns the request's id in pg_net, or null if there is no worker to wake.
 create or replace function groundwell.wake(p_collection text)
-returns void
+returns bigint
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
@@ -39,9 +40,9 @@ declare
     'collection', p_collection, 'issuedAt', floor(extract(epoch from clock_timestamp()))::bigint);
 begin
   if v_url is null or v_secret is null then
-    return;
+    return null;
   end if;
-  perform net.http_post(
+  return net.http_post(
     url => v_url,
     body => v_body,
     headers => jsonb_build_object(

@@ -192,6 +192,15 @@ $$;
 
 select groundwell.grant_to_workers(array['public.groundwell_retry']);
 
-select cron.schedule('groundwell-sweep', '10 seconds', 'select groundwell.sweep()');
-select cron.schedule('groundwell-tidy', '* * * * *', 'select groundwell.tidy()');
-select cron.schedule('groundwell-reconcile', '*/15 * * * *', 'select groundwell.reconcile()');
+create or replace function groundwell.cron_jobs()
+returns table (name text, schedule text, command text)
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$
+  values
+    ('groundwell-sweep', '10 seconds', 'select groundwell.sweep()'),
+    ('groundwell-tidy', '* * * * *', 'select groundwell.tidy()'),
+    ('groundwell-reconcile', '*/15 * * * *', 'select groundwell.reconcile()')
+$$;
+
+select cron.schedule(name, schedule, command) from groundwell.cron_jobs();

@@ -87,6 +87,12 @@ class Freshness(Message):
     """Why results may be worse than usual, such as a provider that is down."""
 
     def degraded_by(self, reason: str | None) -> Self:
+        """Add a reason to the one already there, unless it says the same."""
+        earlier = self.degraded or ""
         if reason is None:
             return self
-        return self.model_copy(update={"fresh": False, "degraded": self.degraded or reason})
+        if reason in earlier:
+            reason = earlier
+        elif earlier not in reason:
+            reason = f"{earlier} {reason}"
+        return self.model_copy(update={"fresh": False, "degraded": reason})

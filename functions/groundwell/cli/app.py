@@ -15,6 +15,7 @@ from groundwell.cli import (
     database,
     demo,
     deploy,
+    doctor,
     indexing,
     mcp,
     search,
@@ -43,6 +44,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     stack.status,
     stack.token,
     indexing.retry,
+    doctor.doctor,
     deploy.deploy,
     deploy.bundle,
 )

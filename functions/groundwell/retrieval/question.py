@@ -10,6 +10,7 @@ from groundwell.retrieval.caller import Caller
 from groundwell.store.scopes import describe_scope
 from groundwell.store.search import Question
 
+KEYWORDS_ONLY = "This search used keywords only."
 _FILTERS = ("path", "language", "entity_type", "source_type", "date_from", "date_to")
 
 
@@ -36,7 +37,7 @@ def prepare_question(caller: Caller, request: SearchRequest) -> tuple[Question, 
             embedder = embedder_for(scope.model, caller.settings)
             embedding = embedder.embed_query(request.query, request.collection)
     except GroundwellError as error:
-        return by_keywords, f"This search used keywords only. {error}"
+        return by_keywords, f"{KEYWORDS_ONLY} {error}"
     words = None if request.mode == "vector" else request.query
     return Question(words, embedding, scope.model, filters), None
 

@@ -1,0 +1,62 @@
+"""`doctor`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from groundwell.cli import options, terminal
+
+if TYPE_CHECKING:
+    from groundwell.deploy.doctor import Finding
+
+_STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
+
+
+def doctor(
+    timeout: Annotated[
+        int, typer.Option(min=1, max=120, metavar="SECONDS", help="How long each step may wait.")
+    ] = 60,
+    as_json: options.Json = False,
+) -> None:
+    """Check the installation, from its extensions to a search, and say how to mend each fault.
+
+    It indexes one row of a table of its own, and removes both. The exit status is 1 if a check
+    fails.
+    """
+    from groundwell.cli.progress import open_session
+    from groundwell.deploy.doctor import examine
+
+    connection = open_session(writing=True).connection
+    is_service = connection.settings.access_token is None
+    findings = examine(
+        connection.require_database_url(), connection.client if is_service else None, timeout
+    )
+    if as_json:
+        reply = as_reply(findings)
+        terminal.show_json(reply)
+        healthy = reply["ok"]
+    else:
+        healthy = show_findings(findings)
+    if not healthy:
+        raise typer.Exit(1)
+
+
+def as_reply(findings: "Iterable[Finding]") -> dict[str, object]:
+    checks = [asdict(finding) for finding in findings]
+    return {"ok": all(check["status"] != "failed" for check in checks), "checks": checks}
+
+
+def show_findings(findings: "Iterable[Finding]") -> bool:
+    """Print each as it comes, and return whether none failed."""
+    failures = 0
+    for finding in findings:
+        failures += finding.status == "failed"
+        status = (f"{finding.status:9}", _STYLES[finding.status])
+        terminal.show(Text.assemble(status, f"{finding.check:24}", terminal.line(finding.message)))
+        if finding.fix:
+            terminal.show(Text.assemble((f"{'':9}Fix: ", "bold"), terminal.line(finding.fix)))
+    terminal.show("", f"{terminal.counted(failures, 'check') if failures else 'No check'} failed.")
+    return not failures
