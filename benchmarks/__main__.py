@@ -5,6 +5,7 @@ import sys
 import typer
 
 from benchmarks import baseline, encoder, entities, quality, tiers
+from benchmarks.speed import command as speed
 from groundwell.errors import GroundwellError
 
 app = typer.Typer(help="Measure Groundwell.", no_args_is_help=True, add_completion=False)
@@ -13,6 +14,7 @@ app.command("baseline")(baseline.run)
 app.command("encoder")(encoder.run)
 app.command("entities")(entities.run)
 app.command("tiers")(tiers.run)
+app.command("speed")(speed.run)
 
 if __name__ == "__main__":
     try:

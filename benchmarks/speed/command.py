@@ -1,0 +1,48 @@
+"""Chooses measures by name, runs them and prints their results."""
+
+import importlib
+import json
+import os
+import platform
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from benchmarks.speed.results import Options, Result
+from groundwell.errors import InvalidRequestError
+
+# name: "module.function", where the function takes Options and returns a Result
+MEASURES: dict[str, str] = {}
+# Under root, PostgreSQL runs as `nobody`, who cannot enter root's home.
+_CACHE = Path(tempfile.gettempdir()) / f"groundwell-speed-{os.getuid()}"
+
+
+def run(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[MEASURE]...", help=f"By default all: {', '.join(MEASURES)}."),
+    ] = None,
+    cache: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="Keep downloads and databases here.")
+    ] = _CACHE,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Measure speed and cost against baselines, on the same data in the same run."""
+    if unknown := [name for name in names or () if name not in MEASURES]:
+        raise InvalidRequestError(
+            f"There is no measure {unknown[0]!r}.", f"Choose from {', '.join(MEASURES)}."
+        )
+    cache.mkdir(mode=0o711, parents=True, exist_ok=True)
+    options = Options(cache.resolve())
+    report: dict[str, Any] = {"cores": os.cpu_count(), "system": platform.platform()}
+    for name in names or MEASURES:
+        module, function = MEASURES[name].split(".")
+        measure = getattr(importlib.import_module(f"benchmarks.speed.{module}"), function)
+        result: Result = measure(options)
+        load = round(os.getloadavg()[0], 1)
+        report.setdefault("measures", {})[name] = result.as_json() | {"loadAverage": load}
+        typer.echo(f"{result.as_text()}\n  load average: {load}\n", err=as_json)
+    if as_json:
+        print(json.dumps(report))
