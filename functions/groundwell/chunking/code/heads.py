@@ -97,13 +97,13 @@ def default_export(node: Syntax) -> Head | None:
 def go_type(node: Syntax) -> Head | None:
     value = node.field("type")
     kinds = {"struct_type": "struct", "interface_type": "interface"}
-    return value and named(kinds.get(value.type, "type"), node.field("name"), value)
+    return named(kinds.get(value.type, "type"), node.field("name"), value) if value else None
 
 
 def go_method(node: Syntax) -> Head | None:
     name, receiver = node.field("name"), node.field("receiver")
     owner = receiver and next(receiver.find(("type_identifier",), depth=5), None)
-    return name and Head("method", name.text, name.line, (owner.text,) if owner else ())
+    return Head("method", name.text, name.line, (owner.text,) if owner else ()) if name else None
 
 
 def c_function(node: Syntax) -> Head | None:
