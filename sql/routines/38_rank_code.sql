@@ -27,8 +27,8 @@ $$;
 create or replace function groundwell.code_candidates(
   p_access groundwell.access, p_question groundwell.question, p_weights sparsevec, p_depth integer
 )
-returns groundwell.code_candidate[]
-language plpgsql stable
+returns setof groundwell.code_candidate
+language plpgsql stable rows 500
 set search_path = public, extensions, pg_temp
 set jit = off
 as $$
@@ -38,22 +38,38 @@ declare
     array(select groundwell.code_arms(p_access, p_question, p_weights, p_depth));
   v_seen bigint[] := array(select distinct c.document_id from unnest(v_found) c);
 begin
+  return query select * from unnest(v_found);
   if cardinality(v_found) < p_depth or c_enough_files <= (
     select count(*) from groundwell.documents where id = any(v_seen) and file_role = 'source')
   then
-    return v_found;
+    return;
   end if;
   select array_agg(d.id), sum(d.chunk_count) into p_access.document_ids, p_access.chunk_count
   from groundwell.documents d
   where d.id in (select unnest(p_access.document_ids) except select unnest(v_seen))
     and d.file_role in ('source', 'config', 'docs');
   if p_access.document_ids is null then
-    return v_found;
+    return;
   end if;
   -- Their vectors all trail those found before, so they earn next to nothing.
-  return v_found || array(
-    select row(c.document_id, c.ordinal, c.keyword, c.vector / 1000)::groundwell.code_candidate
-    from groundwell.code_arms(p_access, p_question, p_weights, p_depth) c);
+  return query
+  select c.document_id, c.ordinal, c.keyword, c.vector / 1000
+  from groundwell.code_arms(p_access, p_question, p_weights, p_depth) c;
+end;
+$$;
+
+create or replace function groundwell.chunk_defines(
+  p_document_id bigint, p_ordinal integer, p_entity_type text
+)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return exists (
+    select from groundwell.chunk_texts x join groundwell.entities e using (document_id)
+    where x.document_id = p_document_id and x.ordinal = p_ordinal
+      and e.entity_type = p_entity_type and e.line_number between x.start_line and x.end_line);
 end;
 $$;
 
@@ -74,26 +90,28 @@ declare
   c_chunks_a_file constant integer := 5;
   c_tiny constant float8 := 1e-9;
   v_entity_type text := p_question.filters ->> 'entity_type';
-  v_depth integer := greatest(p_limit, case when v_entity_type is null then 300 else 3000 end);
+  v_depth integer := greatest(p_limit, case when v_entity_type is null then 300 else 1500 end);
   v_weights record := groundwell.code_query_weights(p_access.scope_id, p_question.words);
   v_roles jsonb := groundwell.role_weights(p_question.words);
   v_path text := '/' || substring(p_question.words from '^\s*(?:\./)?(\S+\.\w+)\s*$');
   -- With a vector alone, the nearest chunk comes first, whatever else its file holds.
   v_support float8 := case when p_question.words is null then 0 else 0.5 end;
-  v_candidates groundwell.code_candidate[] :=
-    groundwell.code_candidates(p_access, p_question, v_weights.by_chunk, v_depth);
-  v_matching_ids bigint[] :=
-    array(select distinct c.document_id from unnest(v_candidates) c where c.keyword > 0);
 begin
   return query
-  with chunks as (
+  -- Materialized, or a low row estimate has the planner compute a step again for every file.
+  with candidates as materialized (
+    select * from groundwell.code_candidates(p_access, p_question, v_weights.by_chunk, v_depth)
+  ),
+  chunks as materialized (
     select document_id, ordinal, coalesce(d.score, 0) as definition,
       coalesce(c.keyword / greatest(max(c.keyword) over (), c_tiny), 0) as keyword,
       coalesce(c.vector / greatest(max(c.vector) over (), c_tiny), 0) as vector,
       row_number() over (partition by document_id order by c.vector desc nulls last) as nearness
-    from unnest(v_candidates) c
-    full join groundwell.definition_scores(p_access, p_question.words, v_matching_ids) d
-      using (document_id, ordinal)
+    from candidates c full join groundwell.definition_scores(
+      p_access, p_question.words,
+      array(select distinct document_id from candidates where keyword > 0)
+    ) d using (document_id, ordinal)
+    where v_entity_type is null or groundwell.chunk_defines(document_id, ordinal, v_entity_type)
   ),
   files as (
     select c.*, (v_roles -> d.file_role)::float8 as role_weight,
@@ -112,10 +130,10 @@ begin
     from (
       select * from files
       order by is_typed desc, role_weight * (keyword + vector + definition) desc, document_id
-      limit greatest(150, p_limit, v_depth / 10)
+      limit greatest(150, p_limit)
     ) f join groundwell.document_terms t using (document_id)
   ),
-  evidence as (
+  evidence as materialized (
     select document_id, role_weight, keyword,
       vector / greatest(max(vector) over (), c_tiny) as vector,
       body / greatest(max(body) over (), c_tiny) as file,
@@ -124,19 +142,14 @@ begin
       c_field_weight * symbols / greatest(max(symbols) over (), c_tiny) as symbols
     from fields
   ),
-  placed as (
+  placed as materialized (
     select document_id, ordinal, definition,
       (keyword + vector + definition) / first_value(keyword + vector + definition) over in_file
         as closeness,
       case when row_number() over in_file <= c_chunks_a_file
         then c_repeat ^ (row_number() over in_file - 1)
         else c_tiny / row_number() over in_file end as spread
-    from chunks c
-    where keyword + vector + definition > 0 and (v_entity_type is null or exists (
-      select from groundwell.chunk_texts x join groundwell.entities e using (document_id)
-      where x.document_id = c.document_id and x.ordinal = c.ordinal
-        and e.entity_type = v_entity_type and e.line_number between x.start_line and x.end_line
-      offset 0))
+    from chunks where keyword + vector + definition > 0
     window in_file as (
       partition by document_id order by keyword + vector + definition desc, ordinal)
   ),

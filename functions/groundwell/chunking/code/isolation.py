@@ -8,15 +8,17 @@ that is parsing, and end when their parent does.
 
 import atexit
 import contextlib
+import json
 import os
-import pickle
 import resource
 import signal
 import subprocess
 import sys
 from collections import deque
+from dataclasses import fields
+from typing import Any
 
-from groundwell.chunking.code.outline import Outline
+from groundwell.chunking.code.outline import Definition, Outline
 
 _SERVE = "from groundwell.chunking.code.isolation import serve; serve()"
 _INHERITED = ("PYTHON", "LD_", "DYLD_", "LC_", "LANG")
@@ -50,12 +52,16 @@ class _Child:
         assert requests is not None
         assert replies is not None
         try:
-            pickle.dump((language, source), requests)
+            requests.write(_line([language, source]))
             requests.flush()
-            outline: Outline = pickle.load(replies)
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            outline = json.loads(replies.readline())
+        except (BrokenPipeError, json.JSONDecodeError):
             return None
-        return outline
+        outline["definitions"] = [
+            Definition(**found | {"scope": tuple(found["scope"])})
+            for found in outline["definitions"]
+        ]
+        return Outline(**outline)
 
     def close(self) -> int:
         self.process.communicate()
@@ -87,9 +93,9 @@ def serve() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with contextlib.suppress(EOFError, BrokenPipeError):
-        while True:
-            language, source = pickle.load(sys.stdin.buffer)
+    with contextlib.suppress(BrokenPipeError):
+        for request in sys.stdin.buffer:
+            language, source = json.loads(request)
             grammar = GRAMMARS[language]
             # This timer counts CPU time, so a busy machine does not change the result. Its signal
             # ends the process even inside native code.
@@ -97,8 +103,17 @@ def serve() -> None:
             signal.setitimer(signal.ITIMER_PROF, allowed)
             root = parse(grammar.loader, source, grammar.repairs)
             signal.setitimer(signal.ITIMER_PROF, 0)
-            pickle.dump(read_outline(grammar, root), sys.stdout.buffer)
+            sys.stdout.buffer.write(_line(read_outline(grammar, root)))
             sys.stdout.buffer.flush()
+
+
+def _line(message: object) -> bytes:
+    """JSON rather than a pickle, since the child handles untrusted files."""
+
+    def as_object(record: Any) -> dict[str, Any]:
+        return {field.name: getattr(record, field.name) for field in fields(record)}
+
+    return json.dumps(message, default=as_object).encode() + b"\n"
 
 
 def _take_child() -> _Child:
