@@ -54,6 +54,8 @@ SERVICE = {
         "import fastapi, json\n\n@app.get('/invoices')\ndef list_invoices(): ...\n\n"
         "@mock.patch('store.clock')\ndef frozen(): ...\n\n@mcp.tool()\ndef refund(): ...\n"
     ),
+    "store/__main__.py": "import store.cli\nimport store.views.main\n",
+    "store/views/main.py": "def show(): ...\n",
     "store/cli.py": "@app.command()\ndef export(): ...\n",
     "web/app/(shop)/cart/[id]/route.ts": "export async function POST() {}\n",
     "web/server/api.js": "router.get('/health', health)\n",
@@ -134,12 +136,26 @@ def test_it_explains_a_small_project(shop):
     assert reply["text"] == SHOP_BLUEPRINT
 
 
+def test_asides_and_repeats_do_not_pass_for_purposes(shared_api):
+    banner = "// Part of a fictional suite.\n\nexport function go() {}\n"
+    twins = "/** Matches. */\nexport function isA() {}\n/** Matches. */\nexport function isB() {}\n"
+    files = dict.fromkeys(("a.ts", "b.ts", "c.ts"), banner) | {
+        "d.ts": "// TODO: split this file.\n\n" + twins,
+        "e.ts": "// Sends the mail.\n\nexport function send() {}\n",
+    }
+    text = Project(shared_api, files).ask("architecture")["text"]
+    assert "- e.ts: Sends the mail. send" in text
+    assert "- d.ts: isA (Matches), isB" in text
+    assert not re.search("TODO|suite|isB: ", text)
+
+
 def test_it_lists_data_models_and_entry_points(shared_api):
     text = Project(shared_api, SERVICE).ask("architecture")["text"]
     for expected in (
         "Invoice(buyer -> Buyer, cents)",
         "table buyers(id, team_id -> teams)",
         "table teams(id)",
+        "Programs: store/__main__.py\n",
         "store runs store.cli:main",
         "Commands in store/cli.py: export",
         "Routes in store/web.py: GET /invoices -> list_invoices\n",
@@ -179,7 +195,9 @@ def test_imports_are_resolved_to_the_files_that_define_their_names(shared_api):
 
 def test_a_package_that_is_indexed_from_inside_resolves_its_own_name(shared_api):
     files = {"__init__.py": "", "a.py": "from mine.db.b import f\n", "db/b.py": "def f(): ...\n"}
-    assert graph_of(Project(shared_api, files)).uses["a.py"] == {"db/b.py"}
+    project = Project(shared_api, files)
+    assert graph_of(project).uses["a.py"] == {"db/b.py"}
+    assert "The root is the package mine." in project.ask("architecture")["text"]
 
 
 @pytest.mark.parametrize("budget", [100, 101, 399, 400, 1000, 1500])

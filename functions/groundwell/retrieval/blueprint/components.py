@@ -10,7 +10,9 @@ from groundwell.retrieval.blueprint.paths import (
     below,
     folder_of,
     folders_above,
+    name_of,
     stands_for_folder,
+    without_suffix,
 )
 from groundwell.retrieval.blueprint.project import Project
 from groundwell.retrieval.blueprint.purposes import Purposes
@@ -22,7 +24,8 @@ _FEWEST_FILES_TO_SPLIT = 9
 _DEEPEST_SPLIT = 20
 _INTRODUCTION = 45
 _MOST_DEPENDENCIES = 4
-_MOST_SUBFOLDERS = 14
+_MOST_CONTENTS = 14
+_MOST_FILES_LISTED = 250
 _MOST_NAMES_IN_LAYOUT = 60
 
 
@@ -110,14 +113,24 @@ class Components:
             if folder != component.folder
         )
         names = [self._label(folder) for folder in sorted(uses, key=lambda f: (-uses[f], f))]
-        inner = sorted({_subfolder(component, path) for path in component.files} - {""})
+        inner = self._contents(component)
         parts = [
             f"### {_shown(component.folder)} ({size})",
             self._purpose(component),
-            f"Holds {some_of(inner, _MOST_SUBFOLDERS)}." if len(inner) > 1 else "",
+            f"Holds {some_of(inner, _MOST_CONTENTS)}." if len(inner) > 1 else "",
             f"Uses {some_of(names, _MOST_DEPENDENCIES)}." if names else "",
         ]
         return f"{parts[0]}\n{' '.join(filter(None, parts[1:]))}".rstrip()
+
+    def _contents(self, component: Component) -> list[str]:
+        """Its subfolders or, where the project is too large to list them all, its few files."""
+        inner = {_subfolder(component, path) for path in component.files} - {""}
+        is_brief = len(self._project.code) > _MOST_FILES_LISTED
+        if is_brief and not inner and len(component.files) <= _MOST_CONTENTS:
+            inner = {
+                without_suffix(name_of(p)) for p in component.files if not stands_for_folder(p)
+            }
+        return sorted(inner)
 
     def _purpose(self, component: Component) -> str:
         indexes = (path for path in component.files if _is_index(component, path))

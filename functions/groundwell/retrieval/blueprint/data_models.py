@@ -31,7 +31,7 @@ _LINK = re.compile(
     r"(?:\breferences\s+|(?:ForeignKey|OneToOneField|ManyToManyField)\(\s*[\"']?)([\w.]+)(?=[\s,()\"']|$)",
     re.IGNORECASE,
 )
-_NOT_DATA = re.compile(r"_|model_config\b|\w+ = [\w.]*Manager\(")
+_NOT_DATA = re.compile(r"_|model_config\b|\w+\.|\w+ = [\w.]*Manager\(")
 _MOST_FIELDS = 8
 
 

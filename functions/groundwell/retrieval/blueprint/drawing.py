@@ -79,6 +79,8 @@ def _overview(project: Project, budget: int) -> Iterator[Entry]:
         names = (p.name for p in project.packages if not folder_of(p.path) and p.name)
         name = next((f"{name}: " for name in names if name.lower() not in introduction.lower()), "")
         yield Entry(one_line(name + introduction, 700), "overview line")
+    if project.root_package:
+        yield Entry(f"The root is the package {one_line(project.root_package)}.", "overview line")
     if packages := project.graph.packages:
         ranked = sorted(packages, key=lambda name: (-packages[name], name))
         yield Entry(f"Imported from outside: {some_of(ranked, 12)}.", "overview line")

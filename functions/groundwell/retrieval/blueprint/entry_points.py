@@ -11,13 +11,13 @@ from groundwell.retrieval.wording import one_line, some_of
 from groundwell.store.project_map import Definition, Module
 
 _KINDS = {
-    "command": "Commands in",
-    "program": "Programs in",
-    "route": "Routes in",
-    "tool": "Tools in",
-    "task": "Tasks in",
-    "SQL function": "SQL functions in",
-    "export list": "Exports of",
+    "command": "Commands in {}",
+    "program": "Programs",
+    "route": "Routes in {}",
+    "tool": "Tools in {}",
+    "task": "Tasks in {}",
+    "SQL function": "SQL functions in {}",
+    "export list": "Exports of {}",
 }
 _DECORATOR = re.compile(r"\W+(?:[\w.]+(?:\.|::))?(\w+)(?:\(\s*(?:\w+\s*=\s*)?[\"']([^\"']*))?")
 _VERB = re.compile(
@@ -71,7 +71,7 @@ def entry_points(project: Project) -> Section:
     spent: Counter[str] = Counter()
     turns = []
     for _, kind, place, text in sorted(rounds, key=lambda item: item[0]):
-        group = f"{_KINDS[kind]} {one_line(place)}"
+        group = _KINDS[kind].format(one_line(place))
         turns.append((spent[kind], Entry(text, kind, group)))
         spent[kind] += len(text) + len(group) * bool(in_group.pop((kind, place), 0))
     entries = [entry for _, entry in sorted(turns, key=lambda turn: turn[0])]
@@ -86,8 +86,7 @@ def _by_path(module: Module, users: int) -> Iterator[_Found]:
     elif (_PROGRAM.fullmatch(name_of(path)) and not users) or any(
         map(_is_main, module.definitions)
     ):
-        top, _, rest = path.partition("/")
-        yield "program", f"{top}/" if rest else "./", rest or top
+        yield "program", "", path
     if match := next(filter(None, (pattern.fullmatch(path) for pattern in _FILE_ROUTES)), None):
         names = [*module.variables, *(definition.name for definition in module.definitions)]
         methods = "|".join(filter(_METHOD.fullmatch, names))

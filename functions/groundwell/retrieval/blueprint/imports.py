@@ -24,6 +24,7 @@ SCRIPT_LANGUAGES = ("javascript", "typescript", "vue", "svelte", "astro")
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
 # What frameworks mean by these, when no tsconfig.json says.
 _USUAL_ALIAS = re.compile(r"[@~#]/|\$(?=lib/)")
+_PYTHON_LIBRARY = sys.stdlib_module_names | {"__main__"}
 _SEPARATOR = re.compile(r"::|[.\\]")
 _STANDARD_LIBRARY = re.compile(r"node:|(std|core|alloc|javax?|kotlin|System|crate|self|super)$")
 
@@ -50,7 +51,7 @@ class Resolver:
             self._in_folder[folder_of(path)].append(path)
             for tail in tails(without_suffix(path)):
                 self._by_tail[tail].append(path)
-        self._root_package = self._name_of_root_package(modules)
+        self.root_package = self._name_of_root_package(modules)
 
     def resolve(self, path: str, imported: Import) -> list[Link]:
         language, module = self._languages[path], imported.module
@@ -75,8 +76,8 @@ class Resolver:
         language, parts = self._languages[path], module.split("/")
         if language == "python":
             name = module.partition(".")[0]
-            is_own = name in (self._root_package, "__main__") or f"{name}/__init__" in self._by_tail
-            return None if is_own or name in sys.stdlib_module_names else name or None
+            is_own = name == self.root_package or f"{name}/__init__" in self._by_tail
+            return None if is_own or name in _PYTHON_LIBRARY else name or None
         if language in SCRIPT_LANGUAGES and not _USUAL_ALIAS.match(module):
             name = "/".join(parts[: 2 if module.startswith("@") else 1])
         elif language == "go" and "." in parts[0]:
@@ -113,9 +114,9 @@ class Resolver:
             yield join(folder_of(path), "../" * (dots - 1) + (relative or "."))
             return
         first, _, rest = relative.partition("/")
-        if first == self._root_package:
+        if first == self.root_package:
             yield rest
-        if first in sys.stdlib_module_names:
+        if first in _PYTHON_LIBRARY:
             return
         packages = [folder_of(folder_of(p)) for p in self._by_tail.get(f"{first}/__init__", ())]
         # Any folder that is not itself a package may be on the import path.

@@ -22,6 +22,8 @@ class Project:
     packages: list[Package]
     readmes: dict[str, str]
     """By folder."""
+    root_package: str | None
+    """The name under which Python imports the root folder, if that is a package."""
 
     def introduction(self, folder: str, limit: int) -> str:
         """What a folder's README or manifest says that it is."""
@@ -51,5 +53,6 @@ def arrange(project_map: ProjectMap) -> Project:
         for path in sorted(texts, reverse=True)
         if name_of(path).lower().startswith("readme")
     }
-    graph = Graph(files, code, Resolver(languages, code.values(), manifests))
-    return Project(files, code, graph, manifests.packages, readmes)
+    resolver = Resolver(languages, code.values(), manifests)
+    graph = Graph(files, code, resolver)
+    return Project(files, code, graph, manifests.packages, readmes, resolver.root_package)

@@ -40,13 +40,15 @@ class Purposes:
         }
         purpose = "" if is_introduced else self.of_file(path)
         shown = list(map(one_line, names))
-        if not purpose and names and names[0] in summaries:
+        lead = summaries.get(names[0], "") if names and not purpose else ""
+        if lead:
             # The main definition speaks for a file that does not say what it is for.
-            shown[0] += f" ({summaries.pop(names[0]).removesuffix('.')})"
+            shown[0] += f" ({lead.removesuffix('.')})"
         about = f"{purpose} {', '.join(shown)}".strip() or self._passed_on(path)
-        return about, [
-            f"{one_line(name)}: {summaries[name]}" for name in names if name in summaries
-        ]
+        # Siblings are often documented alike, and the same sentence twice explains nothing.
+        speakers = {summaries[name]: name for name in reversed(names) if name in summaries}
+        said = [name for name in names if name in speakers.values() and summaries[name] != lead]
+        return about, [f"{one_line(name)}: {summaries[name]}" for name in said]
 
     def _passed_on(self, path: str) -> str:
         if offers := self._project.graph.offers.get(path):
