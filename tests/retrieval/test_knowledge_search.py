@@ -250,7 +250,9 @@ def test_filters_narrow_before_ranking(contract):
 
 
 def test_prefer_recent_reorders_close_matches_but_not_a_far_better_one(either_contract):
-    either_contract.add("new", "Finance will review the launch date and its travel budget.", days_old=3)
+    either_contract.add(
+        "new", "Finance will review the launch date and its travel budget.", days_old=3
+    )
     either_contract.add("old", "The launch budget is frozen.", days_old=500)
     either_contract.add("newest", "The podcast launch went well.")
 
