@@ -67,7 +67,8 @@ def test_a_projects_code_is_its_owners_alone(api, openai):
     owner = api.database.as_user(AUTHOR)
     project = owner.value("insert into projects (name) values ('p') returning id::text")
     owner.execute(
-        "insert into project_files (project_id, path, content) values (%s, 'a.py', 'lighthouse = 1')",
+        """insert into project_files (project_id, path, content)
+           values (%s, 'a.py', 'lighthouse = 1')""",
         [project],
     )
     api.wait_until_idle()
@@ -153,9 +154,10 @@ def test_a_row_cannot_name_a_storage_object_outside_its_scope(api):
     api.put_object("files", "a/50%25 done.txt", b"My lighthouse.")
     api.database.execute(
         """create table files (id int primary key, org text, object text);
-           insert into files
-           values (1, 'a', 'a/50% done.txt'), (2, 'a', 'b/secret.txt'), (3, 'a', 'a/../b/secret.txt');
-           select groundwell.watch('files', 'knowledge', 'org', 'object', storage_bucket => 'files')"""
+           insert into files values
+             (1, 'a', 'a/50% done.txt'), (2, 'a', 'b/secret.txt'), (3, 'a', 'a/../b/secret.txt');
+           select groundwell.watch(
+             'files', 'knowledge', 'org', 'object', storage_bucket => 'files')"""
     )
     api.wait_until_idle()
     assert api.database.column("select content from compass_knowledge") == ["My lighthouse."]

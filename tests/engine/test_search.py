@@ -71,7 +71,7 @@ def test_a_small_project_beside_a_large_one_gets_a_full_page_of_its_own(api, ope
              insert into groundwell.vectors (text_hash, scope_id, model_id, signs, embedding)
              select md5(n::text)::uuid, scope_id, model_id, binary_quantize(e), e
              from big, groundwell.collections, generate_series(1, 19999) n, l2_normalize(
-               array[sin(n), sin(2 * n), sin(3 * n), sin(5 * n), cos(n), cos(7 * n), 1, 1]::halfvec) e
+               array[sin(n), sin(2*n), sin(3*n), sin(5*n), cos(n), cos(7*n), 1, 1]::halfvec) e
              where name = 'code')
            insert into groundwell.chunks
              (document_id, ordinal, scope_id, start_offset, end_offset, text_hash, terms)
