@@ -5,6 +5,7 @@ import sys
 import typer
 
 from benchmarks import baseline, encoder, entities, quality, tiers
+from benchmarks.faults import command as faults
 from benchmarks.speed import command as speed
 from groundwell.errors import GroundwellError
 
@@ -15,6 +16,7 @@ app.command("encoder")(encoder.run)
 app.command("entities")(entities.run)
 app.command("tiers")(tiers.run)
 app.command("speed")(speed.run)
+app.command("faults")(faults.run)
 
 if __name__ == "__main__":
     try:

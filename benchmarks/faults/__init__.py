@@ -1,0 +1,1 @@
+"""Writes and searches at once while everything under them fails, then checks the promises."""

@@ -1,0 +1,65 @@
+"""Compares the index with one built from scratch out of the same rows."""
+
+from benchmarks.faults.app import TABLES, App
+from benchmarks.faults.injection import wait_until
+from groundwell.deploy.connection import Connection
+from groundwell.errors import GroundwellError
+
+_BACKLOG = """select from groundwell.changes union all select from groundwell.jobs
+  union all select from groundwell.embedding_jobs where due_at < 'infinity' limit 1"""
+# Everything but ids and times. Word statistics are a snapshot, and may lag by design.
+_INDEX = """
+with chunks as (
+  select c.document_id, jsonb_agg(
+    (to_jsonb(c) || to_jsonb(t) || jsonb_build_object('vector', v.embedding::text))
+      - '{document_id,scope_id}'::text[] order by c.ordinal) as chunks
+  from groundwell.chunks c
+  full join groundwell.chunk_texts t using (document_id, ordinal)
+  left join groundwell.vectors v on v.scope_id = c.scope_id and v.text_hash = c.text_hash
+  group by c.document_id
+),
+entities as (
+  select document_id,
+    jsonb_agg(to_jsonb(e) - '{document_id,scope_id}'::text[] order by ordinal) as entities
+  from groundwell.entities e group by document_id
+)
+select format('row %s of %s', d.source_key, w.source), jsonb_build_array(
+  s.scope_key, to_jsonb(d) - '{id,watch_id,scope_id,row_version,changed_at,indexed_at}'::text[],
+  to_jsonb(t) - 'document_id', c.chunks, e.entities)::text
+from groundwell.documents d
+join groundwell.watches w on w.id = d.watch_id
+join groundwell.scopes s on s.id = d.scope_id
+left join groundwell.document_terms t on t.document_id = d.id
+left join chunks c on c.document_id = d.id
+left join entities e on e.document_id = d.id
+"""
+
+
+def settle(connection: Connection) -> int:
+    """Wait for empty queues. Returns how much had been reported as failed and needed `retry`."""
+    retried = 0
+    for _ in range(3):
+        wait_until(lambda: not connection.execute(_BACKLOG).rowcount, "empty queues", pause=0.1)
+        asked = connection.execute("select groundwell.retry(name) from groundwell.collections")
+        if not (count := sum(count for (count,) in asked)):
+            return retried
+        retried += count
+    raise GroundwellError("Documents keep failing although the faults have ended.")
+
+
+def differences(connection: Connection, app: App) -> tuple[int, list[str]]:
+    """How many documents were compared, and those that differ. The queues must be empty."""
+    survived = _index(connection)
+    for table in TABLES.values():
+        connection.execute("select groundwell.unwatch(%s)", [table])
+    if connection.execute("select from groundwell.vectors").rowcount or _index(connection):
+        raise GroundwellError("`unwatch` left part of the index, so it cannot be built afresh.")
+    app.watch(connection)
+    settle(connection)
+    rebuilt = _index(connection)
+    rows = sorted(survived.keys() | rebuilt.keys())
+    return len(rows), [f"{row} differs" for row in rows if survived.get(row) != rebuilt.get(row)]
+
+
+def _index(connection: Connection) -> dict[str, str]:
+    return dict(connection.execute(_INDEX).fetchall())

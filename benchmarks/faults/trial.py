@@ -1,0 +1,177 @@
+"""One run: users write and search while faults are injected, and then everything is judged."""
+
+import random
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from benchmarks.faults.app import STRANGER, TABLES, USERS, App
+from benchmarks.faults.injection import Injector, tick, wait_until
+from benchmarks.faults.rebuild import differences, settle
+from benchmarks.faults.rig import Rig
+from benchmarks.faults.users import Session, Users
+
+_SEARCHERS = 2
+_TICK_SECONDS = 0.5
+
+Step = Callable[[Session], None]
+
+
+@dataclass(frozen=True)
+class Report:
+    seed: int
+    seconds: float
+    writes: dict[str, int]
+    faults: dict[str, int]
+    replies: int
+    fresh_replies: int
+    hits: int
+    unavailable_replies: int
+    documents_compared: int
+    retried: int
+    """Documents and texts that the engine reported as failed, and that `retry` then mended."""
+    violations: dict[str, list[str]]
+
+    @property
+    def passed(self) -> bool:
+        return not any(self.violations.values())
+
+
+class Trial:
+    """The seed fixes every choice. How the threads interleave is still up to the machine."""
+
+    def __init__(self, rig: Rig, seed: int, teams: int) -> None:
+        self._rig = rig
+        self._seed = seed
+        self._app = App(teams)
+        self._users = Users(rig)
+        # Writes are handed out between faults, so a slow machine meets as many as a fast one.
+        self._tickets = threading.Semaphore(0)
+        self._written: list[str] = []
+        self._threads: list[Future[None]] = []
+
+    def run(self, writes: int, faults: Sequence[str]) -> Report:
+        started, rig, users = time.monotonic(), self._rig, self._users
+        log_start = rig.database_log.stat().st_size
+        with closing(Session(rig.cluster.url())) as session, self._repeating([self._tick]):
+            self._app.install(session.connection())
+            for write in self._app.first_writes(self._chance("rows")):
+                users.write(session, write)
+            injected = self._disturb(writes, faults)
+            session.close()
+            connection = session.connection()
+            retried = settle(connection)
+            self._search_everywhere()
+            history = users.history(connection)
+            compared, differing = differences(connection, self._app)
+        log = rig.database_log.read_bytes()[log_start:].decode(errors="replace").splitlines()
+        searches = users.searches
+        return Report(
+            seed=self._seed,
+            seconds=round(time.monotonic() - started, 1),
+            writes=dict(Counter(self._written).most_common()),
+            faults=dict(sorted(injected.items())),
+            replies=len(searches),
+            fresh_replies=sum(search.fresh for search in searches),
+            hits=sum(len(search.hits) for search in searches),
+            unavailable_replies=users.counts["unavailable"],
+            documents_compared=compared,
+            retried=retried,
+            violations={
+                "index_differs": differing,
+                "write_failed": users.write_errors,
+                "forbidden_text": [f for s in searches for f in history.forbidden_hits(s)],
+                "falsely_fresh": [f for s in searches for f in history.missing_rows(s)],
+                "deadlock": [line for line in log if "deadlock detected" in line],
+                "search_failed": users.search_errors,
+            },
+        )
+
+    def _disturb(self, writes: int, faults: Sequence[str]) -> Counter[str]:
+        writers = [partial(self._write, self._chance(user), user) for user in USERS]
+        searchers = [partial(self._search, self._chance(f"search {n}")) for n in range(_SEARCHERS)]
+        injector = Injector(self._rig, self._app, self._users, self._chance("faults"))
+        with closing(injector), self._misbehaving(), self._repeating([*writers, *searchers]):
+            allowed = 0
+            for place, fault in enumerate(faults, 1):
+                while allowed < writes * place // len(faults):
+                    self._tickets.release()
+                    allowed += 1
+                injector.inject(fault)
+                wait_until(partial(self._has_written, allowed), "the users' writes")
+        return injector.injected + self._rig.provider.misbehaved + self._rig.relay.misbehaved
+
+    def _has_written(self, count: int) -> bool:
+        for thread in self._threads:
+            if thread.done():
+                thread.result()
+        return len(self._written) + len(self._users.write_errors) >= count
+
+    def _write(self, chance: random.Random, user: str, session: Session) -> None:
+        if not self._tickets.acquire(timeout=0.1):
+            return
+        write = self._app.random_write(chance, user)
+        # Transactions that stay open commit out of order, and some never commit.
+        pause, undo = 0.2 * (chance.random() < 0.05), chance.random() < 0.03
+        if not self._users.write(session, write, pause=pause, undo=undo):
+            self._tickets.release()
+            return
+        self._written.append(write.kind)
+        if chance.random() < 0.1:
+            self._users.search_at_random(chance, write.collection, write.values["team"], user)
+        time.sleep(chance.random() * 0.1)
+
+    def _search(self, chance: random.Random, _: Session) -> None:
+        collection, team = chance.choice(list(TABLES)), chance.randrange(self._app.teams)
+        self._users.search_at_random(chance, collection, team, chance.choice([*USERS, STRANGER]))
+        time.sleep(0.02)
+
+    def _search_everywhere(self) -> None:
+        for collection in TABLES:
+            for team in range(self._app.teams):
+                self._users.search(collection, team, None, "vector")
+                self._users.search(collection, team, STRANGER)
+
+    def _tick(self, session: Session) -> None:
+        tick(self._rig, session)
+        time.sleep(_TICK_SECONDS)
+
+    @contextmanager
+    def _misbehaving(self) -> Iterator[None]:
+        parts = (self._rig.provider, self._rig.relay)
+        for part in parts:
+            part.misbehaved.clear()
+            part.chance = self._chance(type(part).__name__)
+        try:
+            yield
+        finally:
+            for part in parts:
+                part.chance = None
+
+    @contextmanager
+    def _repeating(self, steps: Sequence[Step]) -> Iterator[None]:
+        """Repeat each step on a thread of its own until the block ends."""
+        ended = threading.Event()
+
+        def repeat(step: Step) -> None:
+            with closing(Session(self._rig.cluster.url())) as session:
+                while not ended.is_set():
+                    step(session)
+
+        with ThreadPoolExecutor(len(steps)) as pool:
+            threads = [pool.submit(repeat, step) for step in steps]
+            self._threads += threads
+            try:
+                yield
+            finally:
+                ended.set()
+        for thread in threads:
+            thread.result()
+
+    def _chance(self, purpose: str) -> random.Random:
+        return random.Random(f"{self._seed} {purpose}")

@@ -1,0 +1,55 @@
+"""A short run of `scripts/bench faults`, and proof that it notices a broken engine."""
+
+import re
+from contextlib import contextmanager
+
+import pytest
+
+from benchmarks.faults.command import ROUND
+from benchmarks.faults.rig import temporary_rig
+from benchmarks.faults.trial import Trial
+from groundwell.deploy.connection import connect
+
+pytestmark = pytest.mark.timeout(900)
+
+
+@pytest.fixture(scope="module")
+def rig():
+    with temporary_rig() as rig:
+        yield rig
+
+
+@contextmanager
+def altered(rig, function, pattern, replacement):
+    """Change one of the engine's functions, in this rig's database alone."""
+    with connect(rig.cluster.url()) as connection:
+        query = "select pg_get_functiondef(%s::regproc)"
+        (original,) = connection.execute(query, [function]).fetchone()
+        changed, count = re.subn(pattern, replacement, original)
+        assert count == 1
+        connection.execute(changed)
+        try:
+            yield
+        finally:
+            connection.execute(original)
+
+
+def test_the_promises_hold_through_every_kind_of_fault(rig):
+    report = Trial(rig, seed=1, teams=4).run(300, list(ROUND))
+    assert {name: found for name, found in report.violations.items() if found} == {}
+    assert sum(report.writes.values()) == 300
+    assert report.faults.keys() > ROUND.keys()
+    assert min(report.fresh_replies, report.hits, report.documents_compared) > 0
+
+
+def test_without_the_version_check_old_text_is_caught(rig):
+    with altered(rig, "groundwell_commit_documents", r"and version = .*::bigint", ""):
+        report = Trial(rig, seed=2, teams=2).run(0, ["commit overtaken by an edit"] * 6)
+    assert report.violations["forbidden_text"]
+
+
+def test_without_the_visibility_check_a_leak_is_caught(rig):
+    with altered(rig, "groundwell.select_rows", r"\bSTABLE\b", "STABLE SECURITY DEFINER"):
+        report = Trial(rig, seed=3, teams=1).run(0, [])
+    assert report.violations["forbidden_text"]
+    assert not report.violations["index_differs"]
