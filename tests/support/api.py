@@ -97,6 +97,9 @@ class Api:
             name: functions.LazyFunction(partial(self._load, name, settings))
             for name in (*functions.INDEXERS.values(), *functions.READERS)
         }
+        # A worker that lingers on with the old settings would report the new key as missing.
+        with self._quiet:
+            self._quiet.wait_for(lambda: not self._in_flight, 10)
 
     def set_model(self, spec, collection=None):
         """`spec` is `PROVIDER:NAME@DIMENSIONS` or None; both collections unless one is named."""
