@@ -11,6 +11,7 @@ import httpx
 
 from groundwell.errors import UnavailableError
 from groundwell.local import functions
+from groundwell.local.console import console_url, with_console
 from groundwell.local.cron import CronRunner
 from groundwell.local.gateway.app import Gateway
 from groundwell.local.net import NetRunner
@@ -62,7 +63,9 @@ class Api:
         self._gateway_url = self._own(WebServer(gateway, threads=12)).url
         names = (*functions.INDEXERS.values(), *functions.READERS)
         apps = {name: partial(self._call_function, name) for name in names}
-        self.url = self._own(WebServer(functions.mount(apps, gateway), threads=24)).url
+        app = functions.mount(apps, with_console(gateway, self.keys))
+        self.url = self._own(WebServer(app, threads=24)).url
+        self.console_url = console_url(self.url, self.keys)
         self.configure(**overrides)
 
         connect_workers(database.connection, self.url, self.keys)

@@ -25,6 +25,10 @@ class Keys:
         return self._derive("wake-ups")
 
     @cached_property
+    def console_key(self) -> str:
+        return self._derive("console")[:32]
+
+    @cached_property
     def anon_key(self) -> str:
         return self.sign({"role": "anon"})
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from groundwell.errors import NotFoundError
 from groundwell.local import functions
+from groundwell.local.console import with_console
 from groundwell.local.home import Home
 from groundwell.local.ports import url_of
 from groundwell.local.processes import answer_parent
@@ -38,8 +39,8 @@ def _serve_api(home: Home, ports: dict[str, int]) -> Iterable[functions.LazyFunc
         name: functions.forward(f"{url_of(ports['indexers'])}{functions.PREFIX}/{name}")
         for name in functions.INDEXERS.values()
     }
-    # A console goes here: `functions.mount` sends it every path that is not a function's.
-    WebServer(functions.mount({**readers, **indexers}, gateway), ports["api"], threads=64)
+    app = functions.mount({**readers, **indexers}, with_console(gateway, keys))
+    WebServer(app, ports["api"], threads=64)
     for runner in (NetRunner, CronRunner, ModelWarmer):
         runner(database_url(keys, ports["database"])).start()
     return readers.values()

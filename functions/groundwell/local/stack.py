@@ -14,6 +14,7 @@ from uuid import UUID
 from groundwell.errors import UnavailableError
 from groundwell.local import models
 from groundwell.local.binaries import ensure_postgres
+from groundwell.local.console import console_url
 from groundwell.local.files import last_lines, locked
 from groundwell.local.home import SERVICES, Choices, Home, Record
 from groundwell.local.ports import free_ports, is_listening, url_of
@@ -40,7 +41,8 @@ class StackInfo:
     """As the owner, who is not a superuser."""
     anon_key: str = field(repr=False)
     service_key: str = field(repr=False)
-    console_url: str
+    console_url: str = field(repr=False)
+    """Holds a key that is worth as much as the service key."""
 
 
 class _Running(Record):
@@ -144,7 +146,8 @@ class Stack:
 
         keys, api_url = home.keys(), url_of(choices.ports["api"])
         owner_url = database_url(keys, choices.ports["database"])
-        return StackInfo(api_url, owner_url, keys.anon_key, keys.service_key, f"{api_url}/console/")
+        link = console_url(api_url, keys)
+        return StackInfo(api_url, owner_url, keys.anon_key, keys.service_key, link)
 
     def _launch_supervisor(self, programs: Path) -> None:
         log = self._home.log("supervisor")

@@ -1,0 +1,134 @@
+// The frame and the router. An address is `#/KIND/ID/VIEW`; any other shows the picker.
+
+import { hasKey, takeKeyFromLink } from "./api.js";
+import { fill, h, icon } from "./dom.js";
+import { health, watchStatus } from "./live.js";
+import { empty, failure, loading } from "./parts.js";
+import { KINDS, listScopes } from "./scopes.js";
+import { blueprintView } from "./views/blueprint.js";
+import { chatView } from "./views/chat.js";
+import { pickerView } from "./views/picker.js";
+import { recipesView } from "./views/recipes.js";
+import { searchView } from "./views/search.js";
+import { closeSource } from "./views/source.js";
+import { statusView } from "./views/status.js";
+
+// A view is `({ scope, live, signal }) => { element, shown? }`. It lasts while its scope is open.
+const VIEWS = {
+  search: { title: "Search", create: searchView },
+  chat: { title: "Chat", create: chatView },
+  blueprint: { title: "Blueprint", create: blueprintView },
+  recipes: { title: "Recipes", create: recipesView },
+  status: { title: "Index", create: statusView },
+};
+const THEME = "groundwell.theme";
+
+const nav = h("nav", { "aria-label": "Views" });
+const main = h("main", { tabindex: -1 });
+let workspace;
+
+async function route() {
+  const isNewKey = takeKeyFromLink();
+  const address = location.hash;
+  const [, kind, id, name] = address.split("/");
+  closeSource();
+  if (isNewKey || workspace?.scope.link(name) !== address) {
+    workspace?.close();
+    workspace = undefined;
+    fill(nav);
+  }
+  if (!hasKey()) return show("Locked", { element: locked() });
+  if (!Object.hasOwn(KINDS, kind)) return show("Projects and contracts", pickerView());
+  try {
+    if (!workspace) {
+      fill(main, loading("Opening…"));
+      const scope = (await listScopes(kind)).find((each) => encodeURIComponent(each.id) === id);
+      if (address !== location.hash) return;
+      if (!scope) return show("Not found", { element: gone(kind) });
+      workspace ??= openWorkspace(scope);
+    }
+    workspace.visit(workspace.scope.views.includes(name) ? name : "search");
+  } catch (error) {
+    if (address === location.hash) fill(main, failure(error, route));
+  }
+}
+
+function openWorkspace(scope) {
+  const lifetime = new AbortController();
+  const live = watchStatus(scope, lifetime.signal);
+  const badge = h("span.health", { role: "status" });
+  live.listen((latest) => {
+    const { text, tone } = health(latest);
+    fill(badge, h(`span.dot.${tone}`), text);
+  });
+  const links = scope.views.map((name) =>
+    h("a", { href: scope.link(name) }, icon(name), VIEWS[name].title, name === "status" && badge),
+  );
+  const current = h("span", h("small", scope.kind), h("bdi", scope.name));
+  const title = "Choose another project or contract";
+  fill(nav, h("a.switch", { href: "#/", title }, current, icon("switch")), links);
+
+  const views = {};
+  function visit(name) {
+    links.forEach(
+      (link, index) => (link.ariaCurrent = scope.views[index] === name ? "page" : null),
+    );
+    views[name] ??= VIEWS[name].create({ scope, live, signal: lifetime.signal });
+    show(`${VIEWS[name].title} · ${scope.name}`, views[name]);
+  }
+  return { scope, visit, close: () => lifetime.abort() };
+}
+
+function show(title, view) {
+  document.title = `${title} · Groundwell`;
+  fill(main, view.element);
+  scrollTo(0, 0);
+  (mainInput() ?? main).focus({ preventScroll: true });
+  view.shown?.();
+}
+
+const mainInput = () => main.querySelector("[data-main-input]");
+
+const locked = () =>
+  empty(
+    "Open the console by its link",
+    "The link holds a key, which this tab does not have.",
+    "Run `groundwell status` and open the whole Console link.",
+  );
+
+const gone = (kind) => [
+  empty(`There is no such ${kind}`, "It may have been deleted."),
+  h("p.centred", h("a", { href: "#/" }, "Choose another")),
+];
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (localStorage.getItem(THEME) ?? system) === "dark" ? "light" : "dark";
+  if (next === system) localStorage.removeItem(THEME);
+  else localStorage.setItem(THEME, next);
+  applyTheme();
+}
+
+function applyTheme() {
+  document.documentElement.style.colorScheme = localStorage.getItem(THEME) ?? "";
+}
+
+addEventListener("keydown", (event) => {
+  const isTyping = event.target.matches("input, textarea, select");
+  if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey || !mainInput()) return;
+  event.preventDefault();
+  mainInput().focus();
+});
+addEventListener("hashchange", route);
+applyTheme();
+fill(
+  document.body,
+  h(
+    "aside.sidebar",
+    h("a.brand", { href: "#/" }, h("img", { src: "icon.svg", alt: "" }), "Groundwell"),
+    nav,
+    h("button.quiet", { type: "button", onclick: switchTheme }, icon("theme"), "Switch theme"),
+  ),
+  main,
+);
+route();

@@ -1,0 +1,165 @@
+// Chat with a project or a contract: a streamed answer, its tools and its citations.
+
+import { ask } from "../api.js";
+import { fill, h } from "../dom.js";
+import { markdown } from "../markdown.js";
+import {
+  button,
+  counted,
+  empty,
+  failure,
+  form,
+  heading,
+  loading,
+  notice,
+  number,
+  staleness,
+} from "../parts.js";
+import { lineRange, passageCard, sourceLink } from "../passage.js";
+import { openSource } from "./source.js";
+
+const TOOL_TONES = { started: "pending", finished: "indexed", failed: "failed" };
+
+export function chatView({ scope, signal }) {
+  const log = h(".conversation");
+  const prompt = h("textarea", {
+    name: "prompt",
+    rows: 1,
+    "aria-label": "Message",
+    placeholder: `Ask about this ${scope.kind}`,
+    "data-main-input": true,
+    onkeydown(event) {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      composer.requestSubmit();
+    },
+  });
+  const send = h("button.primary", "Send");
+  const stop = button("Stop", () => running.abort());
+  const composer = form(".composer", (fields) => submit(fields.prompt), prompt, send);
+  let history, running;
+
+  function reset() {
+    running?.abort();
+    history = [];
+    fill(log, empty("Ask a question", "An answer cites its sources, and each opens at its lines."));
+    prompt.focus();
+  }
+
+  async function submit(text) {
+    if (!text || running) return;
+    running = new AbortController();
+    if (prompt.value === text) prompt.value = "";
+    send.replaceWith(stop);
+    prompt.focus();
+    log.querySelector(".empty")?.remove();
+    const turn = exchange(scope, text);
+    following(() => log.append(turn.element), true);
+    try {
+      const request = { ...scope.key, prompt: text, history };
+      for await (const event of ask(request, AbortSignal.any([signal, running.signal]))) {
+        const show = () => turn[event.type]?.(event);
+        // Without a model the passages come all at once, below a notice that must be seen.
+        if (event.reply?.finishReason === "no_model") show();
+        else following(show);
+        if (event.type === "done") history = event.reply.history;
+      }
+    } catch (error) {
+      const retry = () => {
+        if (running) return;
+        turn.element.remove();
+        submit(text);
+      };
+      const outcome = running.signal.aborted ? h("p.muted", "Stopped.") : failure(error, retry);
+      following(() => turn.end(outcome));
+    } finally {
+      running = undefined;
+      if (document.activeElement === stop) prompt.focus();
+      stop.replaceWith(send);
+    }
+  }
+
+  /** Keeps the newest text in view, unless the reader has scrolled away from it. */
+  function following(change, always = false) {
+    const page = document.documentElement;
+    const wasAtEnd = page.scrollHeight - page.scrollTop - page.clientHeight < 80;
+    change();
+    if (log.isConnected && (always || wasAtEnd)) page.scrollTop = page.scrollHeight;
+  }
+
+  reset();
+  const summary = "The agent searches and reads, and its citations are checked.";
+  const title = heading("Chat", summary, button("New chat", reset));
+  return { element: h("section.view.chat", title, log, composer) };
+}
+
+/** One question and its answer. It has a method for each type of event that it shows. */
+function exchange(scope, question) {
+  const [tools, body, footer] = [h("ul.tools"), h(""), h(".outlet", loading("Searching…"))];
+  const answer = h(".answer", { "aria-live": "polite", "aria-busy": "true" }, tools, body, footer);
+  const [passages, calls] = [new Map(), new Map()];
+  let written = "";
+
+  function cite(mark) {
+    const passage = passages.get(mark);
+    if (!passage) return null;
+    const title = `${passage.path}:${lineRange(passage)}`;
+    const onclick = () => openSource(scope, passage);
+    return h("button.label", { title, "aria-label": `Source ${mark}: ${title}`, onclick }, mark);
+  }
+
+  function end(...outcome) {
+    fill(footer, outcome);
+    answer.ariaBusy = false;
+  }
+
+  return {
+    element: h("article.exchange", h("p.question", question), answer),
+    end,
+    sources({ sources }) {
+      for (const passage of sources) passages.set(passage.number, passage);
+      fill(footer, loading(`Reading ${counted(passages.size, "passage")}…`));
+    },
+    tool({ id, name, args, status }) {
+      if (status === "started" || !calls.has(id)) calls.set(id, tools.appendChild(h("li")));
+      const given = Object.values(args).map((value) => JSON.stringify(value));
+      const dot = h(`span.dot.${TOOL_TONES[status]}`);
+      fill(calls.get(id), dot, h("code", name), h("bdi", given.join(", ")), h("small", status));
+    },
+    text({ text }) {
+      if (!written) fill(footer, loading("Writing…"));
+      fill(body, markdown((written += text), cite));
+    },
+    done({ reply }) {
+      // Only now is it known which marks are citations, and which are such as `argv[2]`.
+      passages.clear();
+      for (const each of reply.citations) if (each.cited) passages.set(each.number, each);
+      fill(body, reply.answer && markdown(reply.answer, cite));
+      end(
+        reply.notice && notice(reply.notice.replace(/GROUNDWELL_\w+/g, "`$&`")),
+        staleness(reply.freshness),
+        reply.finishReason === "no_model" ? withoutModel(scope, reply) : credits(scope, reply),
+      );
+    },
+  };
+}
+
+const withoutModel = (scope, { citations }) => [
+  h("p.muted", "Run ", h("code", "groundwell up"), " with the key set, then ask again."),
+  citations.map((passage) => passageCard(scope, passage, { label: `${passage.number}` })),
+];
+
+function credits(scope, { citations, usage, removedCitations }) {
+  const facts = [
+    usage.model,
+    counted(usage.steps, "step"),
+    `${number(usage.inputTokens)} tokens in, ${number(usage.outputTokens)} out`,
+    removedCitations && `${counted(removedCitations, "invented citation")} removed`,
+    !citations.some(({ cited }) => cited) && "the answer cites no source",
+  ];
+  const source = (passage) => h("li", h("span.label", passage.number), sourceLink(scope, passage));
+  return [
+    h("ul.sources", { "aria-label": "Sources" }, citations.map(source)),
+    h("p.muted", facts.filter(Boolean).join(" · ")),
+  ];
+}

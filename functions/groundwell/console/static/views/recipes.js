@@ -1,0 +1,164 @@
+// A recipe's context, and where its budget went.
+
+import { ApiError, call } from "../api.js";
+import { fill, h } from "../dom.js";
+import {
+  bar,
+  copyButton,
+  counted,
+  empty,
+  field,
+  form,
+  heading,
+  number,
+  outlet,
+  select,
+  staleness,
+  table,
+} from "../parts.js";
+import { passageCard } from "../passage.js";
+
+const INPUT_TYPES = { date: "date", integer: "number" };
+
+export function recipesView({ scope }) {
+  const body = outlet();
+  body.load("Loading the recipes…", async (signal) => {
+    const { recipes } = await call("/recipes", {}, signal);
+    if (recipes.length) return workbench(scope, recipes);
+    return empty("No recipe is defined", "Define one in SQL with `groundwell.define_recipe`.");
+  });
+  const title = heading("Recipes", "The records and passages that one generation would be given.");
+  return { element: h("section.view", title, body.element) };
+}
+
+function workbench(scope, recipes) {
+  const needsInput = ({ params }) => params.some(({ required }) => required);
+  const names = Object.fromEntries(recipes.map(({ name }) => [name, name]));
+  const chooser = select({ name: "recipe", onchange: choose }, names);
+  const budget = h("input", { name: "budget", type: "number", min: 1 });
+  const [about, parameters, result] = [h("p.muted"), h(".fields"), outlet()];
+  const chosen = () => recipes.find(({ name }) => name === chooser.value);
+
+  function choose() {
+    const recipe = chosen();
+    fill(about, recipe.description);
+    fill(parameters, recipe.params.map(parameterField));
+    budget.placeholder = recipe.budget;
+    if (!needsInput(recipe)) return assemble(Object.fromEntries(new FormData(controls)));
+    result.load("", async () =>
+      empty("This recipe needs parameters", "Fill them in to assemble it."),
+    );
+  }
+
+  function assemble(fields) {
+    result.load("Assembling…", async (signal) => {
+      const given = chosen().params.filter(({ name }) => fields[`params.${name}`]);
+      const request = {
+        ...scope.key,
+        recipe: fields.recipe,
+        params: Object.fromEntries(given.map((each) => [each.name, valueOf(each, fields)])),
+        query: fields.query?.trim() || null,
+        budget: fields.budget ? Number(fields.budget) : null,
+        format: fields.format,
+      };
+      return preview(scope, await call("", request, signal));
+    });
+  }
+
+  const controls = form(
+    ".card.padded",
+    assemble,
+    h(
+      ".fields",
+      field("Recipe", chooser),
+      field("Budget in tokens", budget),
+      field("Format", select({ name: "format" }, { json: "JSON", markdown: "Markdown" })),
+      field("Also search for", h("input", { name: "query", placeholder: "Optional" })),
+    ),
+    parameters,
+    h(".row", about, h("button.primary", "Assemble")),
+  );
+  chooser.value = (recipes.find((recipe) => !needsInput(recipe)) ?? recipes[0]).name;
+  choose();
+  return [controls, result.element];
+}
+
+function parameterField({ name, type, required, description }) {
+  const props = { name: `params.${name}`, required };
+  const control =
+    type === "boolean"
+      ? select(props, { "": "", true: "true", false: "false" })
+      : h("input", { ...props, type: INPUT_TYPES[type], placeholder: type, spellcheck: "false" });
+  return field(required ? name : `${name} (optional)`, control, description);
+}
+
+function valueOf({ name, type }, fields) {
+  const text = fields[`params.${name}`];
+  if (!["jsonb", "boolean", "integer", "bigint", "numeric"].includes(type)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new ApiError({ message: `${name} is not valid ${type}.`, hint: "Write it as JSON." });
+  }
+}
+
+function preview(scope, { manifest, freshness, text, ...payload }) {
+  const { relevantContext: passages } = payload;
+  const whole = text ?? JSON.stringify(payload, null, 2);
+  const cut = ({ name, section, topic, tokens, reason }) => [
+    h("bdi", [name, section].filter(Boolean).join(" › ")),
+    topic ?? "record",
+    number(tokens),
+    reason,
+  ];
+  const card = (passage) => passageCard(scope, passage, { label: passage.topic });
+  const cuts = table(["Left out", "From", "Tokens", "Reason"], manifest.dropped.map(cut));
+  return [
+    staleness(freshness),
+    spending(manifest, text ?? JSON.stringify(payload)),
+    manifest.dropped.length > 0 && section(counted(manifest.dropped.length, "cut"), cuts),
+    section("The whole payload", h("pre", whole)),
+    h("h2", counted(passages.length, "passage")),
+    passages.map(card),
+  ];
+}
+
+const section = (title, body) => h("details.card", h("summary", title), body);
+
+function spending({ budget, tokens, included, missing }, payload) {
+  const groups = (kind, by) => [
+    ...Map.groupBy(
+      included.filter((x) => x.kind === kind),
+      by,
+    ),
+  ];
+  const sum = (entries) => entries.reduce((total, entry) => total + entry.tokens, 0);
+  const records = groups("record", ({ name }) => name).map(([label, entries], index) => ({
+    label,
+    value: sum(entries),
+    tone: `record-${index % 3}`,
+    remark: entries[0].reason ? "shortened" : "",
+  }));
+  const topics = groups("passage", ({ topic }) => topic).map(([label, entries], index) => ({
+    label,
+    value: sum(entries),
+    tone: `series-${index % 8}`,
+    remark: counted(entries.length, "passage"),
+  }));
+  const item = ({ label, value, tone, remark }) =>
+    h("li", h(`span.dot.${tone}`), h("bdi", label), h("small", remark), h("b", number(value)));
+  const absent = missing.map((label) => ({ label, value: 0, tone: "skipped", remark: "missing" }));
+  const present = records.filter(({ label }) => !missing.includes(label));
+  const used = `${number(tokens)} of ${number(budget)} tokens`;
+  return h(
+    ".card.padded",
+    h(".row", h("h2", used), copyButton("Copy", payload)),
+    // Entries are measured one by one, so they may add up to a little more than the whole.
+    bar(used, Math.max(budget, sum(included)), [...records, ...topics]),
+    h(
+      ".spending",
+      h("", h("h3", "Records"), h("ul", [...present, ...absent].map(item))),
+      h("", h("h3", "Topics"), h("ul", topics.map(item))),
+    ),
+  );
+}

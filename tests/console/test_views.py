@@ -1,0 +1,262 @@
+import re
+
+from playwright.sync_api import expect
+
+from groundwell.assembly.sample import SAMPLE_CAMPAIGN_ID
+from tests.support.agency import context
+from tests.support.providers import Call, Turn
+
+SAMPLE = "fictional sample"
+
+
+def submit(page, label, text):
+    page.get_by_label(label).fill(text)
+    page.get_by_label(label).press("Enter")
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def test_the_picker_filters_and_a_reload_keeps_the_place(page, world):
+    expect(page.get_by_role("link", name=SAMPLE)).to_be_visible()
+    page.get_by_label("Filter").fill("sho")
+    expect(page.locator(".scopes bdi")).to_have_text(["Shop"])
+    page.keyboard.press("Enter")
+    expect(page).to_have_title("Search · Shop · Groundwell")
+    page.reload()
+    expect(page.get_by_label("Query")).to_be_focused()
+    page.goto(f"{world.api.url}/console/#/project/deleted/search")
+    expect(page.get_by_text("There is no such project")).to_be_visible()
+
+
+def test_search_marks_words_filters_and_says_why(page, visit):
+    visit("Shop", "Search")
+    submit(page, "Query", "checking passwords")
+    first = page.locator(".passage").first
+    expect(first.locator(".place")).to_contain_text("auth/login.py")
+    assert set(first.locator("mark").all_inner_texts()) == {"check", "password"}
+    click(first, "Why?")
+    expect(first).to_contain_text("Ranked 1 among documents, and returned as hit 1.")
+    expect(first.get_by_role("img")).to_have_accessible_name(re.compile(r"keyword \d"))
+
+    submit(page, "Path", "web/**")
+    expect(page.locator(".place bdi")).to_have_text(["web/form.ts"])
+    expect(page.locator("mark")).to_have_text(["Password"])
+    submit(page, "Expected another file?", "auth/login.py")
+    expect(page.locator(".verdict")).to_contain_text("filtered out")
+    submit(page, "Query", "zeppelin")
+    expect(page.get_by_role("heading", name="No hits")).to_be_visible()
+
+
+def test_a_contracts_search_filters_by_type_and_date(page, visit):
+    visit(SAMPLE, "Search")
+    page.get_by_label("Source type").fill("transcript")
+    submit(page, "Query", "budget")
+    expect(page.locator(".passage").first).to_be_visible()
+    assert all("transcript" in text for text in page.locator(".details").all_inner_texts())
+    page.get_by_label("From").fill("2099-01-01")
+    expect(page.get_by_role("heading", name="No hits")).to_be_visible()
+
+
+def test_a_long_file_opens_at_the_passage_and_reads_on(page, visit):
+    visit("Shop", "Search")
+    submit(page, "Query", "quokka")
+    click(page, "steps.py")
+    source = page.get_by_role("dialog")
+    expect(source.locator(".cited", has_text="quokka")).to_have_attribute("data-line", "802")
+    expect(source.locator(".cited").first).to_be_in_viewport()
+    expect(source.locator('[data-line="1"]')).to_have_count(0)
+    click(source, "Earlier lines")
+    expect(source.locator('[data-line="1"]')).to_have_text("def step_0():")
+
+
+def test_a_source_that_has_changed_marks_no_lines(page, visit, world):
+    project = world.add_project("Edited", {"a.py": "wombat = 1\n"})
+    world.api.wait_until_idle()
+    page.reload()
+    visit("Edited", "Search")
+    submit(page, "Query", "wombat")
+    expect(page.locator(".passage")).to_be_visible()
+    world.database.execute(
+        "update project_files set content = 'other = 22\n' where project_id = %s", [project]
+    )
+    world.api.wait_until_idle()
+    click(page, "a.py")
+    expect(page.get_by_role("dialog")).to_contain_text("It has changed")
+    expect(page.locator(".cited")).to_have_count(0)
+
+
+def test_the_index_is_live_gives_reasons_and_retries(page, visit, world):
+    project = world.add_project("Live", {})
+    page.reload()
+    visit("Live", "Index")
+    expect(page.get_by_text("This project has no files")).to_be_visible()
+
+    world.add_file(project, "blank.py", "")
+    expect(page.get_by_role("row", name="blank.py")).to_contain_text("skippedIt is empty.")
+    expect(page.get_by_role("button", name="Retry")).to_be_disabled()
+
+    world.add_file(project, "mended.py", "x = 1\n")
+    world.api.wait_until_idle()
+    world.database.execute(
+        "update groundwell.documents set state = 'failed', reason = 'The worker stopped.'"
+        " where title = 'mended.py'"
+    )
+    expect(page.get_by_role("row", name="mended.py")).to_contain_text("The worker stopped.")
+    expect(page.locator(".health")).to_have_text("1 failed")
+    click(page, "Retry")
+    expect(page.locator(".health")).to_have_text("Fresh")
+    expect(page.locator(".counts dd")).to_have_text(["1", "0", "1", "0"])
+
+
+def test_the_blueprint_follows_its_budget_and_recovers_from_an_error(page, visit, world):
+    visit("Shop", "Blueprint")
+    expect(page.locator(".prose")).to_contain_text("check_password")
+    expect(page.locator(".prose h2").first).to_have_text("Overview")
+    world.api.stop_functions()
+    try:
+        page.get_by_label("Budget").select_option("1000")
+        expect(page.get_by_role("alert")).to_contain_text("The functions are stopped.")
+    finally:
+        world.api.resume_functions()
+    click(page, "Try again")
+    expect(page.get_by_text("of 1,000 tokens")).to_be_visible()
+
+
+def test_chat_without_a_key_shows_passages_and_what_to_set(page, visit):
+    visit("Shop", "Chat")
+    submit(page, "Message", "How is a password checked?")
+    expect(page.get_by_text("GROUNDWELL_GEMINI_API_KEY")).to_be_in_viewport()
+    expect(page.locator(".passage").first).to_contain_text("check_password")
+
+
+def test_chat_shows_tools_and_citations_and_remembers(page, visit, world, openai):
+    world.api.configure(**openai.settings)
+    answer = "It is **hashed** [1], as `rows[1]` shows [99].\n\n- one\n  - two\n\n```\nx[1]\n```"
+    openai.say(Call("find_references", {"name": "hash_secret"}), answer, "Yes.")
+    hold = openai.hold()
+    visit("Shop", "Chat")
+    submit(page, "Message", "check_password")
+    expect(page.locator(".loading")).to_contain_text("Reading")
+    hold.release()
+    expect(page.locator(".answer")).to_contain_text("1 invented citation removed")
+    expect(page.locator(".tools li")).to_have_text('find_references"hash_secret"finished')
+    expect(page.locator(".prose strong, .prose li li, .prose pre")).to_have_text(
+        ["hashed", "two", "x[1]"]
+    )
+    page.locator(".prose").get_by_role("button", name="Source 1: auth/login.py").click()
+    expect(page.locator(".cited", has_text="def check_password")).to_be_in_viewport()
+
+    page.keyboard.press("Escape")
+    submit(page, "Message", "Always?")
+    expect(page.locator(".prose").nth(1)).to_have_text("Yes.")
+    assert "It is **hashed**" in openai.chats[-1].text
+
+
+def test_chat_streams_stops_the_spending_and_retries_a_failure(page, visit, world, openai):
+    world.api.configure(**openai.settings)
+    openai.say(Turn("On and on. ", endless=True), Turn(ending="blocked"), "Mended.")
+    visit("Shop", "Chat")
+    submit(page, "Message", "password")
+    expect(page.locator(".prose")).to_contain_text("On and on. On and on.")
+    click(page, "Stop")
+    expect(page.get_by_text("Stopped.")).to_be_visible()
+    assert openai.hung_up.wait(30)
+
+    submit(page, "Message", "password again")
+    click(page.get_by_role("alert"), "Try again")
+    expect(page.locator(".prose").last).to_have_text("Mended.")
+    expect(page.locator(".question")).to_have_count(2)
+
+
+def test_a_recipe_takes_parameters_and_shows_where_the_budget_went(page, visit, world):
+    visit(SAMPLE, "Recipes")
+    expect(page.locator(".spending")).to_contain_text("budgetAllocation")
+    page.get_by_role("combobox", name="Recipe").select_option("ad-copy")
+    expect(page.get_by_text("This recipe needs parameters")).to_be_visible()
+    page.get_by_label("campaignId").fill(SAMPLE_CAMPAIGN_ID)
+    page.get_by_label("platform").fill("LinkedIn")
+    page.get_by_label("Budget in tokens").fill("2000")
+    submit(page, "campaignInput", "{oops")
+    expect(page.get_by_role("alert")).to_contain_text("campaignInput is not valid jsonb.")
+    submit(page, "campaignInput", '{"offer": "checklist", "variants": 3}')
+
+    manifest = context(world.api, "ad-copy", budget=2000)["manifest"]
+    bar = page.get_by_role("img", name=f"{manifest['tokens']:,} of 2,000 tokens")
+    [brief] = [entry["tokens"] for entry in manifest["included"] if "Brief" in entry["name"]]
+    width = bar.get_by_title(f"creativeBrief: {brief}").bounding_box()["width"]
+    assert abs(width / bar.bounding_box()["width"] - brief / 2000) < 0.01
+    page.get_by_text(f"{len(manifest['dropped'])} cuts").click()
+    expect(page.get_by_role("row").nth(1)).to_contain_text(manifest["dropped"][0]["reason"])
+
+
+def test_html_in_names_files_and_answers_stays_text(page, visit, world, openai):
+    name, text = world.html_name, world.html_text
+    world.add_project(f"Odd {name}", {name: text, f"{name}.py": "x = 1\n", f"b{name}": ""})
+    world.api.wait_until_idle()
+    world.api.configure(**openai.settings)
+    leak = "![a](http://outside.test/a.png) [b](javascript:alert(4))"
+    openai.say(Call("read_source", {"path": name}), f"{text} {leak} [1]")
+
+    def shows(place, literal):
+        expect(page.locator(place).first).to_contain_text(literal)
+        expect(
+            page.locator("body script, img[src=x], .prose :is(a, b, img), .line b")
+        ).to_have_count(0)
+
+    page.reload()
+    visit(f"Odd {name}", "Search")
+    shows(".switch", name)
+    submit(page, "Query", "aardvark <script>")
+    shows(".passage .place", name)
+    shows(".passage .lines", text)
+    click(page, "Why?")
+    shows(".aside", name)
+    click(page, name)
+    shows("dialog h2", name)
+    shows("dialog .cited", text)
+    click(page, "Close")
+    page.get_by_role("link", name="Index").click()
+    shows("table", name)
+    page.get_by_role("link", name="Blueprint").click()
+    shows(".prose", name)
+    page.get_by_role("link", name="Chat").click()
+    submit(page, "Message", text)
+    shows(".sources", name)
+    shows(".question", text)
+    shows(".tools", name)
+    shows(".prose", f"{text} {leak}")
+
+
+def test_the_keyboard_alone_reaches_a_source_and_comes_back(page):
+    def tab_to(target, key="Tab"):
+        expect(target).to_be_visible()
+        for _ in range(30):
+            page.keyboard.press(key)
+            if target.evaluate("element => element.matches(':focus-visible')"):
+                return page.keyboard.press("Enter")
+        raise AssertionError(f"{key} never reached {target}")
+
+    tab_to(page.get_by_role("link", name="Shop"))
+    expect(page.get_by_label("Query")).to_be_focused()
+    page.keyboard.type("scrypt\n")
+    hit = page.get_by_role("button", name="auth/hashing.py")
+    tab_to(hit)
+    expect(page.locator(".cited").first).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(hit).to_be_focused()
+    page.keyboard.press("/")
+    expect(page.get_by_label("Query")).to_be_focused()
+    tab_to(page.get_by_role("link", name="Chat"), "Shift+Tab")
+    expect(page.get_by_label("Message")).to_be_focused()
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(page):
+    light, dark = "rgb(251, 251, 250)", "rgb(15, 18, 20)"
+    expect(page.locator("html")).to_have_css("background-color", light)
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("html")).to_have_css("background-color", dark)
+    click(page, "Switch theme")
+    page.reload()
+    expect(page.locator("html")).to_have_css("background-color", light)

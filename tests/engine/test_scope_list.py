@@ -1,0 +1,36 @@
+import uuid
+
+
+def listed(api, collection, token=None):
+    response = api.rpc("groundwell_list_scopes", {"p_collection": collection}, token)
+    assert response.status_code == 200, response.text
+    return [(row["id"], row["name"]) for row in response.json()]
+
+
+def test_a_caller_lists_only_the_scopes_that_it_can_select(api):
+    owner = uuid.uuid4()
+    insert = "insert into projects (name, owner_id) values (%s, %s) returning id::text"
+    own = api.database.value(insert, ["empty", owner])
+    other = api.database.value(insert, ["Hidden", uuid.uuid4()])
+    assert listed(api, "code", api.token(owner)) == [(own, "empty")]
+    assert listed(api, "code", api.anon_key) == []
+    assert listed(api, "code") == [(own, "empty"), (other, "Hidden")]
+
+
+def test_a_scope_with_no_parent_row_is_named_by_its_key(api):
+    api.database.execute(
+        """
+        create table memos (id integer primary key, team integer, body text);
+        insert into memos values (1, 7, 'a'), (2, 7, 'b'), (3, 8, 'c'), (4, null, 'd');
+        alter table memos enable row level security;
+        create policy only_seven on memos using (team = 7);
+        grant select on memos to authenticated, service_role;
+        select groundwell.watch(
+          source => 'memos', collection => 'knowledge', scope_column => 'team',
+          content_column => 'body');
+        """
+    )
+    assert listed(api, "knowledge") == [("7", "7"), ("8", "8")]
+    assert listed(api, "knowledge", api.token(uuid.uuid4())) == [("7", "7")]
+    api.database.execute("alter table memos drop column team cascade")
+    assert listed(api, "knowledge") == []
