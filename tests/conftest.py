@@ -5,7 +5,7 @@ import pytest
 from tests.support.api import Api
 from tests.support.database import Databases, temporary_cluster
 
-pytest_plugins = ["tests.support.providers.fixtures"]
+pytest_plugins = ["tests.support.providers.fixtures", "tests.support.skips"]
 
 
 @pytest.fixture(scope="session")

@@ -184,6 +184,19 @@ def test_a_bad_model_or_home_is_refused_before_anything_starts(tmp_path):
         Stack(Settings(home=tmp_path / "file")).up()
 
 
+def _within_anyones_reach(library, folder):
+    """The library itself or, if a folder above it is private, a copy in `folder`."""
+    if all(parent.stat().st_mode & 0o001 for parent in library.parents):
+        return str(library)
+    copy = Path(tempfile.mkdtemp(dir=folder))
+    copy.chmod(0o755)
+    link = os.link if library.stat().st_dev == copy.stat().st_dev else shutil.copy2
+    shutil.copytree(library, copy / library.name, copy_function=link)
+    if library.name == "functions":
+        shutil.copytree(library.parent / "sql", copy / "sql")
+    return str(copy / library.name)
+
+
 @pytest.fixture
 def as_ordinary_user():
     """Runs the command with a second home, as this user or, under root, as `nobody`."""
@@ -201,6 +214,7 @@ def as_ordinary_user():
         # Root's own interpreter may lie in root's home; its PostgreSQL serves anyone.
         python = "/usr/bin/python{}.{}".format(*sys.version_info)
         libraries = [path for path in sys.path if path.endswith(("site-packages", "functions"))]
+        libraries = [_within_anyones_reach(Path(path), folder) for path in libraries]
         environment |= {
             "HOME": str(folder),
             "XDG_CACHE_HOME": "/var/cache",

@@ -60,7 +60,7 @@ class Api:
         self._resources = ExitStack()
 
         gateway = self._own(Gateway(database.cluster.url(AUTHENTICATOR, database.name), self.keys))
-        self._gateway_url = self._own(WebServer(gateway, threads=12)).url
+        self.gateway_url = self._own(WebServer(gateway, threads=12)).url
         names = (*functions.INDEXERS.values(), *functions.READERS)
         apps = {name: partial(self._call_function, name) for name in names}
         app = functions.mount(apps, with_console(gateway, self.keys))
@@ -173,7 +173,7 @@ class Api:
         indexer = name in functions.INDEXERS.values()
         app = functions.load_function(_ENTRY_POINT)
         app.config["HANDLER"] = module.create_handler(
-            function_settings(settings, self._gateway_url, self.keys, indexer=indexer)
+            function_settings(settings, self.gateway_url, self.keys, indexer=indexer)
         )
         return app
 

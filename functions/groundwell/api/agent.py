@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, TypeAdapter, model_validator
 
-from groundwell.api.base import Freshness, Message, Request, ScopedRequest, Text
+from groundwell.api.base import ErrorDetail, Freshness, Message, Request, ScopedRequest, Text
 from groundwell.api.conversation import CallId, JsonObject, ToolDeclaration, Turn
 from groundwell.api.search import Hit
 
@@ -116,12 +116,6 @@ class UsageEvent(Message):
 class DoneEvent(Message):
     type: Literal["done"] = "done"
     reply: AgentReply
-
-
-class ErrorDetail(Message):
-    code: str
-    message: str
-    hint: str | None
 
 
 class ErrorEvent(Message):

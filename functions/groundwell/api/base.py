@@ -25,11 +25,8 @@ def _integer_as_text(value: Any) -> Any:
 
 
 Text = Annotated[str, AfterValidator(_storable), AfterValidator(_not_blank)]
-Key = Annotated[
-    Text,
-    Field(max_length=1000),
-    BeforeValidator(_integer_as_text, json_schema_input_type=str | int),
-]
+_TextKey = Annotated[Text, Field(max_length=1000)]
+Key = Annotated[_TextKey, BeforeValidator(_integer_as_text, json_schema_input_type=_TextKey | int)]
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 
 
@@ -42,13 +39,14 @@ class Message(BaseModel):
         serialize_by_alias=True,
         use_attribute_docstrings=True,
         defer_build=True,
+        json_schema_serialization_defaults_required=True,
     )
 
 
 class Request(Message):
     """Unknown fields are refused, so that a misspelt filter cannot widen a search."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_serialization_defaults_required=False)
 
 
 class ScopedRequest(Request):
@@ -96,3 +94,15 @@ class Freshness(Message):
         elif earlier not in reason:
             reason = f"{earlier} {reason}"
         return self.model_copy(update={"fresh": False, "degraded": reason})
+
+
+class ErrorDetail(Message):
+    code: str
+    """For programs, such as `not_found`."""
+    message: str
+    hint: str | None
+    """How to mend it."""
+
+
+class ErrorReply(Message):
+    error: ErrorDetail

@@ -1,10 +1,10 @@
 """`code-indexer` and `knowledge-ingest`."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import JsonValue, model_validator
 
-from groundwell.api.base import Collection, Key, Request
+from groundwell.api.base import Collection, Key, Message, Request
 
 
 class WakeUp(Request):
@@ -30,3 +30,17 @@ class ReindexRequest(Request):
         if scopes != (self.file_id is not None):
             raise ValueError("give fileId together with one of projectId and contractId")
         return self
+
+
+class IndexReply(Message):
+    """What this call did. The first five counts are of documents."""
+
+    status: Literal["success"] = "success"
+    indexed: int
+    skipped: int
+    failed: int
+    removed: int
+    superseded: int
+    """Rows that changed again while they were being indexed."""
+    chunks: int
+    embedded: int

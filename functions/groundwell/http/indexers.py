@@ -7,10 +7,10 @@ from dataclasses import asdict
 from flask import Request, Response
 
 from groundwell.api.base import Collection
-from groundwell.api.indexing import ReindexRequest, WakeUp
+from groundwell.api.indexing import IndexReply, ReindexRequest, WakeUp
 from groundwell.errors import InvalidRequestError, UnauthorizedError
 from groundwell.http.requests import parse_body, read_body
-from groundwell.http.serving import Handler, json_response, serve
+from groundwell.http.serving import Handler, reply_response, serve
 from groundwell.indexing.worker import Worker
 from groundwell.logs import log_event
 from groundwell.settings import Settings
@@ -33,7 +33,7 @@ def create_indexer(function: str, collection: Collection, settings: Settings) ->
         # The reply comes last: Cloud Run throttles a function's CPU once it has answered.
         counts = asdict(worker.run())
         log_event("indexed", collection=collection, **counts)
-        return json_response({"status": "success", **counts})
+        return reply_response(IndexReply(**counts))
 
     return serve(function, settings, answer)
 

@@ -1,0 +1,39 @@
+"""A signed-in user's fictional project, and the sample contract."""
+
+import uuid
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.agency import load_sample
+from tests.support.api import Api
+from tests.support.providers import FakeOpenAI
+
+FILES = {"login.py": "def check_password(password):\n    return scrypt(password)\n", "empty.py": ""}
+
+
+@pytest.fixture(scope="package")
+def shared_world(databases):
+    with (
+        FakeOpenAI() as chat,
+        databases.migrated() as database,
+        Api(database, cron=False, **chat.settings) as api,
+    ):
+        owner = uuid.uuid4()
+        project = database.value(
+            "insert into projects (name, owner_id) values ('Shop', %s) returning id::text", [owner]
+        )
+        for path, content in FILES.items():
+            database.execute(
+                "insert into project_files (project_id, path, content) values (%s, %s, %s)",
+                [project, path, content],
+            )
+        load_sample(database)
+        api.wait_until_idle()
+        yield SimpleNamespace(api=api, chat=chat, owner=owner, project=project)
+
+
+@pytest.fixture
+def world(shared_world):
+    shared_world.chat.reset()
+    return shared_world

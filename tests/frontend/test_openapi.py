@@ -1,0 +1,129 @@
+import itertools
+import json
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, settings
+from jsonschema import Draft202012Validator
+from pydantic import ValidationError
+from schemathesis.specs.openapi import checks
+
+from groundwell.api import agent, code, context, conversation, indexing
+from groundwell.assembly.sample import SAMPLE_CONTRACT_ID
+from groundwell.resources import resource_path
+from tests.support.providers import Call, Turn
+
+DOCUMENT = json.loads(resource_path("docs", "openapi.json").read_text(encoding="utf-8"))
+SCOPE = {"projectId": 1, "contractId": "c"}
+
+
+def validator(schema):
+    return Draft202012Validator({**schema, "components": DOCUMENT["components"]})
+
+
+def reply_validator(path, media_type="application/json"):
+    return validator(
+        DOCUMENT["paths"][path]["post"]["responses"]["200"]["content"][media_type]["schema"]
+    )
+
+
+@pytest.fixture(scope="module")
+def schema():
+    return schemathesis.openapi.from_dict(DOCUMENT)
+
+
+def test_the_document_is_valid_openapi(schema):
+    schema.validate()
+
+
+def test_every_routes_real_reply_is_as_described(world):
+    project = {"projectId": world.project}
+    bodies = {
+        "/assemble-context": {"contractId": SAMPLE_CONTRACT_ID, "recipe": "plan", "budget": 2000},
+        "/assemble-context/recipes": {},
+        "/assemble-context/search": {"contractId": SAMPLE_CONTRACT_ID, "query": "budget"},
+        "/assemble-context/status": project,
+        "/assemble-context/architecture": project,
+        "/assemble-context/file-summary": {**project, "path": "login.py"},
+        "/assemble-context/source": {**project, "path": "login.py"},
+        "/assemble-context/references": {**project, "name": "scrypt"},
+        "/assemble-context/why": {**project, "path": "login.py", "query": "password"},
+        "/agent-handler": {**project, "prompt": "password"},
+        "/code-indexer": {},
+        "/knowledge-ingest": {},
+    }
+    assert bodies.keys() == DOCUMENT["paths"].keys()
+    for path, body in bodies.items():
+        reply_validator(path).validate(world.api.post(path[1:], body).raise_for_status().json())
+
+
+def test_every_kind_of_event_is_as_described(world):
+    world.chat.say(Call("read_source", {"path": "login.py"}), "So [1].", Turn(ending="blocked"))
+    body = {"projectId": world.project, "prompt": "password", "stream": True}
+    lines = "".join(world.api.post("agent-handler", body).text for _ in range(2)).splitlines()
+    events = [json.loads(line[5:]) for line in lines if line.startswith("data:")]
+    described = DOCUMENT["components"]["schemas"]["AgentEvent"]["discriminator"]["mapping"]
+    assert {event["type"] for event in events} == described.keys()
+    for event in events:
+        reply_validator("/agent-handler", "text/event-stream").validate(event)
+
+
+@pytest.mark.parametrize(
+    ("model", "fields"),
+    [
+        (code.FileSummaryRequest, {**SCOPE, "path": "a", "sourceId": 1, "source": " "}),
+        (code.SourceRequest, {**SCOPE, "path": "a", "sourceId": 1, "qualifiedName": "a"}),
+        (
+            context.ContextRequest,
+            {**SCOPE, "recipe": "a", "query": "a", "params": {"a": 1}, "topics": ["a"]},
+        ),
+        (agent.AgentRequest, {**SCOPE, "prompt": "a", "history": [{"role": "user", "parts": []}]}),
+        (indexing.ReindexRequest, {**SCOPE, "fileId": "a"}),
+        (conversation.Turn, {"role": "user", "content": "a", "parts": []}),
+        (
+            conversation.Part,
+            {
+                "text": "a",
+                "functionCall": {"name": "a"},
+                "functionResponse": {"name": "a", "response": {}},
+            },
+        ),
+    ],
+)
+def test_the_document_allows_the_same_sets_of_fields_as_the_server(model, fields):
+    described = validator({"$ref": f"#/components/schemas/{model.__name__}"})
+    for size in range(len(fields) + 1):
+        for chosen in map(dict, itertools.combinations(fields.items(), size)):
+            try:
+                is_accepted = bool(model.model_validate(chosen))
+            except ValidationError:
+                is_accepted = False
+            assert described.is_valid(chosen) == is_accepted, chosen
+
+
+@pytest.mark.parametrize("path", DOCUMENT["paths"])
+def test_generated_requests_get_only_described_replies(world, schema, path):
+    api = world.api
+
+    @settings(
+        max_examples=6,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(schema[path]["POST"].as_strategy())
+    def holds(case):
+        case.call_and_validate(
+            base_url=f"{api.url}/functions/v1",
+            headers={"Authorization": f"Bearer {api.service_key}"},
+            checks=[
+                schemathesis.checks.not_a_server_error,
+                checks.status_code_conformance,
+                checks.content_type_conformance,
+                checks.response_schema_conformance,
+            ],
+        )
+
+    holds()
