@@ -1,7 +1,7 @@
 -- The projects or contracts that the caller can reach, for a picker.
 
 -- Runs as the caller. Where a scope column references a table, that table's rows are the scopes,
--- empty ones included, and its `name` or `title` names them. Otherwise they are the column's values.
+-- empty ones included, and its `name` or `title` names them. Otherwise its own values are.
 create or replace function groundwell.reachable_scopes(p_watches groundwell.watches[])
 returns table (id text, name text)
 language plpgsql stable security invoker
@@ -42,10 +42,11 @@ begin atomic
   select
     s.id,
     coalesce(min(s.name), s.id) as name
-  from groundwell.reachable_scopes(array(
-    select w.watch from groundwell.watches_of(p_collection) as w
-    where w.fault is null
-  )) as s
+  from
+    groundwell.reachable_scopes(array(
+      select w.watch from groundwell.watches_of(p_collection) as w
+      where w.fault is null
+    )) as s
   group by s.id
   order by lower(coalesce(min(s.name), s.id)), s.id;
 end;

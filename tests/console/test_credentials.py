@@ -11,7 +11,8 @@ from groundwell.resources import resource_path
 
 TRY_EVERY_WAY = """async (api) => {
   const read = (path, options) =>
-    fetch(api + path, { credentials: "include", ...options }).then((r) => r.text(), () => "refused");
+    fetch(api + path, { credentials: "include", ...options })
+      .then((r) => r.text(), () => "refused");
   const frame = Object.assign(document.createElement("iframe"), { src: `${api}/console/` });
   await new Promise((loaded) => document.body.append(Object.assign(frame, { onload: loaded })));
   window.opened = open(`${api}/console/`);
@@ -19,7 +20,7 @@ TRY_EVERY_WAY = """async (api) => {
     page: await read("/console/"),
     session: await read("/console/session", { method: "POST" }),
     rpc: await read("/rest/v1/rpc/groundwell_list_scopes?p_collection=code"),
-    stored: [document.cookie, ...Object.keys(localStorage), ...Object.keys(sessionStorage)].join(""),
+    stored: document.cookie + Object.keys({ ...localStorage, ...sessionStorage }),
   };
 }"""
 
