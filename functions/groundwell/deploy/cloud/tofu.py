@@ -45,9 +45,8 @@ class Tofu:
         (folder / ".terraform.lock.hcl").unlink(missing_ok=True)
         options = []
         if (program := _usable_tofu()) is None:
-            version = ".".join(map(str, _OLDEST))
-            program = install(f"OpenTofu {version}", [f"opentofu {version}.*"]) / "bin" / "tofu"
-            options = [f"-plugin-dir={_install_provider(cloud, folder, install)}"]
+            program, provider = install_toolchain(cloud, install)
+            options = [f"-plugin-dir={_link_provider(provider, folder)}"]
         tofu = cls(program, folder, say)
         tofu.run("default", "init", "-input=false", *options)
         return tofu
@@ -106,6 +105,16 @@ class Tofu:
         return "".join(lines)
 
 
+def install_toolchain(cloud: Cloud, install: Install) -> tuple[Path, Path]:
+    """The `tofu` program, and the folder of the cloud's provider."""
+    release = ".".join(map(str, _OLDEST))
+    program = install(f"OpenTofu {release}", [f"opentofu {release}.*"]) / "bin" / "tofu"
+    package, version = f"terraform-provider-{cloud.provider}", cloud.provider_version
+    prefix = install(f"{package} {version}", [f"{package} =={version}"])
+    (provider,) = prefix.glob(f"plugins/*/hashicorp/{cloud.provider}/{version}/*_*")
+    return program, provider
+
+
 def _usable_tofu() -> Path | None:
     if found := shutil.which("tofu"):
         said = subprocess.run([found, "version"], capture_output=True, text=True, check=False)
@@ -115,13 +124,8 @@ def _usable_tofu() -> Path | None:
     return None
 
 
-def _install_provider(cloud: Cloud, folder: Path, install: Install) -> Path:
+def _link_provider(installed: Path, folder: Path) -> Path:
     """Conda files a provider under Terraform's registry, so link it under OpenTofu's name."""
-    package = f"terraform-provider-{cloud.provider}"
-    prefix = install(
-        f"{package} {cloud.provider_version}", [f"{package} =={cloud.provider_version}"]
-    )
-    (installed,) = prefix.glob(f"**/hashicorp/{cloud.provider}/{cloud.provider_version}/*_*/")
     plugins = folder / "plugins"
     shutil.rmtree(plugins, ignore_errors=True)
     linked = plugins.joinpath("registry.opentofu.org", *installed.parts[-4:])
