@@ -34,7 +34,8 @@ class Settings(BaseModel):
     access_token: str | None = Field(default=None, repr=False)
     """A user's token. Commands and the MCP server then read as that user, not as the service."""
     signing_secret: str | None = Field(default=None, repr=False)
-    """Verifies wake-ups. During a rotation, give both secrets with a comma between them."""
+    """Verifies wake-ups. During a rotation, give both secrets with a comma between them.
+    `groundwell deploy` sets this in the indexers itself, from Vault."""
     mcp_token: str | None = Field(default=None, repr=False)
     """The Bearer token that `groundwell mcp --http` requires. Without one it stays on loopback."""
     cors_origins: str = ""
@@ -43,7 +44,8 @@ class Settings(BaseModel):
     # Models
     embedding_model: str | None = None
     """The embedded stack's model for both collections: `local`, `none`, `gemini`, `openai` or
-    `PROVIDER:NAME@DIMENSIONS`. A new home starts with `local`."""
+    `PROVIDER:NAME@DIMENSIONS`. A new home starts with `local`. A deploy gives it to a collection
+    that has no model."""
     code_model: str | None = None
     """The same, for the code collection alone."""
     knowledge_model: str | None = None

@@ -1,16 +1,18 @@
 """`deploy` and `bundle`."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from groundwell.cli import options, terminal
+from groundwell.cli import doctor, options, terminal
 
 if TYPE_CHECKING:
     from groundwell.deploy.cloud.rollout import Outcome
+    from groundwell.deploy.doctor import Finding
+    from groundwell.settings import Settings
 
 CloudName = Annotated[str, typer.Argument(metavar="gcp|aws", show_default=False)]
 FunctionName = Annotated[
@@ -27,9 +29,15 @@ def deploy(
     rotate_secret: Annotated[
         bool, typer.Option("--rotate-secret", help="Replace the secret that signs wake-ups.")
     ] = False,
+    skip_doctor: Annotated[
+        bool, typer.Option("--skip-doctor", help="Do not check the result.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Deploy the functions to Cloud Run or Lambda, and connect the database to them."""
+    """Deploy the functions to Cloud Run or Lambda, connect the database to them, and run doctor.
+
+    It reads its keys and its region from the settings, and names those that are missing.
+    """
     from groundwell.deploy.cloud import rollout
     from groundwell.deploy.cloud.catalog import cloud_named, functions_named
     from groundwell.settings import Settings
@@ -44,7 +52,10 @@ def deploy(
         dry_run=dry_run,
         rotate_secret=rotate_secret,
     )
+    examined = not (dry_run or skip_doctor or outcome.not_deployed)
+    findings = _examine(outcome, settings) if examined else iter(())
     if as_json:
+        verdict = doctor.as_reply(findings)
         terminal.show_json(
             {
                 "dryRun": dry_run,
@@ -52,10 +63,15 @@ def deploy(
                 "urls": outcome.urls,
                 "functionsUrl": outcome.functions_url,
                 "modelsSet": outcome.models_set,
+                "doctor": verdict if examined else None,
             }
         )
+        healthy = verdict["ok"]
     else:
         _show_outcome(outcome, dry_run)
+        healthy = not examined or doctor.show_findings(findings)
+    if not healthy:
+        raise typer.Exit(1)
 
 
 def bundle(
@@ -92,6 +108,14 @@ def bundle(
     terminal.show(table)
 
 
+def _examine(outcome: "Outcome", settings: "Settings") -> "Iterator[Finding]":
+    from groundwell.client import Client
+    from groundwell.deploy.doctor import examine
+
+    with Client(outcome.functions_url, str(settings.service_key)) as client:
+        yield from examine(str(settings.database_url), client)
+
+
 def _show_outcome(outcome: "Outcome", dry_run: bool) -> None:
     verb = "would be" if dry_run else "is now"
     lines = [f"The {name} model {verb} {spec}." for name, spec in outcome.models_set.items()]
@@ -103,6 +127,10 @@ def _show_outcome(outcome: "Outcome", dry_run: bool) -> None:
     if dry_run:
         lines += ["This was a dry run: nothing was changed."]
     else:
+        if outcome.not_deployed:
+            lines += [
+                f"Not deployed yet, so doctor did not run: {', '.join(outcome.not_deployed)}."
+            ]
         lines += [
             f"OpenTofu's state is in {outcome.folder}. Keep that folder.",
             "Point the commands and `groundwell.connect()` at the functions with:",

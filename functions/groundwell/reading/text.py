@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from groundwell.errors import UnreadableDocumentError
-from groundwell.reading.encodings import decode_legacy
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -84,6 +83,8 @@ def _decode_narrow(data: bytes, declared: str | None) -> str:
         # ISO-2022-JP is ASCII with escape sequences, so it would pass for UTF-8.
         return data.decode("iso2022_jp_ext" if b"\x1b$B" in data and data.isascii() else "utf-8")
     except UnicodeDecodeError:
+        from groundwell.reading.encodings import decode_legacy
+
         return decode_legacy(data, declared)
 
 

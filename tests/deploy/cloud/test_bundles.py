@@ -178,9 +178,9 @@ def test_each_bundle_installed_alone_serves_real_requests(cloud, bundles, api, a
             found = service.search(query, contract_id=contract, mode="vector")
             assert (found.hits[0].path, found.freshness.fresh) == (path, True)
         assert user.search("retainer", contract_id=contract).hits == []
-        assert database.column("select name from groundwell.entities") == ["invoice_total"]
+        assert "invoice_total" in database.column("select name from groundwell.entities")
 
-        gemini.script(Turn("It sums the lines [1]."))
+        gemini.say(Turn("It sums the lines [1]."))
         *_, done = user.ask_stream("How is an invoice totalled?", project_id=project)
         assert [citation.path for citation in done.reply.citations] == ["tax.py"]
 

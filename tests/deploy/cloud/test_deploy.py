@@ -18,6 +18,7 @@ from tests.support.providers import FakeGemini, FakeOpenAI
 STAND_IN = Path(__file__).parents[2] / "support/clouds/tofu.py"
 INDEXERS = ("code-indexer", "knowledge-ingest")
 ALL = (*INDEXERS, "assemble-context", "agent-handler")
+DEPLOY = "deploy gcp --skip-doctor"
 
 
 class Deployment:
@@ -106,6 +107,8 @@ def test_a_deploy_connects_the_database_and_prints_a_setting_that_works(api, dep
     printed = deployment.shell.run("deploy gcp")
     assert deployment.collections("worker_url") == [f"{api.url}/functions/v1/{n}" for n in INDEXERS]
     assert "The code collection has no model" in printed
+    assert printed.count("A new row was found by keyword.") == 2
+    assert printed.endswith("No check failed.\n")
     (export,) = (line for line in printed.splitlines() if line.startswith("export "))
     name, _, functions_url = shlex.split(export)[1].partition("=")
     assert name == "GROUNDWELL_FUNCTIONS_URL"
@@ -113,11 +116,20 @@ def test_a_deploy_connects_the_database_and_prints_a_setting_that_works(api, dep
     assert pointed.json("search anything --project none")["hits"] == []
 
 
+def test_a_deploy_whose_functions_do_not_work_fails_with_doctors_findings(deployment):
+    deployment.shell.run(DEPLOY)
+    # The test's functions keep the old secret, as if the cloud had not taken the new one.
+    outcome = deployment.shell.attempt("deploy gcp --rotate-secret --json")
+    checks = json.loads(outcome.out)["doctor"]["checks"]
+    assert outcome.status == 1
+    assert any("wake-up" in each["check"] for each in checks if each["status"] == "failed")
+
+
 def test_each_function_gets_only_its_own_keys_and_none_is_written_down(
     api, deployment, provider_keys
 ):
     shell = deployment.shell.with_settings(**provider_keys, mcp_token="private", max_limit=50)
-    outcome = shell.attempt("deploy gcp")
+    outcome = shell.attempt(DEPLOY)
     providers = {"GROUNDWELL_GEMINI_API_KEY", "GROUNDWELL_OPENAI_API_KEY"}
     indexer = {"GROUNDWELL_SERVICE_KEY", "GROUNDWELL_SIGNING_SECRET"}
     for name in ALL:
@@ -134,7 +146,7 @@ def test_each_function_gets_only_its_own_keys_and_none_is_written_down(
 
 def test_sizes_follow_the_workers_deadline_and_number(deployment):
     deployment.database.execute("update groundwell.collections set max_workers = 7 where true")
-    deployment.shell.with_settings(worker_deadline_seconds=600).run("deploy gcp code-indexer")
+    deployment.shell.with_settings(worker_deadline_seconds=600).run(f"{DEPLOY} code-indexer")
     state = deployment.state("code-indexer")
     assert (state["timeout_seconds"], state["memory_mb"]) == (750, 2048)
     assert (state["max_requests"], state["requests_per_instance"]) == (16, 1)
@@ -147,7 +159,7 @@ def test_only_a_collection_without_a_model_gets_the_default(api, deployment, pro
         "knowledge": "openai:text-embedding-3-small@1536",
     }
     api.set_model("openai:text-embedding-3-small@512", "knowledge")
-    shell.run("deploy gcp")
+    shell.run(DEPLOY)
     assert deployment.collections("m.spec") == [
         "gemini:gemini-embedding-2@768",
         "openai:text-embedding-3-small@512",
@@ -158,14 +170,14 @@ def test_only_a_collection_without_a_model_gets_the_default(api, deployment, pro
 def test_a_model_that_the_functions_could_not_run_stops_the_deploy(api, deployment):
     api.set_model("local:Xenova/all-MiniLM-L6-v2@384", "code")
     api.set_model("gemini:gemini-embedding-2@768", "knowledge")
-    message = deployment.shell.error("deploy gcp")["message"]
+    message = deployment.shell.error(DEPLOY)["message"]
     assert "runs only in the embedded stack" in message
     assert "needs GROUNDWELL_GEMINI_API_KEY" in message
     assert deployment.calls() == []
 
 
 def test_a_database_that_is_not_migrated_stops_the_deploy(deployment, blank_database):
-    error = deployment.shell.with_settings(database_url=blank_database.url).error("deploy gcp")
+    error = deployment.shell.with_settings(database_url=blank_database.url).error(DEPLOY)
     assert "db migrate" in error["hint"]
 
 
@@ -181,7 +193,7 @@ def test_a_dry_run_plans_every_function_and_changes_nothing(deployment, provider
 def test_functions_deploy_one_at_a_time_and_share_a_new_signing_secret(deployment):
     deployment.database.execute("delete from vault.secrets where true")
     for name in ALL:
-        outcome = deployment.shell.attempt(f"deploy gcp {name} --json")
+        outcome = deployment.shell.attempt(f"{DEPLOY} {name} --json")
     assert [call["function"] for call in deployment.calls()] == list(ALL)
     assert deployment.accepted_secrets() == [[deployment.stored_secret()]] * 2
     assert len(deployment.stored_secret()) > 40
@@ -189,24 +201,24 @@ def test_functions_deploy_one_at_a_time_and_share_a_new_signing_secret(deploymen
 
 
 def test_wherever_a_rotation_stops_both_indexers_accept_the_databases_secret(deployment):
-    deployment.shell.run("deploy gcp")
+    deployment.shell.run(DEPLOY)
     for applies in (0, 1, 3, 4, 5):
         deployment.fail_after(applies)
-        error = deployment.shell.error("deploy gcp --rotate-secret")
+        error = deployment.shell.error(f"{DEPLOY} --rotate-secret")
         assert "the cloud refused" in error["message"]
         assert deployment.shell.settings["service_key"] not in error["message"]
         assert all(deployment.stored_secret() in each for each in deployment.accepted_secrets())
 
     before = deployment.stored_secret()
-    deployment.shell.attempt("deploy gcp --rotate-secret")
+    deployment.shell.attempt(f"{DEPLOY} --rotate-secret")
     assert deployment.stored_secret() != before
     assert deployment.accepted_secrets() == [[deployment.stored_secret()]] * 2
 
 
 def test_other_settings_cannot_take_over_a_deployment(deployment):
-    deployment.shell.run("deploy gcp")
+    deployment.shell.run(DEPLOY)
     for other in ({"supabase_url": "http://127.0.0.1/staging"}, {"gcp_region": "europe-west1"}):
-        error = deployment.shell.with_settings(**other).error("deploy gcp")
+        error = deployment.shell.with_settings(**other).error(DEPLOY)
         assert "GROUNDWELL_DEPLOY_NAME" in error["hint"]
     assert len(deployment.calls()) == 4
 

@@ -34,17 +34,16 @@ _LONG_RUNNING = ("artifactregistry", "cloudfunctions", "serviceusage")
 
 
 class FakeGcp:
-    def __init__(self, functions_url):
-        """`functions_url` is the template of the addresses that new functions are given."""
-        self.resources = {f"projects/{PROJECT}": {"projectId": PROJECT, "projectNumber": "1"}}
+    def __init__(self):
+        self.resources = {f"projects/{PROJECT}": {"name": PROJECT, "projectNumber": "1"}}
         self.policies = {}
         self.writes = []
-        self._functions_url = functions_url
         self._server = WebServer(Request.application(self._answer), threads=12)
         url = self._server.url
         self.environment = {
             **{f"GOOGLE_{name}_CUSTOM_ENDPOINT": f"{url}/{path}/" for name, path in _APIS.items()},
             "GOOGLE_CREDENTIALS": _fake_credentials(f"{url}/token"),
+            # Or a library would look for the real metadata server.
             "GCE_METADATA_HOST": url.removeprefix("http://"),
         }
 
@@ -66,7 +65,7 @@ class FakeGcp:
     def _answer(self, request):
         api, _, path = request.path.removeprefix("/upload").strip("/").split("/", 2)
         name, _, verb = path.partition(":")
-        name = re.sub("^projects/(-|1)/", f"projects/{PROJECT}/", name)
+        name = re.sub(r"^projects/(-|1)(?=/|$)", f"projects/{PROJECT}", name)
         if request.method != "GET" and verb != "getIamPolicy":
             self.writes.append(f"{request.method} {path} {request.query_string.decode()}")
         if verb:
@@ -94,7 +93,8 @@ class FakeGcp:
     def _create(self, parent, request):
         body = request.get_json(silent=True) or {}
         if parent == "b":
-            return self._store(f"b/{body['name']}", body | {"projectNumber": "1"})
+            body |= {"id": body["name"], "projectNumber": "1", "location": body["location"].upper()}
+            return self._store(f"b/{body['name']}", body)
         if parent.endswith("/o"):
             return self._store_object(parent, request)
         if parent.endswith("/serviceAccounts"):
@@ -103,14 +103,15 @@ class FakeGcp:
         else:
             (key,) = (value for name, value in request.args.items() if name.lower().endswith("id"))
         if parent.endswith("/functions"):
-            body["serviceConfig"]["uri"] = self._functions_url.format(name=key.partition("-")[2])
+            body["serviceConfig"]["uri"] = f"{self._server.url}/{key}"
         return self._store(f"{parent}/{key}", body | {"name": f"{parent}/{key}"})
 
     def _store_object(self, parent, request):
         parts = request.get_data().split(b"\r\n--" + request.mimetype_params["boundary"].encode())
         described, content = (part.partition(b"\r\n\r\n")[2] for part in parts[:2])
         md5 = base64.b64encode(hashlib.md5(content).digest()).decode()
-        made = json.loads(described) | {"md5Hash": md5, "size": str(len(content))}
+        made = json.loads(described) | request.args.to_dict()
+        made |= {"md5Hash": md5, "size": str(len(content)), "generation": "1"}
         return self._store(f"{parent}/{made['name']}", made)
 
     def _act(self, name, verb, body):

@@ -66,7 +66,7 @@ def on_lambda(bundle, folder, variables, runtime_libraries):
     task = _unpack(bundle, folder / "task")
     runtime = Path(__file__).with_name("lambda_runtime.py")
     command = [cloud_python(), "-I", "-S", runtime, task, runtime_libraries]
-    one_at_a_time = threading.Lock()
+    one_at_a_time, stopping = threading.Lock(), threading.Event()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with _running(command, task, variables, **pipes) as process:
 
@@ -74,12 +74,19 @@ def on_lambda(bundle, folder, variables, runtime_libraries):
         def function_url(request):
             event = url_event(request.path, request.get_data(), dict(request.headers))
             with one_at_a_time:
+                if stopping.is_set():
+                    return Response(status=503)
                 print(json.dumps(event), file=process.stdin, flush=True)
                 reply = json.loads(process.stdout.readline())
             return Response(reply_body(reply), reply["statusCode"], reply["headers"])
 
         with closing(WebServer(function_url, threads=8)) as server:
-            yield server.url
+            try:
+                yield server.url
+            finally:
+                stopping.set()
+                with one_at_a_time:
+                    process.stdin.close()
 
 
 def _unpack(bundle, folder):

@@ -20,7 +20,7 @@ class Function:
     collection: Collection | None = None
     """What it indexes. The other functions read, as their caller."""
     never_imports: tuple[str, ...] = ()
-    """Modules that its code names, on paths that only the other indexer takes."""
+    """Modules that its code names, on paths that only other functions take."""
 
     @property
     def module(self) -> str:
@@ -40,8 +40,8 @@ class Cloud:
 FUNCTIONS = (
     Function("code-indexer", "code", never_imports=("groundwell.reading.reader",)),
     Function("knowledge-ingest", "knowledge", never_imports=("groundwell.chunking.code",)),
-    Function("assemble-context"),
-    Function("agent-handler"),
+    Function("assemble-context", never_imports=("groundwell.reading.encodings",)),
+    Function("agent-handler", never_imports=("groundwell.reading.encodings",)),
 )
 INDEXERS = tuple(function for function in FUNCTIONS if function.collection)
 

@@ -4,7 +4,7 @@ import fcntl
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from groundwell.deploy.cloud import preflight
@@ -20,10 +20,14 @@ from groundwell.settings import Settings
 @dataclass(frozen=True)
 class Outcome:
     folder: Path
-    urls: dict[str, str] = field(default_factory=dict)
+    urls: dict[str, str]
     """Of every function that is deployed, whether by this run or an earlier one."""
-    models_set: dict[str, str] = field(default_factory=dict)
-    without_model: list[str] = field(default_factory=list)
+    models_set: dict[str, str]
+    without_model: list[str]
+
+    @property
+    def not_deployed(self) -> list[str]:
+        return [function.name for function in FUNCTIONS if function.name not in self.urls]
 
     @property
     def functions_url(self) -> str:
