@@ -44,11 +44,12 @@ def traced(trace: Trace) -> Iterator[None]:
 
 @contextmanager
 def stage(name: str) -> Iterator[None]:
-    started = time.perf_counter()
+    # Read now: a stream whose reader has gone is closed from outside its request's context.
+    trace, started = _trace.get(), time.perf_counter()
     try:
         yield
     finally:
-        if trace := _trace.get():
+        if trace:
             spent = (time.perf_counter() - started) * 1000
             trace.stages[name] = round(trace.stages.get(name, 0) + spent, 1)
 

@@ -21,6 +21,8 @@ class Settings(BaseModel):
     """The embedded stack's data folder."""
     supabase_url: str | None = None
     """A Supabase project's API URL. Commands use the embedded stack unless this is set."""
+    replica_url: str | None = None
+    """A read replica's API URL. The functions then send searches there, unless they wait."""
     functions_url: str | None = None
     """Where the functions are served: a URL in which `{name}` stands for a function's name, or
     `NAME=URL` pairs with commas between them, as `groundwell deploy` prints."""
@@ -132,6 +134,8 @@ class Settings(BaseModel):
     """The most hits that one search may ask for."""
     max_wait_ms: PositiveInt = 120_000
     """The longest `waitMs`."""
+    max_replica_url_bytes: PositiveInt = 8000
+    """The longest URL sent to a replica. A search that needs more goes to the primary."""
     max_history_turns: PositiveInt = 200
     """The most turns in a conversation's history."""
     max_agent_steps: PositiveInt = 12

@@ -14,8 +14,7 @@ create table groundwell.models (
   -- While a provider fails, every worker holds off until retry_at.
   error text,
   failures integer not null default 0,
-  retry_at timestamptz not null default '-infinity',
-  tokens_embedded bigint not null default 0
+  retry_at timestamptz not null default '-infinity'
 );
 
 create table groundwell.collections (
@@ -34,9 +33,18 @@ create index collections_model on groundwell.collections (model_id);
 create index collections_next_model on groundwell.collections (next_model_id);
 insert into groundwell.collections (name) values ('code'), ('knowledge');
 
--- When each collection last woke its worker. Unlike a row, a sequence makes no writer wait.
+-- Apart from collections, whose row is locked before the scopes and this one after them.
+create table groundwell.tokens_embedded (
+  collection text primary key references groundwell.collections,
+  tokens bigint not null
+);
+
+-- When each collection last woke a worker, for a write and for a backlog. Unlike a row, a sequence
+-- makes no writer wait.
 create sequence groundwell.code_wake_clock;
 create sequence groundwell.knowledge_wake_clock;
+create sequence groundwell.code_help_clock;
+create sequence groundwell.knowledge_help_clock;
 create sequence groundwell.job_versions;
 
 -- A regclass and column names, because OIDs and column numbers change on restore.

@@ -131,6 +131,9 @@ begin
       else p_max_bytes / 4 end;
     exit when v_bytes >= p_max_bytes or v_job.attempts > 1;
   end loop;
+  if cardinality(v_claimed) > 0 then
+    perform groundwell.call_for_help(p_collection);
+  end if;
 
   return jsonb_build_object(
     'schema_version', groundwell.schema_version(),

@@ -15,32 +15,86 @@ begin
 end;
 $$;
 
--- Vectors of a model that is no longer used stay a minute, for searches already under way.
-create or replace function groundwell.schedule_pruning(p_collection text)
+-- A model that is no longer used loses its jobs at once. Its vectors stay a minute, for searches
+-- already under way.
+create or replace function groundwell.retire_unused_models(p_collection text)
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_collection groundwell.collections := groundwell.collection_named(p_collection);
 begin
   perform groundwell.lock_scopes(
     array(select id from groundwell.scopes where collection = p_collection));
+  delete from groundwell.embedding_jobs
+  where collection = p_collection and model_id = any(array(
+    select id from groundwell.models
+    except select unnest(array[v_collection.model_id, v_collection.next_model_id])));
   update groundwell.scopes set prune_at = now() + interval '1 minute'
   where collection = p_collection;
 end;
 $$;
 
-create or replace function groundwell.finish_switch(p_collection text)
+-- The jobs of texts that have a vector from the serving model and none yet from the next.
+create or replace function groundwell.count_gaps(
+  p_collection groundwell.collections, p_refused boolean, p_at_most bigint
+)
+returns bigint
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$
+  select count(*) from (
+    select from groundwell.embedding_jobs e
+    where e.collection = p_collection.name and e.model_id = p_collection.next_model_id
+      and (e.due_at = 'infinity') = p_refused and exists (
+        select from groundwell.vectors v
+        where v.scope_id = e.scope_id and v.model_id = p_collection.model_id
+          and v.text_hash = e.text_hash
+        offset 0)
+    limit p_at_most) gaps
+$$;
+
+-- Whether taking over would leave more than 1% of the texts without the vector that they have now.
+create or replace function groundwell.has_refused_too_many(p_collection groundwell.collections)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_needed bigint := 99 * groundwell.count_gaps(p_collection, true, null);
+begin
+  return v_needed > (
+    select count(*) from (
+      select from groundwell.scopes s
+      join groundwell.vectors v on v.scope_id = s.id and v.model_id = p_collection.next_model_id
+      where s.collection = p_collection.name limit v_needed) stored);
+end;
+$$;
+
+-- The next model takes over once it has what the serving one has. Texts that neither has reached
+-- do not count, or steady writes could put this off for ever.
+create or replace function groundwell.finish_switch(
+  p_collection text, p_accept_refusals boolean default false
+)
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_version xid := (select xmin from groundwell.collections where name = p_collection);
+  v_collection groundwell.collections := groundwell.collection_named(p_collection);
 begin
-  update groundwell.collections c set model_id = next_model_id, next_model_id = null
-  where c.name = p_collection and c.next_model_id is not null and not exists (
-    select from groundwell.embedding_jobs e
-    where e.collection = c.name and e.model_id = c.next_model_id and e.due_at < 'infinity');
+  if v_collection.next_model_id is null or groundwell.count_gaps(v_collection, false, 1) > 0
+    or not p_accept_refusals and groundwell.has_refused_too_many(v_collection)
+  then
+    return;
+  end if;
+  -- Passes over a row that set_model has changed since it was judged here, even back again.
+  update groundwell.collections set model_id = next_model_id, next_model_id = null
+  where name = p_collection and xmin = v_version;
   if found then
-    perform groundwell.schedule_pruning(p_collection);
+    perform groundwell.retire_unused_models(p_collection);
   end if;
 end;
 $$;
@@ -64,6 +118,7 @@ begin
       'Write PROVIDER:NAME@DIMENSIONS, such as openai:text-embedding-3-small@1536.');
   end if;
   perform groundwell.lock_models(p_collection, p_exclusive => true);
+  perform from groundwell.collections where name = p_collection for no key update;
   v_collection := groundwell.collection_named(p_collection);
   insert into groundwell.models (spec, dimensions)
   select v_spec, v_dimensions
@@ -79,7 +134,7 @@ begin
   set model_id = case when v_model_id is not null then coalesce(model_id, v_model_id) end,
     next_model_id = case when model_id <> v_model_id then v_model_id end
   where name = p_collection;
-  perform groundwell.schedule_pruning(p_collection);
+  perform groundwell.retire_unused_models(p_collection);
   perform groundwell.queue_texts(s.id, array(
     select text_hash from groundwell.chunks where scope_id = s.id order by document_id, ordinal))
   from groundwell.scopes s where s.collection = p_collection;

@@ -141,6 +141,9 @@ begin
   from leased e, lateral (
     select t.* from groundwell.chunks c join groundwell.chunk_texts t using (document_id, ordinal)
     where c.scope_id = e.scope_id and c.text_hash = e.text_hash limit 1) t;
+  if v_texts <> '[]' then
+    perform groundwell.call_for_help(p_collection);
+  end if;
   return v_texts;
 end;
 $$;
@@ -177,9 +180,12 @@ begin
   set due_at = clock_timestamp() + make_interval(secs => p_lease_seconds)
   where ctid = any(array(
     select ctid from groundwell.embedding_jobs where lease = p_lease for update skip locked));
-  update groundwell.models
-  set error = null, failures = 0, tokens_embedded = tokens_embedded + p_tokens
-  where id = v_model.id;
+  update groundwell.models set error = null, failures = 0
+  where id = v_model.id and error is not null;
+  insert into groundwell.tokens_embedded as t
+  select collection, p_tokens from groundwell.scopes
+  where id = (p_vectors #> '{0,scope_id}')::integer
+  on conflict (collection) do update set tokens = t.tokens + excluded.tokens;
   return v_stored;
 end;
 $$;

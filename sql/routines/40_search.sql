@@ -1,5 +1,25 @@
 -- Search, from a checked question to ranked chunks with their text.
 
+-- A vector in pgvector's form or, to fit in a URL, as big-endian 16-bit integers in base64url.
+create or replace function groundwell.read_vector(p_text text)
+returns vector
+language plpgsql immutable strict
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_bytes bytea;
+begin
+  if p_text ~ '^\s*\[' then
+    return p_text::vector;
+  end if;
+  v_bytes := decode(
+    translate(p_text, '-_', '+/') || repeat('=', (4 - length(p_text) % 4) % 4), 'base64');
+  return array(
+    select ((get_byte(v_bytes, i) # 128) - 128) * 256 + get_byte(v_bytes, i + 1)
+    from generate_series(0, length(v_bytes) - 2, 2) i order by i)::vector;
+end;
+$$;
+
 -- A vector is compared only with those of p_model, which defaults to the model that is serving.
 create or replace function groundwell.ask(
   p_collection text, p_query text, p_embedding vector, p_model text, p_filters jsonb
@@ -25,7 +45,11 @@ begin
   if p_embedding is not null then
     select * into v_model from groundwell.models
     where case when p_model is null then id = v_collection.model_id else spec = p_model end;
-    if found then
+    if pg_is_in_recovery() and v_model.id is distinct from v_collection.model_id then
+      -- It lags behind a switch, so it has only some of that model's vectors.
+      raise exception using errcode = 'PT409', message = 'This replica serves another model.',
+        hint = 'Ask the primary.';
+    elsif found then
       v_question.model_id := v_model.id;
       v_question.embedding := groundwell.unit_vector(p_embedding, v_model);
     elsif p_model is not null then
@@ -123,17 +147,26 @@ end;
 $$;
 
 -- For the functions: chunks and freshness from one snapshot, as one value that no row cap cuts.
+-- The defaults are for GET, which cannot send a null.
 create or replace function public.groundwell_search(
-  p_collection text, p_scope text, p_query text, p_embedding vector, p_model text,
-  p_filters jsonb, p_limit integer
+  p_collection text,
+  p_scope text,
+  p_query text default null,
+  p_embedding text default null,
+  p_model text default null,
+  p_filters jsonb default null,
+  p_limit integer default null
 )
 returns jsonb
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select groundwell.search(
-    groundwell.access_to(p_collection, p_scope), p_query, p_embedding, p_model, p_filters, p_limit
+    groundwell.access_to(p_collection, p_scope), p_query, groundwell.read_vector(p_embedding),
+    p_model, p_filters, p_limit
   );
 end;
 
-select groundwell.grant_to_readers(array['groundwell.search', 'public.groundwell_search']);
+select groundwell.grant_to_readers(array[
+  'groundwell.read_vector', 'groundwell.search', 'public.groundwell_search'
+]);

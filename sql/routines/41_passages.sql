@@ -61,14 +61,20 @@ end;
 $$;
 
 create or replace function public.groundwell_search_windows(
-  p_scope text, p_query text, p_embedding vector, p_model text, p_filters jsonb, p_spots integer
+  p_scope text,
+  p_query text default null,
+  p_embedding text default null,
+  p_model text default null,
+  p_filters jsonb default null,
+  p_spots integer default null
 )
 returns json
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select groundwell.search_windows(
-    groundwell.access_to('knowledge', p_scope), p_query, p_embedding, p_model, p_filters, p_spots
+    groundwell.access_to('knowledge', p_scope), p_query, groundwell.read_vector(p_embedding),
+    p_model, p_filters, p_spots
   );
 end;
 

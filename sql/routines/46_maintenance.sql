@@ -56,47 +56,24 @@ begin
 end;
 $$;
 
--- Makes up for lost wake-ups, and adds workers as the backlog grows: one for every 200 items,
--- up to the collection's max_workers.
+-- Makes up for lost wake-ups, and for workers that died.
 create or replace function groundwell.sweep()
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_collection groundwell.collections;
-  v_watches integer[];
-  v_documents bigint;
-  v_texts bigint;
+  v_collection text;
 begin
   perform groundwell.check_watches();
   perform groundwell.drain_changes();
-  for v_collection in select * from groundwell.collections loop
-    v_watches := groundwell.sound_watches(v_collection.name);
-    select count(*) into v_documents from (
-      select from groundwell.jobs
-      where collection = v_collection.name and due_at <= now() and watch_id = any(v_watches)
-      limit 200 * v_collection.max_workers) due;
-    select count(*) into v_texts from (
-      select from groundwell.models m
-      join groundwell.embedding_jobs e on e.collection = v_collection.name and e.model_id = m.id
-      where m.id in (v_collection.model_id, v_collection.next_model_id)
-        and m.retry_at <= now() and e.due_at <= now()
-      limit 200 * v_collection.max_workers) due;
-    perform groundwell.wake(v_collection.name) from generate_series(1, greatest(
-      groundwell.workers_wanted(v_documents, groundwell.document_workers(v_collection.name),
-        v_collection.max_workers),
-      groundwell.workers_wanted(v_texts, groundwell.embedding_workers(v_collection.name),
-        v_collection.max_workers)));
+  for v_collection in select name from groundwell.collections order by name loop
+    perform groundwell.finish_switch(v_collection);
+    perform groundwell.wake(v_collection)
+    from generate_series(1, groundwell.missing_workers(v_collection, p_left_to_others => 0));
   end loop;
 end;
 $$;
-
-create or replace function groundwell.workers_wanted(p_due bigint, p_busy bigint, p_most integer)
-returns bigint
-language sql immutable
-set search_path = public, extensions, pg_temp
-as $$ select least((p_due + 199) / 200, p_most - p_busy) $$;
 
 create or replace function groundwell.reconcile()
 returns void
@@ -117,6 +94,29 @@ begin
 end;
 $$;
 
+-- A commit may be about to use an empty scope, so this runs only between commits, and never waits.
+create or replace function groundwell.forget_empty_scopes(p_collection text)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_empty integer[] := array(
+    select id from groundwell.scopes s
+    where collection = p_collection and prune_at is null
+      and not exists (select from groundwell.documents where scope_id = s.id));
+begin
+  if v_empty <> '{}' and pg_try_advisory_xact_lock(hashtext('groundwell'), hashtext(p_collection))
+  then
+    delete from groundwell.scopes where id in (
+      select id from groundwell.scopes s
+      where id = any(v_empty) and prune_at is null
+        and not exists (select from groundwell.documents where scope_id = s.id)
+      for update skip locked);
+  end if;
+end;
+$$;
+
 create or replace function groundwell.tidy()
 returns void
 language plpgsql volatile
@@ -132,9 +132,23 @@ begin
     perform groundwell.prune_scope(v_scope.id);
     perform groundwell.note_churn(v_scope.id, 0);
   end loop;
-  -- pg_cron keeps its history for ever.
+  -- A scope that was being made as a switch ended may have queued texts for the old model.
+  delete from groundwell.embedding_jobs where ctid = any(array(
+    select e.ctid from groundwell.collections c, groundwell.models m, groundwell.embedding_jobs e
+    where m.id is distinct from c.model_id and m.id is distinct from c.next_model_id
+      and e.collection = c.name and e.model_id = m.id
+    for update of e skip locked));
+  delete from groundwell.topic_vectors t where not exists (
+    select from groundwell.collections c
+    where c.name = 'knowledge' and t.model_id in (c.model_id, c.next_model_id));
+  delete from groundwell.agent_calls where user_id in (
+    select user_id from groundwell.agent_calls
+    where started_at < now() - interval '1 minute' for update skip locked);
+  -- pg_cron keeps its history for ever. A run that a restart cut short has no end.
   delete from cron.job_run_details
-  where end_time < now() - interval '1 day' and command like 'select groundwell.%';
+  where coalesce(end_time, start_time) < now() - interval '1 day'
+    and command like 'select groundwell.%';
+  perform groundwell.forget_empty_scopes(name) from groundwell.collections;
 end;
 $$;
 

@@ -45,6 +45,16 @@ def test_a_missing_model_is_reported_and_set_at_a_later_start(database, tmp_path
     assert choices.awaited_models == {}
 
 
+def test_a_setting_that_was_followed_before_does_not_undo_a_switch(database):
+    choices, switched = Choices(), "openai:text-embedding-3-small@1536"
+    set_models(database.url, {"code": GEMINI}, choices, print)
+    database.execute("select groundwell.set_model('code', %s)", [switched])
+    set_models(database.url, {"code": GEMINI}, choices, print)
+    assert models_in(database) == [switched, None]
+    set_models(database.url, {"code": "none"}, choices, print)
+    assert models_in(database) == [None, None]
+
+
 def test_a_port_is_kept_unless_it_is_taken():
     free = free_port()
     with socket.create_server(("127.0.0.1", 0)) as squatter:

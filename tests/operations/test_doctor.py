@@ -10,7 +10,6 @@ from groundwell.client import Client
 from groundwell.deploy.doctor import delivery, examine, installation, round_trip, watches
 from groundwell.deploy.doctor.probe import _CREATE
 from groundwell.deploy.migrate import migrate
-from tests.support.api import Api
 from tests.support.commands import hosted_shell
 from tests.support.memos import TABLE, WATCH
 
@@ -67,13 +66,6 @@ def broken(database, statement):
     with sql.connection, sql.connection.transaction(force_rollback=True):
         sql.execute(statement)
         yield sql
-
-
-@pytest.fixture
-def api(database):
-    database.execute("delete from groundwell.recipes")
-    with Api(database, cron=False) as api:
-        yield api
 
 
 def test_a_sound_installation_passes_and_keeps_no_trace_even_of_a_killed_doctor(api, openai):

@@ -30,6 +30,7 @@ from groundwell.errors import (
     UnprocessableError,
     limit_exceeded,
 )
+from groundwell.logs import stage
 from groundwell.models.chat import ChatModel, Completion
 from groundwell.models.embedder import ProviderError, ProviderUnavailableError
 from groundwell.settings import Settings
@@ -154,7 +155,8 @@ class Agent:
         if self._request.collection != "code" or budget < _LEAST_TOOL_BUDGET:
             return ""
         try:
-            text = self._evidence.run("get_architecture", {}, budget).text
+            with stage("blueprint"):
+                text = self._evidence.run("get_architecture", {}, budget).text
         except UnavailableError:  # Passages alone still make an answer.
             self._evidence.degrade("The project's blueprint could not be made in time.")
             return ""
@@ -165,7 +167,8 @@ class Agent:
         prompts = [exchange.prompt for exchange in self._conversation.exchanges]
         longest = self._settings.max_query_characters
         queries = [query.replace("\0", " ")[:longest] for query in queries_for(prompts)]
-        found = self._evidence.retrieve([query for query in queries if query.strip()], budget)
+        with stage("retrieve"):
+            found = self._evidence.retrieve([query for query in queries if query.strip()], budget)
         self._preface = self._prompts.preface(blueprint, found.text)
         return api.SourcesEvent(sources=list(found.passages), freshness=self._evidence.freshness)
 
@@ -196,7 +199,7 @@ class Agent:
         system = self._prompts.system(with_tools=with_tools)
         gap = "\n\n" if self._answer.text else ""
         reply = model.stream(system, self._turns(), self._tools if with_tools else [])
-        with contextlib.closing(reply):
+        with stage("chat"), contextlib.closing(reply):
             while isinstance(item := next(reply), str):
                 text = self._answer.feed(item and gap + item)
                 gap = "" if item else gap
@@ -212,7 +215,8 @@ class Agent:
             yield api.ToolEvent.model_validate(about | {"status": "started"})
             known = len(self._evidence.shown)
             waiting = max(1, min(len(calls), _MOST_CALLS_AT_ONCE) - done)
-            result = self._run_call(call, done, waiting)
+            with stage("tools"):
+                result = self._run_call(call, done, waiting)
             step.results[position] = result
             if sources := list(self._evidence.shown.values())[known:]:
                 yield api.SourcesEvent(sources=sources, freshness=self._evidence.freshness)

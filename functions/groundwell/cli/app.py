@@ -18,6 +18,7 @@ from groundwell.cli import (
     doctor,
     indexing,
     mcp,
+    model,
     search,
     stack,
     terminal,
@@ -50,6 +51,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 )
 for _command in _COMMANDS:
     app.command()(_command)
+app.add_typer(model.app, name="model")
 app.add_typer(database.app, name="db")
 
 

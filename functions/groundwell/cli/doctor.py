@@ -26,14 +26,7 @@ def doctor(
     It indexes one row of a table of its own, and removes both. The exit status is 1 if a check
     fails.
     """
-    from groundwell.cli.progress import open_session
-    from groundwell.deploy.doctor import examine
-
-    connection = open_session(writing=True).connection
-    is_service = connection.settings.access_token is None
-    findings = examine(
-        connection.require_database_url(), connection.client if is_service else None, timeout
-    )
+    findings = _examine(timeout)
     if as_json:
         reply = as_reply(findings)
         terminal.show_json(reply)
@@ -60,3 +53,20 @@ def show_findings(findings: "Iterable[Finding]") -> bool:
             terminal.show(Text.assemble((f"{'':9}Fix: ", "bold"), terminal.line(finding.fix)))
     terminal.show("", f"{terminal.counted(failures, 'check') if failures else 'No check'} failed.")
     return not failures
+
+
+def _examine(patience: int) -> "Iterable[Finding]":
+    from groundwell.cli.progress import open_session
+    from groundwell.connection import is_hosted
+    from groundwell.deploy.doctor import examine
+    from groundwell.settings import Settings
+    from groundwell.store.replica import Replica
+
+    settings = Settings.from_environment()
+    key = settings.service_key if is_hosted(settings) else None
+    # As for `db migrate`, a database that is named is the one that is meant.
+    if settings.database_url and not key:
+        return examine(settings.database_url, None, patience)
+    connection = open_session(writing=True).connection
+    replica = Replica.named_by(settings, key, key) if key else None
+    return examine(connection.require_database_url(), connection.client, patience, replica)

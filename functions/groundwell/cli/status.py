@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from psycopg.rows import dict_row
+from pydantic.alias_generators import to_camel
 from rich.text import Text
 
 from groundwell.api.status import StatusReply
@@ -17,25 +18,7 @@ if TYPE_CHECKING:
     from groundwell.local.stack import StackInfo
 
 _MOST_SCOPES = 20
-_COLLECTIONS = """
-select
-  c.name, model.spec as model, next_model.spec as "nextModel",
-  (select count(*) from (
-    select watch_id, source_key from groundwell.jobs where collection = c.name
-    union
-    select watch_id, source_key from groundwell.changes
-    where watch_id in (select id from groundwell.watches where collection = c.name)
-  ) as queued) as pending,
-  (select count(*) from groundwell.embedding_jobs
-    where collection = c.name and due_at < 'infinity') as unembedded,
-  (select count(*) from groundwell.documents join groundwell.watches as w on w.id = watch_id
-    where w.collection = c.name and state = 'failed') as failed,
-  coalesce(model.error, next_model.error) as degraded
-from groundwell.collections as c
-left join groundwell.models as model on model.id = c.model_id
-left join groundwell.models as next_model on next_model.id = c.next_model_id
-order by c.name
-"""
+_COLLECTIONS = "select * from groundwell.collection_status order by name"
 
 
 def addresses(info: "StackInfo") -> dict[str, object]:
@@ -77,7 +60,10 @@ def show_overview(session: Session, as_json: bool) -> None:
             {
                 **({"running": True, "home": str(settings.home)} if stack else {}),
                 **(addresses(stack) if stack else place),
-                "collections": collections,
+                "collections": [
+                    {to_camel(column): value for column, value in each.items()}
+                    for each in collections
+                ],
                 **listed,
             }
         )
@@ -107,15 +93,34 @@ def show_scope(session: Session, scope: Scope, as_json: bool) -> None:
 
 
 def _show_collections(collections: list[dict[str, Any]]) -> None:
-    counts = ("Pending", "Unembedded", "Failed")
-    table = terminal.table("Collection", "Model", *counts, numeric=counts)
+    headers = ("Pending", "Oldest", "Unembedded", "Failed", "Workers", "Tokens embedded")
+    table = terminal.table("Collection", "Model", *headers, numeric=headers)
     for each in collections:
-        model = " → ".join(filter(None, [each["model"] or "none", each["nextModel"]]))
-        table.add_row(each["name"], line(model), *(f"{each[name.lower()]:,}" for name in counts))
+        table.add_row(
+            each["name"],
+            line(each["model"] or "none"),
+            f"{each['pending']:,}",
+            f"{each['oldest_pending_seconds']:,} s" if each["pending"] else "",
+            f"{each['unembedded']:,}",
+            f"{each['failed']:,}",
+            f"{each['workers']:,}",
+            f"{each['tokens_embedded']:,}",
+        )
     terminal.show("", table)
     for each in collections:
+        name = each["name"]
+        if each["next_model"]:
+            terminal.show(
+                line(
+                    f"Switching {name} to {each['next_model']}: {each['next_unembedded']:,} to "
+                    f"embed, {each['next_refused']:,} refused. {each['next_error'] or ''}".strip()
+                )
+            )
+        if each["refused"]:
+            texts = terminal.counted(each["refused"], "text")
+            terminal.warn(f"The {name} model refused {texts}; `groundwell retry` tries again.")
         if each["degraded"]:
-            terminal.warn(f"The {each['name']} collection is degraded: {each['degraded']}")
+            terminal.warn(f"The {name} collection is degraded: {each['degraded']}")
 
 
 def _show_scopes(session: Session, scopes: list[Scope]) -> None:

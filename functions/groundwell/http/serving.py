@@ -31,17 +31,27 @@ def serve(function: str, settings: Settings, job: Handler) -> Handler:
         trace, started = Trace(uuid4().hex), time.perf_counter()
         with traced(trace):
             response, code = _answer(request, job)
-            log_event(
-                "request",
-                logging.ERROR if response.status_code >= 500 else logging.INFO,
-                function=function,
-                # A path that is no route is the caller's own text.
-                route=None if response.status_code in (404, 405) else request.path[:40],
-                status=response.status_code,
-                code=code,
-                ms=round((time.perf_counter() - started) * 1000, 1),
-                stages=trace.stages,
-            )
+        # A path that is no route is the caller's own text.
+        route = None if response.status_code in (404, 405) else request.path[:40]
+
+        def log_request() -> None:
+            with traced(trace):
+                log_event(
+                    "request",
+                    logging.ERROR if response.status_code >= 500 else logging.INFO,
+                    function=function,
+                    route=route,
+                    status=response.status_code,
+                    code=code,
+                    ms=round((time.perf_counter() - started) * 1000, 1),
+                    stages=trace.stages,
+                )
+
+        # Most of a stream's work is done after this function has returned.
+        if response.is_streamed:
+            response.call_on_close(log_request)
+        else:
+            log_request()
         response.headers["X-Request-Id"] = trace.request_id
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers.setdefault("Cache-Control", "no-store")

@@ -23,6 +23,12 @@ def default_models() -> dict[str, str]:
 
 def set_models(database_url: str, named: dict[str, str], choices: Choices, report: Report) -> None:
     """Set the named models and those awaited, and note in `choices` which must wait again."""
+    # A setting that was followed before must not undo a `model switch` made since.
+    named = {
+        collection: spec
+        for collection, spec in named.items()
+        if choices.models.get(collection) != spec or choices.awaited_models.get(collection) == spec
+    }
     if not (named or choices.awaited_models):
         return
     from groundwell.deploy.connection import connect

@@ -27,7 +27,7 @@ _PROCESSES = ("supervisor", *SERVICES)
 _STARTING = Progress("Starting the embedded stack")
 # The stack chooses these itself, keeps them in the database, or has no use for them.
 _NOT_FOR_FUNCTIONS = {
-    *("home", "supabase_url", "functions_url", "database_url"),
+    *("home", "supabase_url", "replica_url", "functions_url", "database_url"),
     *("anon_key", "service_key", "signing_secret", "access_token", "mcp_token"),
     *("embedding_model", "code_model", "knowledge_model"),
     *(name for name in Settings.model_fields if name.startswith(("deploy_", "gcp_", "aws_"))),
@@ -113,6 +113,17 @@ class Stack:
             self._home.ensure_secret()
         return self._home.keys().user_token(user_id)
 
+    def function_settings(self) -> Settings:
+        """What the functions run with, which includes settings that were given earlier."""
+        return Settings.model_validate(self._home.choices().settings)
+
+    def stop_awaiting_model(self, collection: str) -> None:
+        """The user has chosen a model, so one that could not be downloaded is no longer wanted."""
+        with locked(self._home.start_lock):
+            choices = self._home.choices()
+            if choices.awaited_models.pop(collection, None):
+                choices.write(self._home.choices_file)
+
     def _function_settings(self, earlier: dict[str, Any]) -> dict[str, Any]:
         wanted = Settings.model_fields.keys() - _NOT_FOR_FUNCTIONS
         given = self._settings.model_dump(mode="json", exclude_unset=True)
@@ -137,7 +148,7 @@ class Stack:
             lost = f"This home's database, in {home.cluster_folder}, is gone. Starting a new one."
             report(Progress(lost, warning=True))
         if not home.has_database:
-            choices.awaited_models = models.default_models()
+            choices.models, choices.awaited_models = {}, models.default_models()
         home.ensure_secret()
         home.ensure_cluster_folder()
         choices.ports = free_ports(choices.ports)

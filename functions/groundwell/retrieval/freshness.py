@@ -17,6 +17,8 @@ def wait_for_writes(caller: Caller, request: ScopedRequest, *, vectors: bool = T
     if not request.wait_ms:
         return
     caller.settings.enforce("max_wait_ms", request.wait_ms, "waitMs")
+    # A replica may not have these writes yet, however long the wait.
+    caller.rpc.stay_on_primary()
     deadline = time.monotonic() + request.wait_ms / 1000
     since, pause = None, _FIRST_PAUSE_SECONDS
     with stage("wait"):

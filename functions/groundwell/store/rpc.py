@@ -10,6 +10,7 @@ from supabase import Client, ClientOptions
 
 from groundwell import errors
 from groundwell.settings import Settings
+from groundwell.store.replica import Replica
 
 _RETRY_PAUSES = (0.1, 0.5)
 # PostgREST's connection and pool errors, a restart, a deadlock, and a proxy's own statuses.
@@ -38,7 +39,7 @@ def _shared_pool() -> httpx.Client:
 
 
 class Rpc:
-    def __init__(self, url: str, api_key: str, token: str) -> None:
+    def __init__(self, url: str, api_key: str, token: str, replica: Replica | None = None) -> None:
         options = ClientOptions(
             headers={"Authorization": f"Bearer {token}"},
             httpx_client=_shared_pool(),
@@ -46,18 +47,24 @@ class Rpc:
             persist_session=False,
         )
         self.client = Client(url, api_key, options)
+        self.replica = replica
 
     @classmethod
     def as_caller(cls, settings: Settings, token: str) -> "Rpc":
         """The database checks the token, so nothing here decodes or trusts it."""
         # Keys of the newer kind are not JWTs and count only in the apikey header.
         api_key = token if token.startswith("sb_") else _required(settings.anon_key, "ANON_KEY")
-        return cls(_required(settings.supabase_url, "SUPABASE_URL"), api_key, token)
+        replica = Replica.named_by(settings, api_key, token)
+        return cls(_required(settings.supabase_url, "SUPABASE_URL"), api_key, token, replica)
 
     @classmethod
     def as_service(cls, settings: Settings) -> "Rpc":
         key = _required(settings.service_key, "SERVICE_KEY")
         return cls(_required(settings.supabase_url, "SUPABASE_URL"), key, key)
+
+    def stay_on_primary(self) -> None:
+        """For the rest of this request."""
+        self.replica = None
 
     def call(self, function: str, **arguments: Any) -> Any:
         """Call an RPC. It must be safe to repeat, since a lost connection is tried again."""

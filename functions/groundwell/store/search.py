@@ -1,5 +1,8 @@
 """The search RPC."""
 
+import base64
+import json
+import struct
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -27,6 +30,14 @@ class Question:
             "p_model": self.model,
             "p_filters": self.filters,
         }
+
+    def as_parameters(self) -> dict[str, str]:
+        """The same for a URL, which has little room and no null."""
+        compact = self.as_arguments() | {
+            "p_embedding": self.embedding and _packed(self.embedding),
+            "p_filters": json.dumps(self.filters) if self.filters else None,
+        }
+        return {name: value for name, value in compact.items() if value is not None}
 
 
 class RankedChunk(BaseModel):
@@ -79,15 +90,34 @@ def vector_literal(vector: list[float]) -> str:
     return "[" + ",".join(f"{value:.5g}" for value in vector) + "]"
 
 
+def _packed(vector: list[float]) -> str:
+    # For groundwell.read_vector. Only the direction counts, so it is scaled to use all 16 bits.
+    scale = 32_767 / max(map(abs, vector))
+    raw = struct.pack(f">{len(vector)}h", *(round(value * scale) for value in vector))
+    return base64.urlsafe_b64encode(raw).decode().rstrip("=")
+
+
+def ask(rpc: Rpc, function: str, question: Question, **arguments: str | int) -> Any:
+    """Call a search RPC on the replica if there is one that can answer, or else on the primary."""
+    if rpc.replica:
+        parameters = {name: str(value) for name, value in arguments.items()}
+        reply = rpc.replica.get(function, parameters | question.as_parameters())
+        if reply is not None:
+            return reply
+        rpc.stay_on_primary()
+    return rpc.call(function, **arguments, **question.as_arguments())
+
+
 def rank_chunks(
     rpc: Rpc, collection: Collection, scope: str, question: Question, limit: int
 ) -> Ranking:
     return Ranking.model_validate(
-        rpc.call(
+        ask(
+            rpc,
             "groundwell_search",
+            question,
             p_collection=collection,
             p_scope=scope,
             p_limit=limit,
-            **question.as_arguments(),
         )
     )

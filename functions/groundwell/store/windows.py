@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from groundwell.api.base import Freshness
 from groundwell.api.search import Duplicate
 from groundwell.store.rpc import Rpc
-from groundwell.store.search import Question, RankedChunk
+from groundwell.store.search import Question, RankedChunk, ask
 
 
 class Window(RankedChunk):
@@ -29,7 +29,5 @@ class FoundWindows(BaseModel):
 
 def find_windows(rpc: Rpc, scope: str, question: Question, spots: int) -> FoundWindows:
     return FoundWindows.model_validate(
-        rpc.call(
-            "groundwell_search_windows", p_scope=scope, p_spots=spots, **question.as_arguments()
-        )
+        ask(rpc, "groundwell_search_windows", question, p_scope=scope, p_spots=spots)
     )

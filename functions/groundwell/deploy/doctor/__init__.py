@@ -9,7 +9,9 @@ from groundwell.client import Client
 from groundwell.deploy.connection import connect
 from groundwell.deploy.doctor import delivery, installation, round_trip, watches
 from groundwell.deploy.doctor.findings import Finding, failed, skipped
+from groundwell.deploy.doctor.replica import check_replica
 from groundwell.errors import GroundwellError
+from groundwell.store.replica import Replica
 
 __all__ = ["PATIENCE_SECONDS", "Finding", "examine"]
 
@@ -18,7 +20,10 @@ _AS_OWNER = "Connect as `postgres`, the owner, and mend the other failures first
 
 
 def examine(
-    database_url: str, client: Client | None, patience: float = PATIENCE_SECONDS
+    database_url: str,
+    client: Client | None,
+    patience: float = PATIENCE_SECONDS,
+    replica: Replica | None = None,
 ) -> Iterator[Finding]:
     """`client` holds the service key. No step waits longer than `patience` seconds."""
     try:
@@ -49,6 +54,8 @@ def examine(
             ]
             trips = partial(round_trip.check_round_trips, database_url, client, awake, patience)
             yield from _run("round trip", trips)
+        if replica:
+            yield from check_replica(replica)
         # Last, since a stack that has just started has not swept yet.
         yield from _run("sweep", partial(delivery.check_sweep, database, patience))
 

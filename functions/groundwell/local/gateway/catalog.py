@@ -119,7 +119,9 @@ class Catalog:
             try:
                 if self._listener is None or self._listener.closed:
                     self._listener, self._schema = connect(self._database_url), None
-                    self._listener.execute("listen pgrst")
+                    # A standby cannot listen, and reloads only for a function that it lacks.
+                    if self._listener.info.parameter_status("in_hot_standby") != "on":
+                        self._listener.execute("listen pgrst")
                 notified = list(self._listener.notifies(timeout=0))
                 if reload or notified or self._schema is None:
                     self._schema = _read_schema(self._listener)

@@ -1,0 +1,79 @@
+"""A backlog brings more workers, with no sweep to help."""
+
+import time
+from collections import Counter
+from uuid import uuid4
+
+from tests.support.api import wait_for
+from tests.support.memos import TABLE, WATCH
+
+# Four leases of OpenAI's, each one request, and so slow that a busy machine matters little.
+TEXTS, PROVIDER_SECONDS = 1600, 5
+IMPORT = """
+insert into memos (client_no, body) select %s, 'Entry ' || n from generate_series(1, %s) n
+"""
+
+
+def test_four_workers_drain_a_backlog_three_times_as_fast_and_embed_nothing_twice(memos, openai):
+    api = memos.api
+    api.configure(**openai.settings)
+    api.database.execute(IMPORT, [1, TEXTS])
+    api.wait_until_idle(timeout=180)
+
+    def seconds_with(workers):
+        api.stop_functions()
+        openai.reset()
+        openai.delay = PROVIDER_SECONDS
+        api.database.execute("update groundwell.collections set max_workers = %s", [workers])
+        api.set_model(None)
+        api.resume_functions(sweep=False)
+        # This sends one wake-up. Any other worker is one that the first has called for.
+        api.set_model(f"openai:text-embedding-3-small@{8 * workers}", "knowledge")
+        wait_for(lambda: openai.requests)
+        started = time.monotonic()
+        api.wait_until_idle(timeout=120)
+        assert Counter(Counter(openai.embedded).values()) == {1: TEXTS}
+        return time.monotonic() - started
+
+    one, four = seconds_with(1), seconds_with(4)
+    print(f"One worker: {one:.1f} s. Four: {four:.1f} s.")
+    assert one >= 3 * four
+
+
+def test_wake_ups_grow_with_the_backlog_up_to_the_cap(database):
+    def wake_ups(statement, *parameters):
+        database.execute("delete from net.http_request_queue")
+        database.execute(statement, parameters or None)
+        return database.value("select count(*) from net.http_request_queue")
+
+    def claim():
+        call = "select groundwell_claim_documents('knowledge', %s, 60, 0, 10, 1000000, 1000000)"
+        return wake_ups(call, uuid4())
+
+    database.execute(f"{TABLE}; {WATCH}; select groundwell.set_signing_secret('secret')")
+    # No stand-in for pg_net runs here, so nothing is sent.
+    database.execute("select groundwell.set_worker_url('knowledge', 'http://indexer.invalid')")
+    database.execute("update groundwell.collections set max_workers = 6")
+    assert wake_ups("select groundwell.sweep()") == 0
+    database.execute(IMPORT, [1, 50])
+    assert (wake_ups("select groundwell.sweep()"), claim()) == (1, 0)
+    database.execute(IMPORT, [1, 300])
+    assert wake_ups("select groundwell.sweep()") == 2
+    database.execute(IMPORT, [1, 2000])
+    # Two hold leases, so four are missing; and those are not called for twice.
+    assert (claim(), claim()) == (4, 0)
+
+
+def test_one_tenants_texts_do_not_wait_behind_anothers_import(memos, openai):
+    api = memos.api
+    api.configure(**openai.settings)
+    api.set_model("openai:text-embedding-3-small@8")
+    openai.fail(openai.no_credit())
+    api.database.execute(IMPORT, [1, 60])
+    api.wait_until_idle(embeddings=False)
+    memos.add("An urgent edit.", client=2)
+    api.wait_until_idle(embeddings=False)
+    api.stop_functions()
+    api.database.execute("update groundwell.models set retry_at = now()")
+    claim = "select groundwell_claim_texts('knowledge', spec, %s, 60, 3) from groundwell.models"
+    assert any("urgent" in each["text"] for each in api.database.value(claim, [uuid4()]))
