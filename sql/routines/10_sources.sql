@@ -83,6 +83,24 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select coalesce('t.' || quote_ident(p_column), 'null') $$;
 
+-- SQL for the date of the row `t`. A date column can hold years that no timestamp can.
+create or replace function groundwell.date_sql(p_watch groundwell.watches)
+returns text
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$
+  select format(
+    'case when %1$s between ''0001-01-02'' and ''9999-12-30'' then %1$s::timestamptz end',
+    groundwell.column_sql(p_watch.date_column))
+$$;
+
+-- Keys and scopes go into index entries, which hold about 2,700 bytes.
+create or replace function groundwell.is_too_long(p_key text)
+returns boolean
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select octet_length(p_key) > 2000 $$;
+
 -- SQL for a hash of everything that is watched in the row `t`.
 create or replace function groundwell.fingerprint_sql(p_watch groundwell.watches)
 returns text
@@ -90,14 +108,14 @@ language sql stable
 set search_path = public, extensions, pg_temp
 as $$
   select format(
-    'md5(row(%s, md5(%s%s), %s, %s, extract(epoch from %s::timestamptz))::text)::uuid',
+    'md5(row(%s, md5(%s%s), %s, %s, extract(epoch from %s))::text)::uuid',
     groundwell.column_sql(p_watch.scope_column),
     groundwell.column_sql(p_watch.content_column),
     case groundwell.column_type(p_watch.source, p_watch.content_column)
       when 'bytea'::regtype then '' else '::text' end,
     groundwell.column_sql(p_watch.title_column),
     groundwell.column_sql(p_watch.source_type_column),
-    groundwell.column_sql(p_watch.date_column))
+    groundwell.date_sql(p_watch))
 $$;
 
 -- One row as a worker needs it, or null if it is gone or has no scope. Content over the limit
@@ -128,8 +146,7 @@ begin
       'scope', t.%1$I::text,
       'title', left(coalesce(%2$s::text, $1), 2000),
       'source_type', coalesce(%3$s::text, $2),
-      'date', case when %4$s::timestamptz between '0001-01-02' and '9999-12-30'
-        then %4$s::timestamptz end,
+      'date', %4$s,
       'fingerprint', %5$s,
       'row_version', t.xmin::text::bigint,
       'size', coalesce(octet_length(%6$s), 0),
@@ -137,11 +154,14 @@ begin
     from %8$s t where t.%9$I = $1::%10$s and t.%1$I is not null
     $query$,
     p_watch.scope_column, groundwell.column_sql(p_watch.title_column),
-    groundwell.column_sql(p_watch.source_type_column), groundwell.column_sql(p_watch.date_column),
+    groundwell.column_sql(p_watch.source_type_column), groundwell.date_sql(p_watch),
     groundwell.fingerprint_sql(p_watch), v_content,
     case v_kind when 'bytes' then format('encode(%s, ''base64'')', v_content) else v_content end,
     p_watch.source, p_watch.id_column, v_key_type)
   into v_row using p_key, p_watch.source_type, p_size_limit;
+  if groundwell.is_too_long(v_row ->> 'scope') then
+    raise exception 'its scope is over 2,000 bytes long';
+  end if;
   return v_row || jsonb_build_object('kind', v_kind, 'bucket', p_watch.storage_bucket);
 exception when invalid_text_representation or numeric_value_out_of_range then
   -- The key column changed its type, so no row has this key any more.

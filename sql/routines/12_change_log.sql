@@ -14,6 +14,8 @@ declare
 begin
   select * into v_watch from groundwell.watches where id = tg_argv[0]::integer;
   if not found then
+    -- The writer's snapshot is older than the watch, as can happen under REPEATABLE READ.
+    insert into groundwell.watch_faults values (tg_argv[0]::integer, 'a write could not be logged');
     return null;
   end if;
   begin
@@ -78,9 +80,10 @@ begin
   ),
   changed as (
     select w.collection, d.watch_id, d.source_key,
-      coalesce(max(d.scope_key), '') as scope_key, min(d.changed_at) as changed_at
+      left(coalesce(max(d.scope_key), ''), 500) as scope_key, min(d.changed_at) as changed_at
     from drained d join groundwell.watches w on w.id = d.watch_id
     group by w.collection, d.watch_id, d.source_key
+    having not groundwell.is_too_long(d.source_key)
   ),
   placed as (
     -- A scope's new jobs go behind its own, or else to the front of the queue.

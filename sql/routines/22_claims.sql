@@ -115,6 +115,13 @@ begin
         where watch_id = v_job.watch_id and due_at <= clock_timestamp()
         order by turn limit 1000 for update skip locked);
       exit;
+    when others then
+      -- Otherwise one row would fail every claim, for every tenant.
+      update groundwell.jobs
+      set lease = null, due_at = clock_timestamp() + interval '5 minutes',
+        error = format('The row could not be read (%s).', left(sqlerrm, 500))
+      where watch_id = v_job.watch_id and source_key = v_job.source_key;
+      continue;
     end;
     update groundwell.jobs
     set lease = p_lease, due_at = clock_timestamp() + make_interval(secs => p_lease_seconds),

@@ -107,6 +107,24 @@ begin
 end;
 $$;
 
+-- Whether the parts before this one are stored. A failover may have lost one, or a first part
+-- that was sent twice may have arrived late and started the document again.
+create or replace function groundwell.is_next_part(p_job groundwell.jobs, p_part jsonb)
+returns boolean
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return exists (
+    select from groundwell.documents d
+    where d.watch_id = p_job.watch_id and d.source_key = p_job.source_key
+      and d.fingerprint = (p_part #>> '{row,fingerprint}')::uuid
+      and d.chunk_count >= coalesce((p_part #> '{chunks,0,ordinal}')::integer, 0)
+      and (select count(*) from groundwell.entities where document_id = d.id)
+        >= coalesce((p_part #> '{entities,0,ordinal}')::integer, 0));
+end;
+$$;
+
 create or replace function groundwell.apply_part(p_job groundwell.jobs, p_part jsonb)
 returns void
 language plpgsql volatile
@@ -196,7 +214,7 @@ begin
     where watch_id = (v_part -> 'watch_id')::integer and source_key = v_part ->> 'source_key'
       and version = (v_part -> 'version')::bigint
     for update;
-    if found then
+    if found and ((v_part -> 'first')::boolean or groundwell.is_next_part(v_job, v_part)) then
       v_jobs := v_jobs || v_job;
       v_parts := v_parts || v_part;
       v_scope_keys := v_scope_keys || (v_part #>> '{row,scope}');

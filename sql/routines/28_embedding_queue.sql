@@ -70,6 +70,8 @@ language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
 begin
+  -- Or a claim could find the model awake, and then take the texts that this gives back.
+  perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('texts'));
   update groundwell.embedding_jobs set lease = null, due_at = '-infinity'
   where ctid = any(array(
     select ctid from groundwell.embedding_jobs where lease = p_lease for update skip locked));
@@ -114,7 +116,7 @@ declare
   v_model groundwell.models;
   v_texts jsonb;
 begin
-  perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('texts'));
+  -- This also takes the lock under which texts are claimed.
   perform public.groundwell_release_texts(p_lease);
   select * into v_model from groundwell.models where spec = p_model and retry_at <= now();
   if not found or groundwell.embedding_workers(p_collection) >= least(

@@ -111,7 +111,9 @@ begin
       when j.lease is not null and j.due_at > now() then 'Being indexed.'
       when j.error is not null then 'Will be tried again after: ' || j.error end
     from groundwell.jobs j where j.watch_id = p.watch_id and j.source_key = p.source_key
-  ), 'Waiting for the indexer.')
+  ), case when groundwell.is_too_long(p.source_key)
+    then 'Its key is over 2,000 bytes long, so it cannot be indexed.'
+    else 'Waiting for the indexer.' end)
   from unnest(p_access.pending) p;
 
   return query

@@ -49,8 +49,9 @@ begin
       else
         insert into groundwell.watch_faults values (v_watch.id, v_fault);
       end if;
-    exception when lock_not_available then
-      raise log 'groundwell: % is locked, so its watch waits for the next sweep', v_watch.source;
+    exception when others then
+      raise log 'groundwell: the watch on % waits for the next sweep (SQLSTATE %)',
+        v_watch.source, sqlstate;
     end;
   end loop;
 end;
@@ -87,8 +88,8 @@ begin
   for v_watch in select * from groundwell.watches w where groundwell.watch_fault(w) is null loop
     begin
       perform groundwell.reconcile_watch(v_watch);
-    exception when lock_not_available then
-      raise log 'groundwell: % is locked, so it is reconciled next time', v_watch.source;
+    exception when others then
+      raise log 'groundwell: % is reconciled next time (SQLSTATE %)', v_watch.source, sqlstate;
     end;
   end loop;
 end;
@@ -125,6 +126,8 @@ as $$
 declare
   v_scope groundwell.scopes;
 begin
+  -- The worker that stored a new model's last vector may have died before it got to this.
+  perform groundwell.finish_switch(name) from groundwell.collections;
   for v_scope in
     select * from groundwell.scopes where prune_at <= now()
     order by id limit 200 for no key update skip locked
@@ -197,8 +200,13 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   perform groundwell.lock_queue();
-  update groundwell.jobs set lease = null, due_at = '-infinity' where lease is not null;
-  update groundwell.embedding_jobs set lease = null, due_at = '-infinity' where lease is not null;
+  -- A dead worker's last call may still be running, and waiting for it could deadlock.
+  update groundwell.jobs set lease = null, due_at = '-infinity'
+  where ctid = any(array(
+    select ctid from groundwell.jobs where lease is not null for update skip locked));
+  update groundwell.embedding_jobs set lease = null, due_at = '-infinity'
+  where ctid = any(array(
+    select ctid from groundwell.embedding_jobs where lease is not null for update skip locked));
   update groundwell.models set retry_at = '-infinity' where error is not null;
   perform groundwell.sweep();
 end;

@@ -111,8 +111,10 @@ def test_a_missing_key_is_named(memos):
     assert memos.texts("lighthouse") == ["A lighthouse."]
 
 
-@pytest.mark.parametrize("status", [400, 500])
-def test_a_text_that_is_always_refused_fails_alone_and_retry_requeues_it(memos, openai, status):
+@pytest.mark.parametrize(("status", "tries"), [(400, 3), (500, 9)])
+def test_a_text_that_is_always_refused_fails_alone_and_retry_requeues_it(
+    memos, openai, status, tries
+):
     openai.refuse("poison", status)
     with memos.database.connection.transaction():
         for word in ("apple", "poison", "pear", "plum"):
@@ -120,7 +122,7 @@ def test_a_text_that_is_always_refused_fails_alone_and_retry_requeues_it(memos, 
     report = memos.status(wait=20_000)
     assert (report["freshness"]["failed"], report["freshness"]["unembedded"]) == (1, 0)
     assert [(d["path"], d["state"]) for d in report["documents"]] == [("poison", "failed")]
-    assert sum(sent.texts == ["poison\nA poison lighthouse."] for sent in openai.requests) == 3
+    assert sum(sent.texts == ["poison\nA poison lighthouse."] for sent in openai.requests) == tries
     assert memos.count("vectors") == 3
 
     openai.recover()

@@ -7,24 +7,10 @@ import pytest
 
 from groundwell.chunking.pieces import CHUNKER_VERSION
 from groundwell.indexing import content, documents, parts
-from groundwell.store.document_queue import DocumentQueue
-from groundwell.store.rpc import Rpc
 from tests.support.api import wait_for
+from tests.support.workers import claim, new_worker, result_of
 
 MANY = "insert into memos (client_no, body) select %s, 'entry ' || n from generate_series(1, %s) n"
-
-
-def new_worker(api):
-    return DocumentQueue(Rpc.as_service(api.settings), "knowledge")
-
-
-def claim(queue):
-    return queue.claim(CHUNKER_VERSION, 10**6).documents
-
-
-def result_of(job, api):
-    chunker = content.RowChunker(Rpc.as_service(api.settings), "knowledge", api.settings)
-    return list(parts.parts_of(job, chunker.chunk(job.row)))
 
 
 def expire_leases(memos):

@@ -20,6 +20,9 @@ from groundwell.tokens import estimate_tokens
 # A person has to mend a key or a bill, and `retry` ends the rest early.
 _MISCONFIGURED_REST_SECONDS = 600.0
 _LONGEST_REQUESTED_REST_SECONDS = 3600.0
+# A provider that fails now and then must not pass for one that cannot take a certain text, so a
+# server error counts against a text only when it comes back this many more times.
+_DOUBTS = 2
 
 
 class TextEmbedder:
@@ -53,7 +56,12 @@ class TextEmbedder:
         return Step(worked=bool(texts))
 
     def _embed(
-        self, model: str, embedder: Embedder, texts: Sequence[QueuedText], deadline: Deadline
+        self,
+        model: str,
+        embedder: Embedder,
+        texts: Sequence[QueuedText],
+        deadline: Deadline,
+        doubts: int = _DOUBTS,
     ) -> None:
         """Embed a batch, halving it until a text that the provider refuses stands alone."""
         try:
@@ -67,7 +75,10 @@ class TextEmbedder:
             if len(texts) == 1 or isinstance(error, ProviderUnavailableError):
                 embedder.embed_documents(["Are you there?"])
             if len(texts) == 1:
-                self._queue.reject(model, texts[0], str(error))
+                if isinstance(error, InputRejectedError) or not doubts:
+                    self._queue.reject(model, texts[0], str(error))
+                elif not deadline.passed:
+                    self._embed(model, embedder, texts, deadline, doubts - 1)
                 return
             for half in (texts[: len(texts) // 2], texts[len(texts) // 2 :]):
                 self._embed(model, embedder, half, deadline)
