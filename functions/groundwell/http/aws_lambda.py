@@ -4,8 +4,9 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import boto3
 from apig_wsgi import make_lambda_handler
@@ -100,7 +101,11 @@ def _cause(error: Exception) -> str:
 
 def _adapt(handler: Handler) -> _Adapted:
     """The whole reply is gathered first: Python's runtime cannot stream."""
-    return make_lambda_handler(Request.application(handler))
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        return handler(Request(environ))(environ, start_response)
+
+    return make_lambda_handler(application)
 
 
 def _refusing(error: GroundwellError) -> _Adapted:

@@ -5,9 +5,8 @@ import functools
 from collections.abc import Iterable
 from pathlib import Path
 
-import groundwell
-
-_ROOT = Path(groundwell.__file__).resolve().parent.parent
+_ROOT = Path(__file__).resolve().parents[3]
+"""The folder that holds the package."""
 # Named only by `from groundwell import Client`, and by the embedded stack's choice of model.
 _NEVER_DEPLOYED = ("groundwell.client", "groundwell.connection", "groundwell.models.local")
 
@@ -40,7 +39,7 @@ def imported_by(source: bytes) -> frozenset[str]:
 
 
 def _file_of(module: str) -> Path | None:
-    if module.partition(".")[0] != groundwell.__name__:
+    if module.partition(".")[0] != "groundwell":
         return None
     stem = _ROOT.joinpath(*module.split("."))
     for path in (stem.with_suffix(".py"), stem / "__init__.py"):
