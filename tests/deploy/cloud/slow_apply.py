@@ -170,7 +170,7 @@ def test_the_gcp_module_applies_to_a_fake(database, tmp_path):
             assert keys_of(name)["GROUNDWELL_SIGNING_SECRET"] == signing_secret(database)
         assert all("code-indexer" in each or "knowledge-ingest" in each for each in cloud.writes)
         # An old version goes only once the function has let go of it.
-        steps = [re.search("addVersion|PATCH|destroy", each)[0] for each in cloud.writes]
+        steps = re.findall("addVersion|PATCH|destroy|DELETE", " ".join(cloud.writes))
         assert steps == ["addVersion", "PATCH", "destroy"] * 4
         assert_no_key_is_on_disk(tmp_path, "sb_secret_fake", first, signing_secret(database))
 
