@@ -1,5 +1,6 @@
 """A backlog brings more workers, with no sweep to help."""
 
+import itertools
 import time
 from collections import Counter
 from uuid import uuid4
@@ -7,8 +8,8 @@ from uuid import uuid4
 from tests.support.api import wait_for
 from tests.support.memos import TABLE, WATCH
 
-# Four leases of OpenAI's, each one request, and so slow that a busy machine matters little.
-TEXTS, PROVIDER_SECONDS = 1600, 5
+# Four leases, each of which is one request to OpenAI.
+TEXTS = 1600
 IMPORT = """
 insert into memos (client_no, body) select %s, 'Entry ' || n from generate_series(1, %s) n
 """
@@ -20,23 +21,28 @@ def test_four_workers_drain_a_backlog_three_times_as_fast_and_embed_nothing_twic
     api.database.execute(IMPORT, [1, TEXTS])
     api.wait_until_idle(timeout=180)
 
-    def seconds_with(workers):
+    widths = itertools.count(8)
+
+    def seconds_with(workers, delay):
         api.stop_functions()
         openai.reset()
-        openai.delay = PROVIDER_SECONDS
+        openai.delay = delay
         api.database.execute("update groundwell.collections set max_workers = %s", [workers])
         api.set_model(None)
         api.resume_functions(sweep=False)
         # This sends one wake-up. Any other worker is one that the first has called for.
-        api.set_model(f"openai:text-embedding-3-small@{8 * workers}", "knowledge")
+        api.set_model(f"openai:text-embedding-3-small@{next(widths)}", "knowledge")
         wait_for(lambda: openai.requests)
         started = time.monotonic()
-        api.wait_until_idle(timeout=120)
+        api.wait_until_idle(timeout=60 + 4 * delay)
         assert Counter(Counter(openai.embedded).values()) == {1: TEXTS}
         return time.monotonic() - started
 
-    one, four = seconds_with(1), seconds_with(4)
-    print(f"One worker: {one:.1f} s. Four: {four:.1f} s.")
+    # These workers share a process, so only their waiting overlaps. The provider is made slow
+    # enough for that to dominate, however busy the machine is.
+    delay = min(max(3, round(4 * seconds_with(4, delay=0))), 25)
+    four, one = seconds_with(4, delay), seconds_with(1, delay)
+    print(f"A request takes {delay} s. One worker: {one:.1f} s. Four: {four:.1f} s.")
     assert one >= 3 * four
 
 

@@ -111,9 +111,12 @@ def bundle(
 def _examine(outcome: "Outcome", settings: "Settings") -> "Iterator[Finding]":
     from groundwell.client import Client
     from groundwell.deploy.doctor import examine
+    from groundwell.store.replica import Replica
 
-    with Client(outcome.functions_url, str(settings.service_key)) as client:
-        yield from examine(str(settings.database_url), client)
+    key = str(settings.service_key)
+    replica = Replica.named_by(settings, key, key)
+    with Client(outcome.functions_url, key) as client:
+        yield from examine(str(settings.database_url), client, replica=replica)
 
 
 def _show_outcome(outcome: "Outcome", dry_run: bool) -> None:
