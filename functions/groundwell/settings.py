@@ -89,7 +89,7 @@ class Settings(BaseModel):
 
     # Workers
     worker_deadline_seconds: PositiveFloat = 240
-    """A worker takes no new work after this long. Keep it a minute below the cloud's timeout."""
+    """A worker takes no new work after this long. A deploy sets the cloud's timeout from it."""
 
     # Deployment
     deploy_name: str = Field(default="groundwell", pattern=r"^[a-z]([a-z0-9-]{0,11}[a-z0-9])?$")
