@@ -37,7 +37,7 @@ def test_search_marks_words_filters_and_says_why(page, visit):
     expect(first.locator(".place")).to_contain_text("auth/login.py")
     assert set(first.locator("mark").all_inner_texts()) == {"check", "password"}
     click(first, "Why?")
-    expect(first).to_contain_text("Ranked 1 among documents, and returned as hit 1.")
+    expect(first).to_contain_text("number 1 in the ranking, and first appears as hit 1.")
     expect(first.get_by_role("img")).to_have_accessible_name(re.compile(r"keyword \d"))
 
     submit(page, "Path", "web/**")
@@ -189,6 +189,8 @@ def test_a_recipe_takes_parameters_and_shows_where_the_budget_went(page, visit, 
     assert abs(width / bar.bounding_box()["width"] - brief / 2000) < 0.01
     page.get_by_text(f"{len(manifest['dropped'])} cuts").click()
     expect(page.get_by_role("row").nth(1)).to_contain_text(manifest["dropped"][0]["reason"])
+    page.locator(".passage .place").first.click()
+    expect(page.locator(".cited").first).to_be_visible()
 
 
 def test_html_in_names_files_and_answers_stays_text(page, visit, world, openai):

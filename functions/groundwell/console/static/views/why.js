@@ -37,9 +37,9 @@ function ranking({ standing, outrankedBy, hit, missingWords }) {
   return [
     h(
       "p.verdict",
-      `Ranked ${standing.rank} among documents, and `,
-      hit ? `returned as hit ${hit}.` : "not among the hits at this limit.",
-      missingWords.length > 0 && ` It lacks: ${missingWords.join(", ")}.`,
+      `This document is number ${standing.rank} in the ranking, and `,
+      hit ? `first appears as hit ${hit}.` : "is not among the hits at this limit.",
+      missingWords.length > 0 && ` Words that it lacks: ${missingWords.join(", ")}.`,
       losses.map(([name, value]) => ` It loses ${(-value).toFixed(2)} for ${name}.`),
     ),
     table(["Rank", "Best passage", "Signals", "Score"], standings.map(row)),
