@@ -199,7 +199,7 @@ def test_html_in_names_files_and_answers_stays_text(page, visit, world, openai):
     world.api.wait_until_idle()
     world.api.configure(**openai.settings)
     leak = "![a](http://outside.test/a.png) [b](javascript:alert(4))"
-    openai.say(Call("read_source", {"path": name}), f"{text} {leak} [1]")
+    openai.say(Call("read_source", {"file_path": name}), f"{text} {leak} [1]")
 
     def shows(place, literal):
         expect(page.locator(place).first).to_contain_text(literal)
@@ -227,7 +227,7 @@ def test_html_in_names_files_and_answers_stays_text(page, visit, world, openai):
     submit(page, "Message", text)
     shows(".sources", name)
     shows(".question", text)
-    shows(".tools", name)
+    shows(".tools", f'{name}"finished')
     shows(".prose", f"{text} {leak}")
 
 

@@ -39,8 +39,9 @@ def npm(folder, *arguments, **variables):
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    if not shutil.which("npm"):
-        pytest.skip("npm is not on PATH")
+    probe = ["node", "--experimental-websocket", "--version"]
+    if not shutil.which("npm") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("Node.js 20.10 or later, with npm, is not on PATH")
     root = tmp_path_factory.mktemp("frontend")
     folder = root / "examples" / "frontend"
     built = shutil.ignore_patterns("node_modules", "dist", "api.d.ts")

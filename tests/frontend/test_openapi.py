@@ -57,6 +57,12 @@ def test_every_routes_real_reply_is_as_described(world):
         reply_validator(path).validate(world.api.post(path[1:], body).raise_for_status().json())
 
 
+def test_a_whole_number_with_a_point_is_the_integer_that_json_schema_takes_it_for(world):
+    body = {"contractId": SAMPLE_CONTRACT_ID, "query": "budget"}
+    assert len(world.api.post("assemble-context/search", body | {"limit": 2.0}).json()["hits"]) == 2
+    assert world.api.post("assemble-context/search", body | {"limit": 2.5}).status_code == 400
+
+
 def test_every_kind_of_event_is_as_described(world):
     world.chat.say(Call("read_source", {"path": "login.py"}), "So [1].", Turn(ending="blocked"))
     body = {"projectId": world.project, "prompt": "password", "stream": True}
@@ -72,7 +78,7 @@ def test_every_kind_of_event_is_as_described(world):
     ("model", "fields"),
     [
         (code.FileSummaryRequest, {**SCOPE, "path": "a", "sourceId": 1, "source": " "}),
-        (code.SourceRequest, {**SCOPE, "path": "a", "sourceId": 1, "qualifiedName": "a"}),
+        (code.SourceRequest, {"projectId": 1, "path": "a", "sourceId": 1, "qualifiedName": "a"}),
         (
             context.ContextRequest,
             {**SCOPE, "recipe": "a", "query": "a", "params": {"a": 1}, "topics": ["a"]},

@@ -22,7 +22,10 @@ _ERRORS = {
     502: ("ProviderError", "A model provider refused, or gave no usable answer."),
     503: ("Unavailable", "The database or a provider is down, or the schema needs migrating."),
 }
-_INDEXERS = {"code-indexer": "indexCode", "knowledge-ingest": "indexKnowledge"}
+_INDEXERS = {
+    "code-indexer": ("indexCode", {"contractId": {"type": "null"}}),
+    "knowledge-ingest": ("indexKnowledge", {"projectId": {"type": "null"}}),
+}
 _INTRODUCTION = (
     "The four functions. RPCs such as `match_hybrid` are PostgREST's, and are in docs/sql.md. "
     "Limits that are settings, such as the largest `limit`, are given at their defaults."
@@ -54,8 +57,9 @@ def document() -> Schema:
     events = {"schema": {"$ref": "#/components/schemas/AgentEvent"}}
     agent["responses"]["200"]["content"]["text/event-stream"] = events
     operations["/agent-handler"] = agent
-    for function, name in _INDEXERS.items():
-        either = {"anyOf": [schemas[ReindexRequest], schemas[WakeUp]]}
+    for function, (name, own_scope) in _INDEXERS.items():
+        reindex = {"allOf": [schemas[ReindexRequest], {"properties": own_scope}]}
+        either = {"anyOf": [reindex, schemas[WakeUp]]}
         indexer = _operation(
             name, "Work through the queue", either, schemas[IndexReply], required=False
         )

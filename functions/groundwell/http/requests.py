@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Request
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails, from_json
+from pydantic_core import ErrorDetails, from_json, to_json
 
 from groundwell.api.routes import RequestT
 from groundwell.errors import InvalidRequestError, TooLargeError, UnauthorizedError, limit_exceeded
@@ -53,19 +53,26 @@ def parse_request(request: Request, kind: type[RequestT], settings: Settings) ->
 
 def parse_body(body: bytes, kind: type[RequestT], settings: Settings) -> RequestT:
     body = body.removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
-    _check_json(body, settings)
+    fields = _checked_json(body, settings)
+    # To JSON Schema 10.0 is an integer, and some clients write every number so.
+    if whole := {name: int(value) for name, value in fields.items() if _is_whole_float(value)}:
+        body = to_json(fields | whole)
     try:
         return kind.model_validate_json(body, strict=True, by_alias=True, by_name=False)
     except ValidationError as error:
         problems = [_describe(problem) for problem in error.errors(include_url=False)]
-        fields = ", ".join(field.alias or name for name, field in kind.model_fields.items())
+        known = ", ".join(field.alias or name for name, field in kind.model_fields.items())
         raise InvalidRequestError(
             "; ".join(problems[:_MOST_PROBLEMS_NAMED]) + ".",
-            f"This route takes: {fields or 'no fields'}.",
+            f"This route takes: {known or 'no fields'}.",
         ) from None
 
 
-def _check_json(body: bytes, settings: Settings) -> None:
+def _is_whole_float(value: object) -> bool:
+    return isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+
+
+def _checked_json(body: bytes, settings: Settings) -> dict[str, Any]:
     try:
         value = from_json(body, allow_inf_nan=False)
     except ValueError as error:
@@ -86,6 +93,7 @@ def _check_json(body: bytes, settings: Settings) -> None:
         ]
     if level:
         raise _too_deep(settings)
+    return value
 
 
 def _too_deep(settings: Settings) -> InvalidRequestError:

@@ -59,6 +59,13 @@ _RULES: dict[str, Schema] = {
         _absent("functionCall", "functionResponse"),
     ),
 }
+# What the jobs demand, by request.
+_SCOPE_RULES = {
+    "ArchitectureRequest": _key("projectId"),
+    "SearchRequest": _any(_key("projectId"), _absent("entityType")),
+    "WhyRequest": _any(_key("projectId"), _absent("entityType")),
+    "SourceRequest": _any(_key("projectId"), _absent("qualifiedName")),
+}
 _NOT_BLANK_AND_NO_NUL = r"^\s*[^\s\x00][^\x00]*$"
 
 
@@ -89,4 +96,6 @@ def describe(
         ref_template="#/components/schemas/{model}",
         schema_generator=_Generator,
     )
+    for name, rule in _SCOPE_RULES.items():
+        shared["$defs"][name]["allOf"].append(rule)
     return {kind: schemas[kind, mode] for kind, mode in modes.items()}, shared["$defs"]
