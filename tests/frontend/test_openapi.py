@@ -85,7 +85,13 @@ def test_every_kind_of_event_is_as_described(world):
         ),
         (agent.AgentRequest, {**SCOPE, "prompt": "a", "history": [{"role": "user", "parts": []}]}),
         (indexing.ReindexRequest, {**SCOPE, "fileId": "a"}),
-        (conversation.Turn, {"role": "user", "content": "a", "parts": []}),
+        *(
+            (
+                conversation.Turn,
+                {"role": role, "content": "a", "parts": [{"functionCall": {"name": "a"}}]},
+            )
+            for role in ("user", "model")
+        ),
         (
             conversation.Part,
             {

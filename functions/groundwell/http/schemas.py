@@ -30,6 +30,12 @@ def _key(name: str) -> Schema:
     return _given(name, kind=["string", "integer"])
 
 
+def _parts(roles: list[str], without: str) -> Schema:
+    parts = {"type": "array", "items": _absent(without)}
+    fields = {"role": {"enum": roles}, "content": {"type": "null"}, "parts": parts}
+    return {"required": ["parts"], "properties": fields}
+
+
 _ONE_SCOPE = _any(
     _all(_key("projectId"), _absent("contractId")), _all(_key("contractId"), _absent("projectId"))
 )
@@ -51,7 +57,8 @@ _RULES: dict[str, Schema] = {
     ),
     "_fits_its_role": _any(
         _all(_given("content"), _absent("parts")),
-        _all(_given("parts", kind="array"), _absent("content")),
+        _parts(["user"], without="functionCall"),
+        _parts(["assistant", "model"], without="functionResponse"),
     ),
     "_holds_one_thing": _any(
         _absent("text", "functionCall"),

@@ -18,6 +18,8 @@ import {
 import { lineRange, passageCard, sourceLink } from "../passage.js";
 import { openSource } from "./source.js";
 
+// A fast model sends text more often than a long answer can be drawn.
+const REDRAW_MS = 60;
 const TOOL_TONES = { started: "pending", finished: "indexed", failed: "failed" };
 
 export function chatView({ scope, signal }) {
@@ -53,15 +55,12 @@ export function chatView({ scope, signal }) {
     send.replaceWith(stop);
     prompt.focus();
     log.querySelector(".empty")?.remove();
-    const turn = exchange(scope, text);
+    const turn = exchange(scope, text, following);
     following(() => log.append(turn.element), true);
     try {
       const request = { ...scope.key, prompt: text, history };
       for await (const event of ask(request, AbortSignal.any([signal, running.signal]))) {
-        const show = () => turn[event.type]?.(event);
-        // Without a model the passages come all at once, below a notice that must be seen.
-        if (event.reply?.finishReason === "no_model") show();
-        else following(show);
+        turn[event.type]?.(event);
         if (event.type === "done") history = event.reply.history;
       }
     } catch (error) {
@@ -94,11 +93,18 @@ export function chatView({ scope, signal }) {
 }
 
 /** One question and its answer. It has a method for each type of event that it shows. */
-function exchange(scope, question) {
+function exchange(scope, question, following) {
   const [tools, body, footer] = [h("ul.tools"), h(""), h(".outlet", loading("Searching…"))];
   const answer = h(".answer", { "aria-live": "polite", "aria-busy": "true" }, tools, body, footer);
   const [passages, calls] = [new Map(), new Map()];
   let written = "";
+  let redraw;
+
+  function drawText() {
+    clearTimeout(redraw);
+    redraw = undefined;
+    fill(body, written ? markdown(written, cite) : null);
+  }
 
   function cite(mark) {
     const passage = passages.get(mark);
@@ -109,6 +115,7 @@ function exchange(scope, question) {
   }
 
   function end(...outcome) {
+    drawText();
     fill(footer, outcome);
     answer.ariaBusy = false;
   }
@@ -124,22 +131,25 @@ function exchange(scope, question) {
       if (status === "started" || !calls.has(id)) calls.set(id, tools.appendChild(h("li")));
       const given = Object.values(args).map((value) => JSON.stringify(value));
       const dot = h(`span.dot.${TOOL_TONES[status]}`);
-      fill(calls.get(id), dot, h("code", name), h("bdi", given.join(", ")), h("small", status));
+      const row = [dot, h("code", name), h("bdi", given.join(", ")), h("small", status)];
+      following(() => fill(calls.get(id), row));
     },
     text({ text }) {
       if (!written) fill(footer, loading("Writing…"));
-      fill(body, markdown((written += text), cite));
+      written += text;
+      redraw ??= setTimeout(() => following(drawText), REDRAW_MS);
     },
     done({ reply }) {
       // Only now is it known which marks are citations, and which are such as `argv[2]`.
       passages.clear();
       for (const each of reply.citations) if (each.cited) passages.set(each.number, each);
-      fill(body, reply.answer && markdown(reply.answer, cite));
-      end(
+      const remarks = [
         reply.notice && notice(reply.notice.replace(/GROUNDWELL_\w+/g, "`$&`")),
         staleness(reply.freshness),
-        reply.finishReason === "no_model" ? withoutModel(scope, reply) : credits(scope, reply),
-      );
+      ];
+      // Without a model the passages come all at once, below a notice that must stay in view.
+      if (reply.finishReason === "no_model") end(remarks, withoutModel(scope, reply));
+      else following(() => end(remarks, credits(scope, reply)));
     },
   };
 }
