@@ -35,7 +35,7 @@ class DocumentRequest(ScopedRequest):
     @model_validator(mode="after")
     def _lines_are_in_order(self) -> Self:
         if self.start_line and self.end_line and self.end_line < self.start_line:
-            raise ValueError("endLine must not come before startLine")
+            raise ValueError("the range runs backwards: endLine is before startLine")
         return self
 
 
