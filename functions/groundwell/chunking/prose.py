@@ -7,6 +7,7 @@ from itertools import pairwise
 from groundwell.chunking.lines import LineIndex
 from groundwell.chunking.pieces import Chunk, ChunkedDocument
 from groundwell.chunking.windows import WindowCutter
+from groundwell.labels import one_line, shorten
 from groundwell.reading.document import Block, Document
 
 WINDOW_SIZE = 500
@@ -40,7 +41,7 @@ def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> C
             place = (title, heading, speaker if start > block.start else "")
             context = HEADING_SEPARATOR.join(filter(None, place))
             if block.context:
-                context += "\n" + _shorten(block.context, _LONGEST_TABLE_HEADER)
+                context += "\n" + shorten(block.context, _LONGEST_TABLE_HEADER)
             chunks.append(
                 Chunk(
                     start=start,
@@ -89,8 +90,4 @@ def _leads_into(text: str, block: Block, following: Block) -> bool:
 
 
 def _label(text: str) -> str:
-    return " ".join(_shorten(text, _LONGEST_LABEL).split())
-
-
-def _shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    return one_line(text, _LONGEST_LABEL)

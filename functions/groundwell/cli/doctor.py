@@ -8,6 +8,7 @@ import typer
 from rich.text import Text
 
 from groundwell.cli import options, terminal
+from groundwell.labels import counted
 
 if TYPE_CHECKING:
     from groundwell.deploy.doctor import Finding
@@ -51,7 +52,7 @@ def show_findings(findings: "Iterable[Finding]") -> bool:
         terminal.show(Text.assemble(status, f"{finding.check:24}", terminal.line(finding.message)))
         if finding.fix:
             terminal.show(Text.assemble((f"{'':9}Fix: ", "bold"), terminal.line(finding.fix)))
-    terminal.show("", f"{terminal.counted(failures, 'check') if failures else 'No check'} failed.")
+    terminal.show("", f"{counted(failures, 'check') if failures else 'No check'} failed.")
     return not failures
 
 

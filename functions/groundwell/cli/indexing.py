@@ -7,6 +7,7 @@ import typer
 
 from groundwell.cli import options, terminal
 from groundwell.errors import InvalidRequestError
+from groundwell.labels import counted
 
 NoWait = Annotated[
     bool, typer.Option("--no-wait", help="Return once the files are stored; indexing goes on.")
@@ -113,4 +114,4 @@ def retry(
     if as_json:
         terminal.show_json({"requeued": requeued})
     else:
-        terminal.show(f"Queued {terminal.counted(requeued, 'item')} again.")
+        terminal.show(f"Queued {counted(requeued, 'item')} again.")

@@ -10,8 +10,9 @@ from rich.text import Text
 from groundwell.api.status import StatusReply
 from groundwell.cli import terminal
 from groundwell.cli.progress import Bars
-from groundwell.cli.terminal import counted, line
+from groundwell.cli.terminal import line
 from groundwell.errors import GroundwellError
+from groundwell.labels import counted
 from groundwell.mirror.changes import Changes
 from groundwell.mirror.project import ProjectMirror
 from groundwell.mirror.scopes import Scope

@@ -7,7 +7,8 @@ from rich.text import Text
 
 from groundwell.api.context import ContextReply, Manifest, ManifestEntry, RecipesReply
 from groundwell.cli import terminal
-from groundwell.cli.terminal import counted, line
+from groundwell.cli.terminal import line
+from groundwell.labels import counted
 
 _BAR_WIDTH = 60
 _SHARE_WIDTH = 12

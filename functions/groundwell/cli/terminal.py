@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from groundwell.errors import GroundwellError
+from groundwell.labels import counted
 
 if TYPE_CHECKING:
     from groundwell.api.base import Freshness, Message
@@ -94,7 +95,3 @@ def table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:
     for header in headers:
         made.add_column(header, justify="right" if header in numeric else "left", overflow="fold")
     return made
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -15,9 +15,10 @@ from groundwell.cli import mirroring, terminal
 from groundwell.cli.hits import show_hits
 from groundwell.cli.progress import open_session
 from groundwell.cli.recipes import show_budget
-from groundwell.cli.terminal import counted, line
+from groundwell.cli.terminal import line
 from groundwell.connection import is_hosted
 from groundwell.errors import ConfigurationError
+from groundwell.labels import counted
 from groundwell.mirror.files import readable_folder
 from groundwell.mirror.scopes import Scope
 from groundwell.mirror.waiting import read_status

@@ -3,6 +3,7 @@
 import io
 from dataclasses import replace
 
+from groundwell.labels import one_line
 from groundwell.reading.document import Block, Document
 from groundwell.reading.limits import Limits
 from groundwell.reading.outline import BlockList, Outline
@@ -62,10 +63,6 @@ class Builder:
         self._text.write(separator)
         self._text.write(text)
         return start
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def name_numbers(noun: str, numbers: list[int]) -> str:

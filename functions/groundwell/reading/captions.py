@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from groundwell.reading.builder import Builder, one_line
+from groundwell.labels import one_line
+from groundwell.reading.builder import Builder
 from groundwell.reading.text import lines_of
 from groundwell.reading.turns import is_name, parse_turn, seconds
 

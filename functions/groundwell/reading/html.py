@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 from lxml import etree
 
-from groundwell.reading.builder import Builder, one_line
+from groundwell.labels import one_line
+from groundwell.reading.builder import Builder
 from groundwell.reading.tables import add_table
 from groundwell.reading.xml import Element
 

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
+from groundwell.labels import one_line
 from groundwell.reading.builder import Builder
 from groundwell.reading.editor_trees import fields_of
 from groundwell.reading.editors import add_editor_document
-from groundwell.reading.outline import shorten
 
 _MAX_PATH_CHARACTERS = 200
 
@@ -40,10 +40,12 @@ def _add_value(value: object, path: str, builder: Builder) -> None:
         elif text := _simple_text(member):
             lines.append(f"{name}: {text}" if name else text)
     speaker = fields_of(value).get("speaker")
-    builder.paragraph("\n".join(lines), shorten(speaker, 100) if isinstance(speaker, str) else None)
+    builder.paragraph(
+        "\n".join(lines), one_line(speaker, 100) if isinstance(speaker, str) else None
+    )
     for name, member in nested:
         if not add_editor_document(member, builder):
-            _add_value(member, shorten(name, _MAX_PATH_CHARACTERS), builder)
+            _add_value(member, one_line(name, _MAX_PATH_CHARACTERS), builder)
 
 
 def _members(value: object, path: str) -> Iterator[tuple[str, object]]:

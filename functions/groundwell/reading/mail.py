@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from email.message import EmailMessage, MIMEPart
 
 from groundwell.errors import GroundwellError, UnreadableDocumentError
+from groundwell.labels import one_line
 from groundwell.reading.builder import Builder
 from groundwell.reading.document import Document
-from groundwell.reading.outline import shorten
 from groundwell.reading.text import decode_text
 
 ReadPart = Callable[[str | bytes, str], Document]
@@ -77,7 +77,7 @@ def _add_part(part: MIMEPart, level: int, builder: Builder, read_part: ReadPart)
         return
     if part.get_content_subtype() in _SIGNATURES or (decoration and not part.is_attachment()):
         return
-    name = shorten(part.get_filename() or part.get_content_type(), 100)
+    name = one_line(part.get_filename() or part.get_content_type(), 100)
     try:
         if _is_body(part):
             text = decode_text(data, part.get_content_charset())

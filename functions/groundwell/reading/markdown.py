@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
+from groundwell.labels import one_line
 from groundwell.reading.document import Block, Document
 from groundwell.reading.outline import (
     MAX_CONTEXT_CHARACTERS,
     MAX_HEADING_CHARACTERS,
     BlockList,
     Outline,
-    shorten,
 )
 from groundwell.reading.text import lines_of
 from groundwell.reading.turns import find_speakers, with_turns
@@ -104,7 +104,7 @@ class _Scanner:
             return None if _TABLE_RULE.match(line) else Block(start, path, self._table_header)
         continues, self._in_block = self._in_block, True
         if "|" in line and _TABLE_RULE.match(following):
-            self._table_header = shorten(line.strip().strip("|"), MAX_CONTEXT_CHARACTERS)
+            self._table_header = one_line(line.strip().strip("|"), MAX_CONTEXT_CHARACTERS)
             return Block(start, path)
         return None if continues and not _LIST_ITEM.match(line) else Block(start, path)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from groundwell.labels import one_line
 from groundwell.reading.document import Block
 
 MAX_HEADING_CHARACTERS = 200
@@ -20,15 +21,9 @@ class Outline:
 
     def enter(self, level: int, title: str) -> None:
         self._open = [heading for heading in self._open if heading[0] < level]
-        if title := shorten(title, MAX_HEADING_CHARACTERS):
+        if title := one_line(title, MAX_HEADING_CHARACTERS):
             self._open.append((level, title))
         self.path = tuple(title for _, title in self._open)
-
-
-def shorten(text: str, limit: int) -> str:
-    """One line of at most `limit` characters, for a label that many blocks repeat."""
-    line = " ".join(text[: 4 * limit].split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 class BlockList:

@@ -10,7 +10,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from groundwell.errors import UnreadableDocumentError
-from groundwell.reading.builder import Builder, name_numbers, one_line
+from groundwell.labels import one_line
+from groundwell.reading.builder import Builder, name_numbers
 from groundwell.reading.limits import damaged, password_protected
 from groundwell.reading.pdf_layout import Line, add_pages, without_running_lines
 

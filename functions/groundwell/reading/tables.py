@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from statistics import median_high
 
-from groundwell.reading.builder import Builder, one_line
-from groundwell.reading.outline import MAX_CONTEXT_CHARACTERS, shorten
+from groundwell.labels import one_line
+from groundwell.reading.builder import Builder
+from groundwell.reading.outline import MAX_CONTEXT_CHARACTERS
 
 _LOOKAHEAD_ROWS = 40
 _FIGURE = re.compile(r"\W*+\d[\W\d]*$")
@@ -31,7 +32,7 @@ def add_table(builder: Builder, rows: Iterable[Sequence[str]]) -> None:
         if at_top or (expecting_header and _filled(row) > 1 and not _has_figures(row)):
             builder.paragraph(line)
             labelled = _filled(row) > 1 and any(character.isalpha() for character in line)
-            header = shorten(line, MAX_CONTEXT_CHARACTERS) if labelled else ""
+            header = one_line(line, MAX_CONTEXT_CHARACTERS) if labelled else ""
         else:
             builder.row(line, header)
         at_top = False

@@ -20,10 +20,6 @@ _NOT_PROSE = re.compile(
 _NOT_A_PARAGRAPH = re.compile(r"\s*(\.\. |[|:]|[-*+=] |\[[^\]]*\]:|\[!)| {4}|\t")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def one_line(text: str, limit: int = 300) -> str:
     """Names and paths are users' text: a line break in one must not pass for a line of ours."""
     text = " ".join(text.split())
@@ -57,10 +53,6 @@ def first_prose(markup: str, limit: int) -> str:
         if sum(map(str.isalpha, _LINK.sub("", bare))) >= 10:
             return one_line(_without_links(bare).replace("**", "").lstrip("> \n"), limit)
     return ""
-
-
-def paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
 
 
 def lines(parts: Iterable[str]) -> str:

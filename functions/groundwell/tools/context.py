@@ -6,14 +6,8 @@ from pydantic_core import to_json
 from groundwell.api import routes
 from groundwell.api.base import Text
 from groundwell.api.context import Manifest, RecipesRequest, RecipeSummary
-from groundwell.tools.rendering import (
-    cost,
-    describe_freshness,
-    fit_passages,
-    fit_text,
-    join,
-    one_line,
-)
+from groundwell.labels import paragraphs
+from groundwell.tools.rendering import cost, describe_freshness, fit_passages, fit_text, one_line
 from groundwell.tools.tool import Arguments, ToolContext, ToolOutput
 
 # The share of the budget that the recipe may fill; the rest is for saying what was left out.
@@ -50,8 +44,8 @@ def assemble_context(context: ToolContext, arguments: ContextArguments) -> ToolO
     freshness = describe_freshness(reply.freshness)
     room = budget - cost(records, _omissions(reply.manifest, len(hits)), freshness)
     blocks, passages = fit_passages(hits, room, context.first_number, context.shown)
-    footer = join(_omissions(reply.manifest, len(hits) - len(blocks)), freshness)
-    text = fit_text(join(records, *blocks), footer, budget, "Raise the budget.")
+    footer = paragraphs(_omissions(reply.manifest, len(hits) - len(blocks)), freshness)
+    text = fit_text(paragraphs(records, *blocks), footer, budget, "Raise the budget.")
     return ToolOutput(text, reply.freshness, passages)
 
 

@@ -8,11 +8,11 @@ from groundwell.api import routes
 from groundwell.api.agent import Citation
 from groundwell.api.base import Count, Text
 from groundwell.api.code import Offset, SourceReply, TextReply
+from groundwell.labels import paragraphs
 from groundwell.tools.rendering import (
     cost,
     describe_freshness,
     fit_text,
-    join,
     one_line,
     render_passage,
     shortened,
@@ -103,11 +103,11 @@ def read_source(context: ToolContext, arguments: SourceArguments) -> ToolOutput:
     notes = (_cut_line(whole), _rest_of_file(reply.total_lines - 1, reply.total_lines))
     passage = shortened(whole, budget - max(map(cost, notes)) - cost(footer))
     if passage is None:
-        return ToolOutput(join("No text fits the budget. Raise it.", footer), reply.freshness)
+        return ToolOutput(paragraphs("No text fits the budget. Raise it.", footer), reply.freshness)
     note = _rest_of_file(passage.end_line, reply.total_lines)
     if passage is not whole and not passage.text.endswith(("\n", "\r")):
         note = _cut_line(passage)
-    return ToolOutput(join(render_passage(passage), note, footer), reply.freshness, [passage])
+    return ToolOutput(paragraphs(render_passage(passage), note, footer), reply.freshness, [passage])
 
 
 def _as_passage(reply: SourceReply, number: int) -> Citation:
@@ -143,8 +143,8 @@ def index_status(context: ToolContext, _: NoArguments) -> ToolOutput:
     ]
     unlisted = f"{reply.omitted:,} more documents are not listed." if reply.omitted else ""
     text = fit_text(
-        join(summary, "\n".join(lines)),
-        join(unlisted, describe_freshness(reply.freshness)),
+        paragraphs(summary, "\n".join(lines)),
+        paragraphs(unlisted, describe_freshness(reply.freshness)),
         context.budget(_LOOKUP_BUDGET),
         "Each is about one document.",
     )

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from groundwell.api.agent import Citation
 from groundwell.api.base import Freshness
 from groundwell.api.search import Hit
+from groundwell.chunking.lines import LINE_END
+from groundwell.labels import paragraphs
 from groundwell.tokens import estimate_tokens, longest_prefix
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def one_line(text: str, limit: int = 200) -> str:
@@ -52,7 +52,7 @@ def shortened(passage: Citation, budget: int) -> Citation | None:
         text = _whole_lines(passage.text, estimate_tokens(passage.text) - excess)
         if not text:
             return None
-        breaks = len(_LINE_END.findall(text)) - text.endswith(("\n", "\r"))
+        breaks = len(LINE_END.findall(text)) - text.endswith(("\n", "\r"))
         end, end_line = passage.start + len(text), passage.start_line + breaks
         passage = passage.model_copy(update={"text": text, "end": end, "end_line": end_line})
         excess = estimate_tokens(render_passage(passage)) - budget
@@ -77,24 +77,20 @@ def describe_freshness(freshness: Freshness) -> str:
     return f"Index: {'; '.join(fact for fact in facts if fact)}."
 
 
-def join(*blocks: str) -> str:
-    return "\n\n".join(block for block in blocks if block)
-
-
 def cost(*blocks: str) -> int:
-    """At least what these blocks add to a `join`."""
+    """At least what these blocks add to `paragraphs`."""
     return sum(estimate_tokens(f"\n\n{block}") for block in blocks if block)
 
 
 def fit_text(text: str, footer: str, budget: int, advice: str) -> str:
     """The text and then the footer. If they are too long, the text loses its last lines."""
     if cost(text, footer) <= budget:
-        return join(text, footer)
+        return paragraphs(text, footer)
     total = len(text.splitlines())
     note = "Left out to fit the budget: the last {:,} lines. " + advice
     kept = _whole_lines(text, budget - cost(note.format(total), footer))
     left_out = len(text[len(kept) :].splitlines())
-    return join(kept.rstrip(), note.format(left_out), footer)
+    return paragraphs(kept.rstrip(), note.format(left_out), footer)
 
 
 def fit_passages(
@@ -115,7 +111,7 @@ def fit_passages(
             # Part of the best hit is better than nothing.
             note = "This passage was cut short."
             if not blocks and (part := shortened(passage, budget - cost(note) - 2)):
-                return [join(render_passage(part), note)], [part]
+                return [paragraphs(render_passage(part), note)], [part]
             break
         budget -= cost(block)
         blocks.append(block)

@@ -8,7 +8,8 @@ from pydantic import Field
 from groundwell.api import routes
 from groundwell.api.base import Freshness, Text
 from groundwell.api.search import EntityType, Hit
-from groundwell.tools.rendering import cost, describe_freshness, fit_passages, join, location
+from groundwell.labels import paragraphs
+from groundwell.tools.rendering import cost, describe_freshness, fit_passages, location
 from groundwell.tools.tool import Arguments, ToolContext, ToolOutput
 
 MAX_SEARCH_BUDGET = 5000
@@ -61,7 +62,9 @@ def render_hits(
     """The best hits that fit. Unless `complete`, there may be more than were given."""
     footer = describe_freshness(freshness)
     if not hits:
-        return ToolOutput(join("No matches. Try other words or fewer filters.", footer), freshness)
+        return ToolOutput(
+            paragraphs("No matches. Try other words or fewer filters.", footer), freshness
+        )
 
     def left_out(count: int) -> str:
         if not count:
@@ -79,7 +82,7 @@ def render_hits(
     places = [location(hit) for hit in rest[:_LOCATIONS_LISTED]]
     while places and cost(*blocks, _listing(places)) > room:
         places.pop()
-    text = join(*blocks, left_out(len(rest)), _listing(places), footer)
+    text = paragraphs(*blocks, left_out(len(rest)), _listing(places), footer)
     return ToolOutput(text, freshness, passages)
 
 

@@ -4,8 +4,9 @@ import inspect
 import re
 from collections.abc import Iterable
 
-from groundwell.chunking.code.outline import LONGEST_DOCSTRING, shorten
+from groundwell.chunking.code.outline import LONGEST_DOCSTRING
 from groundwell.chunking.code.syntax import Syntax
+from groundwell.labels import shorten
 
 _MARKS = re.compile(r"^[ \t]*+(?:/\*[*!]*+|//[/!]*+|\*++(?!/)|#++|--++) ?|\*+/\s*\Z", re.MULTILINE)
 _XML_TAGS = re.compile(r"</?(?:summary|remarks|para)>")

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any, Literal, TypedDict
 
 from groundwell.chunking.pieces import Entity
+from groundwell.labels import one_line, shorten
 
 LONGEST_NAME = 200
 LONGEST_SIGNATURE = 400
@@ -97,15 +98,10 @@ def module_path(path: str) -> tuple[str, ...]:
     return folders if folders and file.name in _FOLDER_MODULES else (*folders, file.stem)
 
 
-def one_line(text: str, limit: int) -> str:
+def condensed(text: str, limit: int) -> str:
     """Source text without its line breaks, shortened with an ellipsis if need be."""
-    text = " ".join(text.split())
-    text = text.replace("( ", "(").replace(", )", ")").replace(" )", ")")
+    text = one_line(text).replace("( ", "(").replace(", )", ")").replace(" )", ")")
     return shorten(text, limit)
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _entity(definition: Definition, module: str) -> Entity:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from groundwell.chunking.code.comments import comment_text, docstring_of
 from groundwell.chunking.code.grammar import Grammar
-from groundwell.chunking.code.outline import LONGEST_SIGNATURE, one_line
+from groundwell.chunking.code.outline import LONGEST_SIGNATURE, condensed
 from groundwell.chunking.code.syntax import Syntax
 
 _BODIES = ("class_body", "enum_class_body", "field_declaration_list", "function_body", "block")
@@ -52,7 +52,7 @@ class Parts:
 
     @property
     def decorators(self) -> list[str]:
-        return [one_line(decorator.text, LONGEST_SIGNATURE) for decorator in self._decorators]
+        return [condensed(decorator.text, LONGEST_SIGNATURE) for decorator in self._decorators]
 
     @property
     def docstring(self) -> str:
@@ -72,12 +72,12 @@ class Parts:
                     pieces.append(node.between(start, comment.node.start_byte))
                     start = comment.node.end_byte
         text = " ".join([*pieces, self._node.between(start, end)])
-        return one_line(text.rstrip(" \t\n{:;"), LONGEST_SIGNATURE)
+        return condensed(text.rstrip(" \t\n{:;"), LONGEST_SIGNATURE)
 
     @property
     def bases(self) -> list[str]:
         return [
-            one_line(base.text, _LONGEST_ITEM)
+            condensed(base.text, _LONGEST_ITEM)
             for clause in self._value.children(self._grammar.bases)
             for item in clause.operands()
             for base in (item.operands() if item.type in _BASE_LISTS else [item])
@@ -90,7 +90,7 @@ class Parts:
         holders = [*self._value.children(_PARAMETER_LISTS), *filter(None, [body])]
         found = (field for holder in holders for field in self._fields_in(holder))
         return [
-            one_line(self._undecorated(field).rstrip(";,"), _LONGEST_ITEM)
+            condensed(self._undecorated(field).rstrip(";,"), _LONGEST_ITEM)
             for field in islice(found, _MOST_ITEMS)
         ]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from groundwell.chunking.code.outline import LONGEST_NAME, Route, one_line
+from groundwell.chunking.code.outline import LONGEST_NAME, Route, condensed
 from groundwell.chunking.code.syntax import Syntax
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
@@ -46,4 +46,4 @@ def route_of(call: Syntax) -> Route | None:
 def _handler(node: Syntax) -> str:
     """Empty for a function that is written in place."""
     is_inline = any(word in node.type for word in ("func", "lambda", "closure"))
-    return "" if is_inline else one_line(node.text, LONGEST_NAME)
+    return "" if is_inline else condensed(node.text, LONGEST_NAME)

@@ -11,7 +11,7 @@ from groundwell.chunking.code.outline import (
     LONGEST_SIGNATURE,
     Definition,
     Outline,
-    one_line,
+    condensed,
 )
 from groundwell.chunking.lines import LineIndex
 
@@ -140,7 +140,7 @@ def _definition(source: str, lines: LineIndex, statement: _Statement) -> Definit
         comment_line=lines.line_of((statement.comments or tokens)[0].start()),
         line=lines.line_of(start),
         end_line=lines.line_of(tokens[-1].end() - 1),
-        signature=one_line(_written([t for t in tokens if t.end() <= end]), LONGEST_SIGNATURE),
+        signature=condensed(_written([t for t in tokens if t.end() <= end]), LONGEST_SIGNATURE),
         docstring=comment_text(comment[0] for comment in statement.comments),
         details={
             "firstLine": lines.line_of(start),
@@ -174,7 +174,7 @@ def _columns(tokens: list[re.Match[str]]) -> list[str]:
             items.append([])
         else:
             items[-1].append(token)
-    columns = (one_line(_written(item), _LONGEST_FIELD) for item in items if item)
+    columns = (condensed(_written(item), _LONGEST_FIELD) for item in items if item)
     return [column for column in columns if not _CONSTRAINTS.match(column)]
 
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from groundwell.labels import counted
 from groundwell.retrieval.blueprint.layout import Entry, Section
 from groundwell.retrieval.blueprint.paths import (
     below,
@@ -16,7 +17,7 @@ from groundwell.retrieval.blueprint.paths import (
 )
 from groundwell.retrieval.blueprint.project import Project
 from groundwell.retrieval.blueprint.purposes import Purposes
-from groundwell.retrieval.wording import counted, first_sentence, one_line, some_of
+from groundwell.retrieval.wording import first_sentence, one_line, some_of
 
 # A folder with more of the project's lines than this is described by its subfolders.
 _LARGEST_SHARE = 0.15

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from groundwell.api.code import ArchitectureReply
+from groundwell.labels import counted
 from groundwell.retrieval.blueprint.components import Components, rounded
 from groundwell.retrieval.blueprint.data_models import data_models
 from groundwell.retrieval.blueprint.entry_points import entry_points
@@ -11,7 +12,7 @@ from groundwell.retrieval.blueprint.layout import Entry, Section, lay_out
 from groundwell.retrieval.blueprint.notes import HandWritten
 from groundwell.retrieval.blueprint.paths import below, folder_of, shared_folder
 from groundwell.retrieval.blueprint.project import Project, arrange
-from groundwell.retrieval.wording import counted, lines, one_line, some_of
+from groundwell.retrieval.wording import lines, one_line, some_of
 from groundwell.store.project_map import ProjectMap
 from groundwell.tokens import estimate_tokens
 

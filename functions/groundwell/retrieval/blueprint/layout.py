@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from groundwell.retrieval.wording import counted, lines, most_that_fit, paragraphs, within
+from groundwell.labels import counted, paragraphs
+from groundwell.retrieval.wording import lines, most_that_fit, within
 from groundwell.tokens import estimate_tokens
 
 _ADVICE = "Raise the budget, or search and summarise files for more."

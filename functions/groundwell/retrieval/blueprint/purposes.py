@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 
+from groundwell.labels import counted
 from groundwell.retrieval.blueprint.project import Project
-from groundwell.retrieval.wording import counted, first_sentence, one_line, some_of
+from groundwell.retrieval.wording import first_sentence, one_line, some_of
 
 # A comment at the top of a file often speaks to its maintainers, not of its purpose.
 _ASIDE = re.compile(

@@ -6,7 +6,8 @@ from difflib import SequenceMatcher
 from groundwell.api.base import Freshness
 from groundwell.api.code import DocumentRequest, WhyRequest
 from groundwell.errors import ConflictError, NotFoundError
-from groundwell.retrieval.wording import counted, one_line, some_of
+from groundwell.labels import counted
+from groundwell.retrieval.wording import one_line, some_of
 from groundwell.store.lookups import Document, LookUp
 
 _SUGGESTIONS = 5

@@ -4,18 +4,12 @@ import re
 from itertools import groupby
 
 from groundwell.api.code import Reference, ReferencesReply, ReferencesRequest
+from groundwell.labels import counted, paragraphs
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
 from groundwell.retrieval.lookups.naming import not_searched
 from groundwell.retrieval.lookups.source import dotted
-from groundwell.retrieval.wording import (
-    counted,
-    lines,
-    most_that_fit,
-    one_line,
-    paragraphs,
-    within,
-)
+from groundwell.retrieval.wording import lines, most_that_fit, one_line, within
 from groundwell.store.lookups import Places, find_places
 
 _MEMBER = re.compile(r"(?:[\w$]+\.)+([\w$#]+)")

@@ -10,10 +10,11 @@ from groundwell.errors import (
     NotFoundError,
     UnprocessableError,
 )
+from groundwell.labels import counted
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
 from groundwell.retrieval.lookups.naming import not_searched, the_document, unavailable
-from groundwell.retrieval.wording import counted, one_line, some_of
+from groundwell.retrieval.wording import one_line, some_of
 from groundwell.store.lookups import Document, SourceLookUp, look_up_source
 from groundwell.tokens import SHARES_PER_TOKEN, longest_prefix
 

@@ -6,17 +6,16 @@ from functools import partial
 
 from groundwell.api.code import FileSummaryReply, FileSummaryRequest, OutlineItem
 from groundwell.chunking.prose import HEADING_SEPARATOR
+from groundwell.labels import counted, paragraphs
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
 from groundwell.retrieval.lookups.naming import the_document, unavailable
 from groundwell.retrieval.wording import (
-    counted,
     first_prose,
     first_sentence,
     lines,
     most_that_fit,
     one_line,
-    paragraphs,
     some_of,
     within,
 )

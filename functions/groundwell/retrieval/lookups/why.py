@@ -5,12 +5,13 @@ from pydantic.alias_generators import to_camel
 from groundwell.api.code import Standing, WhyReply, WhyRequest
 from groundwell.api.search import SearchRequest
 from groundwell.errors import NotFoundError
+from groundwell.labels import counted, paragraphs
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
 from groundwell.retrieval.lookups.naming import the_document, unavailable
 from groundwell.retrieval.question import check_search, prepare_question
 from groundwell.retrieval.search import find_hits
-from groundwell.retrieval.wording import counted, lines, one_line, paragraphs, some_of
+from groundwell.retrieval.wording import lines, one_line, some_of
 from groundwell.store.lookups import Document, WhyLookUp, look_up_standing
 from groundwell.store.search import Question
 
