@@ -1,5 +1,9 @@
 """Short texts, as readers, chunkers, tools and commands all need them."""
 
+import re
+
+_LINE_BREAKS_AND_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
@@ -9,6 +13,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     """With each run of white space as one space."""
     line = " ".join(text.split())
     return line if limit is None else shorten(line, limit)
+
+
+def verbatim(name: str, limit: int = 500) -> str:
+    """A path or name that can be typed back as shown, but cannot start a line of its own."""
+    return _LINE_BREAKS_AND_CONTROLS.sub(lambda found: ascii(found[0])[1:-1], shorten(name, limit))
 
 
 def counted(number: int, noun: str) -> str:

@@ -104,6 +104,12 @@ class TestSource:
     def test_a_path_may_be_spelt_in_the_usual_ways(self, shop, path):
         assert shop.ask("source", path=path)["path"] == "shop/cart.py"
 
+    def test_a_suggested_path_keeps_its_own_spaces(self, shared_api):
+        path = "Q3  call 9.30\u202fAM.md"
+        project = Project(shared_api, {path: "Minutes."})
+        error = project.refusal("source", 404, path="Q3 call 9.30 AM.md")
+        assert error["hint"] == f"Did you mean {path}?"
+
     def test_a_skipped_file_says_why(self, shop):
         error = shop.refusal("source", 422, path="shop/empty.py")
         assert (error["code"], "is empty" in error["message"]) == ("skipped", True)

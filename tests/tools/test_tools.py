@@ -91,6 +91,12 @@ def test_neither_a_text_nor_a_path_can_pose_as_another_passage():
     ]
 
 
+@pytest.mark.parametrize("path", ["会議\u3000メモ.docx", "Call 9.30\u202fAM.txt", "Q3  plan.md"])
+def test_a_path_is_shown_as_read_source_takes_it(path):
+    backend = CannedBackend(hits=[make_hit(path, "x\n")])
+    assert run("search_codebase", {"query": "x"}, backend).text.startswith(f"[1] {path}:1-1\n")
+
+
 def test_a_passage_is_not_repeated_unless_its_text_has_changed():
     backend = CannedBackend(hits=[make_hit("a.py", "old = 1\n")])
     later = {"shown": run("search_codebase", {"query": "x"}, backend).passages, "first_number": 2}

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 
+from groundwell.labels import one_line, verbatim
 from groundwell.tokens import estimate_tokens, longest_prefix
 
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?=\s)|[。！？]")
@@ -20,16 +21,10 @@ _NOT_PROSE = re.compile(
 _NOT_A_PARAGRAPH = re.compile(r"\s*(\.\. |[|:]|[-*+=] |\[[^\]]*\]:|\[!)| {4}|\t")
 
 
-def one_line(text: str, limit: int = 300) -> str:
-    """Names and paths are users' text: a line break in one must not pass for a line of ours."""
-    text = " ".join(text.split())
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
-
-
 def some_of(names: Sequence[str], most: int, total: int | None = None) -> str:
     """`a, b, +3 more`."""
     rest = (len(names) if total is None else total) - len(names[:most])
-    return ", ".join([*map(one_line, names[:most]), *([f"+{rest:,} more"] if rest else [])])
+    return ", ".join([*map(verbatim, names[:most]), *([f"+{rest:,} more"] if rest else [])])
 
 
 def first_sentence(docstring: str, limit: int) -> str:

@@ -6,8 +6,8 @@ from pydantic_core import to_json
 from groundwell.api import routes
 from groundwell.api.base import Text
 from groundwell.api.context import Manifest, RecipesRequest, RecipeSummary
-from groundwell.labels import paragraphs
-from groundwell.tools.rendering import cost, describe_freshness, fit_passages, fit_text, one_line
+from groundwell.labels import paragraphs, verbatim
+from groundwell.tools.rendering import cost, describe_freshness, fit_passages, fit_text
 from groundwell.tools.tool import Arguments, ToolContext, ToolOutput
 
 # The share of the budget that the recipe may fill; the rest is for saying what was left out.
@@ -38,7 +38,7 @@ def assemble_context(context: ToolContext, arguments: ContextArguments) -> ToolO
     hits = reply.relevant_context
     # JSON on one line: no record's text can start a line of its own.
     records = "\n".join(
-        f"{one_line(key)}: {to_json(value).decode()}"
+        f"{verbatim(key)}: {to_json(value).decode()}"
         for key, value in (reply.model_extra or {}).items()
     )
     freshness = describe_freshness(reply.freshness)
@@ -51,7 +51,7 @@ def assemble_context(context: ToolContext, arguments: ContextArguments) -> ToolO
 
 def _describe(recipe: RecipeSummary) -> str:
     params = ", ".join(f"{p.name}{'' if p.required else '?'}: {p.type}" for p in recipe.params)
-    return one_line(f"{recipe.name}({params}): {recipe.description}", 1000)
+    return verbatim(f"{recipe.name}({params}): {recipe.description}", 1000)
 
 
 def _omissions(manifest: Manifest, unshown_passages: int) -> str:
@@ -67,5 +67,5 @@ def _omissions(manifest: Manifest, unshown_passages: int) -> str:
 
 
 def _names(names: list[str]) -> str:
-    listed = ", ".join(one_line(name, 60) for name in names[:_NAMES_LISTED])
+    listed = ", ".join(verbatim(name, 60) for name in names[:_NAMES_LISTED])
     return listed + (f" and {len(names) - _NAMES_LISTED} more" if names[_NAMES_LISTED:] else "")

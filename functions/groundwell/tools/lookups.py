@@ -8,15 +8,8 @@ from groundwell.api import routes
 from groundwell.api.agent import Citation
 from groundwell.api.base import Count, Text
 from groundwell.api.code import Offset, SourceReply, TextReply
-from groundwell.labels import paragraphs
-from groundwell.tools.rendering import (
-    cost,
-    describe_freshness,
-    fit_text,
-    one_line,
-    render_passage,
-    shortened,
-)
+from groundwell.labels import paragraphs, verbatim
+from groundwell.tools.rendering import cost, describe_freshness, fit_text, render_passage, shortened
 from groundwell.tools.tool import Arguments, ToolContext, ToolOutput
 
 BLUEPRINT_BUDGET = 8000
@@ -138,7 +131,7 @@ def index_status(context: ToolContext, _: NoArguments) -> ToolOutput:
         f" {reply.skipped:,} were skipped. Embedding model: {reply.model or 'none'}."
     )
     lines = [
-        f"{document.state}: {one_line(document.path)}: {one_line(document.reason)}"
+        f"{document.state}: {verbatim(document.path)}: {verbatim(document.reason)}"
         for document in reply.documents
     ]
     unlisted = f"{reply.omitted:,} more documents are not listed." if reply.omitted else ""

@@ -7,14 +7,8 @@ from groundwell.api.agent import Citation
 from groundwell.api.base import Freshness
 from groundwell.api.search import Hit
 from groundwell.chunking.lines import LINE_END
-from groundwell.labels import paragraphs
+from groundwell.labels import paragraphs, verbatim
 from groundwell.tokens import estimate_tokens, longest_prefix
-
-
-def one_line(text: str, limit: int = 200) -> str:
-    """A path or heading that cannot start a line of its own."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:limit])
-    return shown + "..." * (len(text) > limit)
 
 
 def fenced(text: str) -> str:
@@ -24,7 +18,7 @@ def fenced(text: str) -> str:
 
 
 def location(hit: Hit) -> str:
-    return f"{one_line(hit.path, 500)}:{hit.start_line}-{hit.end_line}"
+    return f"{verbatim(hit.path)}:{hit.start_line}-{hit.end_line}"
 
 
 def render_passage(passage: Citation) -> str:
@@ -36,7 +30,7 @@ def render_passage(passage: Citation) -> str:
         passage.speaker,
         passage.table_header and f"columns: {passage.table_header}",
     )
-    label = ", ".join(one_line(detail) for detail in details if detail)
+    label = ", ".join(verbatim(detail, 200) for detail in details if detail)
     header = f"[{passage.number}] {location(passage)}" + (f" ({label})" if label else "")
     return f"{header}\n{fenced(passage.text)}"
 
@@ -72,7 +66,7 @@ def describe_freshness(freshness: Freshness) -> str:
         freshness.pending and f"{freshness.pending:,} changed documents withheld until indexed",
         freshness.unembedded and f"{freshness.unembedded:,} chunks found by keyword only",
         freshness.failed and f"{freshness.failed:,} documents failed",
-        freshness.degraded and f"degraded: {one_line(freshness.degraded)}",
+        freshness.degraded and f"degraded: {verbatim(freshness.degraded, 200)}",
     )
     return f"Index: {'; '.join(fact for fact in facts if fact)}."
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from groundwell.labels import counted
+from groundwell.labels import counted, verbatim
 from groundwell.retrieval.blueprint.layout import Entry, Section
 from groundwell.retrieval.blueprint.paths import (
     below,
@@ -17,7 +17,7 @@ from groundwell.retrieval.blueprint.paths import (
 )
 from groundwell.retrieval.blueprint.project import Project
 from groundwell.retrieval.blueprint.purposes import Purposes
-from groundwell.retrieval.wording import first_sentence, one_line, some_of
+from groundwell.retrieval.wording import first_sentence, some_of
 
 # A folder with more of the project's lines than this is described by its subfolders.
 _LARGEST_SHARE = 0.15
@@ -152,7 +152,7 @@ class Components:
             listed[subfolder] += 1
             most = max(2, min(6, round(math.log2(1 + own))))
             about, details = self._purposes.describe(path, most, _is_index(component, path))
-            text = f"- {one_line(below(component.folder, path))}{': ' * bool(about)}{about}"
+            text = f"- {verbatim(below(component.folder, path))}{': ' * bool(about)}{about}"
             yield weight if place else first_weight, Entry(text, "file", heading, place=(place,))
             for number, detail in enumerate(details):
                 entry = Entry(f"  - {detail}", "description", heading, place=(place, number))
@@ -182,4 +182,4 @@ def _tree_order(folder: str) -> list[str]:
 
 
 def _shown(folder: str) -> str:
-    return f"{one_line(folder or '.')}/"
+    return f"{verbatim(folder or '.')}/"

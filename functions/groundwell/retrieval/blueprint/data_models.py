@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from groundwell.labels import verbatim
 from groundwell.retrieval.blueprint.layout import Entry, Section
 from groundwell.retrieval.blueprint.project import Project
-from groundwell.retrieval.wording import one_line, some_of
+from groundwell.retrieval.wording import some_of
 from groundwell.store.project_map import Definition
 
 _STORED, _VALIDATED, _PLAIN = 12.0, 3.0, 1.0
@@ -41,7 +42,7 @@ def data_models(project: Project) -> Section:
         for place, (weight, definition) in enumerate(sorted(models, key=lambda pair: -pair[0])):
             text = _describe(definition, project.files[path].language)
             # One file of many types must not crowd out the rest.
-            ranked.append((-weight / (1 + place / 8), Entry(text, "data model", one_line(path))))
+            ranked.append((-weight / (1 + place / 8), Entry(text, "data model", verbatim(path))))
     entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
     return Section("## Data models", 0.14, entries, is_inline=True)
 
@@ -108,8 +109,8 @@ def _describe(definition: Definition, language: str | None) -> str:
     if definition.kind == "table":
         name = "table " + ".".join(filter(None, (definition.parent, name)))
     elif definition.bases and not fields:
-        return one_line(f"{name} extends {_base_name(definition.bases[0])}")
-    return one_line(name) + (f"({some_of(fields, _MOST_FIELDS)})" if fields else "")
+        return verbatim(f"{name} extends {_base_name(definition.bases[0])}")
+    return verbatim(name) + (f"({some_of(fields, _MOST_FIELDS)})" if fields else "")
 
 
 def _field(text: str, language: str | None) -> str | None:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from groundwell.api.code import ArchitectureReply
-from groundwell.labels import counted
+from groundwell.labels import counted, one_line, verbatim
 from groundwell.retrieval.blueprint.components import Components, rounded
 from groundwell.retrieval.blueprint.data_models import data_models
 from groundwell.retrieval.blueprint.entry_points import entry_points
@@ -12,7 +12,7 @@ from groundwell.retrieval.blueprint.layout import Entry, Section, lay_out
 from groundwell.retrieval.blueprint.notes import HandWritten
 from groundwell.retrieval.blueprint.paths import below, folder_of, shared_folder
 from groundwell.retrieval.blueprint.project import Project, arrange
-from groundwell.retrieval.wording import lines, one_line, some_of
+from groundwell.retrieval.wording import lines, some_of
 from groundwell.store.project_map import ProjectMap
 from groundwell.tokens import estimate_tokens
 
@@ -81,7 +81,7 @@ def _overview(project: Project, budget: int) -> Iterator[Entry]:
         name = next((f"{name}: " for name in names if name.lower() not in introduction.lower()), "")
         yield Entry(one_line(name + introduction, 700), "overview line")
     if project.root_package:
-        yield Entry(f"The root is the package {one_line(project.root_package)}.", "overview line")
+        yield Entry(f"The root is the package {verbatim(project.root_package)}.", "overview line")
     if packages := project.graph.packages:
         ranked = sorted(packages, key=lambda name: (-packages[name], name))
         yield Entry(f"Imported from outside: {some_of(ranked, 12)}.", "overview line")
@@ -105,5 +105,5 @@ def _whereabouts(paths: list[str]) -> str:
     root = shared_folder(paths)
     counts = Counter("".join(below(root, path).partition("/")[:2]) for path in paths)
     places = [f"{name} ({count:,})" if count > 1 else name for name, count in counts.most_common()]
-    where = f" in {one_line(root)}/" if root else ""
+    where = f" in {verbatim(root)}/" if root else ""
     return f"{counted(len(paths), 'file')}{where}: {some_of(places, 6)}"

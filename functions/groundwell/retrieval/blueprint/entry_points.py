@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from groundwell.labels import one_line, verbatim
 from groundwell.retrieval.blueprint.layout import Entry, Section
 from groundwell.retrieval.blueprint.paths import folder_of, name_of, without_suffix
 from groundwell.retrieval.blueprint.project import Project
-from groundwell.retrieval.wording import one_line, some_of
+from groundwell.retrieval.wording import some_of
 from groundwell.store.project_map import Definition, Module
 
 _KINDS = {
@@ -71,7 +72,7 @@ def entry_points(project: Project) -> Section:
     spent: Counter[str] = Counter()
     turns = []
     for _, kind, place, text in sorted(rounds, key=lambda item: item[0]):
-        group = _KINDS[kind].format(one_line(place))
+        group = _KINDS[kind].format(verbatim(place))
         turns.append((spent[kind], Entry(text, kind, group)))
         spent[kind] += len(text) + len(group) * bool(in_group.pop((kind, place), 0))
     entries = [entry for _, entry in sorted(turns, key=lambda turn: turn[0])]

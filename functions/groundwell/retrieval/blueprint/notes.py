@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from groundwell.chunking.lines import LINE_END
+from groundwell.labels import verbatim
 from groundwell.retrieval.blueprint.layout import Entry, Section
 from groundwell.retrieval.blueprint.paths import folder_of, folders_above, join, plain, tails
-from groundwell.retrieval.wording import one_line, some_of
+from groundwell.retrieval.wording import some_of
 from groundwell.store.project_map import Notes
 
 FLAG = "[not found]"
@@ -47,7 +48,7 @@ class HandWritten:
         return list(self._outdated)
 
     def section(self) -> Section:
-        title = f"## From {one_line(self._notes.path)}, written by hand"
+        title = f"## From {verbatim(self._notes.path)}, written by hand"
         if self._outdated:
             title += f"\nOut of date; marked {FLAG} below: {some_of(self.outdated, 10)}."
         if not self._checks_symbols:

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from groundwell.labels import counted
+from groundwell.labels import counted, verbatim
 from groundwell.retrieval.blueprint.project import Project
-from groundwell.retrieval.wording import first_sentence, one_line, some_of
+from groundwell.retrieval.wording import first_sentence, some_of
 
 # A comment at the top of a file often speaks to its maintainers, not of its purpose.
 _ASIDE = re.compile(
@@ -40,7 +40,7 @@ class Purposes:
             if (summary := _sentence(definition.summary))
         }
         purpose = "" if is_introduced else self.of_file(path)
-        shown = list(map(one_line, names))
+        shown = list(map(verbatim, names))
         lead = summaries.get(names[0], "") if names and not purpose else ""
         if lead:
             # The main definition speaks for a file that does not say what it is for.
@@ -49,7 +49,7 @@ class Purposes:
         # Siblings are often documented alike, and the same sentence twice explains nothing.
         speakers = {summaries[name]: name for name in reversed(names) if name in summaries}
         said = [name for name in names if name in speakers.values() and summaries[name] != lead]
-        return about, [f"{one_line(name)}: {summaries[name]}" for name in said]
+        return about, [f"{verbatim(name)}: {summaries[name]}" for name in said]
 
     def _passed_on(self, path: str) -> str:
         if offers := self._project.graph.offers.get(path):

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 from groundwell.api.base import Freshness
 from groundwell.api.code import DocumentRequest, WhyRequest
 from groundwell.errors import ConflictError, NotFoundError
-from groundwell.labels import counted
-from groundwell.retrieval.wording import one_line, some_of
+from groundwell.labels import counted, one_line, verbatim
+from groundwell.retrieval.wording import some_of
 from groundwell.store.lookups import Document, LookUp
 
 _SUGGESTIONS = 5
@@ -28,7 +28,7 @@ def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Docume
     """The one document that the request names, in any state."""
     if found.document_count == 1:
         return found.documents[0]
-    asked = one_line(request.path or f"sourceId {request.source_id}")
+    asked = verbatim(request.path or f"sourceId {request.source_id}")
     if found.document_count:
         rows = [f"{d.source_id} (in {d.source}{_dated(d)})" for d in found.documents]
         raise ConflictError(
@@ -50,7 +50,7 @@ def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Docume
 def unavailable(document: Document) -> tuple[str, str | None]:
     """Why a document that is not indexed has no text, and the remedy."""
     reason = one_line(document.reason or "", 1000)
-    message = f"{one_line(document.path)} {_STATES[document.state]}. {reason}"
+    message = f"{verbatim(document.path)} {_STATES[document.state]}. {reason}"
     return message.strip(), _REMEDIES.get(document.state)
 
 

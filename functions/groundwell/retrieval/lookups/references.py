@@ -4,12 +4,12 @@ import re
 from itertools import groupby
 
 from groundwell.api.code import Reference, ReferencesReply, ReferencesRequest
-from groundwell.labels import counted, paragraphs
+from groundwell.labels import counted, one_line, paragraphs, verbatim
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
 from groundwell.retrieval.lookups.naming import not_searched
 from groundwell.retrieval.lookups.source import dotted
-from groundwell.retrieval.wording import lines, most_that_fit, one_line, within
+from groundwell.retrieval.wording import lines, most_that_fit, within
 from groundwell.store.lookups import Places, find_places
 
 _MEMBER = re.compile(r"(?:[\w$]+\.)+([\w$#]+)")
@@ -56,10 +56,10 @@ def _left_out(
 def _render(
     request: ReferencesRequest, name: str, places: Places, definitions: int, uses: int
 ) -> str:
-    matching = f" matching {one_line(request.path)}" if request.path else ""
+    matching = f" matching {verbatim(request.path)}" if request.path else ""
     how = "name" if name == request.name else "name, the last part alone"
     head = (
-        f"{one_line(name)}: {counted(places.definition_count, 'definition')} and "
+        f"{verbatim(name)}: {counted(places.definition_count, 'definition')} and "
         f"{counted(places.use_count, 'use')} in {counted(places.file_count, 'file')}{matching}. "
         f"Matched by {how}, case and all, so namesakes, comments and strings count too."
     )
@@ -80,7 +80,7 @@ def _note(request: ReferencesRequest, places: Places, definitions: int, uses: in
     note = f"Left out: {what}. Narrow with a path filter"
     note += f", or go on with offset {request.offset + uses}." if uses_left and uses else "."
     if places.file_count > 1 and request.budget >= _ROOM_FOR_TIPS:
-        busiest = (f"{one_line(path, 120)} ({count:,})" for path, count in places.busiest_files)
+        busiest = (f"{verbatim(path, 120)} ({count:,})" for path, count in places.busiest_files)
         note += f" The busiest files: {', '.join(busiest)}."
     return note
 
@@ -88,7 +88,7 @@ def _note(request: ReferencesRequest, places: Places, definitions: int, uses: in
 def _by_file(places: list[Reference]) -> str:
     rows = []
     for path, group in groupby(places, lambda place: place.path):
-        rows.append(one_line(path))
+        rows.append(verbatim(path))
         named = None
         for place in group:
             is_news = place.within and place.within != named and place.within not in place.text

@@ -10,11 +10,11 @@ from groundwell.errors import (
     NotFoundError,
     UnprocessableError,
 )
-from groundwell.labels import counted
+from groundwell.labels import counted, verbatim
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
 from groundwell.retrieval.lookups.naming import not_searched, the_document, unavailable
-from groundwell.retrieval.wording import one_line, some_of
+from groundwell.retrieval.wording import some_of
 from groundwell.store.lookups import Document, SourceLookUp, look_up_source
 from groundwell.tokens import SHARES_PER_TOKEN, longest_prefix
 
@@ -43,9 +43,9 @@ def dotted(name: str) -> str:
 
 
 def _check_name(found: SourceLookUp, request: SourceRequest) -> None:
-    name = one_line(request.qualified_name or "")
+    name = verbatim(request.qualified_name or "")
     if found.definition_count == 0:
-        place = one_line(request.path or "this project")
+        place = verbatim(request.path or "this project")
         near = f"Did you mean {some_of(found.near_names, 5)}?" if found.near_names else ""
         hint = f"{near or 'Search for it, or give a path.'} {not_searched(found.freshness)}"
         raise NotFoundError(f"Nothing in {place} is named {name}.", hint.strip())
@@ -63,7 +63,7 @@ def _cut(found: SourceLookUp, document: Document, request: SourceRequest) -> Sou
     definition = found.definitions[0] if found.definitions else None
     lowest = definition.start_line if definition else 1
     highest = definition.end_line if definition else document.total_lines
-    subject = one_line(definition.qualified_name if definition else document.path)
+    subject = verbatim(definition.qualified_name if definition else document.path)
     past_the_end = InvalidRequestError(
         f"{subject} has no text there.", f"Ask for lines {lowest} to {highest}."
     )

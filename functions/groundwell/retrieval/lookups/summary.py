@@ -6,7 +6,7 @@ from functools import partial
 
 from groundwell.api.code import FileSummaryReply, FileSummaryRequest, OutlineItem
 from groundwell.chunking.prose import HEADING_SEPARATOR
-from groundwell.labels import counted, paragraphs
+from groundwell.labels import counted, one_line, paragraphs, verbatim
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
 from groundwell.retrieval.lookups.naming import the_document, unavailable
@@ -15,7 +15,6 @@ from groundwell.retrieval.wording import (
     first_sentence,
     lines,
     most_that_fit,
-    one_line,
     some_of,
     within,
 )
@@ -101,9 +100,9 @@ def _head(found: OutlineLookUp, document: Document, budget: int) -> str:
     label = "Purpose" if found.docstring else "Opens with"
     return lines(
         [
-            f"{one_line(document.path)} ({', '.join(filter(None, facts))})",
+            f"{verbatim(document.path)} ({', '.join(filter(None, facts))})",
             purpose and f"{label}: {one_line(purpose, max(40, budget // 3))}",
-            f"Note: {one_line(document.reason)}" if document.reason else "",
+            f"Note: {one_line(document.reason, 300)}" if document.reason else "",
             _listed("Imports", _imports(found, room), room),
             _listed("Routes", routes, room),
             _listed("Variables", [f"{name} (line {line})" for name, line in variables], room),

@@ -5,13 +5,13 @@ from pydantic.alias_generators import to_camel
 from groundwell.api.code import Standing, WhyReply, WhyRequest
 from groundwell.api.search import SearchRequest
 from groundwell.errors import NotFoundError
-from groundwell.labels import counted, paragraphs
+from groundwell.labels import counted, paragraphs, verbatim
 from groundwell.retrieval.caller import Caller
 from groundwell.retrieval.freshness import wait_for_writes
 from groundwell.retrieval.lookups.naming import the_document, unavailable
 from groundwell.retrieval.question import check_search, prepare_question
 from groundwell.retrieval.search import find_hits
-from groundwell.retrieval.wording import lines, one_line, some_of
+from groundwell.retrieval.wording import lines, some_of
 from groundwell.store.lookups import Document, WhyLookUp, look_up_standing
 from groundwell.store.search import Question
 
@@ -51,17 +51,17 @@ def _filtered(found: WhyLookUp, document: Document, question: Question) -> WhyRe
         "path": "its path does not match",
         "language": f"its language is {document.language or 'unknown'}",
         "entity_type": "it defines nothing of that kind",
-        "source_type": f"its type is {one_line(document.source_type or 'not set')}",
+        "source_type": f"its type is {verbatim(document.source_type or 'not set')}",
         "date_from": dated,
         "date_to": dated,
     }
     fields = [to_camel("path_filter" if name == "path" else name) for name in found.failed_filters]
     reasons = (
-        f"- {field} is {one_line(str(question.filters[name]))}, but {facts[name]}."
+        f"- {field} is {verbatim(str(question.filters[name]))}, but {facts[name]}."
         for field, name in zip(fields, found.failed_filters, strict=True)
     )
     return WhyReply(
-        text=lines([f"{one_line(document.path)} is indexed, but filtered out:", *reasons]),
+        text=lines([f"{verbatim(document.path)} is indexed, but filtered out:", *reasons]),
         freshness=found.freshness,
         verdict="filtered",
         filters=fields,
@@ -75,7 +75,7 @@ def _unranked(found: WhyLookUp, document: Document, question: Question) -> WhyRe
         verdict = "has no word that matches the query"
     return WhyReply(
         text=lines(
-            [f"{one_line(document.path)} is indexed, but {verdict}.", *_evidence(found, question)]
+            [f"{verbatim(document.path)} is indexed, but {verdict}.", *_evidence(found, question)]
         ),
         freshness=found.freshness,
         verdict="no_match" if no_match else "unranked",
@@ -97,7 +97,7 @@ def _ranked(
     text = paragraphs(
         lines(
             [
-                f"{one_line(document.path)} is ranked {_ordinal(own.rank)} among {noun}. {outcome}",
+                f"{verbatim(document.path)} is ranked {_ordinal(own.rank)} among {noun}. {outcome}",
                 f"Its best passage: {_describe(own)}",
                 *_evidence(found, question),
             ]
@@ -141,7 +141,7 @@ def _describe(standing: Standing) -> str:
         for name, value in sorted(standing.signals.items(), key=lambda signal: -signal[1])
         if value
     ]
-    place = f"{one_line(standing.path)}:{standing.start_line}-{standing.end_line}"
+    place = f"{verbatim(standing.path)}:{standing.start_line}-{standing.end_line}"
     return f"{place}, score {standing.score:.2f} ({', '.join(shares)})"
 
 
