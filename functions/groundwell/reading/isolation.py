@@ -1,11 +1,6 @@
-"""Reads a document in a child process, so that a crash or a runaway parser harms nothing else.
-
-A fresh interpreter is started, because forking a threaded server is unsafe and `multiprocessing`
-needs shared memory that AWS Lambda lacks.
-"""
+"""Reads a document in a child process, so that a crash or a runaway parser harms nothing else."""
 
 import json
-import os
 import pickle
 import subprocess
 import sys
@@ -18,24 +13,22 @@ from groundwell.errors import (
     SkippedDocumentError,
     UnreadableDocumentError,
 )
+from groundwell.interpreter import child_command, child_environment
 from groundwell.reading.document import Block, Document
 from groundwell.reading.formats import Source, read_source
 from groundwell.reading.limits import Limits
 
-# The child needs no keys, so it gets only what an interpreter needs to start.
-_INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPYCACHEPREFIX", "SYSTEMROOT")
 _TOO_COMPLEX_HINT = "Export it again or split it; if it is sound, raise the limit."
 
 
 def read_isolated(source: Source) -> Document:
     limits = source.limits
-    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     try:
         child = subprocess.run(
-            [sys.executable, "-P", "-m", __name__],
+            child_command(__name__),
             input=pickle.dumps(source),
             capture_output=True,
-            env=environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=child_environment(),
             timeout=limits.max_read_seconds,
             check=False,
         )
@@ -105,7 +98,8 @@ def _restrict(limits: Limits) -> None:
             resource.setrlimit(kind, (value, value))
 
 
-def _serve() -> None:
+def serve() -> None:
+    """The child's work."""
     source: Source = pickle.load(sys.stdin.buffer)
     _restrict(source.limits)
     # openpyxl and PDFium's bindings would load numpy, whose threads reserve much of the limit.
@@ -118,7 +112,3 @@ def _serve() -> None:
         head, text = {"error": (error.message, error.hint), "skipped": skipped}, ""
     sys.stdout.buffer.write(json.dumps(head).encode() + b"\n")
     sys.stdout.buffer.write(text.encode())
-
-
-if __name__ == "__main__":
-    _serve()

@@ -19,9 +19,8 @@ from dataclasses import fields
 from typing import Any
 
 from groundwell.chunking.code.outline import Definition, Outline
+from groundwell.interpreter import child_command, child_environment
 
-_SERVE = "from groundwell.chunking.code.isolation import serve; serve()"
-_INHERITED = ("PYTHON", "LD_", "DYLD_", "LC_", "LANG")
 # Ordinary code parses at several megabytes a second; error recovery can take quadratic time.
 _GRACE_SECONDS = 1
 _SECONDS_PER_CHARACTER = 3e-6
@@ -36,14 +35,10 @@ _NOTES: dict[int, str] = {
 class _Child:
     def __init__(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _SERVE],
+            child_command(__name__),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # A cloud runtime extends the path after start-up. The worker's keys stay behind.
-            env={
-                **{key: value for key, value in os.environ.items() if key.startswith(_INHERITED)},
-                "PYTHONPATH": os.pathsep.join(sys.path),
-            },
+            env=child_environment(),
         )
 
     def ask(self, language: str, source: str) -> Outline | None:
