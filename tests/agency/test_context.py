@@ -11,7 +11,10 @@ from groundwell.assembly.sample import (
     SAMPLE_CONTRACT_ID,
     SAMPLE_TEAM_USER_ID,
 )
+from groundwell.client import Client
 from groundwell.tokens import estimate_tokens
+from groundwell.tools.catalog import tools_for
+from groundwell.tools.tool import ToolContext
 from tests.support.agency import PARAMS, add_contract, context, post_context
 
 # For each search topic, the document of the sample that answers it.
@@ -135,6 +138,23 @@ def test_markdown_numbers_the_passages_and_holds_its_text_to_the_budget(sample_a
     sources = re.findall(r"^### \[(\d+)\] `(.*)`$", reply["text"], re.MULTILINE)
     assert sources == [(str(n), path) for n, path in enumerate(paths(reply), 1)] != []
     assert "        Move from broad awareness" in reply["text"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "budget"), [({"recipe": "roadmap"}, 2500), ({"query": "client ads plan"}, 1000)]
+)
+def test_the_tool_numbers_on_from_earlier_passages(sample_api, arguments, budget):
+    with Client(sample_api.url, sample_api.service_key) as client:
+        place = ToolContext(client, "knowledge", SAMPLE_CONTRACT_ID, first_number=41)
+        tool = tools_for("knowledge")["assemble_context"]
+        output = tool.run(place, arguments | {"budget": budget})
+    sources = re.findall(r"^### \[(\d+)\] `(.*)`$", output.text, re.MULTILINE)
+    assert sources == [(str(passage.number), passage.path) for passage in output.passages]
+    assert output.passages[0].number == 41
+    assert estimate_tokens(output.text) <= budget
+    assert output.text.endswith("\n\nIndex: up to date.")
+    if "recipe" in arguments:
+        assert re.search(r"^Left out, .* \d+ passages?\.", output.text, re.MULTILINE)
 
 
 def test_a_tight_budget_cuts_sections_and_a_tighter_one_is_refused(sample_api):

@@ -77,7 +77,7 @@ def test_a_contract_gets_the_knowledge_tools(world, one_chat):
     assert reply["citations"][0]["text"] == "The retainer renews in March."
     _, recipes, roadmap = one_chat.chats[-1].results
     assert "creative-brief(campaignId" in recipes
-    assert '"name":"Fictional"' in roadmap
+    assert 'name: "Fictional"' in roadmap
     assert "search_codebase" not in json.dumps(one_chat.chats[0].body)
 
 

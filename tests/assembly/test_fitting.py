@@ -8,7 +8,7 @@ import pytest
 
 from groundwell.api.search import Hit
 from groundwell.assembly.fitting import fill
-from groundwell.assembly.layouts import LAYOUTS
+from groundwell.assembly.layouts import layout_for
 from groundwell.assembly.records import fit_records
 from groundwell.assembly.sections import SHORTENED
 from groundwell.chunking.lines import LineIndex
@@ -64,8 +64,8 @@ def hits(topic, count, words):
 
 
 def assemble(records, found, budget, shrinkable=(), layout="json"):
-    fitted = fit_records(records, shrinkable, budget, LAYOUTS[layout])
-    return fitted.records, fill(fitted, found, budget, LAYOUTS[layout])
+    fitted = fit_records(records, shrinkable, budget, layout_for(layout))
+    return fitted.records, fill(fitted, found, budget, layout_for(layout))
 
 
 def spent(payload, topic):
@@ -106,14 +106,14 @@ def random_case(chance):
     return documents, records, found, shrinkable
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", ["json", "markdown"])
 def test_no_payload_exceeds_its_budget_and_the_manifest_accounts_for_every_candidate(layout):
     outcomes = set()
     for seed in range(400):
         chance = random.Random(seed)
         documents, records, found, shrinkable = random_case(chance)
         budget = int(10 ** chance.uniform(1.5, 3.8))
-        whole = estimate_tokens(LAYOUTS[layout].whole(records, []))
+        whole = estimate_tokens(layout_for(layout).whole(records, []))
         try:
             kept, payload = assemble(records, found, budget, shrinkable, layout)
         except UnprocessableError:

@@ -144,15 +144,3 @@ def test_status_gives_each_reason():
     assert "2 of 3 documents" in text
     assert "failed: a.pdf: It has a password." in text
     assert "4 more documents" in text
-
-
-def test_a_recipe_gives_records_numbered_passages_and_omissions():
-    passages = [
-        make_hit(f"{n}.md", LINES[:1900]).model_dump() | {"topic": "goals"} for n in range(5)
-    ]
-    manifest = {"budget": 1, "tokens": 1, "included": [], "dropped": [], "missing": ["research"]}
-    backend = CannedBackend(contract={"fee": 7500}, relevant_context=passages, manifest=manifest)
-    output = run("assemble_context", {"recipe": "roadmap", "budget": 1500}, backend, "knowledge")
-    assert estimate_tokens(output.text) <= 1500
-    assert output.text.startswith('contract: {"fee":7500}\n\n[1] 0.md:1-')
-    assert f"Missing: research. Left out: {5 - len(output.passages)} passages." in output.text

@@ -24,6 +24,8 @@ class ContextRequest(ScopedRequest):
     """The most tokens to return, in place of the recipe's own budget."""
     format: Format = "json"
     """`markdown` adds `text`, ready for a prompt, and holds that text to the budget."""
+    first_number: Count = 1
+    """The number of the first source in `text`, for a prompt that has numbered others already."""
 
     @field_validator("params")
     @classmethod
@@ -87,7 +89,7 @@ class ContextReply(Message):
     manifest: Manifest
     freshness: Freshness
     text: str | None = Field(default=None, exclude_if=lambda text: text is None)
-    """With `format: "markdown"`. Its source [n] is the nth passage of `relevantContext`."""
+    """With `format: "markdown"`. It numbers the passages of `relevantContext` in order."""
 
 
 class RecipesRequest(Request):

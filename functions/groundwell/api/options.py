@@ -71,6 +71,7 @@ class ContextOptions(BudgetOptions, total=False):
     query: str
     topics: list[str]
     format: Literal["json", "markdown"]
+    first_number: int
 
 
 class AskOptions(ScopeOptions, total=False):

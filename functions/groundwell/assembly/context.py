@@ -10,7 +10,7 @@ from groundwell.api.context import (
     RecipeSummary,
 )
 from groundwell.assembly.fitting import fill
-from groundwell.assembly.layouts import LAYOUTS
+from groundwell.assembly.layouts import layout_for
 from groundwell.assembly.records import fit_records
 from groundwell.assembly.repeats import documents_in
 from groundwell.assembly.topics import search_topics
@@ -38,7 +38,8 @@ def assemble(caller: Caller, request: ContextRequest) -> ContextReply:
     # Left out by the search itself, or a long roadmap would take every place among the hits.
     unwanted = documents_in(records)
     records.pop(_EXCLUDED, None)
-    budget, layout = request.budget or recipe.budget, LAYOUTS[request.format]
+    budget = request.budget or recipe.budget
+    layout = layout_for(request.format, request.first_number)
     fitted = fit_records(records, recipe.shrinkable, budget, layout)
     with stage("topics"):
         found, freshness = search_topics(caller, request, topics, unwanted, fitted.room)

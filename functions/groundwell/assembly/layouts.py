@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from groundwell.api.context import ContextPassage, Format
+from groundwell.labels import verbatim
 
 Records = Mapping[str, JsonValue]
 
@@ -48,13 +49,17 @@ class MarkdownLayout:
     Unlike a fence, indentation has no closing mark to forge: every line of it stays inside.
     """
 
+    def __init__(self, first_number: int) -> None:
+        self._first_number = first_number
+
     def whole(self, records: Records, passages: Sequence[ContextPassage]) -> str:
+        numbered = enumerate(passages, self._first_number)
         return "".join(
             [
                 _PREAMBLE,
                 *(self.record(key, value) for key, value in records.items()),
                 "## Sources\n\n" if passages else "## Sources\n\nNone.\n",
-                *(self.passage(number, passage) for number, passage in enumerate(passages, 1)),
+                *(self.passage(number, passage) for number, passage in numbered),
             ]
         )
 
@@ -80,7 +85,8 @@ class MarkdownLayout:
         return f"### [{number}] {_code(passage.path)}\n\n{about}\n\n{_indent([passage.text])}\n"
 
 
-LAYOUTS: Mapping[Format, Layout] = {"json": JsonLayout(), "markdown": MarkdownLayout()}
+def layout_for(name: Format, first_number: int = 1) -> Layout:
+    return MarkdownLayout(first_number) if name == "markdown" else JsonLayout()
 
 
 def _json(value: object) -> str:
@@ -108,7 +114,7 @@ def _indent(texts: Iterable[str]) -> str:
 
 
 def _code(text: str) -> str:
-    return "`{}`".format(" ".join(text.replace("`", "'").split()) or " ")
+    return "`{}`".format(verbatim(text.replace("`", "'"), 1000).strip() or " ")
 
 
 def _clock(seconds: float) -> str:
