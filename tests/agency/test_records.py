@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from groundwell.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
-from tests.support.agency import PARAMS, add_contract, context, post_context
+from tests.support.agency import PARAMS, add_contract, add_member, context, post_context
 
 KEYS = {
     "roadmap": {"contract", "currentRoadmap", "research", "points", "performance", "campaigns"},
@@ -149,6 +149,55 @@ def test_a_contract_with_only_a_name_and_uploads_gets_passages_and_nulls(sample_
     assert set(reply["manifest"]["missing"]) == absent
     assert all(reply[key] is None for key in absent)
     assert [passage["path"] for passage in reply["relevantContext"]] == ["call.txt"]
+
+
+def upload(api, contract, path, kind, content, team_only=False):
+    api.database.execute(
+        "insert into compass_uploads"
+        " (contract_id, path, source_type, content, team_only, created_at)"
+        " values (%s, %s, %s, %s, %s, '2026-12-01')",
+        [contract, path, kind, content, team_only],
+    )
+
+
+@pytest.mark.parametrize(
+    ("recipe", "key", "kind"),
+    [
+        ("roadmap", "currentRoadmap", "roadmap"),
+        ("plan", "research", "research"),
+        ("creative-brief", "currentPlan", "plan"),
+        ("ad-copy", "creativeBrief", "creative-brief"),
+        ("weekly-analysis", "previousAnalysis", "analysis"),
+    ],
+)
+def test_an_upload_of_a_records_type_fills_it_with_its_text(sample_api, recipe, key, kind):
+    contract = add_contract(sample_api.database, "Uploaded records")
+    upload(sample_api, contract, "q3.html", kind, b"<html><body><p>Win couriers.</p></body></html>")
+    params = {k: str(uuid.uuid4()) if k == "campaignId" else v for k, v in PARAMS[recipe].items()}
+    reply = context(
+        sample_api, recipe, contractId=contract, params=params, query="couriers", waitMs=20_000
+    )
+    assert (reply[key]["title"], reply[key]["content"]) == ("q3.html", "Win couriers.")
+    assert reply["relevantContext"] == []
+
+
+def test_an_upload_is_no_record_for_one_who_cannot_see_it_or_beside_a_deliverable(sample_api):
+    contract, client = add_contract(sample_api.database, "Both"), uuid.uuid4()
+    add_member(sample_api.database, contract, client, "client")
+    upload(sample_api, contract, "draft.txt", "roadmap", b"Uploaded.", team_only=True)
+
+    def roadmap(token=None):
+        fields = {"contractId": contract, "topics": [], "waitMs": 20_000}
+        return context(sample_api, "roadmap", token, **fields)["currentRoadmap"]
+
+    assert roadmap()["content"] == "Uploaded."
+    assert roadmap(sample_api.token(client)) is None
+    sample_api.database.execute(
+        "insert into compass_deliverables (contract_id, type, content)"
+        " values (%s, 'roadmap', 'Delivered.')",
+        [contract],
+    )
+    assert roadmap()["content"] == "Delivered."
 
 
 @pytest.mark.parametrize("recipe", ["creative-brief", "ad-copy"])

@@ -30,7 +30,7 @@ def assemble(caller: Caller, request: ContextRequest) -> ContextReply:
     caller.settings.enforce("max_query_characters", len(request.query or ""), "The query's length")
     recipe, records = _fetch(caller, request)
     topics = _chosen_topics(recipe, request.topics)
-    if request.wait_ms and (topics or request.query):
+    if request.wait_ms:
         # The first fetch refused a bad request at once, but its rows may change during the wait.
         wait_for_writes(caller, request)
         recipe, records = _fetch(caller, request)

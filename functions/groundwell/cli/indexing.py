@@ -75,6 +75,9 @@ def ingest(
 
     A document's path is its file name, or its path below a given folder; storing a path again
     replaces it. Giving a folder again also removes the documents that have left it.
+
+    The newest document of type roadmap, research, plan, creative_brief or analysis is a recipe's
+    record of that kind, unless the contract has such a deliverable.
     """
     from groundwell.cli import mirroring
     from groundwell.cli.progress import Bars, open_session

@@ -42,12 +42,53 @@ begin
 end
 $$;
 
+-- The newest upload of a deliverable's type, which stands in while there is no such deliverable.
+-- Its text comes from the index, so any format will do; until it is indexed, this is null.
+create or replace function groundwell_agency.latest_upload(
+  p_contract_id uuid, p_type text, p_until date default 'infinity'
+)
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  needed constant text[] := '{id,contract_id,path,source_type,created_at}';
+begin
+  if groundwell_agency.absent_columns('public.compass_uploads', needed) is not null
+    or not has_table_privilege('public.compass_uploads', 'select') then
+    return null;
+  end if;
+  return (
+    select jsonb_build_object(
+      'type', p_type, 'title', u.path, 'content', content, 'createdAt', u.created_at,
+      'source', 'public.compass_uploads', 'sourceId', u.id
+    )
+    from (
+      select id::text, path, created_at from public.compass_uploads
+      where contract_id = p_contract_id and replace(source_type::text, '-', '_') = p_type
+        and created_at::date <= p_until
+      order by created_at desc, path desc
+      limit 1
+    ) as u,
+      jsonb_build_object('source', 'public.compass_uploads', 'source_id', u.id) as target,
+      public.groundwell_source(
+        'knowledge', p_contract_id::text, target, null, null, null, null, null
+      ) as reply,
+      jsonb_extract_path_text(reply, 'excerpt', 'text') as content
+    where content is not null
+  );
+end
+$$;
+
 create or replace function groundwell_agency.latest_deliverable(p_contract_id uuid, p_type text)
 returns jsonb
 language sql stable
 set search_path = public, extensions, pg_temp
 as $$
-  select document from groundwell_agency.deliverables(p_contract_id, p_type) where age = 1
+  select coalesce(
+    (select document from groundwell_agency.deliverables(p_contract_id, p_type) where age = 1),
+    groundwell_agency.latest_upload(p_contract_id, p_type)
+  )
 $$;
 
 -- Versions that a later one replaced. They stay searchable, but would mislead a generation.

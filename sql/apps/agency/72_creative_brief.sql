@@ -8,14 +8,14 @@ as $$
   select jsonb_build_object(
     'campaign', campaign,
     -- A plan with no channel covers the channels that have none of their own.
-    'currentPlan', (
+    'currentPlan', coalesce((
       select document
       from groundwell_agency.deliverables(p_contract_id, 'plan')
       where lower(document ->> 'channel') = lower(campaign ->> 'channel')
         or not document ? 'channel'
       order by document ? 'channel' desc, age
       limit 1
-    ),
+    ), groundwell_agency.latest_upload(p_contract_id, 'plan')),
     'personas', groundwell_agency.personas(p_contract_id, p_campaign_id),
     'budgetAndTimeline', (
       select jsonb_build_object(

@@ -12,13 +12,13 @@ declare
 begin
   return jsonb_build_object(
     -- A brief with no campaign covers the campaigns that have none of their own.
-    'creativeBrief', (
+    'creativeBrief', coalesce((
       select document
       from groundwell_agency.deliverables(p_contract_id, 'creative_brief')
       where document -> 'campaignId' = campaign -> 'id' or not document ? 'campaignId'
       order by document ? 'campaignId' desc, age
       limit 1
-    ),
+    ), groundwell_agency.latest_upload(p_contract_id, 'creative_brief')),
     'campaignInput', p_campaign_input,
     'personas', groundwell_agency.personas(p_contract_id, p_campaign_id),
     'platformSpecs', (

@@ -16,14 +16,14 @@ begin
   return jsonb_build_object(
     'performance', groundwell_agency.performance(p_contract_id, p_period_start, p_period_end),
     -- An analysis with no period_end counts if it was written by the period's last day.
-    'previousAnalysis', (
+    'previousAnalysis', coalesce((
       select document
       from groundwell_agency.deliverables(p_contract_id, 'analysis'),
         cast(coalesce(document ->> 'periodEnd', document ->> 'createdAt') as date) as ended
       where ended < p_period_start or not document ? 'periodEnd' and ended <= p_period_end
       order by ended desc, age
       limit 1
-    ),
+    ), groundwell_agency.latest_upload(p_contract_id, 'analysis', p_period_end)),
     'spend', groundwell_agency.spend(p_contract_id, p_period_start, p_period_end),
     'points', groundwell_agency.points(p_contract_id) || jsonb_build_object(
       'deliveredInPeriod',
