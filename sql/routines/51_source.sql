@@ -2,6 +2,7 @@
 
 -- The definitions whose qualified name is p_name or ends with it. Overloads in one file count as
 -- one, from first to last. A full, dotted name beats a suffix; else a definition beats a module.
+-- Top-level variables have no index, so they are looked through only when nothing else is found.
 create or replace function groundwell.definitions_named(
   p_document_ids bigint[], p_scope_id integer, p_name text
 )
@@ -30,6 +31,18 @@ begin
       and (e.document_id in (select unnest(p_document_ids))) is true
   ) named
   where place = 1 group by document_id, qualified_name;
+  if found then
+    return;
+  end if;
+
+  return query
+  select e.document_id, e.qualified_name || '.' || v.name,
+    (e.details -> 'variables' -> v.name)::integer,
+    coalesce(e.details -> 'variableEnds' -> v.name, e.details -> 'variables' -> v.name)::integer
+  from groundwell.entities e, split_part(p_name, '.', -1) v (name)
+  where e.document_id = any(p_document_ids) and e.entity_type = 'module'
+    and e.details -> 'variables' ? v.name
+    and right('.' || e.qualified_name || '.' || v.name, length(p_name) + 1) = '.' || p_name;
 end;
 $$;
 

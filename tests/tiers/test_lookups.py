@@ -90,6 +90,18 @@ class TestSource:
         error = shop.refusal("source", 404, qualifiedName="art.total")
         assert "shop.cart.Cart.total" in error["hint"]
 
+    def test_a_top_level_variable_is_read_to_the_end_of_its_value(self, shared_api):
+        files = {
+            "site/settings.py": "DEBUG = True\nAPPS = [\n    'shop',\n]\nAPPS = []\n",
+            "site/limits.ts": "export const DEBUG = false\n",
+        }
+        project = Project(shared_api, files)
+        reply = project.ask("source", qualifiedName="APPS")
+        assert reply["text"] == "APPS = [\n    'shop',\n]\n"
+        assert reply["qualifiedName"] == "site.settings.APPS"
+        assert project.ask("source", qualifiedName="settings.DEBUG")["text"] == "DEBUG = True\n"
+        assert "site.limits.DEBUG" in project.refusal("source", 409, qualifiedName="DEBUG")["hint"]
+
     def test_a_function_beats_the_module_that_is_named_for_it(self, shared_api):
         project = Project(shared_api, {"slug.ts": "// Slugs\n\nexport function slug() {}\n"})
         assert project.ask("source", qualifiedName="slug")["text"] == "export function slug() {}\n"

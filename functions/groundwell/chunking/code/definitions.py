@@ -80,12 +80,18 @@ class _Walk:
         read_variables = grammar.variables.get(node.type)
         if read_variables and not (is_entity or scope.definition or scope.is_local):
             for name in read_variables(node):
-                outline.variables.setdefault(name, node.line)
+                self._add_variable(name, node)
         if head and len(scope.names) < _DEEPEST_DEFINITION and len(head.name) <= LONGEST_NAME:
             return self._enter(node, head, scope)
         if node.type in _BLOCKS and not scope.is_local and _is_callback(node.parent):
             return replace(scope, holds_methods=False, is_local=True)
         return scope
+
+    def _add_variable(self, name: str, node: Syntax) -> None:
+        if name not in self._outline.variables:
+            self._outline.variables[name] = node.line
+            if node.end_line > node.line:
+                self._outline.variable_ends[name] = node.end_line
 
     def _enter(self, node: Syntax, head: Head, scope: _Scope) -> _Scope:
         if head.kind == EXTENSION:

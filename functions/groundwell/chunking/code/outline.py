@@ -67,6 +67,8 @@ class Outline:
     routes: list[Route] = field(default_factory=list)
     variables: dict[str, int] = field(default_factory=dict)
     """The line on which each top-level variable is first set."""
+    variable_ends: dict[str, int] = field(default_factory=dict)
+    """The line on which that statement ends, if it is a later one."""
     references: dict[str, None] = field(default_factory=dict)
     errors: int = 0
     note: str | None = None
@@ -76,7 +78,11 @@ def entities_of(outline: Outline, path: str, line_count: int) -> tuple[Entity, .
     """The module, then its definitions."""
     parts = module_path(path)
     module = ".".join(parts)
-    extras = {"routes": outline.routes, "variables": outline.variables}
+    extras = {
+        "routes": outline.routes,
+        "variables": outline.variables,
+        "variableEnds": outline.variable_ends,
+    }
     head = Entity(
         entity_type="module",
         name=parts[-1],
