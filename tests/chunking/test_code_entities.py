@@ -274,6 +274,22 @@ def test_routes_that_calls_register(path, route):
     assert [tuple(found.values()) for found in entities(path)[0].details["routes"]] == [route]
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "names"),
+    [
+        ("a.py", "sub.add_parser('db-init', help='x')\ncli.add_command(db.seed)", "db-init seed"),
+        ("a.py", "app.command()(stack.up)\napp.command('down')(stop)", "up down"),
+        ("a.js", "program.command('clone <url>').action(clone)", "clone"),
+        ("a.py", "db.command('ping')\napp.command()(_each)\n@app.command('x')\ndef x(): ...", ""),
+    ],
+)
+def test_commands_that_calls_register(path, text, names):
+    found = entities(path, text)[0].details.get("routes", [])
+    assert [(each["method"], each["path"]) for each in found] == [
+        ("COMMAND", name) for name in names.split()
+    ]
+
+
 def test_sending_a_request_is_not_a_route():
     text = "axios.post('/carts', body)\nshop.get('/carts', { params })\nmap.get('key', other)"
     assert "routes" not in entities("a.js", text)[0].details

@@ -56,7 +56,7 @@ SERVICE = {
     ),
     "store/__main__.py": "import store.cli\nimport store.views.main\n",
     "store/views/main.py": "def show(): ...\n",
-    "store/cli.py": "@app.command()\ndef export(): ...\n",
+    "store/cli.py": "@app.command()\ndef export(): ...\napp.command()(jobs.prune)\n",
     "web/app/(shop)/cart/[id]/route.ts": "export async function POST() {}\n",
     "web/server/api.js": "router.get('/health', health)\n",
     "java/Pets.java": (
@@ -157,7 +157,7 @@ def test_it_lists_data_models_and_entry_points(shared_api):
         "table teams(id)",
         "Programs: store/__main__.py\n",
         "store runs store.cli:main",
-        "Commands in store/cli.py: export",
+        "Commands in store/cli.py: export; prune",
         "Routes in store/web.py: GET /invoices -> list_invoices\n",
         "POST /cart/[id]",
         "GET /health -> health",

@@ -10,6 +10,9 @@ CHUNKER_VERSION = 1
 
 Role = Literal["source", "test", "generated", "vendored", "docs", "config"]
 
+COMMAND = "COMMAND"
+"""The method of a module's route that is a command line's; its path is the command's name."""
+
 
 @dataclass(frozen=True, slots=True)
 class Chunk:

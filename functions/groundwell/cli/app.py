@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -27,30 +27,26 @@ from groundwell.errors import GroundwellError, InvalidRequestError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-_COMMANDS: tuple[Callable[..., None], ...] = (
-    demo.demo,
-    indexing.index,
-    indexing.ingest,
-    search.search,
-    ask.ask,
-    context.context,
-    code.architecture,
-    code.summary,
-    code.source,
-    code.references,
-    search.why,
-    mcp.mcp,
-    stack.up,
-    stack.down,
-    stack.status,
-    stack.token,
-    indexing.retry,
-    doctor.doctor,
-    deploy.deploy,
-    deploy.bundle,
-)
-for _command in _COMMANDS:
-    app.command()(_command)
+app.command()(demo.demo)
+app.command()(indexing.index)
+app.command()(indexing.ingest)
+app.command()(search.search)
+app.command()(ask.ask)
+app.command()(context.context)
+app.command()(code.architecture)
+app.command()(code.summary)
+app.command()(code.source)
+app.command()(code.references)
+app.command()(search.why)
+app.command()(mcp.mcp)
+app.command()(stack.up)
+app.command()(stack.down)
+app.command()(stack.status)
+app.command()(stack.token)
+app.command()(indexing.retry)
+app.command()(doctor.doctor)
+app.command()(deploy.deploy)
+app.command()(deploy.bundle)
 app.add_typer(model.app, name="model")
 app.add_typer(database.app, name="db")
 

@@ -9,7 +9,7 @@ from groundwell.chunking.code.grammar import CALLABLE_KINDS, EXTENSION, NAMESPAC
 from groundwell.chunking.code.heads import named
 from groundwell.chunking.code.outline import LONGEST_NAME, Definition, Outline
 from groundwell.chunking.code.parts import Parts
-from groundwell.chunking.code.routes import route_of
+from groundwell.chunking.code.routes import command_of, route_of
 from groundwell.chunking.code.syntax import Syntax
 
 # Each level lengthens every qualified name below it.
@@ -72,7 +72,7 @@ class _Walk:
             outline.imports.extend(read_imports(node))
         if read_exports := grammar.exports.get(node.type):
             self._exported.update(read_exports(node))
-        if node.type in grammar.calls and (route := route_of(node)):
+        if node.type in grammar.calls and (route := route_of(node) or command_of(node)):
             outline.routes.append(route)
         rule = grammar.definitions.get(node.type)
         head = named(rule, node.field("name")) if isinstance(rule, str) else rule and rule(node)

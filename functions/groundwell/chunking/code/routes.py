@@ -1,9 +1,10 @@
-"""Routes that are registered by a call, such as `app.get("/x", show)` or `path("x/", view)`."""
+"""Routes and commands that a call registers: `app.get("/x", show)`, `add_parser("export")`."""
 
 import re
 
 from groundwell.chunking.code.outline import LONGEST_NAME, Route, condensed
 from groundwell.chunking.code.syntax import Syntax
+from groundwell.chunking.pieces import COMMAND
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 _MOUNTS = ("all", "use", "route", "mount", "handle", "handlefunc", "add_url_rule", "add_api_route")
@@ -14,14 +15,33 @@ _CALLEE = re.compile(rf"(?:\b|Map)({'|'.join(_METHODS + _MOUNTS + _PATTERNS)})\s
 _SENDER = re.compile(r"client|axios|http|requests?\b|session|fetch|\bapi\b|cache|\$", re.IGNORECASE)
 _STRING = re.compile(r"""[r@]?(["'`])(?:([A-Z]{3,7}) )?(.*)\1""")
 _NOT_HANDLERS = ("object", "dictionary", "keyword_argument", "string", "none", "null", "nil")
+# As Commander, yargs, argparse and Click name a command; as Click and Typer take a function.
+_COMMAND_BY_NAME = re.compile(r"\.(?:command|add_parser)\Z")
+_COMMAND_BY_FUNCTION = re.compile(r"\.(?:add_command|command\(\))\Z")
+_COMMAND_NAME = re.compile(r"""["'`]([a-z][\w:-]*)(?:["'`]\Z| [<\[])""")
+# `db.command("ping")` sends one.
+_DATABASE = re.compile(r"(?:db|database|admin|client)\W*\.command\Z", re.IGNORECASE)
+
+
+def command_of(call: Syntax) -> Route | None:
+    arguments = call.field("arguments")
+    if arguments is None or (call.parent and call.parent.type == "decorator"):
+        return None
+    callee, name = _callee(call, arguments), None
+    if _COMMAND_BY_NAME.search(callee) and not _DATABASE.search(callee):
+        name = _COMMAND_NAME.match(_first_of(arguments))
+    elif _COMMAND_BY_FUNCTION.search(callee):
+        name = re.fullmatch(r"(?:\w+\.)*([^\W_]\w*)", _first_of(arguments))
+    if name is None:
+        return None
+    return Route(method=COMMAND, path=name[1][:LONGEST_NAME], handler="", line=arguments.line)
 
 
 def route_of(call: Syntax) -> Route | None:
     arguments = call.field("arguments")
     if arguments is None or arguments.node.named_child_count < 2:
         return None
-    end = arguments.node.start_byte
-    callee = call.between(max(call.node.start_byte, end - 40), end)
+    callee = _callee(call, arguments)
     match = _CALLEE.search(callee)
     if match is None or (call.parent and call.parent.type == "decorator"):
         return None
@@ -41,6 +61,16 @@ def route_of(call: Syntax) -> Route | None:
         handler=_handler(handlers[-1]),
         line=arguments.line,
     )
+
+
+def _callee(call: Syntax, arguments: Syntax) -> str:
+    """Its end, which is enough to tell what is called."""
+    end = arguments.node.start_byte
+    return call.between(max(call.node.start_byte, end - 40), end)
+
+
+def _first_of(arguments: Syntax) -> str:
+    return next((operand.text for operand in arguments.operands()), "")
 
 
 def _handler(node: Syntax) -> str:

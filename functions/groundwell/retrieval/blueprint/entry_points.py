@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from groundwell.chunking.pieces import COMMAND
 from groundwell.labels import one_line, verbatim
 from groundwell.retrieval.blueprint.layout import Entry, Section
 from groundwell.retrieval.blueprint.paths import folder_of, name_of, without_suffix
@@ -100,6 +101,9 @@ def _is_main(definition: Definition) -> bool:
 
 def _registered(module: Module) -> Iterator[_Found]:
     for route in module.routes:
+        if route.method == COMMAND:
+            yield "command", module.path, route.path
+            continue
         handler = re.findall(r"\w+", route.handler.partition(".as_view")[0].partition(",")[0])
         yield "route", module.path, _route(route.method, route.path, "".join(handler[-1:]))
 

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import partial
 
 from groundwell.api.code import FileSummaryReply, FileSummaryRequest, OutlineItem
+from groundwell.chunking.pieces import COMMAND
 from groundwell.chunking.prose import HEADING_SEPARATOR
 from groundwell.labels import counted, one_line, paragraphs, verbatim
 from groundwell.retrieval.caller import Caller
@@ -93,8 +94,11 @@ def _head(found: OutlineLookUp, document: Document, budget: int) -> str:
     facts = (document.language, role, counted(document.total_lines, "line"))
     purpose = one_line(found.docstring, 600) or first_prose(found.opening, 400)
     routes = [
-        f"{r.method} {r.path} {r.handler}".strip() + f" (line {r.line})" for r in found.routes
+        f"{r.method} {r.path} {r.handler}".strip() + f" (line {r.line})"
+        for r in found.routes
+        if r.method != COMMAND
     ]
+    commands = [f"{r.path} (line {r.line})" for r in found.routes if r.method == COMMAND]
     variables = sorted(found.variables.items(), key=lambda variable: variable[1])
     room = int(budget * _LIST_SHARE)
     label = "Purpose" if found.docstring else "Opens with"
@@ -105,6 +109,7 @@ def _head(found: OutlineLookUp, document: Document, budget: int) -> str:
             f"Note: {one_line(document.reason, 300)}" if document.reason else "",
             _listed("Imports", _imports(found, room), room),
             _listed("Routes", routes, room),
+            _listed("Commands", commands, room),
             _listed("Variables", [f"{name} (line {line})" for name, line in variables], room),
         ]
     )
