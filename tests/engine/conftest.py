@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.memos import Memos
-from tests.support.providers import FakeGemini, FakeOpenAI
 
 
 @pytest.fixture
@@ -9,25 +8,19 @@ def memos(api):
     return Memos(api)
 
 
-def _embedding_with(kind, api):
+def _embedding_with(provider, api):
     # These tests count a provider's calls, and recipes would have their topics embedded too.
     api.database.execute("delete from groundwell.recipes")
-    with kind() as provider:
-        api.configure(**provider.settings)
-        api.set_model(provider.spec)
-        yield provider
+    api.configure(**provider.settings)
+    api.set_model(provider.spec)
+    return provider
 
 
 @pytest.fixture
-def openai(api):
-    yield from _embedding_with(FakeOpenAI, api)
+def openai(openai, api):
+    return _embedding_with(openai, api)
 
 
 @pytest.fixture
-def gemini(api):
-    yield from _embedding_with(FakeGemini, api)
-
-
-@pytest.fixture(params=[FakeGemini, FakeOpenAI], ids=lambda kind: kind.name)
-def provider(request, api):
-    yield from _embedding_with(request.param, api)
+def gemini(gemini, api):
+    return _embedding_with(gemini, api)
