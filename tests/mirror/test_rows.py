@@ -9,7 +9,7 @@ from groundwell.mirror.project import ProjectMirror
 from groundwell.mirror.scopes import Scopes
 from groundwell.mirror.uploads import UploadMirror, find_documents
 from groundwell.settings import Settings
-from tests.support.folders import write_files
+from tests.support.folders import commit, write_files
 
 SETTINGS = Settings(max_code_bytes=1000)
 
@@ -177,6 +177,23 @@ def test_ingest_removes_only_what_has_left_a_folder_given_again(database, ingest
 
     assert uploads(database) == {"q1/a.md": b"new", "c.md": b"c", "d.md": b"\xff"}
     assert (changes.added, changes.updated, changes.removed) == (0, 1, 1)
+
+
+def test_ingest_lists_what_git_ignores_and_stores_it_when_named(database, ingest, tmp_path):
+    write_files(tmp_path, {".gitignore": "*.csv\nold/", "a.md": "a", "b.csv": "b", "old/c.md": "c"})
+
+    assert set(ingest(tmp_path).skipped) == {"b.csv", "old/"}
+    assert set(ingest(tmp_path, tmp_path / "b.csv").skipped) == {"old/"}
+    assert uploads(database)["b.csv"] == b"b"
+
+
+def test_a_folder_that_a_rule_hides_whole_is_stored_and_not_called_skipped(ingest, tmp_path):
+    commit(tmp_path, {".gitignore": "papers/*"})
+    write_files(tmp_path, {"papers/a.md": "a", "papers/q1/b.md": "b"})
+
+    changes = ingest(tmp_path / "papers")
+
+    assert (changes.added, changes.skipped) == (2, {})
 
 
 def test_a_document_keeps_its_type_until_another_is_given(database, ingest, tmp_path):

@@ -40,11 +40,17 @@ def list_names(folder: Path) -> GitListing:
     return GitListing(_names(result.stdout), unreadable)
 
 
+def ignored_names(folder: Path) -> list[str]:
+    """The untracked files that a rule ignores. A folder that is ignored whole ends with a slash."""
+    command = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    with _own_repository(folder) as options:
+        listed = _git(folder, *options, *command).stdout
+    return [os.fsdecode(name) for name in listed.split(b"\0") if name not in (b"", b"./")]
+
+
 def ignoring_rule(folder: Path, name: str) -> str | None:
     """The rule that ignores `name`, such as `.gitignore:3: build/`."""
-    with contextlib.ExitStack() as stack:
-        alone = not _follows_a_repository(folder)
-        options = stack.enter_context(_scratch_repository()) if alone else ()
+    with _own_repository(folder) as options:
         command = ("check-ignore", "--verbose", "-z", "--stdin")
         result = _git(folder, *options, *command, stdin=os.fsencode(f"./{name}\0"))
     if result.returncode:
@@ -70,6 +76,10 @@ def _follows_a_repository(folder: Path) -> bool:
         return False
     name = f"./{folder.relative_to(root)}"
     return _git(root, "check-ignore", "--quiet", "--no-index", name).returncode == 1
+
+
+def _own_repository(folder: Path) -> contextlib.AbstractContextManager[tuple[str, ...]]:
+    return contextlib.nullcontext(()) if _follows_a_repository(folder) else _scratch_repository()
 
 
 @contextlib.contextmanager

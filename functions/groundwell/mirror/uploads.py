@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from groundwell.errors import InvalidRequestError, NotFoundError, SkippedDocumentError
+from groundwell.mirror import git
 from groundwell.mirror.changes import Changes, OnProgress, batches, digest
 from groundwell.mirror.content import read_upload
 from groundwell.mirror.database import Database, exclusive
@@ -26,8 +27,8 @@ def find_documents(paths: Sequence[Path], home: Path) -> Documents:
     documents = Documents(FileSet(), [])
     for given in paths:
         if given.is_dir():
-            documents.folders.append(readable_folder(given))
-            found = scan_folder(given, home)
+            documents.folders.append(folder := readable_folder(given))
+            found = _in_folder(folder, home)
         else:
             found = _named_file(given)
         documents.found.skipped |= found.skipped
@@ -38,7 +39,20 @@ def find_documents(paths: Sequence[Path], home: Path) -> Documents:
                     f"{first.location} and {file.location} would both be stored as {path}.",
                     "Give the folder that holds them both, or rename one.",
                 )
+    for path in documents.found.files:
+        documents.found.skipped.pop(path, None)
     return documents
+
+
+def _in_folder(folder: Path, home: Path) -> FileSet:
+    """Ignored files are listed, since a repository often ignores the very documents, as `*.pdf`."""
+    found = scan_folder(folder, home)
+    # A folder that a rule hides whole is read all the same, as it was asked for.
+    read = {*found.files, *(f"{path.partition('/')[0]}/" for path in found.files)}
+    for name in map(storable, git.ignored_names(folder)):
+        if name not in read:
+            found.skipped.setdefault(name, "ignored by git; name it directly to store it")
+    return found
 
 
 def _named_file(given: Path) -> FileSet:
