@@ -78,6 +78,8 @@ async def test_over_stdio_an_agent_searches_summarises_edits_and_switches_branch
 
         git(tmp_path, "switch", "main")
         assert "refund" in await text_of(client, "reos_read_source", file_path=engine)
+        absolute = str(tmp_path.resolve() / engine)
+        assert "refund" in await text_of(client, "reos_read_source", file_path=absolute)
 
 
 async def test_an_answer_does_not_wait_for_a_first_indexs_vectors(api, tmp_path):

@@ -73,7 +73,10 @@ class Server(MCPServer[None]):
         asked = arguments.pop("contract", None) if "knowledge" in tool.collections else None
         contract = None if asked in (None, "") else str(asked)
         code = self._defaults_to_code(tool) and contract is None
-        return tool.run(self.workspace.context(code=code, contract=contract), arguments).text
+        context = self.workspace.context(code=code, contract=contract)
+        if code and isinstance(path := arguments.get("file_path"), str):
+            arguments["file_path"] = self.workspace.stored_path(path)
+        return tool.run(context, arguments).text
 
     def _defaults_to_code(self, tool: Tool[Any]) -> bool:
         return "code" in tool.collections and self._target.serves_code

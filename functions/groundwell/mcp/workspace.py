@@ -5,7 +5,7 @@ import threading
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from groundwell.connection import Connection
 from groundwell.errors import ForbiddenError, UnavailableError
@@ -30,6 +30,7 @@ _VECTOR_WAIT_MS = 2000
 @dataclass(frozen=True)
 class _Project:
     scope: Scope
+    folder: Path | None
     mirror: ProjectMirror | None
 
 
@@ -56,6 +57,13 @@ class Workspace:
             # `groundwell down` may have run since; the stack can come back on other ports.
             self._session = None
             return self._context(code, contract)
+
+    def stored_path(self, path: str) -> str:
+        """An editor's agent names files by their absolute paths, out of habit."""
+        folder, given = self._project and self._project.folder, PurePath(path)
+        if folder and given.is_relative_to(folder):
+            return given.relative_to(folder).as_posix()
+        return path
 
     def _context(self, code: bool, contract: str | None) -> ToolContext:
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -120,7 +128,7 @@ class Workspace:
             # A hosted project is shared, so only a folder that was named is written to it.
             folder = session.folder_of(scope) if session.connection.stack else None
         mirror = ProjectMirror(folder, scope.id, self._settings) if folder else None
-        return _Project(scope, mirror)
+        return _Project(scope, folder, mirror)
 
     def _open_repository(self, session: Session) -> Path | None:
         """An editor starts the server in the open repository, or else in some unrelated place."""
