@@ -20,6 +20,12 @@ def verbatim(name: str, limit: int = 500) -> str:
     return _LINE_BREAKS_AND_CONTROLS.sub(lambda found: ascii(found[0])[1:-1], shorten(name, limit))
 
 
+def clock(seconds: float) -> str:
+    """A time in a recording, such as `1:02:03`."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -97,6 +97,12 @@ def test_a_path_is_shown_as_read_source_takes_it(path):
     assert run("search_codebase", {"query": "x"}, backend).text.startswith(f"[1] {path}:1-1\n")
 
 
+def test_a_transcripts_passage_says_who_spoke_and_when():
+    backend = CannedBackend(hits=[make_hit("call.vtt", "Agreed.", speaker="Host", time=3723.5)])
+    text = run("search_knowledge", {"query": "x"}, backend, "knowledge").text
+    assert text.startswith("[1] call.vtt:1-1 (Host, at 1:02:03)\n")
+
+
 def test_a_passage_is_not_repeated_unless_its_text_has_changed():
     backend = CannedBackend(hits=[make_hit("a.py", "old = 1\n")])
     later = {"shown": run("search_codebase", {"query": "x"}, backend).passages, "first_number": 2}

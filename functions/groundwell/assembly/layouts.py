@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from groundwell.api.context import ContextPassage, Format
-from groundwell.labels import verbatim
+from groundwell.labels import clock, verbatim
 
 Records = Mapping[str, JsonValue]
 
@@ -77,7 +77,7 @@ class MarkdownLayout:
             "date": passage.date and passage.date.date().isoformat(),
             "page": passage.page,
             "speaker": passage.speaker and _code(passage.speaker),
-            "time": None if passage.time is None else _clock(passage.time),
+            "time": None if passage.time is None else clock(passage.time),
             "columns": passage.table_header and _code(passage.table_header),
             "topic": passage.topic,
         }
@@ -115,8 +115,3 @@ def _indent(texts: Iterable[str]) -> str:
 
 def _code(text: str) -> str:
     return "`{}`".format(verbatim(text.replace("`", "'"), 1000).strip() or " ")
-
-
-def _clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"

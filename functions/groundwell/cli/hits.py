@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from datetime import timedelta
 
 from rich.syntax import Syntax
 from rich.text import Text
 
 from groundwell.api.search import Hit
 from groundwell.cli import terminal
+from groundwell.labels import clock
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\x00-\x7f]+")
 _ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|es|s|e)$")
@@ -37,7 +37,7 @@ def citation(number: int, hit: Hit) -> Text:
             None if hit.date is None else f"{hit.date:%Y-%m-%d}",
             None if hit.page is None else f"page {hit.page}",
             hit.speaker,
-            None if hit.time is None else str(timedelta(seconds=int(hit.time))),
+            None if hit.time is None else clock(hit.time),
             hit.table_header and f"columns: {hit.table_header}",
         ]
     return Text.assemble(

@@ -7,7 +7,7 @@ from groundwell.api.agent import Citation
 from groundwell.api.base import Freshness
 from groundwell.api.search import Hit
 from groundwell.chunking.lines import LINE_END
-from groundwell.labels import paragraphs, verbatim
+from groundwell.labels import clock, paragraphs, verbatim
 from groundwell.tokens import estimate_tokens, longest_prefix
 
 
@@ -28,6 +28,7 @@ def render_passage(passage: Citation) -> str:
         passage.date and f"{passage.date:%Y-%m-%d}",
         passage.page and f"page {passage.page}",
         passage.speaker,
+        passage.time is not None and f"at {clock(passage.time)}",
         passage.table_header and f"columns: {passage.table_header}",
     )
     label = ", ".join(verbatim(detail, 200) for detail in details if detail)
