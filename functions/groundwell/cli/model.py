@@ -9,6 +9,7 @@ import typer
 from groundwell.api.base import Collection
 from groundwell.cli import options, terminal
 from groundwell.errors import ConflictError, GroundwellError, InvalidRequestError
+from groundwell.labels import counted
 
 if TYPE_CHECKING:
     from groundwell.deploy.switch import Estimate, Switch
@@ -100,7 +101,7 @@ def _plan(each: "Switch", spec: str | None, estimate: "Estimate") -> str:
     change = f"{present or 'none'} → {spec or 'none'}" if present != spec else spec or "none"
     if spec is None:
         return f"{each.collection}: {change}. Search will use keywords alone."
-    texts = terminal.counted(estimate.texts, "text")
+    texts = counted(estimate.texts, "text")
     return f"{each.collection}: {change}. {texts} to embed, about {estimate.tokens:,} tokens."
 
 
@@ -158,7 +159,7 @@ def _follow(each: "Switch", spec: str | None, accept_refusals: bool) -> None:
                 return
             if state.has_refused_too_many and not accept_refusals:
                 raise ConflictError(
-                    f"{spec} refused {terminal.counted(state.next_refused, 'text')} of "
+                    f"{spec} refused {counted(state.next_refused, 'text')} of "
                     f"{each.collection}, so {state.model} goes on serving. {each.refusal()}",
                     f"{_RESUME_OR_CANCEL} With --accept-refusals they are found by keyword alone.",
                     code="switch_held",
@@ -180,8 +181,8 @@ def _standing(each: "Switch") -> str:
         return f"{each.collection}: no model is set."
     if state.next_model:
         return f"{each.collection}: {state.target} is being filled; see `groundwell status`."
-    refused = f" It refused {terminal.counted(state.refused, 'text')}." if state.refused else ""
-    left = f" It has {terminal.counted(state.left, 'text')} to embed." if state.left else ""
+    refused = f" It refused {counted(state.refused, 'text')}." if state.refused else ""
+    left = f" It has {counted(state.left, 'text')} to embed." if state.left else ""
     return f"{each.collection}: {state.model} is serving.{left}{refused}"
 
 

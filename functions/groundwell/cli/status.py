@@ -9,6 +9,7 @@ from rich.text import Text
 from groundwell.api.status import StatusReply
 from groundwell.cli import mirroring, terminal
 from groundwell.cli.terminal import line
+from groundwell.labels import counted
 from groundwell.mirror.scopes import NOUNS, Scope
 from groundwell.mirror.waiting import read_status
 from groundwell.session import BOTH, Session
@@ -117,7 +118,7 @@ def _show_collections(collections: list[dict[str, Any]]) -> None:
                 )
             )
         if each["refused"]:
-            texts = terminal.counted(each["refused"], "text")
+            texts = counted(each["refused"], "text")
             terminal.warn(f"The {name} model refused {texts}; `groundwell retry` tries again.")
         if each["degraded"]:
             terminal.warn(f"The {name} collection is degraded: {each['degraded']}")
