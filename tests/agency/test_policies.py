@@ -106,6 +106,11 @@ def test_a_client_neither_sees_nor_adds_team_only_content(agency, table):
         agency.execute(f"delete from {row}")
 
 
+def test_only_the_team_uploads_what_can_stand_in_for_a_deliverable(agency):
+    roadmap = insertion("compass_uploads", source_type="roadmap")
+    assert [attempt(who, *roadmap) for who in everyone(agency)] == [1, 1, None, None, None]
+
+
 def test_a_note_is_for_the_team_unless_it_is_shared(agency):
     with agency.connection.transaction(force_rollback=True):
         statement, params = insertion("compass_notes")

@@ -33,7 +33,7 @@ class Question:
 
     def as_parameters(self) -> dict[str, str]:
         """The same for a URL, which has little room and no null."""
-        compact = self.as_arguments() | {
+        compact: dict[str, Any] = self.as_arguments() | {
             "p_embedding": self.embedding and _packed(self.embedding),
             "p_filters": json.dumps(self.filters) if self.filters else None,
         }

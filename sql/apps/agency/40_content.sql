@@ -120,6 +120,9 @@ begin
     created_at timestamptz not null default clock_timestamp(),
     unique (contract_id, path)
   );
-  call groundwell_agency.protect('public.compass_uploads', 'not team_only', 'not team_only');
+  -- An upload of another type can stand in for a deliverable, which only the team may write.
+  call groundwell_agency.protect(
+    'public.compass_uploads', 'not team_only',
+    'not team_only and source_type in (''upload'', ''feedback'')');
 end
 $$;

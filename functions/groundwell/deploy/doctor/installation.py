@@ -45,7 +45,7 @@ def check_extensions(database: Connection) -> Iterator[Finding]:
         if not (version or has_stand_in):
             fix = "Enable it in the dashboard, under Database > Extensions."
             faults.append(failed("extensions", f"The extension {name} is missing.", fix))
-        elif version and _numbers(version) < (oldest := _OLDEST_VERSIONS.get(name, ())):
+        elif version and _numbers(version) < (oldest := _OLDEST_VERSIONS.get(name, (0, 0))):
             message = f"{name} is at {version}, and {oldest[0]}.{oldest[1]} is needed."
             faults.append(failed("extensions", message, f"Run: alter extension {name} update;"))
         elif name in _ON_SEARCH_PATH and schema not in ("public", "extensions"):
