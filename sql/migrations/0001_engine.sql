@@ -232,7 +232,9 @@ create table groundwell.embedding_jobs (
   primary key (scope_id, model_id, text_hash)
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
 create index embedding_jobs_queue on groundwell.embedding_jobs (collection, model_id, turn);
-create index embedding_jobs_scope on groundwell.embedding_jobs (scope_id, model_id, turn);
+-- Partial, or a planner with no statistics takes it for the key and reads a scope for each text.
+create index embedding_jobs_scope on groundwell.embedding_jobs (scope_id, model_id, turn)
+where due_at < 'infinity';
 create index embedding_jobs_leased on groundwell.embedding_jobs (lease) where lease is not null;
 
 -- The linter misreads an array type inside CREATE TYPE.

@@ -118,17 +118,11 @@ as $$
     groundwell.date_sql(p_watch))
 $$;
 
--- One row as a worker needs it, or null if it is gone or has no scope. Content over the limit
--- stays behind. The lock timeout is below deadlock_timeout, so the app's DDL always wins.
-create or replace function groundwell.read_row(
-  p_watch groundwell.watches, p_key text, p_size_limit bigint
-)
-returns jsonb
-language plpgsql volatile
+-- SQL for the row with the key $1, as a worker needs it. Content over $2 bytes stays behind.
+create or replace function groundwell.row_sql(p_watch groundwell.watches)
+returns text
+language plpgsql stable
 set search_path = public, extensions, pg_temp
-set row_security = off
-set lock_timeout = '300ms'
-set timezone = 'UTC'
 as $$
 declare
   v_key_type regtype := groundwell.column_type(p_watch.source, p_watch.id_column);
@@ -139,30 +133,48 @@ declare
     else 'text' end;
   v_content text := groundwell.column_sql(p_watch.content_column)
     || case v_kind when 'bytes' then '' else '::text' end;
-  v_row jsonb;
 begin
-  execute format($query$
+  return format($query$
     select jsonb_build_object(
       'scope', t.%1$I::text,
       'title', left(coalesce(%2$s::text, $1), 2000),
-      'source_type', coalesce(%3$s::text, $2),
+      'source_type', coalesce(%3$s::text, %11$L),
       'date', %4$s,
       'fingerprint', %5$s,
       'row_version', t.xmin::text::bigint,
       'size', coalesce(octet_length(%6$s), 0),
-      'content', case when octet_length(%6$s) <= $3 then %7$s end)
+      'kind', %12$L::text,
+      'bucket', %13$L::text,
+      'content', case when octet_length(%6$s) <= $2 then %7$s end)
     from %8$s t where t.%9$I = $1::%10$s and t.%1$I is not null
     $query$,
     p_watch.scope_column, groundwell.column_sql(p_watch.title_column),
     groundwell.column_sql(p_watch.source_type_column), groundwell.date_sql(p_watch),
     groundwell.fingerprint_sql(p_watch), v_content,
     case v_kind when 'bytes' then format('encode(%s, ''base64'')', v_content) else v_content end,
-    p_watch.source, p_watch.id_column, v_key_type)
-  into v_row using p_key, p_watch.source_type, p_size_limit;
+    p_watch.source, p_watch.id_column, v_key_type,
+    p_watch.source_type, v_kind, p_watch.storage_bucket);
+end;
+$$;
+
+-- Runs row_sql's query: null if the row is gone or has no scope. The lock timeout is below
+-- deadlock_timeout, so the app's DDL always wins.
+create or replace function groundwell.read_row(p_row_sql text, p_key text, p_size_limit bigint)
+returns jsonb
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set row_security = off
+set lock_timeout = '300ms'
+set timezone = 'UTC'
+as $$
+declare
+  v_row jsonb;
+begin
+  execute p_row_sql into v_row using p_key, p_size_limit;
   if groundwell.is_too_long(v_row ->> 'scope') then
     raise exception 'its scope is over 2,000 bytes long';
   end if;
-  return v_row || jsonb_build_object('kind', v_kind, 'bucket', p_watch.storage_bucket);
+  return v_row;
 exception when invalid_text_representation or numeric_value_out_of_range then
   -- The key column changed its type, so no row has this key any more.
   return null;

@@ -1,4 +1,6 @@
 -- Workers lease jobs, and get each row as it stands after the claim.
+-- A queue is empty when it is analysed and a connection keeps its plans, so the workers' RPCs
+-- forbid sequential scans: an import would otherwise read the whole queue for each item.
 
 create or replace function groundwell.max_attempts()
 returns integer
@@ -75,6 +77,7 @@ returns jsonb
 language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 set statement_timeout = '60s'
+set enable_seqscan = off
 set jit = off
 as $$
 declare
@@ -82,6 +85,7 @@ declare
   v_watches integer[];
   v_job groundwell.jobs;
   v_watch groundwell.watches;
+  v_row_sql text;
   v_row jsonb;
   v_claimed jsonb[] := '{}';
   v_bytes bigint := 0;
@@ -104,9 +108,13 @@ begin
   loop
     -- A job that was tried before goes alone: if it kills its worker, it takes no other along.
     exit when v_job.attempts > 0 and cardinality(v_claimed) > 0;
-    select * into v_watch from groundwell.watches where id = v_job.watch_id;
+    if v_watch.id is distinct from v_job.watch_id then
+      select * into v_watch from groundwell.watches where id = v_job.watch_id;
+      v_row_sql := null;
+    end if;
     begin
-      v_row := groundwell.read_row(v_watch, v_job.source_key,
+      v_row_sql := coalesce(v_row_sql, groundwell.row_sql(v_watch));
+      v_row := groundwell.read_row(v_row_sql, v_job.source_key,
         case when v_job.attempts < groundwell.max_attempts() then p_size_limit else 0 end);
     exception when lock_not_available then
       update groundwell.jobs set lease = null, due_at = clock_timestamp() + interval '1 second'

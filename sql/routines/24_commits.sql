@@ -192,6 +192,7 @@ returns jsonb
 language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 set statement_timeout = '60s'
+set enable_seqscan = off
 set jit = off
 as $$
 declare

@@ -111,6 +111,8 @@ create or replace function public.groundwell_claim_texts(
 returns jsonb
 language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
+set enable_seqscan = off
+set jit = off
 as $$
 declare
   v_model groundwell.models;
@@ -157,6 +159,8 @@ returns integer
 language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 set statement_timeout = '60s'
+set enable_seqscan = off
+set jit = off
 as $$
 declare
   v_model groundwell.models := (select m from groundwell.models m where spec = p_model);
