@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
+from groundwell.documented import Documented
 from groundwell.errors import ConfigurationError, InvalidRequestError, limit_exceeded
 
 PREFIX = "GROUNDWELL_"
 MEGABYTE = 1024 * 1024
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+class Settings(Documented):
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Where things are
     home: Path = Field(default_factory=lambda: Path.home() / ".groundwell")

@@ -10,6 +10,6 @@ def test_the_settings_reference_is_not_stale():
 
 def test_every_setting_is_described():
     page = settings_manual.current_page()
-    for name, field in Settings.model_fields.items():
-        assert field.description, name
+    for name in Settings.model_fields:
+        assert Settings.field_descriptions()[name]
         assert page.count(f"| `GROUNDWELL_{name.upper()}` |") == 1

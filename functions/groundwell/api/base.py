@@ -2,8 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
+
+from groundwell.documented import Documented
 
 Collection = Literal["code", "knowledge"]
 
@@ -30,14 +32,13 @@ Key = Annotated[_TextKey, BeforeValidator(_integer_as_text, json_schema_input_ty
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 
 
-class Message(BaseModel):
+class Message(Documented):
     """camelCase in JSON, snake_case in Python."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
         defer_build=True,
         json_schema_serialization_defaults_required=True,
     )

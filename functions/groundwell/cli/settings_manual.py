@@ -25,12 +25,13 @@ def current_page() -> str:
 
 
 def _lines() -> Iterator[str]:
+    descriptions = Settings.field_descriptions()
     for heading, name in _HEADING_OR_FIELD.findall(inspect.getsource(Settings)):
         if heading:
             yield f"\n## {heading}\n\n| Variable | Default | Meaning |\n|---|---|---|\n"
         else:
             field = Settings.model_fields[name]
-            meaning = " ".join(str(field.description).split()).replace("|", "\\|")
+            meaning = " ".join(descriptions[name].split()).replace("|", "\\|")
             secret = "" if field.repr else " Secret."
             yield f"| `{PREFIX}{name.upper()}` | {_default(field)} | {meaning}{secret} |\n"
 

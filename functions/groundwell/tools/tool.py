@@ -9,13 +9,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from groundwell.api.agent import Citation
 from groundwell.api.base import Collection, Freshness
 from groundwell.api.routes import Backend, ReplyT, RequestT, Route
+from groundwell.documented import Documented
 from groundwell.errors import InvalidRequestError
 
 
-class Arguments(BaseModel):
+class Arguments(Documented):
     """What a model may choose. The scope is never among them, and unknown names are refused."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
