@@ -169,6 +169,10 @@ def test_a_worker_stops_at_its_deadline_and_wakes_another(memos):
     memos.api.stop_functions()
     memos.api.configure(worker_deadline_seconds=0.001)
     memos.database.execute(MANY, [1, 4])
+    # Or the write's own wake-up could arrive late, and its worker take the jobs.
+    wait_for(
+        lambda: memos.database.value("select 503 in (select status_code from net._http_response)")
+    )
     memos.api.resume_functions(sweep=False)
     assert memos.api.post("knowledge-ingest", {}).json()["indexed"] == 1
     memos.api.wait_until_idle(timeout=9)

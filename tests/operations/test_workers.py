@@ -28,6 +28,8 @@ def test_four_workers_drain_a_backlog_three_times_as_fast_and_embed_nothing_twic
         openai.reset()
         openai.delay = delay
         api.database.execute("update groundwell.collections set max_workers = %s", [workers])
+        # The last run's call for help may be too recent to allow another.
+        api.database.execute("select setval('groundwell.knowledge_help_clock', 1)")
         api.set_model(None)
         api.resume_functions(sweep=False)
         # This sends one wake-up. Any other worker is one that the first has called for.

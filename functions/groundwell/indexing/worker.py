@@ -6,7 +6,7 @@ from groundwell.api.base import Collection
 from groundwell.errors import NotFoundError
 from groundwell.indexing.content import RowChunker
 from groundwell.indexing.documents import DocumentIndexer
-from groundwell.indexing.progress import Counts, Deadline
+from groundwell.indexing.progress import Counts, Deadline, Step
 from groundwell.indexing.topics import TopicEmbedder
 from groundwell.indexing.vectors import TextEmbedder
 from groundwell.settings import Settings
@@ -41,21 +41,29 @@ class Worker:
             )
 
     def run(self) -> Counts:
-        last_work = time.monotonic()
+        last_work, lingering = time.monotonic(), False
         while True:
-            steps = [self._documents.step(self._deadline)]
-            if not steps[0].worked:
-                self._topics.embed_once(self._deadline)
-                steps.append(self._texts.step(self._deadline))
+            # Taken first, so that the last look starts after the window, however slow a look is.
+            idle = time.monotonic() - last_work
+            steps = self._look(documents_only=lingering and idle < _LINGER_SECONDS)
             if any(step.worked for step in steps):
                 if self._deadline.passed:
                     self._queue.wake_another_worker()
                     return self._counts
-                last_work = time.monotonic()
+                last_work, lingering = time.monotonic(), False
                 continue
-            idle = time.monotonic() - last_work
+            lingering = True
             waits = [step.wait_seconds for step in steps if step.wait_seconds is not None]
             due_soon = any(idle + wait < _PATIENCE_SECONDS for wait in waits)
             if self._deadline.passed or (idle > _LINGER_SECONDS and not due_soon):
                 return self._counts
             time.sleep(_POLL_SECONDS if idle < _LINGER_SECONDS else 5 * _POLL_SECONDS)
+
+    def _look(self, *, documents_only: bool) -> list[Step]:
+        documents = self._documents.step(self._deadline)
+        if documents.worked or documents_only:
+            return [documents]
+        texts = self._texts.step(self._deadline)
+        if not texts.worked:
+            self._topics.embed_once(self._deadline)
+        return [documents, texts]

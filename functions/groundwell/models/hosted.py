@@ -18,6 +18,8 @@ from groundwell.models.vectors import combine
 from groundwell.settings import Settings
 
 _QUERY_RETRY_PAUSE = 0.2
+# Between the provider's JSON and the database's, each takes over 100 bytes of a worker's memory.
+_FLOATS_A_LEASE = 200 * 1536
 
 
 class HostedEmbedder(ABC):
@@ -28,7 +30,7 @@ class HostedEmbedder(ABC):
 
     @property
     def lease_size(self) -> int:
-        return min(2 * self._limits.inputs, 400)
+        return min(2 * self._limits.inputs, 400, _FLOATS_A_LEASE // self._model.dimensions)
 
     def batches(self, texts: Sequence[str]) -> list[range]:
         return plan_requests([self._pieces(text) for text in texts], self._limits)

@@ -99,7 +99,7 @@ class LocalEmbedder:
 
     def __init__(self, model: ModelSpec) -> None:
         self._model = model
-        self._threads = _usable_cores()
+        self._threads = usable_cores()
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="embed")
         self._loading = threading.Lock()
         self._encoder: Encoder | None = None
@@ -114,7 +114,10 @@ class LocalEmbedder:
         return [range(start, min(start + self.lease_size, len(texts))) for start in starts]
 
     def embed_documents(self, texts: Sequence[str]) -> list[Vector]:
-        return list(self._pool.map(self._load().encode, texts))
+        # Longest first, so that no core waits at the end for another's long text.
+        ordered = sorted(texts, key=len, reverse=True)
+        vectors = dict(zip(ordered, self._pool.map(self._load().encode, ordered), strict=True))
+        return [vectors[text] for text in texts]
 
     def embed_query(self, query: str, collection: Collection) -> Vector:
         if not (self._encoder or Path(self._model.name).is_absolute() or _find(self._model)):
@@ -143,7 +146,7 @@ class LocalEmbedder:
             threading.Thread(target=load, daemon=True).start()
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return min(8, len(os.sched_getaffinity(0)))
     return min(8, os.cpu_count() or 1)
