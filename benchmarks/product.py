@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,10 +33,11 @@ def working_folder(keep: Path | None) -> Iterator[Path]:
 
 
 class Product:
-    def __init__(self, home: Path, model: str) -> None:
+    def __init__(self, home: Path, model: str, settings: Mapping[str, str] = {}) -> None:
         dropped = {PREFIX + name for name in _HOSTED + _MODELS}
         self._environment = {key: value for key, value in os.environ.items() if key not in dropped}
         self._environment |= {f"{PREFIX}HOME": str(home), f"{PREFIX}EMBEDDING_MODEL": model}
+        self._environment |= {PREFIX + name.upper(): value for name, value in settings.items()}
 
     def command(self, *arguments: str | Path) -> dict[str, Any]:
         """Run `groundwell ARGUMENTS --json`. Its progress and errors go to the terminal."""

@@ -14,7 +14,16 @@ from benchmarks.speed.results import Options, Result
 from groundwell.errors import InvalidRequestError
 
 # name: "module.function", where the function takes Options and returns a Result
-MEASURES: dict[str, str] = {}
+MEASURES: dict[str, str] = {
+    "insert": "writes.bulk_insert",
+    "write": "writes.write_until_searchable",
+    "first-index": "indexing.first_index",
+    "edits": "indexing.edits",
+    "cold-start": "cold_start.cold_start",
+    "more-files": "scaling.more_files",
+    "larger-file": "scaling.larger_file",
+    "larger-document": "scaling.larger_document",
+}
 # Under root, PostgreSQL runs as `nobody`, who cannot enter root's home.
 _CACHE = Path(tempfile.gettempdir()) / f"groundwell-speed-{os.getuid()}"
 

@@ -1,0 +1,140 @@
+"""The `index` command: its first run, and what later runs embed."""
+
+import ast
+import random
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchmarks.speed.results import Options, Result, Target
+from benchmarks.speed.workshop import (
+    DJANGO,
+    HOSTED_MODEL,
+    Workshop,
+    django_files,
+    folder_of,
+    open_workshop,
+)
+from groundwell.models.local import usable_cores
+from groundwell.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
+
+_EDITS = 60
+_POLL_SECONDS = 0.25
+
+
+def first_index(options: Options) -> Result:
+    files = django_files(options.cache)
+    with open_workshop("local") as shop, folder_of(files) as folder, ThreadPoolExecutor() as pool:
+        cpu_before, started = _cpu_seconds(shop), time.perf_counter()
+        report = pool.submit(shop.product.command, "index", folder)
+        keywords = 0.0
+        # The queue may run empty between two batches of files, so the last pending one counts.
+        while not wait([report], _POLL_SECONDS).done:
+            if shop.has_pending_documents():
+                keywords = time.perf_counter() - started + _POLL_SECONDS
+        report.result()
+        seconds, cpu = time.perf_counter() - started, _cpu_seconds(shop) - cpu_before
+        texts = [
+            text
+            for (text,) in shop.database.execute(
+                """select distinct groundwell.embedded_text(context, content)
+                from groundwell.chunk_texts join groundwell.chunks using (document_id, ordinal)
+                join groundwell.vectors using (scope_id, text_hash)"""
+            )
+        ]
+    bare = _run_bare_model(texts)
+    ours = {"seconds": round(seconds, 1), "cpuSeconds": round(cpu, 1)}
+    return Result(
+        f"First index of {DJANGO}: {len(files):,} files, {len(texts):,} texts",
+        [
+            Target("time / the bare model's", seconds / bare["seconds"], "<=", 1.25),
+            Target("share until searchable by keyword", keywords / seconds, "<=", 0.1),
+        ],
+        {"groundwell index": ours | {"keywordSeconds": round(keywords, 1)}, "bare model": bare},
+    )
+
+
+def _cpu_seconds(shop: Workshop) -> float:
+    """Of the whole stack and the commands, with their children that have ended."""
+    total = 0.0
+    for process in (psutil.Process(), *shop.processes("supervisor")):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def _run_bare_model(texts: list[str]) -> dict[str, float]:
+    """Already loaded, on every core, with no queue between one text and the next."""
+    from huggingface_hub import hf_hub_download
+
+    from groundwell.models.encoder import Encoder
+
+    model = ModelSpec("local", DEFAULT_LOCAL_MODEL, 384)
+    names = ("tokenizer.json", "onnx/model_quantized.onnx")
+    encoder = Encoder(model, *(Path(hf_hub_download(model.name, name)) for name in names))
+    cpu_before, started = time.process_time(), time.perf_counter()
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        list(pool.map(encoder.encode, texts))
+    return {
+        "seconds": round(time.perf_counter() - started, 1),
+        "cpuSeconds": round(time.process_time() - cpu_before, 1),
+    }
+
+
+def edits(options: Options) -> Result:
+    files = {
+        path: text
+        for path, text in django_files(options.cache).items()
+        if 800 <= text.count("\n") <= 1200
+    }
+    chance = random.Random(0)
+    with open_workshop(HOSTED_MODEL) as shop, folder_of(files) as folder:
+
+        def texts_embedded() -> int:
+            shop.provider.texts.clear()
+            shop.product.command("index", folder)
+            return len(shop.provider.texts)
+
+        first, unchanged = texts_embedded(), texts_embedded()
+        counts: dict[str, list[int]] = {}
+        for turn in range(_EDITS):
+            path = chance.choice(sorted(files))
+            kind, edited = _edit_one_line(files[path], turn, chance)
+            (folder / path).write_text(edited)
+            counts.setdefault(kind, []).append(texts_embedded())
+            # The next run also undoes this edit, whose old vectors are still there.
+            (folder / path).write_text(files[path])
+    return Result(
+        f"{_EDITS} one-line edits in {len(files)} files of 800 to 1,200 lines ({first} texts)",
+        [
+            *(Target(f"most texts, {kind}", max(n), "<=", 2) for kind, n in counts.items()),
+            Target("texts, unchanged run", unchanged, "<=", 0),
+        ],
+        {
+            kind: {"edits": len(n), "meanTexts": round(statistics.mean(n), 2)}
+            for kind, n in counts.items()
+        },
+    )
+
+
+def _edit_one_line(text: str, turn: int, chance: random.Random) -> tuple[str, str]:
+    """The kind of edit, and the text after it."""
+    lines = text.splitlines(keepends=True)
+    place = chance.choice([place for place, line in enumerate(lines) if line.strip()])
+    line = lines[place]
+    indent = line.removesuffix(line.lstrip())
+    kind, lines[place] = (
+        ("line changed", f"{line.rstrip()}  # checked in review {turn}\n"),
+        ("line added", f"{indent}# Checked in review {turn}.\n{line}"),
+        ("line removed", ""),
+    )[turn % 3]
+    edited = "".join(lines)
+    try:
+        ast.parse(edited)
+    except SyntaxError:
+        kind = "syntax broken"
+    return kind, edited
