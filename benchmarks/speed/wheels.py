@@ -12,7 +12,7 @@ def python_files(package: str, cache: Path) -> dict[str, str]:
     """Texts by path. The package is downloaded once."""
     folder = cache / "wheels" / package
     if not any(folder.glob("*.whl")):
-        download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", folder]
+        download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", f"--dest={folder}"]
         if subprocess.run([sys.executable, "-m", "pip", *download, package]).returncode:
             raise UnavailableError(f"{package} could not be downloaded.", "Check the network.")
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
