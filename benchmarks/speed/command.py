@@ -23,6 +23,12 @@ MEASURES: dict[str, str] = {
     "more-files": "scaling.more_files",
     "larger-file": "scaling.larger_file",
     "larger-document": "scaling.larger_document",
+    "hybrid": "search.hybrid",
+    "long-query": "search.long_query",
+    "vector": "search.vector",
+    "large-scope": "search.large_scope",
+    "neighbours": "search.neighbours",
+    "bytes": "size.index_bytes",
 }
 # Under root, PostgreSQL runs as `nobody`, who cannot enter root's home.
 _CACHE = Path(tempfile.gettempdir()) / f"groundwell-speed-{os.getuid()}"

@@ -163,6 +163,24 @@ create table groundwell.chunks (
 alter table groundwell.chunks alter column terms set storage main;
 create index chunks_text on groundwell.chunks (scope_id, text_hash);
 
+-- Each term with its scope, so that a look-up never reads another tenant's entries. It is defined
+-- here, and not with the routines, because it cannot change while the index stands.
+create function groundwell.term_keys(p_scope_id integer, p_weights sparsevec)
+returns bigint[]
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return array(
+    select (p_scope_id::bigint << 32) + split_part(pair, ':', 1)::integer
+    from string_to_table(substr(split_part(p_weights::text, '}', 1), 2), ',') pair);
+end;
+$$;
+-- Every search reads all the entries that are pending, so few may be.
+create index chunks_terms on groundwell.chunks using gin (groundwell.term_keys(scope_id, terms))
+with (gin_pending_list_limit = 1024);
+alter index groundwell.chunks_terms alter column 1 set statistics 0;
+
 -- A document's chunks tile its text, so joining them in order gives the whole of it.
 create table groundwell.chunk_texts (
   document_id bigint not null references groundwell.documents on delete cascade,
@@ -214,6 +232,7 @@ create table groundwell.vectors (
   embedding halfvec not null
 ) with (autovacuum_vacuum_insert_scale_factor = 0.02);
 alter table groundwell.vectors alter column embedding set storage main;
+alter table groundwell.vectors alter column signs set storage plain;
 -- Carries the signs, so that the first pass over a large scope reads this index alone.
 alter table groundwell.vectors
 add constraint vectors_key primary key (scope_id, model_id, text_hash) include (signs);

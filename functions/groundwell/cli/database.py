@@ -1,4 +1,4 @@
-"""`db migrate`, `db export` and `db uninstall`."""
+"""`db migrate`, `db export`, `db hnsw` and `db uninstall`."""
 
 import sys
 from pathlib import Path
@@ -60,6 +60,29 @@ def export(
         terminal.show_json({"files": [str(path)] if path else []})
     else:
         _show([f"Wrote {path}" if path else f"{folder} is up to date."])
+
+
+@app.command()
+def hnsw(
+    project: options.Project = None,
+    contract: options.Contract = None,
+    drop: Annotated[bool, typer.Option("--drop", help="Remove the index instead.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Give one very large project or contract an HNSW index. Search and indexing go on."""
+    from groundwell.cli.progress import open_session
+    from groundwell.deploy import hnsw as indexes
+
+    session = open_session()
+    scope = session.scope(project, contract)
+    with session.database() as database:
+        changes = (indexes.drop if drop else indexes.build)(database, scope.collection, scope.id)
+    if as_json:
+        terminal.show_json(changes._asdict())
+        return
+    lines = [f"Dropped groundwell.{name}" for name in changes.dropped]
+    lines += [f"Built groundwell.{name}" for name in changes.built]
+    _show(lines or ["There was nothing to change."])
 
 
 @app.command()

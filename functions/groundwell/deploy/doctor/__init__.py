@@ -7,7 +7,7 @@ import psycopg
 
 from groundwell.client import Client
 from groundwell.deploy.connection import connect
-from groundwell.deploy.doctor import delivery, installation, round_trip, watches
+from groundwell.deploy.doctor import delivery, installation, round_trip, scopes, watches
 from groundwell.deploy.doctor.findings import Finding, failed, skipped
 from groundwell.deploy.doctor.replica import check_replica
 from groundwell.errors import GroundwellError
@@ -42,6 +42,7 @@ def examine(
             return
         yield from _run("grants", partial(installation.check_grants, database))
         yield from _run("watches", partial(watches.check_watches, database))
+        yield from _run("large scopes", partial(scopes.check_large_scopes, database))
         yield from _run("pg_net", partial(delivery.check_recent_requests, database))
         wake_ups = _run("wake-up", partial(delivery.check_wake_ups, database, patience))
         yield from wake_ups

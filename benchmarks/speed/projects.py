@@ -1,0 +1,176 @@
+"""Fills a database with projects to search."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+from psycopg import sql
+from psycopg.types.json import Jsonb
+
+from benchmarks.speed.space import DIMENSIONS, Space
+from groundwell.deploy.connection import Connection
+from groundwell.indexing.content import RowChunker
+from groundwell.indexing.documents import DocumentIndexer
+from groundwell.indexing.progress import Counts, Deadline
+from groundwell.settings import Settings
+from groundwell.store.document_queue import DocumentQueue
+from groundwell.store.rpc import Rpc
+
+USER = "00000000-0000-4000-8000-000000000001"
+MODEL = f"openai:benchmark@{DIMENSIONS}"
+
+_COPY = """
+create temporary table copied on commit drop as
+select d.id as old_id, nextval(pg_get_serial_sequence('groundwell.documents', 'id')) as id,
+  gen_random_uuid() as file_id, n
+from generate_series(1, {times}) n, groundwell.documents d
+where d.scope_id = {source} order by n, d.id;
+
+insert into project_files (id, project_id, path)
+select c.file_id, {project}, c.n || '/' || d.title
+from copied c join groundwell.documents d on d.id = c.old_id order by c.id;
+delete from groundwell.changes;
+
+insert into groundwell.documents overriding system value
+select (jsonb_populate_record(d, jsonb_build_object(
+  'id', c.id, 'source_key', c.file_id, 'scope_id', {scope}, 'title', c.n || '/' || d.title))).*
+from copied c join groundwell.documents d on d.id = c.old_id order by c.id;
+
+insert into groundwell.document_terms
+select c.id, t.title, t.symbols, t.body
+from copied c join groundwell.document_terms t on t.document_id = c.old_id order by c.id;
+
+insert into groundwell.chunks
+select c.id, ordinal, {scope}, start_offset, end_offset, windows_before, windows_after,
+  md5(text_hash::text || c.n)::uuid, terms
+from copied c join groundwell.chunks on document_id = c.old_id order by c.id, ordinal;
+
+insert into groundwell.chunk_texts
+select c.id, ordinal, start_line, end_line, page, seconds, speaker, heading, context, content
+from copied c join groundwell.chunk_texts on document_id = c.old_id order by c.id, ordinal;
+
+insert into groundwell.term_statistics
+select {scope}, term, chunks * {times}, documents * {times}
+from groundwell.term_statistics where scope_id = {source};
+"""
+
+
+class _DirectRpc(Rpc):
+    """The workers' RPCs, without a gateway in between."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def call(self, function: str, **arguments: Any) -> Any:
+        named = (
+            sql.SQL("{} => {}").format(sql.Identifier(name), sql.Placeholder(name))
+            for name in arguments
+        )
+        return value_of(
+            self._connection,
+            sql.SQL("select {}({})").format(sql.Identifier(function), sql.SQL(", ").join(named)),
+            {name: Jsonb(v) if isinstance(v, list) else v for name, v in arguments.items()},
+        )
+
+
+def value_of(connection: Connection, query: str | sql.Composed, parameters: Any = None) -> Any:
+    return connection.execute(query, parameters).fetchall()[0][0]
+
+
+def project_named(connection: Connection, name: str) -> str:
+    return str(value_of(connection, "select id from projects where name = %s", [name]))
+
+
+def scope_of(connection: Connection, project: str) -> int:
+    query = "select id from groundwell.scopes where scope_key = %s"
+    return int(value_of(connection, query, [project]))
+
+
+def index_project(
+    connection: Connection, name: str, files: Sequence[tuple[str, str]], chunks: int
+) -> str:
+    """Index files with the product's own worker, until the project has this many chunks."""
+    project, rpc, counts = _add_project(connection, name), _DirectRpc(connection), Counts()
+    indexer = DocumentIndexer(
+        DocumentQueue(rpc, "code"), RowChunker(rpc, "code", Settings()), counts
+    )
+    done = 0
+    while counts.chunks < chunks:
+        batch = files[done : done + 1 + (chunks - counts.chunks) // 50]
+        if not batch:
+            raise ValueError(f"The corpus has only {counts.chunks} chunks.")
+        connection.cursor().executemany(
+            "insert into project_files (project_id, path, content) values (%s, %s, %s)",
+            [(project, *file) for file in batch],
+        )
+        done += len(batch)
+        while indexer.step(Deadline(3600)).worked:
+            pass
+    return project
+
+
+def copy_project(connection: Connection, source: str, name: str, times: int) -> str:
+    """A project that holds another's index rows several times over, each copy with texts of its
+    own to embed. It has no entities, which vector search does not read."""
+    project, source_scope = _add_project(connection, name), scope_of(connection, source)
+    scope = value_of(
+        connection,
+        """insert into groundwell.scopes (collection, scope_key, counted_chunks, counted_documents)
+        select collection, %s, counted_chunks * %s, counted_documents * %s
+        from groundwell.scopes where id = %s returning id""",
+        [project, times, times, source_scope],
+    )
+    with connection.transaction():
+        connection.execute(
+            sql.SQL(_COPY).format(project=project, scope=scope, source=source_scope, times=times)
+        )
+    return project
+
+
+def sample_texts(connection: Connection, project: str, count: int) -> list[str]:
+    """Evenly spaced chunks, as they would be embedded."""
+    texts = connection.execute(
+        """select groundwell.embedded_text(context, content)
+        from groundwell.chunks join groundwell.chunk_texts using (document_id, ordinal)
+        where scope_id = %s and text_hash is not null order by document_id, ordinal""",
+        [scope_of(connection, project)],
+    ).fetchall()
+    return [texts[n * len(texts) // count][0] for n in range(count)]
+
+
+def text_hashes(connection: Connection, project: str) -> list[bytes]:
+    """In the order in which they get the vectors of `Space.copies`."""
+    rows = connection.execute(
+        """select uuid_send(text_hash) from groundwell.chunks
+        where scope_id = %s and text_hash is not null
+        group by text_hash order by min((document_id << 20) + ordinal)""",
+        [scope_of(connection, project)],
+    )
+    return [text_hash for (text_hash,) in rows]
+
+
+def store_vectors(connection: Connection, project: str, space: Space) -> None:
+    """Writes the rows that the workers' RPC would, but by binary COPY."""
+    hashes, scope = text_hashes(connection, project), scope_of(connection, project)
+    unused, header = iter(hashes), struct.pack(">HH", DIMENSIONS, 0)
+    for batch in space.copies(len(hashes)):
+        with connection.transaction():
+            connection.execute(
+                """create temporary table given (text_hash uuid, embedding extensions.halfvec)
+                on commit drop"""
+            )
+            with connection.cursor().copy("copy given from stdin (format binary)") as copy:
+                for vector in batch.astype(">f2"):
+                    copy.write_row((next(unused), header + vector.tobytes()))
+            connection.execute(
+                """insert into groundwell.vectors (text_hash, scope_id, model_id, signs, embedding)
+                select text_hash, %s, model_id, extensions.binary_quantize(embedding), embedding
+                from given, groundwell.collections where name = 'code'""",
+                [scope],
+            )
+    connection.execute("truncate groundwell.embedding_jobs")
+
+
+def _add_project(connection: Connection, name: str) -> str:
+    query = "insert into projects (name, owner_id) values (%s, %s) returning id"
+    return str(value_of(connection, query, [name, USER]))

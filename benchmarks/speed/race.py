@@ -1,0 +1,82 @@
+"""Times contenders in turn, question by question, and finds the answers they are held to."""
+
+import itertools
+import time
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from benchmarks.speed import projects
+from benchmarks.speed.contenders import HITS, HYBRID, Question, Search, by_sql
+from benchmarks.speed.lab import Lab
+from benchmarks.speed.space import embed
+from groundwell.deploy.connection import Connection
+from groundwell.store.search import vector_literal
+
+Answers = Sequence[Sequence[str]]
+
+# PostgreSQL settles on a routine's plans at the sixth call.
+_WARM_UP = 6
+
+
+def questions(lab: Lab, words: int, count: int) -> list[Question]:
+    texts = lab.corpus.questions(words, count)
+    vectors = lab.space.project(embed(texts, lab.cache)).tolist()
+    return [Question(t, v, vector_literal(v)) for t, v in zip(texts, vectors, strict=True)]
+
+
+def race(
+    contenders: Mapping[str, Search], asked: Sequence[Question], right: Mapping[str, Answers]
+) -> dict[str, dict[str, float]]:
+    """Whatever else the machine does falls on all alike, so their ratios survive it."""
+    for search, question in itertools.product(contenders.values(), asked[:_WARM_UP]):
+        search(question)
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    found: dict[str, list[list[str]]] = {name: [] for name in contenders}
+    for turn, question in enumerate(asked):
+        for name in list(contenders)[:: 1 if turn % 2 else -1]:
+            started = time.perf_counter()
+            found[name].append(contenders[name](question))
+            times[name].append(1000 * (time.perf_counter() - started))
+    return {
+        name: {f"p{p}Ms": round(float(np.percentile(times[name], p)), 1) for p in (50, 95)}
+        | ({"recall": recall(found[name], right[name])} if name in right else {})
+        for name in contenders
+    }
+
+
+def recall(found: Answers, right: Answers) -> float:
+    shared = sum(len(set(a) & set(b)) for a, b in zip(found, right, strict=True))
+    return round(shared / sum(map(len, right)), 3)
+
+
+def nearest_chunks(connection: Connection, project: str, asked: Sequence[Question]) -> Answers:
+    """By brute force over the stored vectors, outside the database."""
+    wanted = np.array([question.vector for question in asked], dtype=np.float32)
+    ids, scores = [], []
+    with connection.cursor().copy(
+        """copy (
+          select groundwell.chunk_id(document_id, ordinal)::text, embedding
+          from groundwell.chunks join groundwell.vectors using (scope_id, text_hash)
+          where scope_id = %s
+        ) to stdout (format binary)""",
+        [projects.scope_of(connection, project)],
+    ) as copy:
+        rows = copy.rows()
+        while batch := list(itertools.islice(rows, 10_000)):
+            ids += [bytes(row[0]).decode() for row in batch]
+            # Each vector starts with its width and a spare field.
+            stored = np.array([np.frombuffer(row[1], ">f2", offset=4) for row in batch], np.float32)
+            scores.append(stored @ wanted.T)
+    best = np.argpartition(-np.concatenate(scores), HITS, axis=0)[:HITS]
+    return [[ids[place] for place in places] for places in best.T]
+
+
+def ranked_in_full(connection: Connection, project: str, asked: Sequence[Question]) -> Answers:
+    """What hybrid search answers when both of its arms scan every chunk."""
+    with connection.transaction(force_rollback=True):
+        connection.execute(
+            """create or replace function groundwell.dilution(p_access groundwell.access)
+            returns float8 return null::float8"""
+        )
+        return list(map(by_sql(connection, HYBRID, project), asked))

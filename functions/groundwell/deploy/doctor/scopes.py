@@ -1,0 +1,33 @@
+"""Scopes that are large enough for an HNSW index."""
+
+import shlex
+from collections.abc import Iterator
+
+from groundwell.deploy.connection import Connection
+from groundwell.deploy.doctor.findings import Finding, passed, warning
+from groundwell.deploy.hnsw import SUGGESTED_CHUNKS
+
+_WITHOUT_HNSW = """
+select s.collection, s.scope_key, s.counted_chunks
+from groundwell.scopes s join groundwell.collections c on c.name = s.collection
+where s.counted_chunks >= %s and exists (
+  select from unnest(array[c.model_id, c.next_model_id]) model_id
+  where model_id is not null and not exists (
+    select from pg_index
+    where indexrelid = to_regclass('groundwell.' || groundwell.hnsw_name(s.id, model_id))
+      and indisvalid))
+order by s.counted_chunks desc
+"""
+
+
+def check_large_scopes(database: Connection) -> Iterator[Finding]:
+    large = database.execute(_WITHOUT_HNSW, [SUGGESTED_CHUNKS]).fetchall()
+    for collection, key, chunks in large:
+        noun = "project" if collection == "code" else "contract"
+        yield warning(
+            "large scopes",
+            f"The {noun} {key!r} has {chunks:,} chunks, and vector search scans them all.",
+            f"Run `groundwell db hnsw --{noun} {shlex.quote(key)}`.",
+        )
+    if not large:
+        yield passed("large scopes", "None needs an HNSW index that it lacks.")

@@ -1,0 +1,181 @@
+"""Above 10,000 chunks, indexes pick the candidates. The page must stay full, right and private."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from groundwell.deploy import hnsw
+from groundwell.deploy.doctor import scopes
+from groundwell.errors import ConflictError, NotFoundError
+
+DIMENSIONS = 128
+FILES, CHUNKS_A_FILE = 100, 110
+# Each reader sees the files whose number is below theirs.
+SHARES = {"everything": 100, "nearly everything": 95, "a twentieth": 5}
+
+# Chunks written straight into the index. A file's vectors lie together, so hiding it hides a
+# whole neighbourhood, and only the last five files have the word "secret".
+FILL = f"""
+select setseed(0.5);
+select groundwell.set_model('code', 'openai:m@{DIMENSIONS}');
+insert into projects (name) values ('large');
+insert into project_files (project_id, path)
+select id, n from projects, generate_series(0, {FILES - 1}) n;
+create policy by_share on project_files to authenticated
+  using (path::integer < (select (auth.jwt() ->> 'share')::integer));
+delete from groundwell.changes;
+insert into groundwell.scopes (collection, scope_key) select 'code', id from projects;
+insert into groundwell.documents
+  (watch_id, source_key, scope_id, state, title, chunk_count, chunker_version, changed_at)
+select w.id, f.id, s.id, 'indexed', f.path, {CHUNKS_A_FILE}, 1, now()
+from project_files f, groundwell.scopes s, groundwell.watches w where w.collection = 'code';
+insert into groundwell.chunks
+  (document_id, ordinal, scope_id, start_offset, end_offset, text_hash, terms)
+select id, n, scope_id, 0, 1, gen_random_uuid(), groundwell.weigh(
+  array[1, 10 + n % 2, 100 + n, case when title::integer >= 95 then 2 else 3 end],
+  array[1 + random(), 1 + random(), 1 + random(), 1 + random()], 1)
+from groundwell.documents, generate_series(0, {CHUNKS_A_FILE - 1}) n;
+insert into groundwell.chunk_texts (document_id, ordinal, start_line, end_line, context, content)
+select document_id, ordinal, 1, 1, '', 'x' from groundwell.chunks;
+insert into groundwell.vectors (text_hash, scope_id, model_id, signs, embedding)
+select text_hash, scope_id, m.id, binary_quantize(e), e
+from groundwell.chunks, groundwell.models m, lateral (
+  select l2_normalize(array_agg(sin(document_id * i * i) + 2 * random() - 1)::halfvec) as e
+  from generate_series(1, {DIMENSIONS}) i) made;
+select groundwell.count_terms(id) from groundwell.scopes;
+analyze;
+"""
+EVERYWHERE, SECRET, HALF, RARE, UNKNOWN = 1, 2, 10, 107, 999
+
+
+@pytest.fixture(scope="module")
+def filled(databases):
+    with databases.migrated() as database:
+        database.execute(FILL)
+        yield database
+
+
+@pytest.fixture
+def large(filled):
+    yield filled
+    hnsw.drop(filled.connection, "code", project(filled))
+
+
+def project(database):
+    return database.value("select id::text from projects")
+
+
+def check_nearest(database, share, near_file):
+    asked = database.value(
+        """select embedding::text from groundwell.vectors join groundwell.chunks using (text_hash)
+        join groundwell.documents d on d.id = document_id where title = %s and ordinal = 0""",
+        [str(near_file)],
+    )
+    right = database.column(
+        """select groundwell.chunk_id(document_id, ordinal)
+        from groundwell.vectors join groundwell.chunks using (text_hash)
+        join groundwell.documents d on d.id = document_id
+        where title::integer < %s order by embedding <#> %s limit 10""",
+        [share, asked],
+    )
+    found = database.as_user("00000000-0000-4000-8000-000000000001", share=share).column(
+        "select id from match_code_chunks(%s, -1, 10, %s)", [asked, project(database)]
+    )
+    assert found == right
+
+
+@pytest.mark.parametrize("with_hnsw", [False, True])
+def test_every_reader_gets_the_nearest_chunks_that_they_can_see(large, with_hnsw):
+    if with_hnsw:
+        hnsw.build(large.connection, "code", project(large))
+    for share in SHARES.values():
+        for near_file in (0, 50, 99):
+            check_nearest(large, share, near_file)
+
+
+@pytest.mark.parametrize("share", SHARES.values(), ids=SHARES)
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {RARE: 5},
+        {EVERYWHERE: 1},
+        {RARE: 5, HALF: 1, EVERYWHERE: 0.1},
+        {SECRET: 3, EVERYWHERE: 0.1},
+        {UNKNOWN: 9, HALF: 1, EVERYWHERE: 0.01},
+        {UNKNOWN: 9},
+    ],
+    ids=str,
+)
+def test_keyword_candidates_give_the_page_of_a_full_scan(large, share, terms):
+    given = {"share": share, "weights": json.dumps(terms).replace('"', "") + "/1000000000"}
+    found = large.column(
+        """select k.score from (
+          select row('code', min(scope_id), array_agg(id), sum(chunk_count), null, null, null)
+            ::groundwell.access as access
+          from groundwell.documents where title::integer < %(share)s
+        ) a, groundwell.keyword_scores(a.access, %(weights)s, 200) k""",
+        given,
+    )
+    assert found == large.column(
+        """select score from groundwell.chunks join groundwell.documents d on d.id = document_id,
+          inner_product(terms, %(weights)s) score
+        where title::integer < %(share)s and score > 0 order by 1 desc limit 200""",
+        given,
+    )
+
+
+def test_search_reads_the_indexes_and_not_every_chunk(large):
+    (name,) = hnsw.build(large.connection, "code", project(large)).built
+    with large.connection.transaction():
+        large.execute(
+            "select from match_hybrid('code', %s, 'word', %s)",
+            [project(large), json.dumps([1] * DIMENSIONS)],
+        )
+        for index in (name, "chunks_terms"):
+            scans = "select pg_stat_get_xact_numscans(%s::regclass)"
+            assert large.value(scans, [f"groundwell.{index}"]) > 0
+
+
+def test_hnsw_follows_a_model_switch_and_doctor_says_when(large, monkeypatch):
+    def advice():
+        return [finding.fix for finding in scopes.check_large_scopes(large.connection)]
+
+    def build():
+        return hnsw.build(large.connection, "code", project(large))
+
+    assert advice() == [None]
+    monkeypatch.setattr(scopes, "SUGGESTED_CHUNKS", 10_000)
+    assert advice() == [f"Run `groundwell db hnsw --project {project(large)}`."]
+    assert len(build().built) == 1
+    assert (build(), advice()) == (([], []), [None])
+
+    large.execute("select groundwell.set_model('code', 'openai:next@16')")
+    assert advice() != [None]
+    (for_next,) = build().built
+    large.execute(f"select groundwell.set_model('code', 'openai:m@{DIMENSIONS}')")
+    assert build() == ([], [for_next])
+
+
+def test_a_build_blocks_no_worker_and_an_interrupted_one_is_redone(large):
+    worker, builder, scope = large.connect(), large.connect(), project(large)
+    write = "update groundwell.vectors set signs = signs where ctid = '(0,1)'"
+    with ThreadPoolExecutor() as threads, worker.transaction(force_rollback=True):
+        worker.execute(write)
+        build = threads.submit(hnsw.build, builder, "code", scope)
+        waiting = "select pg_sleep(0.01), cardinality(pg_blocking_pids(%s)) > 0 as is_waiting"
+        while not large.rows(waiting, [builder.info.backend_pid])[0]["is_waiting"]:
+            assert not build.done()
+        large.execute(write.replace("0,1", "0,2"))
+        with pytest.raises(ConflictError):
+            hnsw.build(large.connection, "code", scope)
+        builder.cancel_safe()
+        assert "could not be changed" in str(build.exception())
+    check_nearest(large, 100, 0)
+    changes = hnsw.build(large.connection, "code", scope)
+    assert changes.built == changes.dropped != []
+
+
+def test_a_scope_without_vectors_is_refused(large):
+    with pytest.raises(NotFoundError, match="no vectors"):
+        hnsw.build(large.connection, "knowledge", "nothing")
