@@ -4,8 +4,9 @@ import sys
 
 import typer
 
-from benchmarks import baseline, encoder, entities, quality, tiers
+from benchmarks import baseline, encoder, entities, fuzz, load, quality, tiers
 from benchmarks.faults import command as faults
+from benchmarks.limits import command as limits
 from benchmarks.speed import command as speed
 from groundwell.errors import GroundwellError
 
@@ -17,6 +18,9 @@ app.command("entities")(entities.run)
 app.command("tiers")(tiers.run)
 app.command("speed")(speed.run)
 app.command("faults")(faults.run)
+app.command("fuzz")(fuzz.run)
+app.command("limits")(limits.run)
+app.command("load")(load.run)
 
 if __name__ == "__main__":
     try:

@@ -1,6 +1,7 @@
 """`scripts/bench faults`."""
 
 import json
+import logging
 import os
 import random
 from dataclasses import asdict
@@ -38,6 +39,8 @@ def run(
     """Write and search while workers, the database and the provider fail; check the promises."""
     faults = [fault for fault, count in ROUND.items() for _ in range(count * -(-writes // 1000))]
     random.Random(seed).shuffle(faults)
+    # The pool and the stand-ins would report every connection that a crash breaks.
+    logging.disable(logging.WARNING)
     with temporary_rig() as rig:
         report = Trial(rig, seed, teams=24).run(writes, faults)
     if as_json:

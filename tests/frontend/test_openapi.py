@@ -3,10 +3,8 @@ import json
 
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, Phase, given, settings
 from jsonschema import Draft202012Validator
 from pydantic import ValidationError
-from schemathesis.specs.openapi import checks
 
 from groundwell.api import agent, code, context, conversation, indexing
 from groundwell.assembly.sample import SAMPLE_CONTRACT_ID
@@ -111,31 +109,3 @@ def test_the_document_allows_the_same_sets_of_fields_as_the_server(model, fields
             except ValidationError:
                 is_accepted = False
             assert described.is_valid(chosen) == is_accepted, chosen
-
-
-@pytest.mark.parametrize("path", DOCUMENT["paths"])
-def test_generated_requests_get_only_described_replies(world, schema, path):
-    api = world.api
-
-    @settings(
-        max_examples=6,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(schema[path]["POST"].as_strategy())
-    def holds(case):
-        case.call_and_validate(
-            base_url=f"{api.url}/functions/v1",
-            headers={"Authorization": f"Bearer {api.service_key}"},
-            checks=[
-                schemathesis.checks.not_a_server_error,
-                checks.status_code_conformance,
-                checks.content_type_conformance,
-                checks.response_schema_conformance,
-            ],
-        )
-
-    holds()
