@@ -39,7 +39,8 @@ def wait_until_indexed(
             waited_enough = now - searchable_at >= vector_seconds
             if not freshness.unembedded or freshness.degraded or waited_enough:
                 return status
-        if idle_seconds > (_SHORT_STALL_SECONDS if freshness.degraded else _STALL_SECONDS):
+        patience = _SHORT_STALL_SECONDS if freshness.degraded else _STALL_SECONDS
+        if idle_seconds > patience and not _is_being_indexed(backend, scope, status):
             break
     raise UnavailableError(
         f"Indexing has stalled with {freshness.pending:,} pending and "
@@ -58,6 +59,12 @@ def wait_for_keywords(backend: Backend, scope: Scope, deadline: float) -> Status
         or idle_seconds > _SHORT_STALL_SECONDS
         or time.monotonic() >= deadline
     )
+
+
+def _is_being_indexed(backend: Backend, scope: Scope, status: StatusReply) -> bool:
+    """A large document changes no count for minutes, but its worker keeps renewing the lease."""
+    listed = read_status(backend, scope, max(1, status.total)).documents
+    return any(document.reason == "Being indexed." for document in listed)
 
 
 def _poll(backend: Backend, scope: Scope) -> Iterator[tuple[StatusReply, float]]:
