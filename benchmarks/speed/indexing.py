@@ -22,7 +22,7 @@ from benchmarks.speed.workshop import (
 from groundwell.models.local import usable_cores
 from groundwell.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
 
-_EDITS = 60
+_EDITS = 90
 _POLL_SECONDS = 0.25
 
 
@@ -93,21 +93,20 @@ def edits(options: Options) -> Result:
     }
     chance = random.Random(0)
     with open_workshop(HOSTED_MODEL) as shop, folder_of(files) as folder:
-
-        def texts_embedded() -> int:
-            shop.provider.texts.clear()
-            shop.product.command("index", folder)
-            return len(shop.provider.texts)
-
-        first, unchanged = texts_embedded(), texts_embedded()
+        shop.product.command("index", folder)
+        first = len(shop.provider.texts)
+        shop.product.command("index", folder)
+        unchanged = len(shop.provider.texts) - first
         counts: dict[str, list[int]] = {}
         for turn in range(_EDITS):
             path = chance.choice(sorted(files))
             kind, edited = _edit_one_line(files[path], turn, chance)
-            (folder / path).write_text(edited)
-            counts.setdefault(kind, []).append(texts_embedded())
-            # The next run also undoes this edit, whose old vectors are still there.
-            (folder / path).write_text(files[path])
+            shop.provider.texts.clear()
+            shop.database.execute(
+                "update project_files set content = %s where path = %s", [edited, path]
+            )
+            shop.await_empty_queues()
+            counts.setdefault(kind, []).append(len(shop.provider.texts))
     return Result(
         f"{_EDITS} one-line edits in {len(files)} files of 800 to 1,200 lines ({first} texts)",
         [
