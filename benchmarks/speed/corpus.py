@@ -3,13 +3,10 @@
 import ast
 import random
 import re
-import subprocess
-import sys
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from groundwell.errors import UnavailableError
+from benchmarks.speed.wheels import python_files
 
 PACKAGES = (
     "django==5.2",
@@ -35,9 +32,7 @@ class Corpus:
     def download(cls, cache: Path) -> "Corpus":
         files = []
         for package in PACKAGES:
-            with zipfile.ZipFile(_wheel(package, cache / "wheels")) as wheel:
-                names = sorted(name for name in wheel.namelist() if name.endswith(".py"))
-                files += [(name, wheel.read(name).decode(errors="replace")) for name in names]
+            files += python_files(package, cache).items()
         return cls(
             [file for place, file in enumerate(files) if place % _HELD_OUT],
             [text for _, text in files[::_HELD_OUT]],
@@ -53,12 +48,3 @@ class Corpus:
         )
         long_enough = sorted({" ".join(p[:words]) for p in passages if len(p) >= words})
         return random.Random(0).sample(long_enough, count)
-
-
-def _wheel(package: str, wheels: Path) -> Path:
-    folder = wheels / package
-    if not any(folder.glob("*.whl")):
-        download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", folder]
-        if subprocess.run([sys.executable, "-m", "pip", *download, package]).returncode:
-            raise UnavailableError(f"{package} could not be downloaded.", "Check the network.")
-    return next(folder.glob("*.whl"))
