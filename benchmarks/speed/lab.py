@@ -77,8 +77,14 @@ class Lab:
         return self.database("crowded", self.main, fill)
 
     def large(self) -> str:
-        """Also a project of 500,000."""
-        return self.database("large", self.main, lambda c: self._add_copy(c, "large", 10))
+        """Also a project of 500,000, for vector search alone."""
+
+        def fill(connection: Connection) -> None:
+            # Vector search never reads it, and filling it would take most of the time.
+            connection.execute("drop index groundwell.chunks_terms")
+            self._add_copy(connection, "large", 10)
+
+        return self.database("large", self.main, fill)
 
     def database(
         self, name: str, template: Callable[[], str] | None, fill: Callable[[Connection], object]

@@ -48,12 +48,12 @@ class Space:
         _, spreads, axes = np.linalg.svd(self._centred, full_matrices=False)
         self._noise_shape = spreads[:, None] * axes / np.sqrt(len(real))
         basis = np.linalg.qr(random.standard_normal((DIMENSIONS, real.shape[1] + 1)))[0].T
-        self._projection = basis[1:]
+        self._projection = basis[1:].astype(np.float32)
         unrelated = float(self._mean @ self._mean)
         self._offset = basis[0] * np.sqrt((_UNRELATED_COSINE - unrelated) / (1 - _UNRELATED_COSINE))
 
     def project(self, real: Matrix) -> Matrix:
-        return _unit(real @ self._projection + self._offset)
+        return _unit(real.astype(np.float32) @ self._projection + self._offset)
 
     def copies(self, count: int) -> Iterator[Matrix]:
         """In batches, and in the order of their originals."""

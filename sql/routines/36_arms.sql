@@ -3,7 +3,8 @@
 -- picks candidates, which are then scored exactly; if they cannot fill the page, the scan does.
 --
 -- `(id in (select unnest(ids))) is true` becomes a hashed test whatever the planner estimates.
--- With `= any(ids)` it would weigh each id, on every call.
+-- With `= any(ids)` it would weigh each id, on every call. Parallel workers cost more to start than
+-- these scans take.
 
 -- How many of the scope's chunks an index gives for each one that the caller sees. Null where
 -- scanning what the caller sees is quick enough, or quicker.
@@ -48,6 +49,7 @@ returns table (document_id bigint, ordinal integer, score float8)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 set plan_cache_mode = force_generic_plan
+set max_parallel_workers_per_gather = 0
 set enable_seqscan = off
 set work_mem = '64MB'
 set jit = off
@@ -123,6 +125,7 @@ returns uuid[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 set plan_cache_mode = force_generic_plan
+set max_parallel_workers_per_gather = 0
 set enable_seqscan = off
 set enable_bitmapscan = off
 set work_mem = '64MB'
@@ -179,6 +182,7 @@ returns table (document_id bigint, ordinal integer, score float8)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 set plan_cache_mode = force_generic_plan
+set max_parallel_workers_per_gather = 0
 set enable_seqscan = off
 set work_mem = '64MB'
 set jit = off
