@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from benchmarks.speed.chart import draw
 from benchmarks.speed.results import Options, Result
 from groundwell.errors import InvalidRequestError
 
@@ -42,6 +43,9 @@ def run(
     cache: Annotated[
         Path, typer.Option(metavar="FOLDER", help="Keep downloads and databases here.")
     ] = _CACHE,
+    chart: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the search times as an SVG.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Measure speed and cost against baselines, on the same data in the same run."""
@@ -59,5 +63,7 @@ def run(
         load = round(os.getloadavg()[0], 1)
         report.setdefault("measures", {})[name] = result.as_json() | {"loadAverage": load}
         typer.echo(f"{result.as_text()}\n  load average: {load}\n", err=as_json)
+    if chart:
+        chart.write_text(draw(report))
     if as_json:
         print(json.dumps(report))

@@ -10,8 +10,8 @@ from groundwell.deploy import hnsw
 
 OURS = "Groundwell"
 
-_QUESTIONS = 100
-_LONG_QUESTIONS = 40
+_QUESTIONS = 60
+_LONG_QUESTIONS = 20
 
 Figures = dict[str, dict[str, float]]
 

@@ -87,6 +87,9 @@ create or replace function groundwell.match_documents(
 returns groundwell.access
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
+-- A plan made while the queue was empty would otherwise read all of it for every document.
+set enable_seqscan = off
+set plan_cache_mode = force_generic_plan
 set work_mem = '64MB'
 set jit = off
 as $$
@@ -94,6 +97,7 @@ declare
   v_access groundwell.access := row(p_collection, null, '{}', 0, '{}', '{}', null);
   v_scope text;
   v_selectable bigint;
+  v_queue_is_short boolean;
 begin
   -- '007' is scope 7 of an integer column, but a text column that holds '007' comes first.
   select coalesce(max(scope_key) filter (where scope_key = p_scope), max(scope_key)), min(fault)
@@ -105,6 +109,8 @@ begin
   from unnest(p_selections) where scope_key = v_scope;
   select id into v_access.scope_id from groundwell.scopes
   where collection = p_collection and scope_key = v_scope;
+  -- A short queue is read once. In a long one, each document is looked up.
+  v_queue_is_short := not exists (select from groundwell.jobs offset v_selectable);
 
   select coalesce(array_agg(d.id) filter (where d.state = 'indexed'), '{}'),
     coalesce(sum(d.chunk_count), 0),
@@ -116,9 +122,13 @@ begin
       select s.watch_id, unnest(s.source_keys) collate "C"
       from unnest(p_selections) s where s.scope_key = v_scope)) is true
     and (d.watch_id, d.source_key) not in (select watch_id, source_key from groundwell.changes)
-    and exists (
-      select from groundwell.jobs j
-      where j.watch_id = d.watch_id and j.source_key = d.source_key and j.withholds) is false;
+    and case
+      when v_queue_is_short then (d.watch_id, d.source_key) not in (
+        select watch_id, source_key from groundwell.jobs where withholds limit v_selectable)
+      else not exists (
+        select from groundwell.jobs j
+        where j.watch_id = d.watch_id and j.source_key = d.source_key and j.withholds offset 0)
+      end;
 
   if v_selectable > cardinality(v_access.document_ids) + cardinality(v_access.unindexed_ids) then
     v_access.pending := array(

@@ -106,6 +106,10 @@ returns table (
 )
 language plpgsql stable rows 1
 set search_path = public, extensions, pg_temp
+-- Planning its joins again for each hit took longer than running them.
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
+set jit = off
 as $$
 begin
   return query
