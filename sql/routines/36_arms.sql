@@ -57,13 +57,16 @@ as $$
 declare
   v_ids bigint[] := p_access.document_ids;
   v_dilution float8 := groundwell.dilution(p_access);
+  v_all_keys bigint[];
   v_keys bigint[];
 begin
   if (l2_norm(p_weights) > 0) is not true then
     return;
   elsif v_dilution is not null then
-    v_keys := groundwell.rarest_keys(
-      p_access.scope_id, p_weights, greatest(4000, 4 * p_limit) * v_dilution);
+    v_all_keys := groundwell.term_keys(p_access.scope_id, p_weights);
+    -- In a long query the rarest terms are a small part of the score, so more are needed.
+    v_keys := groundwell.rarest_keys(p_access.scope_id, p_weights,
+      greatest(6000, 4 * p_limit, 250 * cardinality(v_all_keys)) * v_dilution);
     return query
     with best as materialized (
       select c.document_id, c.ordinal, inner_product(c.terms, p_weights) as score
@@ -73,10 +76,9 @@ begin
       order by 3 desc, 1, 2 limit p_limit
     )
     select * from best
-    where (select count(*) from best) = p_limit
-      or v_keys @> groundwell.term_keys(p_access.scope_id, p_weights)
+    where (select count(*) from best) = p_limit or v_keys @> v_all_keys
     order by 3 desc, 1, 2;
-    if found or v_keys @> groundwell.term_keys(p_access.scope_id, p_weights) then
+    if found or v_keys @> v_all_keys then
       return;
     end if;
   end if;
@@ -198,8 +200,9 @@ begin
   if v_embedding is null then
     return;
   elsif v_dilution is not null then
+    -- Of the nearest 300 in 50,000, 1,000 candidates held 75% and 3,000 held 94%.
     v_hashes := groundwell.nearest_signs(
-      v_scope_id, p_question, (greatest(1000, 3 * p_limit) * v_dilution)::integer);
+      v_scope_id, p_question, (greatest(1400, 10 * p_limit) * v_dilution)::integer);
     return query
     with near as (
       select h.text_hash, v.score
