@@ -30,7 +30,7 @@ class Corpus:
 
     @classmethod
     def download(cls, cache: Path) -> "Corpus":
-        files = []
+        files: list[tuple[str, str]] = []
         for package in PACKAGES:
             files += python_files(package, cache).items()
         return cls(

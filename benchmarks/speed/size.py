@@ -20,7 +20,7 @@ from original.code_embeddings
 def index_bytes(options: Options) -> Result:
     with open_lab(options.cache) as lab:
         connection = lab.as_owner(contenders.baselines(lab))
-        tables = dict(connection.execute(_TABLES).fetchall())
+        tables: dict[str, int] = dict(connection.execute(_TABLES).fetchall())
         chunks = value_of(connection, "select count(*) from groundwell.chunks")
         ours = _per_chunk(sum(tables.values()), value_of(connection, _TEXT), chunks)
         original = _per_chunk(*connection.execute(_ORIGINAL).fetchall()[0])

@@ -58,7 +58,7 @@ def build(database: Connection, collection: str, scope: str) -> Changes:
             raise NotFoundError(
                 f"{scope!r} has no vectors to index.", "Index it with an embedding model first."
             )
-        present = dict(database.execute(_PRESENT, [collection, scope]).fetchall())
+        present: dict[str, bool] = dict(database.execute(_PRESENT, [collection, scope]).fetchall())
         kept = [name for name, is_valid in present.items() if is_valid and name in wanted]
         dropped = [_drop(database, name) for name in present if name not in kept]
         return Changes([_create(database, n, *wanted[n]) for n in wanted if n not in kept], dropped)
