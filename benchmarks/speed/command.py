@@ -19,6 +19,7 @@ MEASURES: dict[str, str] = {
     "insert": "writes.bulk_insert",
     "write": "writes.write_until_searchable",
     "first-index": "indexing.first_index",
+    "first-index-sample": "indexing.first_index_sample",
     "edits": "indexing.edits",
     "cold-start": "cold_start.cold_start",
     "more-files": "scaling.more_files",

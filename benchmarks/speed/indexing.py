@@ -27,7 +27,15 @@ _POLL_SECONDS = 0.25
 
 
 def first_index(options: Options) -> Result:
-    files = django_files(options.cache)
+    return _first_index(django_files(options.cache))
+
+
+def first_index_sample(options: Options) -> Result:
+    """Every eighth file, for a quick look. Starting up weighs more here."""
+    return _first_index(dict(list(django_files(options.cache).items())[::8]))
+
+
+def _first_index(files: dict[str, str]) -> Result:
     with open_workshop("local") as shop, folder_of(files) as folder, ThreadPoolExecutor() as pool:
         cpu_before, started = _cpu_seconds(shop), time.perf_counter()
         report = pool.submit(shop.product.command, "index", folder)
