@@ -142,7 +142,8 @@ begin
     where indexrelid = to_regclass('groundwell.' || groundwell.hnsw_name(p_scope_id, v_model_id))
       and indisvalid)
   then
-    return groundwell.walk_hnsw(p_scope_id, v_model_id, v_signs, p_count);
+    -- The graph misses some, and a scope this large has more near ties.
+    return groundwell.walk_hnsw(p_scope_id, v_model_id, v_signs, p_count * 3 / 2);
   end if;
   return array(
     select v.text_hash from groundwell.vectors v
