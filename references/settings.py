@@ -1,4 +1,4 @@
-"""The settings reference, made from settings.py: `python -m groundwell.cli.settings_manual`."""
+"""A table for each group of settings, from their definitions."""
 
 import inspect
 import re
@@ -7,21 +7,16 @@ from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
-from groundwell.resources import resource_path
 from groundwell.settings import MEGABYTE, PREFIX, Settings
 
-PAGE = resource_path("docs", "settings.md")
-_MARKER = "<!-- Generated from here on: scripts/dev python -m groundwell.cli.settings_manual -->\n"
 # In the class's body, a comment after a blank line heads the fields below it.
 _HEADING_OR_FIELD = re.compile(
     r"(?<=\n\n)    # (?P<heading>.+)|^    (?P<field>\w+): ", re.MULTILINE
 )
 
 
-def current_page() -> str:
-    """The page's own introduction, then a table for each group of settings."""
-    introduction = PAGE.read_text(encoding="utf-8").partition(_MARKER)[0]
-    return introduction + _MARKER + "".join(_lines())
+def settings_reference() -> str:
+    return "".join(_lines())
 
 
 def _lines() -> Iterator[str]:
@@ -47,7 +42,3 @@ def _default(field: FieldInfo) -> str:
         case int() if value and value % MEGABYTE == 0:
             return f"`{value}` ({value // MEGABYTE:,} MB)"
     return f"`{value}`"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(current_page(), encoding="utf-8")
