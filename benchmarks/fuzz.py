@@ -101,7 +101,7 @@ def _fuzz(
         except (SkippedDocumentError, UnreadableDocumentError) as error:
             # Text can always be read as text, so there this message hides a reader's crash.
             hidden = error.__cause__ if name in _TEXTS and "damaged" in error.message else None
-            fault = hidden and f"refused after {hidden!r}"
+            fault = f"refused after {hidden!r}" if hidden else None
             findings.outcomes[error.code] += 1
         except Exception as error:
             fault = f"raised {error!r}"

@@ -12,7 +12,8 @@ from typing import Any
 
 from groundwell.client import Client
 from groundwell.errors import GroundwellError
-from groundwell.settings import PREFIX
+from groundwell.local.stack import Stack
+from groundwell.settings import PREFIX, Settings
 
 # A benchmark must never write its corpus into the project that the shell happens to name.
 _HOSTED = ("SUPABASE_URL", "FUNCTIONS_URL", "DATABASE_URL", "ANON_KEY", "SERVICE_KEY")
@@ -29,7 +30,12 @@ def working_folder(keep: Path | None) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="groundwell-bench-") as scratch:
             # Under root, PostgreSQL runs as `nobody`, who has to pass through.
             Path(scratch).chmod(0o711)
-            yield Path(scratch)
+            try:
+                yield Path(scratch)
+            finally:
+                # Under root, a home's database lies outside it.
+                for cluster in list(Path(scratch).glob("**/stack/postgres")):
+                    Stack(Settings(home=cluster.parents[1])).down(erase=True)
 
 
 class Product:
