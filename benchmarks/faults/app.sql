@@ -43,7 +43,10 @@ $$;
 
 create function app.is_member(p_team integer) returns boolean
 language sql stable
-return exists (select 1 from app.members where team = p_team and member = auth.uid());
+return exists (
+  select 1 from app.members
+  where team = p_team and member = auth.uid()
+);
 
 do $$
 declare
