@@ -90,7 +90,11 @@ def test_watch_mirrors_until_it_is_interrupted(shell, tmp_path):
     write_files(tmp_path, {"a.py": "walrus = 1"})
     command = [*PROGRAM, "index", tmp_path, "--project", "watched", "--watch"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, env=shell.environment, **pipes) as process:
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, env=shell.environment, **pipes)
+    signal.signal(signal.SIGINT, inherited)
+    with process:
         try:
             assert any("Watching" in line for line in process.stdout)
             write_files(tmp_path, {"b.py": "otter = 2"})

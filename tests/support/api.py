@@ -27,6 +27,10 @@ select
   (select count(*) from groundwell.jobs) as jobs,
   (select count(*) from groundwell.embedding_jobs where due_at < 'infinity') as embeddings
 """
+_TOPICS_DUE = """
+select exists (select from groundwell.unembedded_topics())
+  and exists (select from groundwell.scopes where collection = 'knowledge')
+"""
 
 
 def wait_for(condition, timeout=30, describe=lambda: ""):
@@ -158,6 +162,10 @@ class Api:
             return not (left["changes"] or left["jobs"] or (embeddings and left["embeddings"]))
 
         wait_for(is_idle, timeout, self._describe_backlog)
+        # Recipes' topics are embedded last, and not at all if the provider fails.
+        patience = time.monotonic() + 10
+        while embeddings and self.database.value(_TOPICS_DUE) and time.monotonic() < patience:
+            time.sleep(0.025)
 
     def _describe_backlog(self):
         replies = "select status_code, content, error_msg from net._http_response order by id desc"
