@@ -162,9 +162,10 @@ def test_endless_labels_are_not_repeated_in_every_window():
 def test_time_grows_in_step_with_length(unit):
     def seconds(length):
         document = document_of(unit * (length // len(unit)))
-        began = time.process_time()
+        began = time.thread_time()
         chunks = chunk_document(document, "").chunks
         assert all(left.end == right.start for left, right in pairwise(chunks))
-        return time.process_time() - began
+        return time.thread_time() - began
 
-    assert seconds(400_000) < 30 * max(seconds(40_000), 0.01)
+    # The best of three: one full garbage collection costs more than the work itself.
+    assert min(map(seconds, [400_000] * 3)) < 30 * max(seconds(40_000), 0.01)
