@@ -39,8 +39,6 @@ class Case:
     setting: str
     make: Callable[[int], bytes]
     excess: int = 1
-    share: float = 1
-    """Of the limit, for a format that would run out of reading time before it."""
 
     @property
     def limit(self) -> int:
@@ -60,7 +58,7 @@ CASES = [
     Case("large.html", "max_document_bytes", files.html),
     Case("large.md", "max_document_bytes", files.markdown),
     Case("large.docx", "max_unpacked_bytes", files.docx, excess=MEGABYTE),
-    Case("large.xlsx", "max_unpacked_bytes", files.xlsx, excess=MEGABYTE, share=0.25),
+    Case("large.xlsx", "max_unpacked_bytes", files.xlsx, excess=MEGABYTE),
 ]
 
 
@@ -70,6 +68,8 @@ class Outcome:
     size: str
     passed: bool
     seconds: float
+    cpu_seconds: float
+    """Of the indexers and their children, and not of the database."""
     peak_megabytes: int
     detail: str
 
@@ -83,6 +83,7 @@ class MemoryCap:
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._watch)
         self.peak = 0
+        self.cpu_seconds = 0.0
 
     def __enter__(self) -> "MemoryCap":
         self._thread.start()
@@ -97,12 +98,20 @@ class MemoryCap:
         return self.peak <= self._cap
 
     def _watch(self) -> None:
+        cpu_before = _cpu_seconds(self._process)
         while self.held and not self._ended.wait(0.1):
             with suppress(psutil.NoSuchProcess):
                 tree = [self._process, *self._process.children(recursive=True)]
                 self.peak = max(self.peak, sum(p.memory_info().rss for p in tree) // MEGABYTE)
+                self.cpu_seconds = round(_cpu_seconds(self._process) - cpu_before, 1)
         if not self.held:
             self._process.kill()
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    """With the children that it has, and those that it had."""
+    tree = [process, *process.children(recursive=True)]
+    return float(sum(sum(member.cpu_times()[:4]) for member in tree))
 
 
 def run(
@@ -144,13 +153,13 @@ def _over_the_limit(case: Case, product: Product, client: Client, folder: Path) 
     reason = listed[0].reason if listed else "It was indexed."
     named = f"{case.limit:,} ({PREFIX}{case.setting.upper()})" in reason
     passed = named and cap.held and seconds < _REFUSAL_SECONDS
-    return Outcome(case.name, "over its limit", passed, seconds, cap.peak, reason)
+    return Outcome(case.name, "over its limit", passed, seconds, cap.cpu_seconds, cap.peak, reason)
 
 
 def _at_the_limit(case: Case, product: Product, client: Client, folder: Path) -> Outcome:
     source = folder / case.name.replace(".", "-")
     source.mkdir()
-    (source / case.name).write_bytes(case.make(int(case.limit * case.share)))
+    (source / case.name).write_bytes(case.make(case.limit))
     is_code, started = case.collection == "code", time.monotonic()
     with MemoryCap(folder / "home", _INDEXER_MEGABYTES) as cap:
         try:
@@ -165,12 +174,13 @@ def _at_the_limit(case: Case, product: Product, client: Client, folder: Path) ->
             seconds, found, detail = time.monotonic() - started, False, str(error)
     passed = found and cap.held
     return Outcome(
-        case.name, f"{case.share:.0%} of it", passed, round(seconds, 1), cap.peak, detail
+        case.name, "at its limit", passed, round(seconds, 1), cap.cpu_seconds, cap.peak, detail
     )
 
 
 def _line(outcome: Outcome) -> str:
     return (
         f"{'ok' if outcome.passed else 'FAILED':<7}{outcome.file:<11}{outcome.size:<15}"
-        f"{outcome.seconds:>6.1f} s{outcome.peak_megabytes:>6,} MB  {outcome.detail}"
+        f"{outcome.seconds:>6.1f} s{outcome.cpu_seconds:>6.1f} s CPU"
+        f"{outcome.peak_megabytes:>6,} MB  {outcome.detail}"
     )

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
@@ -10,8 +11,11 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from groundwell.reading.cell_formats import display
 from tests.support.documents import (
+    RELATIONSHIPS,
     block_at,
+    links,
     make_docx,
+    make_zip,
     paragraphs,
     read,
     saved,
@@ -149,6 +153,60 @@ def test_every_sheet_is_read_and_uncalculated_formulas_are_noted():
     assert block_at(document, "Search | 5").context == "| Channel | Fee"
     assert block_at(document, "Design | 8").context == "| Role | Hours"
     assert "formulas" in document.note
+
+
+def make_xlsx(rows, properties="", **parts):
+    """A workbook from XML. Its namespace is that of Strict files, and has a prefix."""
+    names = f'xmlns:x="http://purl.oclc.org/ooxml/spreadsheetml/main" xmlns:r="{RELATIONSHIPS}"'
+
+    def part(root, content):
+        return re.sub("<(/?)", r"<\1x:", f"<{root} {names}>{content}</{root}>")
+
+    parts["worksheet"] = ("worksheet", f"<sheetData>{rows}</sheetData>")
+    sheets = '<sheets><sheet name="Plan" r:id="worksheet"/></sheets>'
+    return make_zip(
+        {
+            "_rels/.rels": links({"officeDocument": "xl/workbook.xml"}),
+            "xl/workbook.xml": part("workbook", properties + sheets),
+            "xl/_rels/workbook.xml.rels": links({name: f"{name}.xml" for name in parts}),
+            **{f"xl/{name}.xml": part(*content) for name, content in parts.items()},
+        }
+    )
+
+
+def test_every_kind_of_cell_is_read():
+    cells = {
+        '<c t="s"><v>0</v></c>': "Bold and plain",
+        '<c t="inlineStr"><is><t>One_x000D_two _x005F_x000D_</t></is></c>': "One two _x000D_",
+        '<c s="1"/>': "",
+        '<c r="D1" t="b"><v>0</v></c>': "FALSE",
+        '<c t="e"><f>1/0</f><v>#DIV/0!</v></c>': "#DIV/0!",
+        '<c t="str"><f>""</f><v></v></c>': "",
+        '<c s="1"><v>365</v></c>': "1904-12-31",
+        '<c s="2"><v>366</v></c>': "1905-01-01",
+        '<c s="1"><v>9999999</v></c>': "9999999",
+        '<c s="3"><v>-2.5E-1</v><extLst/></c>': "-25.0%",
+        '<c t="d"><v>2026-03-01T09:30:00</v></c>': "2026-03-01 09:30",
+    }
+    runs = "<si><r><t>Bold </t></r><r><t>and plain</t></r><rPh><t>guide</t></rPh></si>"
+    styles = '<numFmts><numFmt numFmtId="164" formatCode="0.0%"/></numFmts><cellXfs>{}</cellXfs>'
+    formats = "".join(f'<xf numFmtId="{number}"/>' for number in (0, 14, 31, 164))
+    workbook = make_xlsx(
+        f"<row>{''.join(cells)}</row>",
+        '<workbookPr date1904="1"/>',
+        sharedStrings=("sst", runs),
+        styles=("styleSheet", styles.format(formats)),
+    )
+    document = read(workbook)
+    assert [cell.strip() for cell in paragraphs(document)[1].split("|")] == list(cells.values())
+    assert document.note is None
+
+
+def test_long_parts_are_read_whole_though_they_are_parsed_in_pieces():
+    numbers = [str(number) for number in range(6000)]
+    workbook = make_xlsx("".join(f"<row><c><v>{number}</v></c></row>" for number in numbers))
+    assert read(workbook).text.split() == ["Plan", *numbers]
+    assert read(make_docx("".join(map(word_paragraph, numbers)))).text.split() == numbers
 
 
 @pytest.mark.parametrize(

@@ -68,19 +68,20 @@ def make_zip(members):
     return stream.getvalue()
 
 
+def links(targets):
+    listed = "".join(
+        f'<Relationship Id="{kind}" Type="{RELATIONSHIPS}/{kind}" Target="{target}"/>'
+        for kind, target in targets.items()
+    )
+    return f"<Relationships>{listed}</Relationships>"
+
+
 def make_docx(body, prolog="", **parts):
     """A Word file from the XML of its body and of other parts, such as `footnotes`."""
 
     def part(root, content):
         namespaces = f'xmlns:w="{WORD}" xmlns:mc="urn:markup-compatibility"'
         return f"<w:{root} {namespaces}>{content}</w:{root}>"
-
-    def links(targets):
-        listed = "".join(
-            f'<Relationship Id="{kind}" Type="{RELATIONSHIPS}/{kind}" Target="{target}"/>'
-            for kind, target in targets.items()
-        )
-        return f"<Relationships>{listed}</Relationships>"
 
     return make_zip(
         {

@@ -21,9 +21,13 @@ _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 @dataclass(frozen=True, slots=True)
 class _Pattern:
     prefix: str
-    digits: str
     suffix: str
-    percent: bool
+    scale: int
+    """The power of ten for a percentage, or for commas that stand for thousands."""
+    precision: Decimal
+    is_grouped: bool
+    fewest_units: int
+    fewest_decimals: int
 
 
 def display(value: object, number_format: str | None) -> str:
@@ -31,7 +35,7 @@ def display(value: object, number_format: str | None) -> str:
         case bool():
             return str(value).upper()
         case int() | float():
-            return _number(value, number_format or "General")
+            return show_number(value, number_format or "General")
         case datetime():
             clock = "" if value.time() == time() else f" {_clock(value.time())}"
             return _date(value, number_format or "") + clock
@@ -65,20 +69,18 @@ def _date(value: date, number_format: str) -> str:
     return "".join(fields.get(token.lower()) or _literal(token) for token in tokens)
 
 
-def _number(value: float, number_format: str) -> str:
+def show_number(value: float, number_format: str) -> str:
     plain = str(value) if isinstance(value, int) else f"{value:.15g}"
     patterns = _patterns(number_format)
-    if not patterns or not Decimal(plain).is_finite():
+    if not patterns or plain.endswith(("inf", "nan")):
         return plain
     own_sign = value < 0 and len(patterns) > 1
     pattern = patterns[1] if own_sign else patterns[0]
-    whole, _, fraction = pattern.digits.rstrip(",").partition(".")
-    thousands = len(pattern.digits) - len(pattern.digits.rstrip(","))
-    scaled = abs(Decimal(plain)).scaleb(2 * pattern.percent - 3 * thousands)
-    rounded = scaled.quantize(Decimal(1).scaleb(-min(len(fraction), 30)), context=_WIDE)
-    units, _, decimals = format(rounded, ",f" if "," in whole else "f").partition(".")
-    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
-    digits = units.zfill(whole.count("0")) + (f".{decimals}" if decimals else "")
+    scaled = abs(Decimal(plain)).scaleb(pattern.scale)
+    rounded = scaled.quantize(pattern.precision, context=_WIDE)
+    units, _, decimals = format(rounded, ",f" if pattern.is_grouped else "f").partition(".")
+    decimals = decimals.rstrip("0").ljust(pattern.fewest_decimals, "0")
+    digits = units.zfill(pattern.fewest_units) + (f".{decimals}" if decimals else "")
     shown = f"{pattern.prefix}{digits}{pattern.suffix}".strip()
     # A negative number that is shown only by its colour still needs a sign.
     signed = own_sign and any(sign in pattern.prefix + pattern.suffix for sign in "-(−")
@@ -99,16 +101,22 @@ def _patterns(number_format: str) -> tuple[_Pattern, ...]:
         places = [index for index, token in enumerate(tokens) if re.match(r"\.?[0#?]", token)]
         if len(places) != 1 or any(_UNSUPPORTED.match(token) for token in tokens):
             break
-        prefix, suffix = tokens[: places[0]], tokens[places[0] + 1 :]
-        patterns.append(
-            _Pattern(
-                "".join(map(_literal, prefix)),
-                tokens[places[0]],
-                "".join(map(_literal, suffix)),
-                "%" in tokens,
-            )
-        )
+        patterns.append(_pattern(tokens, places[0]))
     return tuple(patterns)
+
+
+def _pattern(tokens: list[str], place: int) -> _Pattern:
+    digits = tokens[place].rstrip(",")
+    whole, _, fraction = digits.partition(".")
+    return _Pattern(
+        prefix="".join(map(_literal, tokens[:place])),
+        suffix="".join(map(_literal, tokens[place + 1 :])),
+        scale=2 * ("%" in tokens) - 3 * (len(tokens[place]) - len(digits)),
+        precision=Decimal(1).scaleb(-min(len(fraction), 30)),
+        is_grouped="," in whole,
+        fewest_units=whole.count("0"),
+        fewest_decimals=fraction.count("0"),
+    )
 
 
 def _literal(token: str) -> str:

@@ -70,11 +70,15 @@ class _Body:
             self._builder.heading(level, label + text)
 
     def _text(self, element: Element) -> str:
-        return "".join(self._pieces(element))
+        # Asked once, since asking of every run would take most of the reading time.
+        may_hide = next(find_all(element, "vanish"), None) is not None
+        return "".join(self._pieces(element, may_hide))
 
-    def _pieces(self, element: Element) -> Iterator[str]:
+    def _pieces(self, element: Element, may_hide: bool) -> Iterator[str]:
         for child in element:
             name = name_of(child)
+            if name in _LEFT_OUT:
+                continue
             if name == "t":
                 text = child.text or ""
                 raised = text[:1].isdigit() and value_of(element, "rPr", "vertAlign")
@@ -86,8 +90,8 @@ class _Body:
             elif name.endswith("noteReference"):
                 if (note := self._notes.pop((name, attribute(child, "id")), None)) is not None:
                     self._asides.append(note)
-            elif not _is_left_out(child):
-                yield from self._pieces(child)
+            elif (name == "r" and not may_hide) or not _is_left_out(child):
+                yield from self._pieces(child, may_hide)
 
     def _rows(self, table: Element) -> Iterator[list[str]]:
         above: list[str] = []

@@ -30,7 +30,7 @@ def read_office(data: bytes, builder: Builder) -> str:
         case "xl":
             from groundwell.reading.xlsx import read_xlsx
 
-            read_xlsx(data, package, main, builder)
+            read_xlsx(package, main, builder)
             return "xlsx"
     if any(name.endswith(".iwa") for name in package.names):
         raise unsupported("a Pages, Numbers or Keynote file", "Export it as PDF or for Office.")

@@ -7,7 +7,8 @@ import io
 import posixpath
 import zipfile
 from collections.abc import Iterator
-from typing import TypeAlias
+from functools import lru_cache
+from typing import Any, TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
@@ -15,6 +16,9 @@ from lxml import etree
 from groundwell.reading.limits import Limits
 
 Element: TypeAlias = etree._Element
+
+_PARSING: dict[str, Any] = {"resolve_entities": False, "huge_tree": True, "remove_comments": True}
+_PIECE_BYTES = 64 * 1024
 
 
 class Package:
@@ -26,20 +30,25 @@ class Package:
         limits.check("max_unpacked_bytes", "The unpacked size in bytes", size)
 
     def parse(self, part: str) -> Element:
-        parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True)
         with self.archive.open(part) as stream:
-            return etree.parse(stream, parser).getroot()
+            return etree.parse(stream, etree.XMLParser(**_PARSING)).getroot()
 
     def stream(self, part: str, parent: str) -> Iterator[Element]:
         """The children of `parent`, one at a time, so that a long part is never whole in memory."""
+        # An event for every element would cost more than the parsing does.
+        parser = etree.XMLPullParser(["start"], tag="{*}" + parent, **_PARSING)
+        holder = None
         with self.archive.open(part) as stream:
-            for _, element in etree.iterparse(stream, resolve_entities=False, huge_tree=True):
-                above = element.getparent()
-                if above is not None and name_of(above) == parent:
-                    yield element
-                    element.clear()
-                    while element.getprevious() is not None:
-                        del above[0]
+            while piece := stream.read(_PIECE_BYTES):
+                parser.feed(piece)
+                for _, element in parser.read_events():
+                    holder = element if holder is None else holder
+                if holder is not None:
+                    # The last child may still be incomplete.
+                    yield from holder[:-1]
+                    del holder[:-1]
+        parser.close()
+        yield from () if holder is None else holder
 
     def links(self, part: str, kind: str) -> dict[str, str]:
         """The parts of one kind that `part` refers to, by the reference's id."""
@@ -58,7 +67,12 @@ class Package:
 
 
 def name_of(element: Element) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    return _local_name(element.tag)
+
+
+@lru_cache(maxsize=1024)
+def _local_name(tag: object) -> str:
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
 def attribute(element: Element | None, name: str) -> str | None:
