@@ -1,49 +1,18 @@
 """Code search over HTTP: what ranks first, and what reaches the page."""
 
-import uuid
 from collections import Counter
 
 import pytest
 
-from groundwell.models.spec import ModelSpec
-from tests.support.api import Api
+from tests.support import projects
 
 
-class Project:
-    def __init__(self, api, files):
-        self.api, self.id = api, str(uuid.uuid4())
-        api.database.execute("insert into projects (id, name) values (%s, 'Shop')", [self.id])
-        api.database.execute(
-            """insert into project_files (project_id, path, content)
-               select %s, * from unnest(%s::text[], %s::text[])""",
-            [self.id, list(files), list(files.values())],
-        )
-        api.wait_until_idle()
-
+class Project(projects.Project):
     def search(self, query, **fields):
-        body = {"projectId": self.id, "query": query, **fields}
-        response = self.api.post("assemble-context/search", body)
-        assert response.status_code == 200, response.text
-        return response.json()["hits"]
+        return self.ask("search", query=query, **fields)["hits"]
 
     def paths(self, query, **fields):
         return [hit["path"] for hit in self.search(query, **fields)]
-
-
-def serve(databases, model):
-    with databases.migrated() as database, Api(database) as api:
-        api.set_model(model, "code")
-        yield api
-
-
-@pytest.fixture(scope="module")
-def keywords_api(databases):
-    yield from serve(databases, None)
-
-
-@pytest.fixture(scope="module")
-def hybrid_api(databases):
-    yield from serve(databases, str(ModelSpec.parse("local")))
 
 
 def functions(prefix, count, statement):

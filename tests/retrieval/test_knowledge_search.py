@@ -8,9 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from groundwell.models.spec import ModelSpec
 from groundwell.tokens import estimate_tokens
-from tests.support.api import Api
 
 NOW = datetime.now(UTC)
 EVERYDAY = (  # noqa: SIM905
@@ -39,32 +37,6 @@ class Contract:
 
     def paths(self, query, **fields):
         return [hit["path"] for hit in self.search(query, **fields)]
-
-
-def serve(databases, model):
-    with databases.migrated() as database, Api(database) as api:
-        api.set_model(model, "knowledge")
-        database.execute("""
-            create table papers (
-              id serial primary key, client text, title text, body text, kind text,
-              dated timestamptz);
-            create index on papers (client);
-            grant select on papers to service_role;
-            select groundwell.watch(
-              source => 'public.papers', collection => 'knowledge', scope_column => 'client',
-              content_column => 'body', title_column => 'title', date_column => 'dated',
-              source_type_column => 'kind')""")
-        yield api
-
-
-@pytest.fixture(scope="module")
-def keywords_api(databases):
-    yield from serve(databases, None)
-
-
-@pytest.fixture(scope="module")
-def hybrid_api(databases):
-    yield from serve(databases, str(ModelSpec.parse("local")))
 
 
 @pytest.fixture
