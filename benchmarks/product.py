@@ -16,7 +16,10 @@ from groundwell.local.stack import Stack
 from groundwell.settings import PREFIX, Settings
 
 # A benchmark must never write its corpus into the project that the shell happens to name.
-_HOSTED = ("SUPABASE_URL", "FUNCTIONS_URL", "DATABASE_URL", "ANON_KEY", "SERVICE_KEY")
+_HOSTED = (
+    *("SUPABASE_URL", "REPLICA_URL", "FUNCTIONS_URL", "DATABASE_URL"),
+    *("ANON_KEY", "SERVICE_KEY", "ACCESS_TOKEN"),
+)
 _MODELS = ("CODE_MODEL", "KNOWLEDGE_MODEL")
 
 

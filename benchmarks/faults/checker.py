@@ -67,16 +67,16 @@ class History:
             views = self._views(search, int(hit["sourceId"]))
             if not any(row and _shows(hit, row) for row in views):
                 yield f"{_describe(search)} got row {hit['sourceId']}: {hit['text'][:60]!r}"
+            for copy in hit["duplicates"]:
+                views = self._views(search, int(copy["sourceId"]))
+                if not any(row and row["title"] == copy["path"] for row in views):
+                    yield f"{_describe(search)} was told of row {copy['sourceId']}, a duplicate"
 
     def missing_rows(self, search: Search) -> Iterator[str]:
         """Rows that a fresh reply left out, though the caller could select them throughout."""
         if not search.fresh or search.page_is_full:
             return
-        found = {
-            int(copy["sourceId"])
-            for hit in search.hits
-            for copy in (hit, *(hit.get("duplicates") or ()))
-        }
+        found = {int(copy["sourceId"]) for hit in search.hits for copy in (hit, *hit["duplicates"])}
         for number in sorted(self._ever_in_team[search.source, search.team] - found):
             if None not in self._views(search, number):
                 yield f"{_describe(search)} was told fresh without row {number}"

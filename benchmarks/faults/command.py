@@ -20,6 +20,7 @@ ROUND = {
     "worker killed, its commit rolls back": 2,
     "database killed mid-commit": 1,
     "pruned and reconciled": 1,
+    "model switched": 1,
 }
 _PROMISES = {
     "index_differs": "The final index equals one built from scratch",
@@ -27,7 +28,7 @@ _PROMISES = {
     "forbidden_text": "No reply held text that its caller could not select",
     "falsely_fresh": "No reply said fresh while a write was missing",
     "deadlock": "Nothing deadlocked",
-    "search_failed": "Every search was answered, or refused as unavailable",
+    "search_failed": "Searches got no error but a 503, and fresh answers once the faults ended",
 }
 
 

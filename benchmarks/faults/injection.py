@@ -10,6 +10,7 @@ from queue import Empty
 import psycopg
 
 from benchmarks.faults.app import TABLES, App
+from benchmarks.faults.provider import MODEL, OTHER_MODEL
 from benchmarks.faults.rig import Rig
 from benchmarks.faults.traffic import Commit
 from benchmarks.faults.users import Session, Users
@@ -68,6 +69,7 @@ class Injector:
             "leases expired": self._expire_live_leases,
             "database killed mid-commit": self._crash_database,
             "pruned and reconciled": self._maintain,
+            "model switched": self._switch_models,
         }
 
     def inject(self, fault: str) -> None:
@@ -120,6 +122,14 @@ class Injector:
           select id from groundwell.scopes for no key update skip locked))""")
         connection.execute("select groundwell.tidy()")
         connection.execute("select groundwell.reconcile()")
+
+    def _switch_models(self) -> None:
+        """Only begun here: the new vectors are made while the other faults go on."""
+        connection = self._session.connection()
+        serving = connection.execute("select name, model from groundwell.collection_status")
+        for collection, model in serving.fetchall():
+            other = OTHER_MODEL if model == MODEL else MODEL
+            connection.execute("select groundwell.set_model(%s, %s)", [collection, other])
 
     @contextmanager
     def _held_commit(self) -> Iterator[Commit]:

@@ -12,6 +12,8 @@ from groundwell.local.web import WebServer
 
 DIMENSIONS = 32
 MODEL = f"openai:hashes@{DIMENSIONS}"
+# Of the same width, so that only the comparison with a rebuilt index can tell their vectors apart.
+OTHER_MODEL = f"openai:other-hashes@{DIMENSIONS}"
 _TIMEOUT_SECONDS = 3
 # Out of a hundred requests.
 _MISBEHAVIOURS = {
@@ -26,9 +28,10 @@ _MISBEHAVIOURS = {
 }
 
 
-def vector_of(text: str) -> list[float]:
+def _vector_of(model: str, text: str) -> list[float]:
     """Positive throughout, so that a search by vector finds every text."""
-    return [1.0 + byte for byte in hashlib.shake_128(text.encode()).digest(DIMENSIONS)]
+    digest = hashlib.shake_128(f"{model} {text}".encode()).digest(DIMENSIONS)
+    return [1.0 + byte for byte in digest]
 
 
 class Provider:
@@ -47,7 +50,8 @@ class Provider:
         self._server.close()
 
     def _answer(self, request: Request) -> Response:
-        vectors = [vector_of(text) for text in request.get_json()["input"]]
+        body = request.get_json()
+        vectors = [_vector_of(body["model"], text) for text in body["input"]]
         match self._misbehaviour():
             case "slow":
                 time.sleep(0.3)

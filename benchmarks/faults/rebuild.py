@@ -7,7 +7,9 @@ from groundwell.errors import GroundwellError
 
 _BACKLOG = """select from groundwell.changes union all select from groundwell.jobs
   union all select from groundwell.embedding_jobs where due_at < 'infinity' limit 1"""
-# Everything but ids and times. Word statistics are a snapshot, and may lag by design.
+_SWITCHING = "select from groundwell.collections where next_model_id is not null"
+# Everything but ids, times and a retired model's vectors. Word statistics are a snapshot, and may
+# lag by design.
 _INDEX = """
 with chunks as (
   select c.document_id, jsonb_agg(
@@ -16,6 +18,9 @@ with chunks as (
   from groundwell.chunks c
   full join groundwell.chunk_texts t using (document_id, ordinal)
   left join groundwell.vectors v on v.scope_id = c.scope_id and v.text_hash = c.text_hash
+    and v.model_id = (
+      select k.model_id from groundwell.collections k
+      join groundwell.scopes s on s.collection = k.name where s.id = c.scope_id)
   group by c.document_id
 ),
 entities as (
@@ -42,6 +47,7 @@ def settle(connection: Connection) -> int:
         wait_until(lambda: not connection.execute(_BACKLOG).rowcount, "empty queues", pause=0.1)
         asked = connection.execute("select groundwell.retry(name) from groundwell.collections")
         if not (count := sum(count for (count,) in asked)):
+            wait_until(lambda: not connection.execute(_SWITCHING).rowcount, "a switch of model")
             return retried
         retried += count
     raise GroundwellError("Documents keep failing although the faults have ended.")

@@ -1,9 +1,11 @@
 """A deployment in which each part can be ended alone. All of it is temporary and on loopback."""
 
+import math
 import os
 import secrets
 import signal
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -62,6 +64,8 @@ class Rig:
         # Under root PostgreSQL runs as `nobody`, who takes this folder over.
         folder = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="groundwell-")))
         self.keys = Keys(secrets.token_hex())
+        self.recovered_at = -math.inf
+        """From the latest crash, by the monotonic clock; infinite while it lasts."""
         self.database_log = folder / "postgres.log"
         self.cluster = Cluster(ensure_postgres(), folder, self.keys, free_port(), self.database_log)
         resources.callback(self.cluster.stop)
@@ -106,12 +110,14 @@ class Rig:
         """Kill the server and its backends, with no checkpoint, and let it recover."""
         pid = (self.cluster.folder / "data" / "postmaster.pid").read_text().split()[0]
         server = psutil.Process(int(pid))
+        self.recovered_at = math.inf
         # Stopped first, so that it starts no backend that the list would miss.
         server.suspend()
         for process in (*server.children(), server):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         self.cluster.start(_CONFIGURATION)
+        self.recovered_at = time.monotonic()
 
 
 @contextmanager

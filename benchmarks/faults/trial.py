@@ -66,7 +66,7 @@ class Trial:
             session.close()
             connection = session.connection()
             retried = settle(connection)
-            self._search_everywhere()
+            not_fresh = list(self._search_everywhere())
             history = users.history(connection)
             compared, differing = differences(connection, self._app)
         log = rig.database_log.read_bytes()[log_start:].decode(errors="replace").splitlines()
@@ -79,7 +79,7 @@ class Trial:
             replies=len(searches),
             fresh_replies=sum(search.fresh for search in searches),
             hits=sum(len(search.hits) for search in searches),
-            unavailable_replies=users.counts["unavailable"],
+            unavailable_replies=users.unavailable,
             documents_compared=compared,
             retried=retried,
             violations={
@@ -88,7 +88,7 @@ class Trial:
                 "forbidden_text": [f for s in searches for f in history.forbidden_hits(s)],
                 "falsely_fresh": [f for s in searches for f in history.missing_rows(s)],
                 "deadlock": [line for line in log if "deadlock detected" in line],
-                "search_failed": users.search_errors,
+                "search_failed": users.search_errors + not_fresh,
             },
         )
 
@@ -131,11 +131,13 @@ class Trial:
         self._users.search_at_random(chance, collection, team, chance.choice([*USERS, STRANGER]))
         time.sleep(0.02)
 
-    def _search_everywhere(self) -> None:
+    def _search_everywhere(self) -> Iterator[str]:
+        """Or an engine could keep every promise by refusing, or by never saying `fresh`."""
         for collection in TABLES:
             for team in range(self._app.teams):
-                self._users.search(collection, team, None, "vector")
-                self._users.search(collection, team, STRANGER)
+                for user, mode in ((None, "vector"), (STRANGER, "keyword")):
+                    if not self._users.search(collection, team, user, mode):
+                        yield f"No fresh answer for {collection} of team {team} at the end"
 
     def _tick(self, session: Session) -> None:
         tick(self._rig, session)

@@ -4,7 +4,6 @@ import itertools
 import json
 import random
 import time
-from collections import Counter
 
 import httpx
 import psycopg
@@ -28,11 +27,13 @@ class Session:
     def __init__(self, url: str) -> None:
         self._url = url
         self._connection: Connection | None = None
+        self.opened_at = 0.0
 
     def connection(self) -> Connection:
         deadline = time.monotonic() + _RECOVERY_SECONDS
         while self._connection is None or self._connection.closed:
             try:
+                self.opened_at = time.monotonic()
                 self._connection = connect(self._url)
             except UnavailableError:
                 if time.monotonic() > deadline:
@@ -53,7 +54,7 @@ class Users:
         self.searches: list[Search] = []
         self.write_errors: list[str] = []
         self.search_errors: list[str] = []
-        self.counts = Counter[str]()
+        self.unavailable = 0
 
     def write(
         self, session: Session, write: Write, *, pause: float = 0, undo: bool = False
@@ -70,8 +71,8 @@ class Users:
                 time.sleep(pause)
                 sent = time.monotonic()
         except psycopg.Error as error:
-            # With no error code, the server has gone. Its history says whether this committed.
-            if error.sqlstate is None:
+            # Only a crash that was injected is an excuse. The history says whether this committed.
+            if error.sqlstate is None and session.opened_at < self._rig.recovered_at:
                 connection.close()
                 session.connection()
             else:
@@ -82,7 +83,8 @@ class Users:
 
     def search(
         self, collection: str, team: int, user: str | None, mode: str = "keyword", wait_ms: int = 0
-    ) -> None:
+    ) -> bool:
+        """Whether it was answered, and the answer said `fresh`."""
         keys = self._rig.keys
         token = keys.user_token(user) if user else keys.service_key
         body = {"query": COMMON_WORD, "mode": mode, "limit": _PAGE, "waitMs": wait_ms}
@@ -97,17 +99,19 @@ class Users:
             )
         except httpx.TransportError as error:
             self.search_errors.append(repr(error))
-            return
+            return False
         span = Span(started, time.monotonic())
         if response.status_code == 200:
             hits, fresh = response.json()["hits"], response.json()["freshness"]["fresh"]
             self.searches.append(
                 Search(TABLES[collection], team, user, span, hits, fresh, len(hits) == _PAGE)
             )
-        elif response.status_code == 503:
-            self.counts["unavailable"] += 1
+            return bool(fresh)
+        if response.status_code == 503:
+            self.unavailable += 1
         else:
             self.search_errors.append(f"{response.status_code} {response.text}")
+        return False
 
     def search_at_random(
         self, chance: random.Random, collection: str, team: int, user: str

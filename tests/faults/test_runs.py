@@ -53,3 +53,14 @@ def test_without_the_visibility_check_a_leak_is_caught(rig):
         report = Trial(rig, seed=3, teams=1).run(0, [])
     assert report.violations["forbidden_text"]
     assert not report.violations["index_differs"]
+
+
+def test_a_false_fresh_and_a_wrong_index_are_caught(rig):
+    noise = "array_fill(100 * random(), array[p_model.dimensions])::vector"
+    with (
+        altered(rig, "groundwell.freshness", r"'fresh', ", "'fresh', true or "),
+        altered(rig, "groundwell.unit_vector", r"l2_normalize\(", f"l2_normalize({noise} + "),
+    ):
+        report = Trial(rig, seed=4, teams=1).run(0, ["commit overtaken by an edit"] * 2)
+    assert report.violations["falsely_fresh"]
+    assert report.violations["index_differs"]
