@@ -6,7 +6,7 @@ import pytest
 
 from groundwell.models.registry import embedder_for
 from tests.support.api import wait_for
-from tests.support.providers import bag_of_words
+from tests.support.providers import Reply, bag_of_words
 
 
 def sections(count):
@@ -80,6 +80,14 @@ def test_through_a_long_outage_keywords_answer_and_afterwards_it_completes(memos
 
     provider.recover()
     wait_for(lambda: let_time_pass(memos) or memos.status()["freshness"]["fresh"])
+
+
+def test_garbled_replies_are_a_passing_fault(memos, provider):
+    provider.fail(Reply(body=b"<html>Back soon</html>", headers={"Content-Type": "text/html"}))
+    memos.add("A lighthouse.")
+    assert "format" in degraded(memos)
+    provider.recover()
+    assert memos.status(wait=20_000)["freshness"]["fresh"]
 
 
 @pytest.mark.parametrize(

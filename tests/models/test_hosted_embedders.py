@@ -118,9 +118,10 @@ def test_a_width_that_the_model_lacks_is_not_blamed_on_the_text(provider):
         ([[0, 0]], InputRejectedError),
         ([[1, math.nan]], InputRejectedError),
         ([[1, math.inf]], InputRejectedError),
-        ([[1, "x"]], ProviderMisconfiguredError),
-        ([[1, 0], [0, 1]], ProviderMisconfiguredError),
-        ([], ProviderMisconfiguredError),
+        ([[1, "x"]], ProviderUnavailableError),
+        ([[1, 0], [0, 1]], ProviderUnavailableError),
+        ([[]], ProviderUnavailableError),
+        ([], ProviderUnavailableError),
     ],
 )
 def test_unusable_vectors_are_never_returned(provider, vectors, kind):
@@ -135,7 +136,7 @@ def test_unusable_vectors_are_never_returned(provider, vectors, kind):
 
 def test_a_web_page_in_place_of_the_api_points_at_the_url(provider):
     provider.fail(Reply(body=b"<html>Welcome</html>", headers={"Content-Type": "text/html"}))
-    with pytest.raises(ProviderMisconfiguredError, match="BASE_URL"):
+    with pytest.raises(ProviderUnavailableError, match="BASE_URL"):
         embedder(provider).embed_documents(["text"])
 
 

@@ -1,4 +1,4 @@
-"""The interface to an embedding model, and the three ways in which a provider fails."""
+"""The interface to an embedding model, and the ways in which a provider fails."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -17,7 +17,7 @@ class ProviderError(GroundwellError):
 
 
 class ProviderUnavailableError(ProviderError):
-    """An outage or a timeout: the same request may work later."""
+    """An outage, a timeout or a garbled reply: the same request may work later."""
 
     status = 503
     code = "provider_unavailable"

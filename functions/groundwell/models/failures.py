@@ -82,9 +82,10 @@ class Provider:
         )
 
     def malformed(self) -> ProviderError:
-        return ProviderMisconfiguredError(
+        """A proxy's error page looks just like a wrong address, and it passes."""
+        return ProviderUnavailableError(
             f"The reply from {self.name} is not in the API's format.",
-            f"Check that {self.url_setting} is the API's address.",
+            f"If it persists, check that {self.url_setting} is the API's address.",
         )
 
     def refusal(self, model: str, status: int, message: str, wait: float | None) -> ProviderError:

@@ -7,12 +7,7 @@ from collections.abc import Sequence
 
 from groundwell.api.base import Collection
 from groundwell.models.batching import RequestLimits, plan_requests, split_to_window
-from groundwell.models.embedder import (
-    ProviderMisconfiguredError,
-    ProviderRateLimitedError,
-    ProviderUnavailableError,
-    Vector,
-)
+from groundwell.models.embedder import ProviderRateLimitedError, ProviderUnavailableError, Vector
 from groundwell.models.spec import ModelSpec
 from groundwell.models.vectors import combine
 from groundwell.settings import Settings
@@ -67,10 +62,11 @@ class HostedEmbedder(ABC):
         vectors: list[Vector] = []
         for run in plan_requests([[piece] for piece in inputs], self._limits):
             returned = self._request(inputs[run.start : run.stop], query_of, timeout)
-            if len(returned) != len(run):
-                raise ProviderMisconfiguredError(
-                    f"{self._model.name} returned {len(returned)} vectors for {len(run)} texts.",
-                    "Check that it is an embedding model and that its server takes batches.",
+            if len(returned) != len(run) or not all(returned):
+                count = sum(map(bool, returned))
+                raise ProviderUnavailableError(
+                    f"{self._model.name} returned {count} vectors for {len(run)} texts.",
+                    "If it persists, check that it is an embedding model.",
                 )
             vectors += returned
         remaining = iter(vectors)
