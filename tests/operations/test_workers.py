@@ -1,10 +1,12 @@
 """A backlog brings more workers, with no sweep to help."""
 
 import itertools
+import threading
 import time
 from collections import Counter
 from uuid import uuid4
 
+from groundwell.models.local import LocalEmbedder
 from tests.support.api import wait_for
 from tests.support.memos import TABLE, WATCH
 
@@ -46,6 +48,29 @@ def test_four_workers_drain_a_backlog_three_times_as_fast_and_embed_nothing_twic
     four, one = seconds_with(4, delay), seconds_with(1, delay)
     print(f"A request takes {delay} s. One worker: {one:.1f} s. Four: {four:.1f} s.")
     assert one >= 3 * four
+
+
+def test_a_local_model_has_its_next_batch_before_it_finishes_one(memos, monkeypatch):
+    turns, side_by_side = itertools.count(), threading.Barrier(2, timeout=20)
+
+    def embed_documents(self, texts):
+        # The first batch shows the backlog. The next two pass only if they overlap.
+        if next(turns) in (1, 2):
+            side_by_side.wait()
+        return [[1.0, 0.0]] * len(texts)
+
+    monkeypatch.setattr(LocalEmbedder, "embed_documents", embed_documents)
+    monkeypatch.setattr(LocalEmbedder, "lease_size", 4)
+    api = memos.api
+    api.database.execute("delete from groundwell.recipes")
+    api.database.execute(IMPORT, [1, 20])
+    api.wait_until_idle()
+    api.stop_functions()
+    api.resume_functions(sweep=False)
+    api.set_model("local:/models/example@2", "knowledge")
+    api.wait_until_idle()
+    assert not side_by_side.broken
+    assert memos.count("vectors") == 20
 
 
 def test_wake_ups_grow_with_the_backlog_up_to_the_cap(database):

@@ -23,6 +23,9 @@ _LONGEST_REQUESTED_REST_SECONDS = 3600.0
 # A provider that fails now and then must not pass for one that cannot take a certain text, so a
 # server error counts against a text only when it comes back this many more times.
 _DOUBTS = 2
+# They share the model's threads: one worker's texts keep every core busy while the other stores
+# its vectors and claims more.
+_LOCAL_WORKERS = 2
 
 
 class TextEmbedder:
@@ -39,8 +42,8 @@ class TextEmbedder:
             embedder = embedder_for(model.spec, self._settings)
         except GroundwellError as error:
             return self._rest(model.spec, error)
-        # A local model already uses every core, so a second worker would gain nothing.
-        max_workers = 1 if model.spec.startswith("local:") else None
+        is_local = model.spec.startswith("local:")
+        max_workers = _LOCAL_WORKERS if is_local else None
         texts = self._queue.claim(model.spec, embedder.lease_size, max_workers)
         try:
             for batch in embedder.batches([text.text for text in texts]):
@@ -53,7 +56,9 @@ class TextEmbedder:
         except Exception:
             self._queue.release()
             raise
-        return Step(worked=bool(texts))
+        return Step(
+            worked=bool(texts), wants_partner=is_local and len(texts) == embedder.lease_size
+        )
 
     def _embed(
         self,

@@ -32,6 +32,7 @@ class Worker:
         )
         self._topics = TopicEmbedder(rpc, collection, settings)
         self._texts = TextEmbedder(TextQueue(rpc, collection), settings, self._counts)
+        self._has_called_partner = False
 
     def requeue(self, scope: str, source_key: str) -> None:
         if not self._queue.requeue(scope, source_key):
@@ -64,6 +65,9 @@ class Worker:
         if documents.worked or documents_only:
             return [documents]
         texts = self._texts.step(self._deadline)
+        if texts.wants_partner and not self._has_called_partner:
+            self._has_called_partner = True
+            self._queue.wake_another_worker()
         if not texts.worked:
             self._topics.embed_once(self._deadline)
         return [documents, texts]
