@@ -11,8 +11,8 @@ from groundwell.connection import Connection
 from groundwell.errors import InvalidRequestError, NotFoundError
 from groundwell.mirror.absence import why_left_out
 from groundwell.mirror.database import Database, open_database
-from groundwell.mirror.files import storable
-from groundwell.mirror.scopes import NOUNS, Scope, Scopes
+from groundwell.mirror.files import path_below, storable
+from groundwell.mirror.scopes import NOUNS, Scope, Scopes, pick
 from groundwell.mirror.waiting import read_status
 
 BOTH: tuple[Collection, ...] = ("code", "knowledge")
@@ -62,12 +62,7 @@ class Session:
     def stored_path(self, scope: Scope, typed: str) -> str:
         """A path as a shell completes it, in any part of the mirrored folder, or else as typed."""
         folder = self.folder_of(scope)
-        given = Path(typed)
-        if folder is not None and os.path.lexists(given):
-            location = given.parent.resolve() / given.name
-            if location.is_relative_to(folder):
-                return storable(str(location.relative_to(folder)))
-        return storable(typed)
+        return (folder and os.path.lexists(typed) and path_below(folder, typed)) or storable(typed)
 
     def why_left_out(self, scope: Scope, path: str) -> str | None:
         """Only this side knows why a file on disk never became a row."""
@@ -89,10 +84,12 @@ class Session:
         with self.scopes() as scopes:
             if found := scopes.find(collection, name_or_id):
                 return found
+            # The key of a watched table is tried before the list, which may take a scan.
+            if name_or_id.strip() and read_status(self.client, by_key).total:
+                return by_key
             choices = scopes.all(collection)
-        # A watched table of the user's own has keys that are in neither of the apps' tables.
-        if name_or_id.strip() and read_status(self.client, by_key).total:
-            return by_key
+        if found := pick(choices, name_or_id):
+            return found
         raise NotFoundError(
             f"There is no {NOUNS[collection]} {name_or_id!r}.",
             _choose_from(choices) or _HOW_TO_MAKE[collection],

@@ -75,7 +75,7 @@ def test_the_demo_runs_from_files_to_context_with_the_local_model(shell, folder)
     assert "Project tiny: 2 files indexed" in shown
     assert "[1] config.py:" in shown
     assert "fictional" in shown
-    assert results["consoleUrl"] in shown
+    assert f"{results['consoleUrl']}\nKeep this link secret" in shown
     assert results["model"].startswith("local:")
     assert results["context"]["currentRoadmap"]
     assert results["context"]["relevantContext"]
@@ -102,6 +102,20 @@ def test_with_no_folder_mcp_serves_the_editors_repository(shell, tmp_path, monke
     workspace = Workspace(Settings(home=shell.settings["home"]), Target())
 
     assert workspace.context(code=True, contract=None).scope == shell.json("index")["projectId"]
+
+
+def test_remove_asks_first_and_leaves_the_files(shell, folder):
+    shell.run(f"demo {folder}")
+    [contract] = shell.json("status")["contracts"]
+    assert "--yes" in shell.error("remove -p tiny")["hint"]
+
+    shell.run("remove -p tiny --yes")
+    shell.run(f"remove -c {contract['id']} --yes")
+
+    status = shell.json("status")
+    assert status["contracts"] == []
+    assert "tiny" not in [project["name"] for project in status["projects"]]
+    assert shell.json(f"index {folder} --no-wait")["added"] == 2
 
 
 def test_status_does_not_start_a_stack_that_is_down(shell):

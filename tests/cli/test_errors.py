@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tests.support.commands import Shell
+from tests.support.folders import write_files
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,8 @@ from tests.support.commands import Shell
         ("ingest /no/such/file.md -c x", "/no/such/file.md"),
         ("token --user me", "UUID"),
         ("up", "hosted"),
+        ("remove", "nothing"),
+        ("remove -p shop --yes", "hosted"),
         ("demo", "hosted"),
     ],
 )
@@ -34,6 +37,27 @@ def test_a_mistake_is_named_in_words_or_in_json(shell, shop, line, cause):
     assert outcome.err.startswith("Error: ")
     assert cause in outcome.err
     assert cause in shell.error(line)["message"]
+
+
+def test_a_query_without_quotes_is_told_to_use_them(shell):
+    assert "quotes" in shell.error("search how is it signed")["hint"]
+    assert shell.run("search -h") == shell.run("search --help")
+
+
+def test_a_misspelt_setting_is_pointed_out(shell):
+    outcome = shell.with_settings(gemini_key="fake", debug=1).attempt("context --list")
+
+    assert outcome.err == (
+        "Note: GROUNDWELL_GEMINI_KEY is not a setting. Did you mean GROUNDWELL_GEMINI_API_KEY?\n"
+    )
+
+
+def test_a_stack_folder_of_the_users_own_is_neither_used_nor_erased(tmp_path):
+    write_files(tmp_path, {"stack/main.tf": "mine", "stack/logs/old.log": "mine"})
+
+    for line in ("up", "down --erase"):
+        assert "not Groundwell's" in Shell(home=tmp_path).error(line)["message"]
+    assert len(list(tmp_path.rglob("*"))) == 4
 
 
 def test_a_hosted_project_names_the_setting_that_it_lacks(shell, shop):

@@ -48,19 +48,32 @@ def test_the_current_folders_project_is_the_default(shell, shop, tmp_path, monke
         assert "'other'" in hint
 
 
-def test_the_only_scope_is_the_default_and_a_watched_tables_key_is_accepted(api, tmp_path):
+def test_a_watched_tables_scope_is_chosen_by_default_by_name_or_by_key(api, tmp_path):
     shell = hosted_shell(api)
-    assert "groundwell index" in shell.error("search walrus")["hint"]
-    shell.run(f"ingest {write_files(tmp_path, {'a.md': 'A walrus.'})} --contract Only")
+    assert "groundwell index" in shell.error("search otter")["hint"]
     api.database.execute(
-        """create table notes (id bigint primary key, client int, body text);
-        grant select on notes to service_role;
+        """create table clients (id int primary key, name text);
+        create table notes (id bigint primary key, client int references clients, body text);
+        insert into clients values (42, 'Zoo');
         insert into notes values (1, 42, 'An otter.');
         select groundwell.watch('public.notes', 'knowledge', 'client', 'body')"""
     )
+    assert "checks the grants" in shell.run("search otter -c 42")
 
-    assert shell.json("search walrus")["hits"][0]["path"] == "a.md"
-    assert shell.json("search otter -c 42 --wait-ms 20000")["hits"][0]["text"] == "An otter."
+    api.database.execute("grant select on notes to service_role")
+    for choice in ("", "-c Zoo", "-c 42"):
+        assert shell.json(f"search otter {choice} --wait-ms 20000")["hits"][0]["sourceId"] == "1"
+
+    shell.run(f"ingest {write_files(tmp_path, {'a.md': 'A walrus.'})} --contract Aquarium")
+    assert "'Aquarium', 'Zoo'" in shell.error("search otter")["hint"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["architecture", "summary a.py", "source a.py", "references a", "why a shop/router.py"],
+)
+def test_every_look_up_passes_its_wait_on(shell, shop, line):
+    assert "MAX_WAIT_MS" in shell.error(f"{line} -p shop --wait-ms 999999")["message"]
 
 
 def test_a_users_token_reads_as_that_user(shell, shared_api, shop):

@@ -179,7 +179,7 @@ def test_a_recipe_takes_parameters_and_shows_where_the_budget_went(page, visit, 
     page.get_by_label("platform").fill("LinkedIn")
     page.get_by_label("Budget in tokens").fill("2000")
     submit(page, "campaignInput", "{oops")
-    expect(page.get_by_role("alert")).to_contain_text("campaignInput is not valid jsonb.")
+    expect(page.get_by_role("alert")).to_contain_text("campaignInput is not valid JSON.")
     submit(page, "campaignInput", '{"offer": "checklist", "variants": 3}')
 
     manifest = context(world.api, "ad-copy", budget=2000)["manifest"]
@@ -191,6 +191,29 @@ def test_a_recipe_takes_parameters_and_shows_where_the_budget_went(page, visit, 
     expect(page.get_by_role("row").nth(1)).to_contain_text(manifest["dropped"][0]["reason"])
     page.locator(".passage .place").first.click()
     expect(page.locator(".cited").first).to_be_visible()
+
+
+def test_a_recipes_large_key_is_not_rounded(page, visit, world):
+    world.database.execute(
+        """create function echo(p_scope uuid, p_key bigint) returns jsonb
+        language sql stable return jsonb_build_object('key', p_key::text);
+        select groundwell.define_recipe('z-echo', records => 'public.echo')"""
+    )
+    visit(SAMPLE, "Recipes")
+    page.get_by_role("combobox", name="Recipe").select_option("z-echo")
+    page.get_by_placeholder("bigint").fill(str(2**53 + 1))
+    page.get_by_role("button", name="Assemble").click()
+
+    expect(page.locator("details pre")).to_contain_text(str(2**53 + 1))
+
+
+def test_a_markdown_table_keeps_its_cells(page):
+    draw = "async (text) => (await import('./markdown.js')).markdown(text).innerHTML"
+
+    assert page.evaluate(draw, "| a | b |\n| --- | --- |\n| `c` | d \\| e |") == (
+        '<div class="table"><table><thead><tr><th>a</th><th>b</th></tr></thead>'
+        "<tbody><tr><td><code>c</code></td><td>d | e</td></tr></tbody></table></div>"
+    )
 
 
 def test_html_in_names_files_and_answers_stays_text(page, visit, world, openai):

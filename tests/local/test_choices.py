@@ -55,6 +55,22 @@ def test_a_setting_that_was_followed_before_does_not_undo_a_switch(database):
     assert models_in(database) == [None, None]
 
 
+def test_a_setting_that_starts_a_switch_says_so(api, openai):
+    api.configure(**openai.settings)
+    api.set_model(openai.spec)
+    api.database.execute(
+        """insert into projects (name) values ('shop');
+        insert into project_files (project_id, path, content) select id, 'a', 'b' from projects"""
+    )
+    api.wait_until_idle()
+    events = []
+    set_models(api.database.url, {"code": GEMINI, "knowledge": GEMINI}, Choices(), events.append)
+
+    [told] = events
+    assert told.warning
+    assert told.message.startswith(f"{openai.spec} serves code until {GEMINI}")
+
+
 def test_a_port_is_kept_unless_it_is_taken():
     free = free_port()
     with socket.create_server(("127.0.0.1", 0)) as squatter:

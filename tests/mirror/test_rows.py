@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from groundwell.errors import InvalidRequestError, NotFoundError
+from groundwell.errors import ConflictError, InvalidRequestError, NotFoundError
 from groundwell.mirror import project
 from groundwell.mirror.project import ProjectMirror
 from groundwell.mirror.scopes import Scopes
@@ -158,6 +158,22 @@ def test_a_named_project_follows_its_folder_when_it_moves(scopes, tmp_path):
     assert scopes.project_for(tmp_path / "new", named.id) == named
     assert scopes.project_for(tmp_path / "new") == named
     assert scopes.folder_of(named) == tmp_path / "new"
+
+
+def test_files_that_an_app_wrote_to_a_shared_database_are_replaced_only_on_request(
+    database, tmp_path
+):
+    laptop, desktop = (Scopes(database.connection, name) for name in ("laptop", "desktop"))
+    theirs = laptop.find_or_create("code", "theirs")
+    database.execute(
+        "insert into project_files (project_id, path, content) values (%s, 'a', 'a')", [theirs.id]
+    )
+
+    with pytest.raises(ConflictError, match="overwrite or delete"):
+        laptop.project_for(tmp_path, "theirs")
+    assert laptop.folder_of(theirs) is None
+    assert laptop.project_for(tmp_path, "theirs", replace=True) == theirs
+    assert desktop.project_for(tmp_path, "theirs") == theirs
 
 
 def test_a_name_that_two_projects_share_is_not_guessed(database, scopes):

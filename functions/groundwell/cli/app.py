@@ -1,5 +1,6 @@
 """The `groundwell` command: its list of commands, and how a failure is shown."""
 
+import difflib
 import io
 import os
 import sys
@@ -25,11 +26,17 @@ from groundwell.cli import (
 )
 from groundwell.errors import GroundwellError, InvalidRequestError
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 app.command()(demo.demo)
 app.command()(indexing.index)
 app.command()(indexing.ingest)
+app.command()(indexing.remove)
 app.command()(search.search)
 app.command()(ask.ask)
 app.command()(context.context)
@@ -64,6 +71,18 @@ def _groundwell(
         raise typer.Exit
     if invocation.invoked_subcommand is None:
         print(invocation.get_help())
+    else:
+        _warn_of_misspelt_settings()
+
+
+def _warn_of_misspelt_settings() -> None:
+    from groundwell.settings import PREFIX, Settings
+
+    known = [name.upper() for name in Settings.model_fields]
+    given = {name.removeprefix(PREFIX) for name in os.environ if name.startswith(PREFIX)}
+    for name in sorted(given.difference(known)):
+        for meant in difflib.get_close_matches(name, known, n=1, cutoff=0.7):
+            terminal.warn(f"{PREFIX}{name} is not a setting. Did you mean {PREFIX}{meant}?")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -78,7 +97,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "groundwell")
         hint = f"See `{command} --help`."
-        terminal.show_error(InvalidRequestError(error.format_message(), hint), as_json)
+        if "extra argument" in (message := error.format_message()):
+            hint = f"Put quotes around a query or a name that has spaces. {hint}"
+        terminal.show_error(InvalidRequestError(message, hint), as_json)
         return error.exit_code
     except GroundwellError as error:
         terminal.show_error(error, as_json)

@@ -12,7 +12,10 @@ _LINES = re.compile(r"(?P<path>.+):(?P<start>\d{1,9})(?:-(?P<end>\d{1,9}))?", re
 
 
 def architecture(
-    project: options.Project = None, budget: options.Budget = None, as_json: options.Json = False
+    project: options.Project = None,
+    budget: options.Budget = None,
+    wait_ms: options.WaitMs = 0,
+    as_json: options.Json = False,
 ) -> None:
     """Print a project's blueprint.
 
@@ -24,7 +27,8 @@ def architecture(
 
     session = open_session()
     scope = session.scope(project, None, ("code",))
-    terminal.show_reply(session.send(routes.ARCHITECTURE, scope, {"budget": budget}), as_json)
+    fields = {"budget": budget, "waitMs": wait_ms}
+    terminal.show_reply(session.send(routes.ARCHITECTURE, scope, fields), as_json)
 
 
 def summary(
@@ -35,6 +39,7 @@ def summary(
     contract: options.Contract = None,
     source_id: options.SourceId = None,
     budget: options.Budget = None,
+    wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
 ) -> None:
     """Print a file's purpose, imports and outline."""
@@ -45,7 +50,8 @@ def summary(
     scope = session.scope(project, contract)
     path, lines = _split(location)
     fields = {"path": session.stored_path(scope, path), "sourceId": source_id, "budget": budget}
-    terminal.show_reply(session.send(routes.FILE_SUMMARY, scope, fields | lines), as_json)
+    fields |= {**lines, "waitMs": wait_ms}
+    terminal.show_reply(session.send(routes.FILE_SUMMARY, scope, fields), as_json)
 
 
 def source(
@@ -63,6 +69,7 @@ def source(
     contract: options.Contract = None,
     source_id: options.SourceId = None,
     budget: options.Budget = None,
+    wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
 ) -> None:
     """Print indexed text, by path and lines or by name."""
@@ -77,7 +84,7 @@ def source(
     if location is not None:
         path, lines = _split(location)
         fields |= {"path": session.stored_path(scope, path), **lines}
-    reply = session.send(routes.SOURCE, scope, fields)
+    reply = session.send(routes.SOURCE, scope, {**fields, "waitMs": wait_ms})
     if not as_json:
         cite = f"{reply.path}:{reply.start_line}-{reply.end_line} of {reply.total_lines:,} lines"
         if reply.next_line:
@@ -92,6 +99,7 @@ def references(
     glob: options.Glob = None,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="Pass over this many uses.")] = 0,
     budget: options.Budget = None,
+    wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
 ) -> None:
     """List the places that use a name."""
@@ -100,7 +108,7 @@ def references(
 
     session = open_session()
     scope = session.scope(project, None, ("code",))
-    fields = {"name": name, "path": glob, "offset": offset, "budget": budget}
+    fields = {"name": name, "path": glob, "offset": offset, "budget": budget, "waitMs": wait_ms}
     terminal.show_reply(session.send(routes.REFERENCES, scope, fields), as_json)
 
 

@@ -1,6 +1,5 @@
 """`db migrate`, `db export`, `db hnsw` and `db uninstall`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -89,7 +88,7 @@ def hnsw(
 def uninstall(
     database_url: DatabaseUrl = None,
     dry_run: DryRun = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Remove the index, triggers, functions and cron jobs. Your tables and rows stay."""
@@ -102,9 +101,7 @@ def uninstall(
             "Pass --database-url. To remove the embedded stack's data, use `down --erase`.",
         )
     if not (yes or dry_run):
-        if not sys.stdin.isatty():
-            raise InvalidRequestError("This deletes the index.", "Pass --yes to go ahead.")
-        typer.confirm("Delete Groundwell's index from this database?", abort=True, err=True)
+        terminal.confirm("Delete Groundwell's index from this database?", "This deletes the index.")
     notes = run(url, dry_run)
     if as_json:
         terminal.show_json({"notes": notes, "dryRun": dry_run})

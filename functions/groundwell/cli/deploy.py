@@ -34,9 +34,10 @@ def deploy(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Deploy the functions to Cloud Run or Lambda, connect the database to them, and run doctor.
+    """Deploy the functions to Cloud Run or Lambda.
 
-    It reads its keys and its region from the settings, and names those that are missing.
+    It then connects the database to them and runs doctor. It reads its keys and its region from
+    the settings, and names those that are missing.
     """
     from groundwell.deploy.cloud import rollout
     from groundwell.deploy.cloud.catalog import cloud_named, functions_named

@@ -22,10 +22,10 @@ def doctor(
     ] = 60,
     as_json: options.Json = False,
 ) -> None:
-    """Check the installation, from its extensions to a search, and say how to mend each fault.
+    """Check the installation, and say how to mend each fault.
 
-    It indexes one row of a table of its own, and removes both. The exit status is 1 if a check
-    fails.
+    The checks go from the extensions to a search, for which it indexes one row of a table of its
+    own and removes both. The exit status is 1 if a check fails.
     """
     findings = _examine(timeout)
     if as_json:

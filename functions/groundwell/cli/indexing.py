@@ -1,4 +1,4 @@
-"""`index`, `ingest` and `retry`."""
+"""`index`, `ingest`, `remove` and `retry`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from groundwell.cli import options, terminal
-from groundwell.errors import InvalidRequestError
+from groundwell.errors import ConfigurationError, InvalidRequestError
 from groundwell.labels import counted
 
 NoWait = Annotated[
@@ -28,6 +28,10 @@ def index(
         ),
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Go on mirroring until Ctrl-C.")] = False,
+    replace: Annotated[
+        bool,
+        typer.Option("--replace", help="Overwrite a hosted project's files that an app wrote."),
+    ] = False,
     no_wait: NoWait = False,
     as_json: options.Json = False,
 ) -> None:
@@ -44,7 +48,7 @@ def index(
         raise InvalidRequestError("--watch never ends, so it has no JSON value.", "Give one.")
     folder = readable_folder(folder)
     session = open_session(writing=True)
-    scope, mirror = mirroring.open_project(session, folder, project)
+    scope, mirror = mirroring.open_project(session, folder, project, replace=replace)
     changes = mirroring.mirror_project(session, mirror)
     mirroring.finish(session, scope, changes, wait=not no_wait, as_json=as_json)
     if watch:
@@ -92,6 +96,38 @@ def ingest(
     with session.database() as database, Bars() as bars:
         changes = mirror.sync(database, documents, bars.show_files)
     mirroring.finish(session, scope, changes, wait=not no_wait, as_json=as_json)
+
+
+def remove(
+    project: options.OnlyProject = None,
+    contract: options.OnlyContract = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Delete a project or a contract from the embedded stack.
+
+    Its rows and its index go. The files on disk stay.
+    """
+    from groundwell.cli.progress import open_session
+
+    if project is None and contract is None:
+        raise InvalidRequestError("There is nothing to remove.", "Give --project or --contract.")
+    session = open_session(writing=True)
+    if session.connection.stack is None:
+        raise ConfigurationError(
+            "A hosted project's rows belong to its app, so this does not delete them.",
+            "Delete the row of `projects` or `contracts` in SQL, and the index follows.",
+        )
+    scope = session.scope(project, contract)
+    if not yes:
+        question = f"Delete the {scope.noun} {scope.name!r} and all of its rows?"
+        terminal.confirm(question, f"This deletes the {scope.noun}'s rows.")
+    with session.scopes() as scopes:
+        scopes.remove(scope)
+    if as_json:
+        terminal.show_json({**scope.key, "name": scope.name})
+    else:
+        terminal.show(terminal.line(f"Removed the {scope.noun} {scope.name}."))
 
 
 def retry(

@@ -24,9 +24,11 @@ _PATHS_A_REASON = 3
 _MOST_REASONS = 12
 
 
-def open_project(session: Session, folder: Path, name: str | None) -> tuple[Scope, ProjectMirror]:
+def open_project(
+    session: Session, folder: Path, name: str | None, *, replace: bool = False
+) -> tuple[Scope, ProjectMirror]:
     with session.scopes() as scopes:
-        project = scopes.project_for(folder, name)
+        project = scopes.project_for(folder, name, replace=replace)
     return project, ProjectMirror(folder, project.id, session.settings)
 
 
@@ -53,7 +55,7 @@ def finish(session: Session, scope: Scope, changes: Changes, *, wait: bool, as_j
     show_reasons("Skipped", skipped_reasons(changes, status), "yellow")
     show_reasons("Failed", reasons(status, "failed"), "red")
     show_reasons("Indexed with a note", reasons(status, "indexed"), "cyan")
-    terminal.warn_unless_fresh(status.freshness)
+    terminal.warn_unless_fresh(status.freshness, failures_shown=True)
 
 
 def full_status(session: Session, scope: Scope) -> StatusReply:

@@ -1,6 +1,5 @@
 """`model switch` and `model cancel`."""
 
-import sys
 import time
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,7 +31,7 @@ def switch(
         typer.Argument(metavar="MODEL", help="local, gemini, openai, none or PROVIDER:NAME@WIDTH."),
     ],
     only: OnlyCollection = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: options.Yes = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the estimate.")] = False,
     wait: Annotated[bool, typer.Option(help="Show progress until the switch is done.")] = True,
     check: Annotated[bool, typer.Option(help="First try the model from this machine.")] = True,
@@ -125,14 +124,12 @@ def _check(session: "Session", spec: str, collection: Collection) -> None:
 
 
 def _confirm(estimates: "list[Estimate]") -> None:
-    if not sys.stdin.isatty():
-        raise InvalidRequestError(
-            "A switch replaces the present vectors, and needs your consent.",
-            "Pass --yes to go ahead, or --dry-run for the estimate alone.",
-        )
     tokens = sum(estimate.tokens for estimate in estimates)
-    question = f"Switch, and embed about {tokens:,} tokens?" if tokens else "Switch?"
-    typer.confirm(question, abort=True, err=True)
+    terminal.confirm(
+        f"Switch, and embed about {tokens:,} tokens?" if tokens else "Switch?",
+        "A switch replaces the present vectors, and needs your consent.",
+        "Pass --yes to go ahead, or --dry-run for the estimate alone.",
+    )
 
 
 def _keep_choice(session: "Session", collection: Collection) -> None:

@@ -24,6 +24,11 @@ Since = Annotated[str | None, typer.Option(metavar="DATE", help="Only from this 
 Until = Annotated[str | None, typer.Option(metavar="DATE", help="Only up to this date.")]
 Recent = Annotated[bool, typer.Option("--recent", help="Rank newer documents higher.")]
 
+_EXPLAIN_A_MISS = "`groundwell why QUERY PATH` explains why a file was missed."
+_CHECK_ACCESS = (
+    "It is empty, or this caller may not select its rows. `groundwell doctor` checks the grants."
+)
+
 
 def search(
     query: Query,
@@ -46,6 +51,7 @@ def search(
     from groundwell.api import routes
     from groundwell.cli.hits import show_hits
     from groundwell.cli.progress import open_session
+    from groundwell.mirror.waiting import read_status
 
     session = open_session()
     scope = session.scope(project, contract)
@@ -59,10 +65,8 @@ def search(
     if reply.hits:
         show_hits(reply.hits, query, most_lines=None if full else 8)
     else:
-        terminal.show(
-            terminal.line(f"No hits in {scope.noun} {scope.name}."),
-            "`groundwell why QUERY PATH` explains why a file was missed.",
-        )
+        advice = _EXPLAIN_A_MISS if read_status(session.client, scope).total else _CHECK_ACCESS
+        terminal.show(terminal.line(f"No hits in {scope.noun} {scope.name}."), advice)
     terminal.warn_unless_fresh(reply.freshness)
 
 
@@ -83,6 +87,7 @@ def why(
     since: Since = None,
     until: Until = None,
     recent: Recent = False,
+    wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
 ) -> None:
     """Explain a file's rank in a search, or its absence.
@@ -103,7 +108,7 @@ def why(
     else:
         fields = _ranking(limit, mode, language, entity, types, since, until, recent)
         fields |= {"query": query, "path": path, "pathFilter": glob, "sourceId": source_id}
-        reply = session.send(routes.WHY, scope, fields)
+        reply = session.send(routes.WHY, scope, {**fields, "waitMs": wait_ms})
     terminal.show_reply(reply, as_json)
 
 

@@ -41,7 +41,7 @@ def down(
     if as_json:
         terminal.show_json({"running": False})
     else:
-        terminal.show("The stack is stopped.")
+        terminal.show(f"The stack is stopped, and its data is {'erased' if erase else 'kept'}.")
 
 
 def status(

@@ -35,6 +35,7 @@ def addresses(info: "StackInfo") -> dict[str, object]:
 def show_addresses(info: "StackInfo") -> None:
     labelled = {"API": info.api_url, "Database": info.database_url, "Console": info.console_url}
     terminal.show(*(Text.assemble((f"{name:10}", "dim"), url) for name, url in labelled.items()))
+    terminal.show(Text("Keep the last two secret: each gives access to every row.", "dim"))
 
 
 def show_stopped(settings: Settings, as_json: bool) -> None:
@@ -90,7 +91,7 @@ def show_scope(session: Session, scope: Scope, as_json: bool) -> None:
         for document in status.documents:
             table.add_row(document.state, line(document.path), line(document.reason, "dim"))
         terminal.show("", table)
-    terminal.warn_unless_fresh(status.freshness)
+    terminal.warn_unless_fresh(status.freshness, failures_shown=True)
 
 
 def _show_collections(collections: list[dict[str, Any]]) -> None:

@@ -5,11 +5,12 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
+import typer
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from groundwell.errors import GroundwellError
+from groundwell.errors import GroundwellError, InvalidRequestError
 from groundwell.labels import counted
 
 if TYPE_CHECKING:
@@ -68,16 +69,24 @@ def warn(message: str) -> None:
     show(Text.assemble(("Note: ", "bold yellow"), safe(message)), stderr=True)
 
 
-def warn_unless_fresh(freshness: "Freshness") -> None:
+def warn_unless_fresh(freshness: "Freshness", *, failures_shown: bool = False) -> None:
+    failed = 0 if failures_shown else freshness.failed
     counts = (
         (freshness.pending, "document", "not searchable yet"),
         (freshness.unembedded, "chunk", "without a vector so far"),
-        (freshness.failed, "document", "failed; `groundwell status` says why"),
+        (failed, "document", "failed; `groundwell status --project` or `--contract` says why"),
     )
     if notes := [f"{counted(number, noun)} {state}" for number, noun, state in counts if number]:
         warn(f"{', '.join(notes)}.")
     if freshness.degraded:
         warn(f"Degraded: {freshness.degraded}")
+
+
+def confirm(question: str, consequence: str, hint: str = "Pass --yes to go ahead.") -> None:
+    """Return only if the user agrees. With nobody to ask, `consequence` is the error."""
+    if not sys.stdin.isatty():
+        raise InvalidRequestError(consequence, hint)
+    typer.confirm(safe(question), abort=True, err=True)
 
 
 def show_error(error: GroundwellError, as_json: bool) -> None:

@@ -107,6 +107,7 @@ class _Tour:
         if stack := session.connection.stack:
             self.results["consoleUrl"] = stack.console_url
             self._say(Text(), Text.assemble(("Console  ", "bold"), (stack.console_url, "cyan")))
+            self._say(Text("Keep this link secret: it gives access to every row.", "dim"))
         with session.scopes() as scopes:
             is_default = len(scopes.all("code")) == 1
             alone = len(scopes.all("knowledge")) == 1

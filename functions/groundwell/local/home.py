@@ -57,12 +57,19 @@ class Home:
 
     def create(self) -> None:
         try:
+            if self._holds_other_files():
+                raise self.unusable(f"{self.folder} holds files that are not Groundwell's")
             for folder in (self.path, self.folder, self.logs):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise self.unusable(str(error.strerror)) from error
         if self.folder.stat().st_uid != os.geteuid():
             raise self.unusable("its stack belongs to another user")
+
+    def _holds_other_files(self) -> bool:
+        """`down --erase` deletes the folder whole. Our first file in it is the start lock."""
+        names = {entry.name for entry in self.folder.glob("*")} - {self.logs.name}
+        return bool(names) and not self.start_lock.exists()
 
     def unusable(self, reason: str) -> ConfigurationError:
         return ConfigurationError(

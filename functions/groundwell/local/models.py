@@ -6,6 +6,10 @@ from groundwell.models.spec import ModelSpec
 from groundwell.settings import Settings
 
 _DEFAULT = "local"
+_SWITCHES = """
+select name, model, next_model from groundwell.collection_status
+where name = any(%s) and next_model is not null order by name
+"""
 
 
 def named_models(settings: Settings) -> dict[str, str]:
@@ -42,6 +46,9 @@ def set_models(database_url: str, named: dict[str, str], choices: Choices, repor
         for collection, spec in wanted.items():
             if spec in ready:
                 connection.execute("select groundwell.set_model(%s, %s)", [collection, spec])
+        for collection, serving, coming in connection.execute(_SWITCHES, [list(named)]):
+            switch = f"{serving} serves {collection} until {coming} has embedded everything."
+            report(Progress(f"{switch} `groundwell status` shows how that goes.", warning=True))
     choices.models = choices.models | named
     choices.awaited_models = {name: spec for name, spec in wanted.items() if spec not in ready}
 

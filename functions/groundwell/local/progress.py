@@ -12,7 +12,7 @@ class Progress:
     total: int | None = None
     """None when the step cannot be measured."""
     warning: bool = False
-    """The message should stay on the screen: the stack starts, but with something missing."""
+    """The message should stay on the screen: the stack starts, but not yet as it was asked to."""
 
 
 Report = Callable[[Progress], None]

@@ -5,12 +5,13 @@ import threading
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from groundwell.connection import Connection
 from groundwell.errors import ForbiddenError, UnavailableError
 from groundwell.local.progress import Progress
 from groundwell.mcp.target import Target
+from groundwell.mirror.files import path_below
 from groundwell.mirror.project import ProjectMirror
 from groundwell.mirror.scopes import Scope
 from groundwell.mirror.waiting import wait_for_keywords
@@ -60,10 +61,8 @@ class Workspace:
 
     def stored_path(self, path: str) -> str:
         """An editor's agent names files by their absolute paths, out of habit."""
-        folder, given = self._project and self._project.folder, PurePath(path)
-        if folder and given.is_relative_to(folder):
-            return given.relative_to(folder).as_posix()
-        return path
+        folder = self._project and self._project.folder
+        return (folder and Path(path).is_absolute() and path_below(folder, path)) or path
 
     def _context(self, code: bool, contract: str | None) -> ToolContext:
         deadline = time.monotonic() + _PATIENCE_SECONDS

@@ -62,6 +62,14 @@ def storable(name: str) -> str:
     return os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
+def path_below(folder: Path, location: str) -> str | None:
+    """A file's path in a mirrored folder, which may have been reached through a link."""
+    if "\0" in location:
+        return None
+    real = Path(os.path.realpath(Path(location).parent), Path(location).name)
+    return storable(str(real.relative_to(folder))) if real.is_relative_to(folder) else None
+
+
 def readable_folder(given: Path) -> Path:
     """The folder's real path. Raises rather than let a lost folder pass for an empty one."""
     try:

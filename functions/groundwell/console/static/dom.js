@@ -23,6 +23,19 @@ export function fill(element, ...children) {
 
 const isSet = (value) => value !== null && value !== undefined && value !== false;
 
+export function table(columns, rows) {
+  const cells = (tag, values) =>
+    h(
+      "tr",
+      values.map((value) => h(tag, value)),
+    );
+  const body = h(
+    "tbody",
+    rows.map((row) => cells("td", row)),
+  );
+  return h(".table", h("table", h("thead", cells("th", columns)), body));
+}
+
 const ICONS = {
   search: "M7 12A5 5 0 1 0 7 2a5 5 0 0 0 0 10ZM14 14l-3.4-3.4",
   chat: "M2 3h12v8H7l-3 3v-3H2Z",

@@ -1,7 +1,7 @@
 // The Markdown that models and the blueprint write, as elements. Links, images and HTML stay
 // text: an answer can be swayed by what it read, and must not send the reader anywhere.
 
-import { h } from "./dom.js";
+import { h, table } from "./dom.js";
 
 const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
 const HEADING = /^(#{1,6}) +(.*)/;
@@ -40,7 +40,9 @@ export function markdown(text, cite) {
       const goesOn = (next) => ITEM.test(next) || (/^ +\S/.test(next) && !FENCE.test(next));
       blocks.push(list([line, ...takeWhile(goesOn)], spans));
     } else if (line.startsWith("|") && TABLE_RULE.test(lines[0] ?? "")) {
-      blocks.push(table(line, takeWhile((next) => next.startsWith("|")).slice(1), spans));
+      const [, ...rows] = takeWhile((next) => next.startsWith("|"));
+      const row = (text) => cells(text).map(spans);
+      blocks.push(table(row(line), rows.map(row)));
     } else if (line.trim()) {
       const goesOn = (next) => next.trim() && ![FENCE, HEADING, ITEM].some((x) => x.test(next));
       blocks.push(h("p", spans([line, ...takeWhile(goesOn)].join("\n"))));
@@ -68,20 +70,9 @@ function list(lines, spans) {
   return open[0].element;
 }
 
-function table(head, rows, spans) {
-  const cells = (line) =>
-    line
-      .trim()
-      .replace(/^\||\|$/g, "")
-      .split(/(?<!\\)\|/);
-  const row = (tag, line) =>
-    h(
-      "tr",
-      cells(line).map((cell) => h(tag, spans(cell.trim()))),
-    );
-  const body = h(
-    "tbody",
-    rows.map((line) => row("td", line)),
-  );
-  return h(".table", h("table", h("thead", row("th", head)), body));
-}
+const cells = (line) =>
+  line
+    .trim()
+    .replace(/^\||\|$/g, "")
+    .split(/(?<!\\)\|/)
+    .map((cell) => cell.trim().replaceAll("\\|", "|"));

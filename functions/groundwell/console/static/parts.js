@@ -1,4 +1,4 @@
-// Pieces that several views share: forms, tables, bars, and the loading, empty and error states.
+// Pieces that several views share: forms, bars, and the loading, empty and error states.
 
 import { fill, h } from "./dom.js";
 import { inline } from "./markdown.js";
@@ -30,19 +30,6 @@ export function form(selector, submit, ...children) {
     submit(Object.fromEntries([...new FormData(element)].filter(([, value]) => value.trim())));
   });
   return element;
-}
-
-export function table(columns, rows) {
-  const cells = (tag, values) =>
-    h(
-      "tr",
-      values.map((value) => h(tag, value)),
-    );
-  const body = h(
-    "tbody",
-    rows.map((row) => cells("td", row)),
-  );
-  return h(".table", h("table", h("thead", cells("th", columns)), body));
 }
 
 /** Each segment is `{ label, value, tone }`; what they leave of `total` stays empty. */

@@ -1,7 +1,7 @@
 // A recipe's context, and where its budget went.
 
 import { ApiError, call } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, table } from "../dom.js";
 import {
   bar,
   copyButton,
@@ -14,7 +14,6 @@ import {
   outlet,
   select,
   staleness,
-  table,
 } from "../parts.js";
 import { passageCard } from "../passage.js";
 
@@ -92,13 +91,16 @@ function parameterField({ name, type, required, description }) {
   return field(required ? name : `${name} (optional)`, control, description);
 }
 
+/** The database casts text, and a JavaScript number would round a large key. */
 function valueOf({ name, type }, fields) {
   const text = fields[`params.${name}`];
-  if (!["jsonb", "boolean", "integer", "bigint", "numeric"].includes(type)) return text;
+  if (type !== "jsonb") return text;
   try {
     return JSON.parse(text);
   } catch {
-    throw new ApiError({ message: `${name} is not valid ${type}.`, hint: "Write it as JSON." });
+    if (!/^\s*[[{]/.test(text)) return text;
+    const hint = "Check its quotes and commas.";
+    throw new ApiError({ message: `${name} is not valid JSON.`, hint });
   }
 }
 

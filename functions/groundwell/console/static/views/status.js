@@ -1,7 +1,7 @@
 // What is indexed, what is not and why, as it changes.
 
 import { rpc } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, table } from "../dom.js";
 import { inline } from "../markdown.js";
 import {
   bar,
@@ -13,7 +13,6 @@ import {
   loading,
   notice,
   number,
-  table,
 } from "../parts.js";
 
 export function statusView({ scope, live, signal }) {

@@ -1,8 +1,8 @@
 // Why a document ranks where it does in a search, or is missing from it.
 
 import { call } from "../api.js";
-import { h } from "../dom.js";
-import { bar, outlet, table } from "../parts.js";
+import { h, table } from "../dom.js";
+import { bar, outlet } from "../parts.js";
 import { lineRange } from "../passage.js";
 
 export function explain({ path: pathFilter, ...search }, document) {
