@@ -92,7 +92,7 @@ class Session:
             return found
         raise NotFoundError(
             f"There is no {NOUNS[collection]} {name_or_id!r}.",
-            _choose_from(choices) or _HOW_TO_MAKE[collection],
+            self._choose_from([choices]) or _HOW_TO_MAKE[collection],
         )
 
     def _default(self, collections: tuple[Collection, ...]) -> Scope:
@@ -110,14 +110,16 @@ class Session:
             raise NotFoundError(f"There is no {wanted} yet.", _HOW_TO_MAKE[collections[0]])
         if len(groups[0]) == 1:
             return groups[0][0]
-        raise InvalidRequestError(
-            f"Say which {wanted} you mean.", " ".join(map(_choose_from, groups))
-        )
+        raise InvalidRequestError(f"Say which {wanted} you mean.", self._choose_from(groups))
+
+    def _choose_from(self, groups: list[list[Scope]]) -> str:
+        # They were read as the owner, and an MCP client that acts as a user may not see them all.
+        if self.settings.access_token is not None:
+            return "Give its exact name or its id."
+        return " ".join(_listed(scopes) for scopes in groups if scopes)
 
 
-def _choose_from(scopes: list[Scope]) -> str:
-    if not scopes:
-        return ""
+def _listed(scopes: list[Scope]) -> str:
     names = ", ".join(repr(scope.name) for scope in scopes[:_MOST_CHOICES])
     more = f" and {len(scopes) - _MOST_CHOICES:,} more" if len(scopes) > _MOST_CHOICES else ""
     return f"The choices for --{scopes[0].noun} are {names}{more}."

@@ -80,6 +80,7 @@ def test_a_users_token_reads_as_that_user(shell, shared_api, shop):
     stranger = shell.with_settings(access_token=shared_api.token(uuid.uuid4()))
 
     assert stranger.json("search intent -p shop")["hits"] == []
+    assert "shop" not in stranger.error("search intent -p other-name")["hint"]
     assert stranger.json(f"index {shop}")["indexed"] == 4
 
 
