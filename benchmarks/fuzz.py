@@ -9,7 +9,7 @@ import time
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -20,8 +20,7 @@ from groundwell.chunking.pieces import ChunkedDocument
 from groundwell.chunking.prose import chunk_document
 from groundwell.errors import SkippedDocumentError, UnreadableDocumentError
 from groundwell.reading.formats import Source, read_source
-from groundwell.reading.limits import Limits
-from groundwell.reading.reader import read_document
+from groundwell.reading.reader import limits_of, read_document
 from groundwell.reading.text import decode_text
 from groundwell.settings import Settings
 from tests.support.code_samples import SAMPLES
@@ -30,7 +29,7 @@ _ROOT = Path(__file__).parents[1]
 _SLOW_SECONDS = 10
 _HUNG_SECONDS = 300
 _SETTINGS = Settings()
-_LIMITS = Limits(**{limit.name: getattr(_SETTINGS, limit.name) for limit in fields(Limits)})
+_LIMITS = limits_of(_SETTINGS)
 _VALUE = re.compile(rb'"[^"<>]*"|\d+')
 _ODD_VALUES = [
     *(b'""', b'"-1"', b'"999999"', b"null", b"[]", b"{}", b"0", b"1e999", b"9" * 5000),

@@ -5,7 +5,6 @@ import time
 import zipfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields
 from io import BytesIO
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pytest
 
 from groundwell.errors import GroundwellError, SkippedDocumentError, UnreadableDocumentError
 from groundwell.reading.formats import Source, read_source
-from groundwell.reading.limits import Limits
+from groundwell.reading.reader import limits_of
 from groundwell.settings import MEGABYTE, Settings
 from tests.support.documents import make_docx, make_pdf, make_zip, read, word_paragraph
 
@@ -141,7 +140,7 @@ def test_repetitive_text_does_not_stall_the_calling_process(piece):
 
 
 def test_damaged_files_raise_only_errors_that_name_a_cause():
-    limits = Limits(**{field.name: getattr(Settings(), field.name) for field in fields(Limits)})
+    limits = limits_of(Settings())
     chance = random.Random(7)
     outcomes = set()
     for path in sorted(LIBREOFFICE.iterdir()):

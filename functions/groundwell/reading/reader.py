@@ -29,7 +29,7 @@ def read_document(content: str | bytes | JsonContent, name: str, settings: Setti
     Raises SkippedDocumentError if there is no text, and UnreadableDocumentError if the content is
     damaged, encrypted, unsupported or over a limit.
     """
-    limits = Limits(**{field.name: getattr(settings, field.name) for field in fields(Limits)})
+    limits = limits_of(settings)
     if isinstance(content, JsonContent):
         content = _as_text(content.value)
     size = len(content if isinstance(content, bytes) else content.encode(errors="replace"))
@@ -38,6 +38,10 @@ def read_document(content: str | bytes | JsonContent, name: str, settings: Setti
         raise SkippedDocumentError("The document is empty.")
     source = Source(content, name, limits)
     return read_source(source) if _is_harmless(source) else read_isolated(source)
+
+
+def limits_of(settings: Settings) -> Limits:
+    return Limits(**{field.name: getattr(settings, field.name) for field in fields(Limits)})
 
 
 def _as_text(value: object) -> str:
