@@ -155,6 +155,13 @@ def test_in_a_long_run_of_the_apps_tools_old_results_give_way(world, openai):
 ASKED = {"role": "user", "content": "Write it"}
 
 
+def test_the_longest_history_and_prompt_are_answered(world, one_chat):
+    history = [ASKED, {"role": "model", "content": "Written."}] * 100
+    reply = world.ask((f"{QUESTION} " * 20_000)[:20_000], history=history)
+    assert reply["finishReason"] == "stop"
+    assert len(reply["history"]) < 200
+
+
 @pytest.mark.parametrize(
     ("fields", "status", "says"),
     [

@@ -259,9 +259,10 @@ def test_odd_files_do_not_break_it(shared_api):
         "a\\b.py": "from ..... import c\n",
         "new\n## Fake heading.py": "X = 1\n",
         "game.lua": "print(1)\n",
+        "": "#!/usr/bin/env python\ndef unnamed(): ...\n",
     }
     text = Project(shared_api, files).ask("architecture")["text"]
-    assert "4 source files" in text
+    assert "5 source files" in text
     assert "\n## Fake" not in text
 
 

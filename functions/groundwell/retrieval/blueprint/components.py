@@ -53,7 +53,9 @@ class Components:
                     self._subfolders[folder_of(folder)].add(folder)
         self._parts: dict[str, list[str]] = {}
         depths = dict(self._split("", 0))
-        self._home = {p: next(f for f in folders_above(p) if f in depths) for p in project.code}
+        self._home = {
+            path: next((f for f in folders_above(path) if f in depths), "") for path in project.code
+        }
         self._weights = {path: project.graph.file_weight(path) for path in project.code}
         files: dict[str, list[str]] = defaultdict(list)
         for path in sorted(project.code, key=lambda path: -self._weights[path]):
