@@ -30,8 +30,9 @@ class Package:
         limits.check("max_unpacked_bytes", "The unpacked size in bytes", size)
 
     def parse(self, part: str) -> Element:
+        parser: etree.XMLParser[Element] = etree.XMLParser(**_PARSING)
         with self.archive.open(part) as stream:
-            return etree.parse(stream, etree.XMLParser(**_PARSING)).getroot()
+            return etree.parse(stream, parser).getroot()
 
     def stream(self, part: str, parent: str) -> Iterator[Element]:
         """The children of `parent`, one at a time, so that a long part is never whole in memory."""
@@ -67,12 +68,12 @@ class Package:
 
 
 def name_of(element: Element) -> str:
-    return _local_name(element.tag)
+    return _local_name(tag) if isinstance(tag := element.tag, str) else ""
 
 
 @lru_cache(maxsize=1024)
-def _local_name(tag: object) -> str:
-    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
+def _local_name(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
 
 def attribute(element: Element | None, name: str) -> str | None:
