@@ -1,7 +1,7 @@
 """The `index` command: its first run, and what later runs embed."""
 
-import ast
 import random
+import re
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -22,7 +22,8 @@ from benchmarks.speed.workshop import (
 from groundwell.models.local import usable_cores
 from groundwell.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
 
-_EDITS = 90
+_EDITS = 120
+_FIRST_NAME = re.compile(r"\b(?!(?:class|def)\b)\w+|$")
 _POLL_SECONDS = 0.25
 
 
@@ -105,43 +106,43 @@ def edits(options: Options) -> Result:
         first = len(shop.provider.texts)
         shop.product.command("index", folder)
         unchanged = len(shop.provider.texts) - first
-        counts: dict[str, list[int]] = {}
+        counts = []
         for turn in range(_EDITS):
             path = chance.choice(sorted(files))
-            kind, edited = _edit_one_line(files[path], turn, chance)
+            edited = _edit_one_line(files[path], turn, chance)
             shop.provider.texts.clear()
             shop.database.execute(
                 "update project_files set content = %s where path = %s", [edited, path]
             )
             shop.await_empty_queues()
-            counts.setdefault(kind, []).append(len(shop.provider.texts))
+            counts.append(len(shop.provider.texts))
+            # Otherwise the next edit of this file would also undo this one.
+            files[path] = edited
     return Result(
         f"{_EDITS} one-line edits in {len(files)} files of 800 to 1,200 lines ({first} texts)",
         [
-            *(Target(f"most texts, {kind}", max(n), "<=", 2) for kind, n in counts.items()),
+            Target("most texts for an edit", max(counts), "<=", 2),
             Target("texts, unchanged run", unchanged, "<=", 0),
         ],
         {
-            kind: {"edits": len(n), "meanTexts": round(statistics.mean(n), 2)}
-            for kind, n in counts.items()
+            "all edits": {
+                "meanTexts": round(statistics.mean(counts), 2),
+                "editsOverTwo": sum(count > 2 for count in counts),
+            }
         },
     )
 
 
-def _edit_one_line(text: str, turn: int, chance: random.Random) -> tuple[str, str]:
-    """The kind of edit, and the text after it."""
+def _edit_one_line(text: str, turn: int, chance: random.Random) -> str:
+    """Any line that is not blank, whatever becomes of the file's syntax."""
     lines = text.splitlines(keepends=True)
     place = chance.choice([place for place, line in enumerate(lines) if line.strip()])
     line = lines[place]
     indent = line.removesuffix(line.lstrip())
-    kind, lines[place] = (
-        ("line changed", f"{line.rstrip()}  # checked in review {turn}\n"),
-        ("line added", f"{indent}# Checked in review {turn}.\n{line}"),
-        ("line removed", ""),
-    )[turn % 3]
-    edited = "".join(lines)
-    try:
-        ast.parse(edited)
-    except SyntaxError:
-        kind = "syntax broken"
-    return kind, edited
+    lines[place] = (
+        f"{line.rstrip()}  # checked in review {turn}\n",
+        f"{indent}# Checked in review {turn}.\n{line}",
+        "",
+        _FIRST_NAME.sub(rf"\g<0>{turn}", line, count=1),
+    )[turn % 4]
+    return "".join(lines)
