@@ -6,6 +6,7 @@ import logging
 import time
 from uuid import uuid4
 
+import httpx
 import pytest
 from flask import Request
 
@@ -42,6 +43,23 @@ def test_an_unsigned_wake_up_is_refused_whoever_else_sends_it(api, function):
     wake_up = {"collection": "code", "issuedAt": int(time.time())}
     for token in (api.anon_key, api.token(uuid4()), "é".encode().hex()):
         assert api.post(function, wake_up, token).status_code == 401
+
+
+def test_a_key_counts_in_apikey_alone_as_supabase_js_sends_it(api, file):
+    def post(function, body, **headers):
+        return httpx.post(
+            f"{api.url}/functions/v1/{function}", json=body, headers=headers, trust_env=False
+        )
+
+    assert post("code-indexer", {}, apikey=api.anon_key).status_code == 401
+    assert post("code-indexer", file, apikey=api.service_key).status_code == 200
+    search = "assemble-context/search"
+    asked = {"projectId": file["projectId"], "query": "lighthouse", "waitMs": 20_000}
+    assert len(post(search, asked, apikey=api.service_key).json()["hits"]) == 1
+    # A user's token, even an empty one, is never replaced by the key beside it.
+    stranger = f"Bearer {api.token(uuid4())}"
+    assert post(search, asked, apikey=api.service_key, authorization=stranger).json()["hits"] == []
+    assert post(search, asked, apikey=api.service_key, authorization="Bearer").status_code == 401
 
 
 def test_a_wake_up_must_be_rightly_signed_recent_and_for_this_function(api, secret):

@@ -12,10 +12,10 @@ import boto3
 from apig_wsgi import make_lambda_handler
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
-from flask import Request
+from flask import Request, Response
 
 from groundwell.errors import ConfigurationError, GroundwellError, UnavailableError
-from groundwell.http.serving import Handler, json_response
+from groundwell.http.serving import Handler, serve
 from groundwell.logs import log_event, log_to_stderr
 from groundwell.settings import MEGABYTE, Settings
 
@@ -55,7 +55,7 @@ class LambdaFunction:
                 "Ask for a smaller limit or budget.",
                 code="reply_too_large",
             )
-            return _refusing(too_large)(event, context)
+            return self._refusing(too_large)(event, context)
         return reply
 
     def _current_handler(self) -> _Adapted:
@@ -68,8 +68,18 @@ class LambdaFunction:
                 log_event("settings_unreadable", logging.ERROR, reason=error.message)
                 self._refresh_at = self._clock() + _RETRY_SECONDS
                 # The keys that were read before most likely still work.
-                return self._handle or _refusing(error)
+                return self._handle or self._refusing(error)
         return self._handle
+
+    def _refusing(self, error: GroundwellError) -> _Adapted:
+        """Served like any other error: without CORS headers, a browser would hide it."""
+
+        def refuse(_: Request) -> Response:
+            raise error
+
+        name = self._environment.get("AWS_LAMBDA_FUNCTION_NAME", "lambda")
+        origins = self._environment.get("GROUNDWELL_CORS_ORIGINS", "")
+        return _adapt(serve(name, Settings(cors_origins=origins), refuse))
 
     def _read_secret(self) -> dict[str, str]:
         if not (secret_id := self._environment.get("SECRET_ARN")):
@@ -106,7 +116,3 @@ def _adapt(handler: Handler) -> _Adapted:
         return handler(Request(environ))(environ, start_response)
 
     return make_lambda_handler(application)
-
-
-def _refusing(error: GroundwellError) -> _Adapted:
-    return _adapt(lambda _: json_response(error.as_json(), error.status))

@@ -9,7 +9,7 @@ from flask import Request, Response
 from groundwell.api.base import Collection
 from groundwell.api.indexing import IndexReply, ReindexRequest, WakeUp
 from groundwell.errors import InvalidRequestError, UnauthorizedError
-from groundwell.http.requests import parse_body, read_body
+from groundwell.http.requests import parse_body, parse_request, read_body, token_of
 from groundwell.http.serving import Handler, reply_response, serve
 from groundwell.indexing.worker import Worker
 from groundwell.logs import log_event
@@ -23,7 +23,7 @@ def create_indexer(function: str, collection: Collection, settings: Settings) ->
         signature = request.headers.get("X-Groundwell-Signature")
         if signature is None:
             _check_service_key(request, settings)
-            asked = parse_body(read_body(request, settings), ReindexRequest, settings)
+            asked = parse_request(request, ReindexRequest, settings)
         else:
             _check_wake_up(read_body(request, settings), signature, collection, settings)
             asked = ReindexRequest()
@@ -47,8 +47,7 @@ def _scope(asked: ReindexRequest, collection: Collection) -> str:
 
 
 def _check_service_key(request: Request, settings: Settings) -> None:
-    given = request.headers.get("Authorization", "").partition(" ")[2]
-    if not settings.service_key or not _same(given, settings.service_key):
+    if not settings.service_key or not _same(token_of(request) or "", settings.service_key):
         raise UnauthorizedError(
             "The request has neither a signature nor the service key.",
             "Let the database wake this function, or send the service key as a Bearer token.",

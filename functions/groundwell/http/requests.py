@@ -17,18 +17,20 @@ _BEARER = re.compile(r"bearer +([!-~]+) *", re.IGNORECASE)
 _MOST_PROBLEMS_NAMED = 5
 
 
-def bearer_token(request: Request) -> str:
-    match = _BEARER.fullmatch(request.headers.get("Authorization", ""))
-    if match is None:
+def token_of(request: Request) -> str | None:
+    # With no user signed in, supabase-js sends a key of the newer kind in `apikey` alone.
+    header = request.headers.get("Authorization", f"Bearer {request.headers.get('apikey', '')}")
+    match = _BEARER.fullmatch(header)
+    return match[1] if match else None
+
+
+def caller_of(request: Request, settings: Settings) -> Caller:
+    if (token := token_of(request)) is None:
         raise UnauthorizedError(
             "The request has no Bearer token.",
             "Send `Authorization: Bearer` with a user's token or the service key.",
         )
-    return match[1]
-
-
-def caller_of(request: Request, settings: Settings) -> Caller:
-    return Caller(Rpc.as_caller(settings, bearer_token(request)), settings)
+    return Caller(Rpc.as_caller(settings, token), settings)
 
 
 def read_body(request: Request, settings: Settings) -> bytes:

@@ -65,10 +65,6 @@ def reply_response(reply: Message) -> Response:
     return Response(reply.model_dump_json(), mimetype="application/json")
 
 
-def json_response(body: object, status: int = 200) -> Response:
-    return Response(json.dumps(body), status, mimetype="application/json")
-
-
 def as_known_error(error: Exception) -> GroundwellError:
     """What to tell a caller. An unexpected error is logged, and its details stay with us."""
     if isinstance(error, GroundwellError):
@@ -90,7 +86,7 @@ def _answer(request: Request, job: Handler) -> tuple[Response, str | None]:
         return job(request), None
     except Exception as raised:
         error = as_known_error(raised)
-    response = json_response(error.as_json(), error.status)
+    response = Response(json.dumps(error.as_json()), error.status, mimetype="application/json")
     if error.status == 405:
         response.headers["Allow"] = "POST, OPTIONS"
     elif error.status == 401:

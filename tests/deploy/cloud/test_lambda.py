@@ -11,6 +11,8 @@ from groundwell.settings import MEGABYTE
 from tests.support.clouds import sealed_environment
 from tests.support.clouds.aws import reply_body, url_event
 
+ORIGIN = "https://app.example"
+
 
 class Instance:
     """A warm function that answers with its signing secret, as many times as it is asked to."""
@@ -22,7 +24,7 @@ class Instance:
         aws.store_secret(self.name, {"GROUNDWELL_SIGNING_SECRET": "first"})
         self._function = LambdaFunction(
             lambda settings: lambda request: Response(settings.signing_secret * int(request.data)),
-            {"SECRET_ARN": self.name},
+            {"SECRET_ARN": self.name, "GROUNDWELL_CORS_ORIGINS": ORIGIN},
             lambda: self.now,
         )
 
@@ -30,7 +32,9 @@ class Instance:
         self.secrets.put_secret_value(SecretId=self.name, SecretString=text)
 
     def ask(self, times=1):
-        reply = self._function(url_event("/", str(times).encode(), {}), None)
+        reply = self._function(url_event("/", str(times).encode(), {"Origin": ORIGIN}), None)
+        if reply["statusCode"] != 200:
+            assert reply["headers"]["access-control-allow-origin"] == ORIGIN
         return reply["statusCode"], reply_body(reply).decode()
 
 
