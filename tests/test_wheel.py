@@ -11,8 +11,11 @@ def test_the_wheel_carries_the_package_the_sql_and_the_entry_points(tmp_path):
     with zipfile.ZipFile(built) as wheel:
         names = set(wheel.namelist())
         [entry_points] = [wheel.read(name) for name in names if name.endswith("entry_points.txt")]
+        linked = wheel.read("groundwell/_bundled/infra/aws/common.tf")
 
-    bundled = [*root.glob("sql/**/*.sql"), *root.glob("functions/*/main.py")]
+    assert linked == (root / "infra/common.tf").read_bytes()
+    patterns = ("sql/**/*.sql", "infra/*/*.tf", "functions/*/main.py")
+    bundled = [path for pattern in patterns for path in root.glob(pattern)]
     assert len(bundled) > 4
     assert {f"groundwell/_bundled/{path.relative_to(root)}" for path in bundled} <= names
     package = [path for path in root.glob("functions/groundwell/**/*.*") if path.suffix != ".pyc"]

@@ -46,14 +46,17 @@ resource "google_project_iam_member" "builder_logs" {
   member  = google_service_account.builder.member
 }
 
-# Google copies the bundle into a bucket that it makes during the first deploy.
+# Google copies the bundle into buckets that it makes during the first deploy.
 resource "google_project_iam_member" "builder_sources" {
   project = var.project
   role    = "roles/storage.objectViewer"
   member  = google_service_account.builder.member
 
   condition {
-    title      = "Function sources only"
-    expression = "resource.name.startsWith(\"projects/_/buckets/gcf-v2-sources-\")"
+    title = "Function sources only"
+    expression = join(" || ", [
+      for prefix in ["gcf-v2-sources-", "gcf-v2-uploads-", "run-sources-"] :
+      "resource.name.startsWith(\"projects/_/buckets/${prefix}\")"
+    ])
   }
 }
