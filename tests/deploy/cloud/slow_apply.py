@@ -24,6 +24,12 @@ pytestmark = pytest.mark.timeout(3600)
 AWKWARD_KEY = 'fake-${key}-%{if}-$${x}-"\\'
 
 
+@pytest.fixture(autouse=True)
+def unchecked_keys(monkeypatch):
+    """These tests have no API to ask."""
+    monkeypatch.setattr("groundwell.deploy.cloud.preflight.check_keys", lambda _: None)
+
+
 def assert_no_key_is_on_disk(folder, *keys):
     files = [
         path for path in folder.rglob("*") if ".tfstate" in path.name or ".tfvars" in path.name
@@ -149,7 +155,12 @@ def test_the_gcp_module_applies_to_a_fake(database, tmp_path):
         assert "sb_publishable_fake" not in planned.err
         assert cloud.writes == []
 
+        # Google keeps a function whose first build failed, and the next deploy must replace it.
+        cloud.fails_builds = True
+        assert "Build failed" in shell.error("deploy gcp code-indexer")["message"]
+        cloud.fails_builds = False
         urls = shell.json("deploy gcp --skip-doctor")["urls"]
+        assert any(re.match("DELETE .*/functions/.*code-indexer", each) for each in cloud.writes)
         assert urls == {each.name: service_of(each.name)["uri"] for each in FUNCTIONS}
         assert keys_of("agent-handler") == {
             "GROUNDWELL_ANON_KEY": "sb_publishable_fake",

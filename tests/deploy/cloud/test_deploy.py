@@ -82,7 +82,6 @@ def test_every_missing_setting_is_named_at_once():
         "These are not set: GROUNDWELL_SUPABASE_URL, GROUNDWELL_DATABASE_URL, "
         "GROUNDWELL_SERVICE_KEY, GROUNDWELL_GCP_PROJECT, GROUNDWELL_GCP_REGION."
     )
-    assert "ANON_KEY holds" not in Shell().error("deploy gcp")["message"]
 
 
 @pytest.mark.parametrize(
@@ -91,8 +90,8 @@ def test_every_missing_setting_is_named_at_once():
         ("deploy azure", {}, "Use gcp or aws"),
         ("deploy aws indexer", {}, "code-indexer, knowledge-ingest"),
         ("deploy aws code-indexer --rotate-secret", {}, "Both indexers"),
-        ("deploy aws", {"anon_key": "sb_secret_x"}, "ANON_KEY holds a secret key"),
-        ("deploy aws", {"anon_key": "same", "service_key": "same"}, "ANON_KEY holds a secret key"),
+        ("deploy aws", {"supabase_url": "http://127.0.0.1/rest/v1/"}, "without /rest/v1"),
+        ("deploy aws", {"replica_url": "127.0.0.1"}, "Write GROUNDWELL_REPLICA_URL as"),
         ("deploy aws", {"worker_deadline_seconds": 800}, "lower GROUNDWELL_WORKER_DEADLINE"),
         ("deploy aws", {"agent_instructions": "é" * 2000}, "shorten GROUNDWELL_AGENT_INSTRUCTIONS"),
         ("deploy aws", {"deploy_name": "../elsewhere"}, "GROUNDWELL_DEPLOY_NAME is not valid"),
@@ -101,6 +100,38 @@ def test_every_missing_setting_is_named_at_once():
 def test_a_bad_request_is_refused_before_anything_is_reached(line, settings, expected):
     error = Shell(**settings).error(line)
     assert expected in f"{error['message']} {error['hint']}"
+
+
+@pytest.mark.parametrize(
+    "database_url",
+    [
+        "postgresql://postgres:password@db.{}.supabase.co:5432/postgres",
+        "postgresql://postgres.{}:password@pooler.invalid:5432/postgres",
+    ],
+)
+def test_the_api_and_the_database_must_be_of_one_project(database_url):
+    def message(project):
+        # With no keys, so that nothing is reached.
+        urls = {"supabase_url": f"https://{'a' * 20}.supabase.co"}
+        shell = Shell(**urls, database_url=database_url.format(project))
+        return shell.error("deploy aws")["message"]
+
+    assert f"DATABASE_URL another, {'b' * 20}." in message("b" * 20)
+    assert "another" not in message("a" * 20)
+
+
+def test_settings_that_would_fail_once_deployed_stop_the_deploy(api, deployment):
+    swapped = {"anon_key": api.service_key, "service_key": api.anon_key}
+    for settings, expected in [
+        (swapped, "ANON_KEY has the role service_role: give the publishable key."),
+        (swapped, "SERVICE_KEY has the role anon: give the secret key."),
+        ({"anon_key": "sb_publishable_other"}, "GROUNDWELL_ANON_KEY failed: Invalid API key."),
+        ({"chat_model": "openai:any"}, "chat model, openai:any, needs GROUNDWELL_OPENAI_API_KEY"),
+        ({"chat_model": "unheard-of"}, "does not name a chat model"),
+        ({"embedding_model": "local"}, "choose a hosted one in GROUNDWELL_CODE_MODEL"),
+    ]:
+        assert expected in deployment.shell.with_settings(**settings).error(DEPLOY)["message"]
+    assert deployment.calls() == []
 
 
 def test_a_deploy_connects_the_database_and_prints_a_setting_that_works(api, deployment):
@@ -130,6 +161,7 @@ def test_each_function_gets_only_its_own_keys_and_none_is_written_down(
 ):
     shell = deployment.shell.with_settings(**provider_keys, mcp_token="private", max_limit=50)
     outcome = shell.attempt(DEPLOY)
+    assert "Signed-in users can chat with gemini:" in outcome.err
     providers = {"GROUNDWELL_GEMINI_API_KEY", "GROUNDWELL_OPENAI_API_KEY"}
     indexer = {"GROUNDWELL_SERVICE_KEY", "GROUNDWELL_SIGNING_SECRET"}
     for name in ALL:
@@ -216,11 +248,23 @@ def test_wherever_a_rotation_stops_both_indexers_accept_the_databases_secret(dep
 
 
 def test_other_settings_cannot_take_over_a_deployment(deployment):
-    deployment.shell.run(DEPLOY)
-    for other in ({"supabase_url": "http://127.0.0.1/staging"}, {"gcp_region": "europe-west1"}):
-        error = deployment.shell.with_settings(**other).error(DEPLOY)
-        assert "GROUNDWELL_DEPLOY_NAME" in error["hint"]
-    assert len(deployment.calls()) == 4
+    deploy = f"{DEPLOY} agent-handler"
+    deployment.shell.run(deploy)
+    moved = deployment.shell.with_settings(gcp_region="europe-west1")
+    assert "GROUNDWELL_DEPLOY_NAME" in moved.error(deploy)["hint"]
+
+    state = deployment.state("agent-handler")
+    state["environment"]["GROUNDWELL_SUPABASE_URL"] = "https://production.invalid"
+    (deployment.folder / "agent-handler.state").write_text(json.dumps(state))
+    assert "serves https://production.invalid" in deployment.shell.error(deploy)["message"]
+    assert len(deployment.calls()) == 1
+
+
+def test_a_misspelt_region_can_be_corrected_after_the_first_deploy_fails(deployment):
+    deployment.fail_after(0)
+    deployment.shell.with_settings(gcp_region="us-east-1").error(DEPLOY)
+    deployment.shell.run(f"{DEPLOY} code-indexer")
+    assert deployment.state("code-indexer")["region"] == "us-east1"
 
 
 def test_a_function_that_the_urls_leave_out_is_named(api):

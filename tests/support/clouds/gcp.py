@@ -38,6 +38,7 @@ class FakeGcp:
         self.resources = {f"projects/{PROJECT}": {"name": PROJECT, "projectNumber": "1"}}
         self.policies = {}
         self.writes = []
+        self.fails_builds = False
         self._server = WebServer(Request.application(self._answer), threads=12)
         url = self._server.url
         self.environment = {
@@ -76,7 +77,10 @@ class FakeGcp:
             found = self._existing(name, request)
         if found is None:
             return Response('{"error": {"code": 404}}', 404, mimetype="application/json")
-        if api in _LONG_RUNNING and request.method != "GET" and "Iam" not in verb:
+        if self.fails_builds and request.method == "POST" and name.endswith("/functions"):
+            failure = {"code": 3, "message": "Build failed"}
+            found = {"name": "operations/1", "done": True, "error": failure}
+        elif api in _LONG_RUNNING and request.method != "GET" and "Iam" not in verb:
             found = {"name": "operations/1", "done": True, "response": found}
         return Response(json.dumps(found), mimetype="application/json")
 

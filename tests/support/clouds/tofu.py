@@ -19,7 +19,8 @@ elif command == "output":
     if state.exists():
         last = json.loads(state.read_text())
         served = last["environment"]["GROUNDWELL_SUPABASE_URL"]
-        outputs["url"] = {"value": f"{served}/functions/v1/{workspace}"}
+        if not last.get("failed"):
+            outputs["url"] = {"value": f"{served}/functions/v1/{workspace}"}
         outputs["target"] = {"value": f"{served} in {last['project']}/{last['region']}"}
     print(json.dumps(outputs))
 elif command in ("plan", "apply"):
@@ -30,6 +31,8 @@ elif command in ("plan", "apply"):
         print(json.dumps(inputs), file=log)
     fail_at = Path("fail-at")
     if fail_at.exists() and int(fail_at.read_text()) == len(calls.read_text().splitlines()):
+        if not state.exists():
+            state.write_text(json.dumps(inputs | {"failed": True}))
         sys.exit(f"Error: the cloud refused {inputs['secrets']}")
     if command == "apply":
         state.write_text(json.dumps(inputs))

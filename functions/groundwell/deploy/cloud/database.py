@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import LiteralString
 
+from groundwell.api.base import Collection
 from groundwell.deploy.connection import connect
 from groundwell.deploy.plan import make_plan
-from groundwell.deploy.session import SchemaSession
+from groundwell.deploy.session import changing_schema
+from groundwell.deploy.switch import Switch
 from groundwell.errors import ConflictError
 from groundwell.resources import resource_path
 
@@ -33,19 +35,17 @@ class Database:
 
     url: str = field(repr=False)
 
-    def collections(self) -> dict[str, CollectionState]:
-        """Refuses a database whose SQL is not this release's."""
-        with connect(self.url) as connection:
-            ledger = SchemaSession(connection).read_ledger()
-            if not make_plan(resource_path("sql"), (), ledger).is_empty:
+    def collections(self) -> dict[Collection, CollectionState]:
+        """Refuses a database whose SQL is not this release's, once any migration has ended."""
+        with changing_schema(self.url, dry_run=True) as session:
+            if not make_plan(resource_path("sql"), (), session.read_ledger()).is_empty:
                 raise ConflictError(
                     "The database does not have this release's SQL.",
                     "Run `groundwell db migrate` first.",
                     code="schema_mismatch",
                 )
-            return {
-                name: CollectionState(*rest) for name, *rest in connection.execute(_COLLECTIONS)
-            }
+            rows = session.connection.execute(_COLLECTIONS)
+            return {name: CollectionState(*rest) for name, *rest in rows}
 
     def signing_secret(self) -> str | None:
         with connect(self.url) as connection:
@@ -57,8 +57,9 @@ class Database:
     def set_worker_url(self, collection: str, url: str) -> None:
         self._execute("select groundwell.set_worker_url(%s, %s)", collection, url)
 
-    def set_model(self, collection: str, spec: str) -> None:
-        self._execute("select groundwell.set_model(%s, %s)", collection, spec)
+    def set_model(self, collection: Collection, spec: str) -> None:
+        with connect(self.url) as connection:
+            Switch(connection, collection).start(spec)
 
     def _execute(self, query: LiteralString, *parameters: str) -> None:
         with connect(self.url) as connection:

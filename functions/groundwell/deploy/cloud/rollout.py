@@ -2,11 +2,12 @@
 
 import fcntl
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from groundwell.api.base import Collection
 from groundwell.deploy.cloud import preflight
 from groundwell.deploy.cloud.bundles import build_bundles
 from groundwell.deploy.cloud.catalog import FUNCTIONS, INDEXERS, Cloud, Function, Install
@@ -14,6 +15,7 @@ from groundwell.deploy.cloud.database import Database
 from groundwell.deploy.cloud.tofu import Tofu
 from groundwell.deploy.cloud.variables import secrets_of, variables_of
 from groundwell.errors import ConfigurationError, ConflictError, InvalidRequestError
+from groundwell.models.registry import chat_model_for
 from groundwell.settings import Settings
 
 
@@ -22,7 +24,7 @@ class Outcome:
     folder: Path
     urls: dict[str, str]
     """Of every function that is deployed, whether by this run or an earlier one."""
-    models_set: dict[str, str]
+    models_set: dict[Collection, str]
     without_model: list[str]
 
     @property
@@ -52,6 +54,7 @@ def deploy(
     preflight.check_settings(cloud, functions, settings)
     database = Database(str(settings.database_url))
     collections = database.collections()
+    preflight.check_keys(settings)
     preflight.check_models(collections, settings)
     models = {
         name: spec
@@ -63,7 +66,7 @@ def deploy(
     with _deployment_folder(cloud, settings) as folder:
         tofu = Tofu.prepare(cloud, folder, install, say)
         deployed = {function: tofu.outputs(function) for function in FUNCTIONS}
-        _check_target(cloud, settings, [outputs.get("target") for outputs in deployed.values()])
+        _check_target(cloud, settings, deployed.values())
         say("Building the bundles")
         bundles = build_bundles(cloud, functions, folder / "bundles", install)
 
@@ -91,12 +94,25 @@ def deploy(
             for function in INDEXERS:
                 apply(function, coming)
 
+    _say_whether_chat_is_on(functions, settings, say)
     return Outcome(
         folder,
         {function.name: found["url"] for function, found in deployed.items() if "url" in found},
         models,
         sorted(name for name, state in collections.items() if not (state.model or name in models)),
     )
+
+
+def _say_whether_chat_is_on(
+    functions: Sequence[Function], settings: Settings, say: Callable[[str], None]
+) -> None:
+    """A key that was given for embeddings turns chat on too, at its owner's expense."""
+    if not any(function.name == "agent-handler" for function in functions):
+        return
+    if chat := chat_model_for(settings):
+        say(f"Signed-in users can chat with {chat.name}; GROUNDWELL_CHAT_MODEL=none stops that.")
+    else:
+        say("There is no chat model, so agent-handler gives passages and no answer.")
 
 
 def _signing_secret(database: Database, dry_run: bool) -> str:
@@ -113,11 +129,12 @@ def _new_secret() -> str:
     return secrets.token_urlsafe(32)
 
 
-def _check_target(cloud: Cloud, settings: Settings, earlier: Sequence[str | None]) -> None:
+def _check_target(cloud: Cloud, settings: Settings, outputs: Iterable[dict[str, str]]) -> None:
     """Staging's settings must not take over production's functions."""
     location = "/".join(getattr(settings, name) for name in cloud.location_settings)
     target = f"{settings.supabase_url} in {location}"
-    if others := set(earlier) - {None, target}:
+    # A first deploy that failed, say on a misspelt region, has a target but no function to lose.
+    if others := {each["target"] for each in outputs if "url" in each} - {target}:
         raise ConflictError(
             f"The deployment {settings.deploy_name!r} serves {others.pop()}, not {target}.",
             "Set GROUNDWELL_DEPLOY_NAME to make a second one, or remove the first.",

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Mapping
 
+from groundwell.api.base import Collection
 from groundwell.deploy.cloud.bundles import Bundle
 from groundwell.deploy.cloud.catalog import GCP, PYTHON_VERSION, Cloud, Function
 from groundwell.deploy.cloud.database import CollectionState
@@ -65,7 +66,7 @@ def variables_of(
     function: Function,
     cloud: Cloud,
     settings: Settings,
-    collections: Mapping[str, CollectionState],
+    collections: Mapping[Collection, CollectionState],
     bundle: Bundle,
     secrets: Mapping[str, str],
 ) -> dict[str, object]:
