@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from groundwell.deploy.connection import pinned
 from groundwell.deploy.export import export
 from groundwell.deploy.migrate import migrate
 from groundwell.errors import ConflictError, ForbiddenError, GroundwellError, InvalidRequestError
@@ -131,10 +132,16 @@ def test_an_unknown_app_or_a_weak_role_is_explained(blank_database, old):
         migrate(blank_database.cluster.url("authenticator", blank_database.name), root=old)
 
 
-@pytest.mark.parametrize("url", ["", "secret", "https://user:secret@example.com", "postgres:///a"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        *("", "secret", "https://user:secret@example.com", "postgres:///a"),
+        *("postgres://user:top@secret@127.0.0.1/a", "postgres://user:secret/1@127.0.0.1/a"),
+    ],
+)
 def test_a_bad_url_is_refused_without_repeating_it(url):
     with pytest.raises(GroundwellError, match="URL is not valid") as refusal:
-        migrate(url)
+        pinned(url)
     assert "secret" not in str(refusal.value)
 
 
@@ -156,6 +163,7 @@ def test_an_unfit_database_is_refused_with_the_reason(blank_database, old, damag
 def test_exports_add_up_to_what_migrate_does(installed, databases, old, new, tmp_path):
     folder = write_release(tmp_path / "supabase", {"29990101000000_theirs.sql": ""})
     files = [export(folder, ["shop"], root=old), export(folder, root=new)]
+    (folder / "29990101000009_watch_notes_with_groundwell.sql").write_text("select 1;")
     assert export(folder, root=new) is None
     assert [file.name for file in files] == [f"2999010100000{n}_groundwell.sql" for n in (1, 2)]
 

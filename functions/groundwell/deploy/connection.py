@@ -29,11 +29,12 @@ def pinned(database_url: str) -> str:
     except psycopg.ProgrammingError:
         # libpq's message would repeat the password.
         given = {}
-    if not given.get("host"):
+    # After a bare @ or / in a password, libpq takes the rest of it for the host or the database.
+    if not given.get("host") or "@" in given["host"] + given.get("dbname", ""):
         raise ConfigurationError(
             "The database URL is not valid.",
-            "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any "
-            "special characters in the password.",
+            "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE. Percent-encode any special "
+            "characters in the password, and leave out options such as pgbouncer=true.",
         )
     local = _LOOPBACK_DEFAULTS if given["host"] == "127.0.0.1" else {}
     return make_conninfo(**(_DEFAULTS | local | given))

@@ -38,13 +38,12 @@ def export(
 
 
 def _exported(folder: Path) -> list[Entry]:
-    latest = max(folder.glob(f"*{_SUFFIX}"), default=None)
-    lines = latest.read_text(encoding="utf-8").splitlines() if latest else []
-    return [
-        Entry(**json.loads(line.removeprefix(_LEDGER_LINE)))
-        for line in lines
-        if line.startswith(_LEDGER_LINE)
-    ]
+    """The latest export's ledger. A migration of the user's own may have a name like ours."""
+    for path in sorted(folder.glob(f"*{_SUFFIX}"), reverse=True):
+        lines = path.read_text(encoding="utf-8").splitlines()
+        if found := [line for line in lines if line.startswith(_LEDGER_LINE)]:
+            return [Entry(**json.loads(line.removeprefix(_LEDGER_LINE))) for line in found]
+    return []
 
 
 def _next_version(folder: Path) -> int:

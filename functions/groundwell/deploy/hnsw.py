@@ -8,7 +8,7 @@ import psycopg
 from psycopg import sql
 
 from groundwell.deploy.connection import Connection
-from groundwell.errors import ConflictError, GroundwellError, NotFoundError
+from groundwell.errors import ConfigurationError, ConflictError, GroundwellError, NotFoundError
 
 SUGGESTED_CHUNKS = 200_000
 
@@ -42,6 +42,7 @@ select set_config('maintenance_work_mem', greatest(
 from groundwell.scopes where id = %s
 """
 _LOCK = "hashtext('groundwell'), hashtext('hnsw')"
+_TRANSACTION_POOLER_PORT = 6543
 
 
 class Changes(NamedTuple):
@@ -89,6 +90,12 @@ def _drop(database: Connection, name: str) -> str:
 @contextmanager
 def _alone(database: Connection) -> Iterator[None]:
     """A build in progress looks just like an interrupted one, so only one may run."""
+    if database.info.port == _TRANSACTION_POOLER_PORT:
+        # The lock and the settings would stay behind, on a connection that the app shares.
+        raise ConfigurationError(
+            "An HNSW index cannot be changed through the transaction pooler.",
+            f"In GROUNDWELL_DATABASE_URL, change port {_TRANSACTION_POOLER_PORT} to 5432.",
+        )
     if not database.execute(f"select where pg_try_advisory_lock({_LOCK})").rowcount:
         raise ConflictError("Another HNSW index is being built.", "Try again when it is done.")
     try:

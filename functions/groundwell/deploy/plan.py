@@ -76,7 +76,7 @@ def _check_history(scripts: list[Script], ledger: list[Entry]) -> None:
     for entry in ledger:
         is_migration = entry.name.startswith("migrations/")
         is_unknown = is_migration and entry.name not in checksums
-        if is_unknown or _numbers(entry.release) > _numbers(RELEASE):
+        if is_unknown or version_numbers(entry.release) > version_numbers(RELEASE):
             raise ConflictError(
                 f"The database is newer than this Groundwell ({RELEASE}): it has "
                 f"sql/{entry.name} from release {entry.release}.",
@@ -91,5 +91,5 @@ def _check_history(scripts: list[Script], ledger: list[Entry]) -> None:
             )
 
 
-def _numbers(release: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", release)[:3]]
+def version_numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", version)[:3])

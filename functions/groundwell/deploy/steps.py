@@ -30,7 +30,7 @@ def run(script: Script) -> str:
     return f"{_SEARCH_PATH.strip()} {script.text}"
 
 
-def record(scripts: Iterable[Script]) -> str:
+def _record(scripts: Iterable[Script]) -> str:
     return "".join(
         _RECORD.format(entry.name, entry.checksum, entry.declared, entry.release).as_string()
         for entry in map(Entry.of, scripts)
@@ -45,7 +45,7 @@ def finish(plan: Plan, applied: list[Script]) -> str:
     forget = sql.SQL("delete from groundwell.applied_scripts where name <> all({}::text[]);\n")
     return (
         install_step("stamp", plan.declared)
-        + record(applied)
+        + _record(applied)
         + forget.format([script.name for script in plan.scripts]).as_string()
         + "notify pgrst, 'reload schema';\n"
     )

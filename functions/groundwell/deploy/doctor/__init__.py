@@ -13,16 +13,15 @@ from groundwell.deploy.doctor.replica import check_replica
 from groundwell.errors import GroundwellError
 from groundwell.store.replica import Replica
 
-__all__ = ["PATIENCE_SECONDS", "Finding", "examine"]
+__all__ = ["Finding", "examine"]
 
-PATIENCE_SECONDS = 60
 _AS_OWNER = "Connect as `postgres`, the owner, and mend the other failures first."
 
 
 def examine(
     database_url: str,
     client: Client | None,
-    patience: float = PATIENCE_SECONDS,
+    patience: float = 60,
     replica: Replica | None = None,
 ) -> Iterator[Finding]:
     """`client` holds the service key. No step waits longer than `patience` seconds."""

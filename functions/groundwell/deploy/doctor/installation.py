@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from groundwell.deploy.connection import Connection
 from groundwell.deploy.doctor.findings import Finding, failed, passed
-from groundwell.deploy.plan import RELEASE, make_plan
+from groundwell.deploy.plan import RELEASE, make_plan, version_numbers
 from groundwell.deploy.scripts import load_scripts
 from groundwell.deploy.session import SchemaSession
 from groundwell.resources import resource_path
@@ -45,7 +45,7 @@ def check_extensions(database: Connection) -> Iterator[Finding]:
         if not (version or has_stand_in):
             fix = "Enable it in the dashboard, under Database > Extensions."
             faults.append(failed("extensions", f"The extension {name} is missing.", fix))
-        elif version and _numbers(version) < (oldest := _OLDEST_VERSIONS.get(name, (0, 0))):
+        elif version and version_numbers(version) < (oldest := _OLDEST_VERSIONS.get(name, (0, 0))):
             message = f"{name} is at {version}, and {oldest[0]}.{oldest[1]} is needed."
             faults.append(failed("extensions", message, f"Run: alter extension {name} update;"))
         elif name in _ON_SEARCH_PATH and schema not in ("public", "extensions"):
@@ -111,7 +111,3 @@ def _audiences() -> dict[str, str]:
         for audience, names in _GRANT.findall(script.text)
         for name in re.findall(r"'([\w.]+)'", names)
     }
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", version))

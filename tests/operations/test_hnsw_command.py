@@ -1,0 +1,27 @@
+"""`groundwell db hnsw` as typed. tests/engine/test_large_scopes.py searches through the index."""
+
+import re
+
+from groundwell.deploy.doctor import scopes
+from tests.support.commands import hosted_shell
+from tests.support.providers import FakeOpenAI
+
+
+def test_the_command_that_doctor_suggests_builds_the_index(api, memos, monkeypatch):
+    def advice():
+        return [finding.fix for finding in scopes.check_large_scopes(api.database.connection)]
+
+    with FakeOpenAI() as openai:
+        api.configure(**openai.settings)
+        api.set_model("openai:text-embedding-3-small@64", "knowledge")
+        memos.add("The retainer renews in March.")
+        assert memos.texts("retainer", mode="vector")
+    monkeypatch.setattr(scopes, "SUGGESTED_CHUNKS", 0)
+    shell, command = hosted_shell(api), re.search("`groundwell (.*)`", advice()[0])[1]
+
+    with monkeypatch.context() as pooled:
+        pooled.setattr("groundwell.deploy.hnsw._TRANSACTION_POOLER_PORT", api.database.cluster.port)
+        assert "transaction pooler" in shell.error(command)["message"]
+    (name,) = shell.json(command)["built"]
+    assert advice() == [None]
+    assert shell.run(f"{command} --drop") == f"Dropped groundwell.{name}\n"
