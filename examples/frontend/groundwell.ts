@@ -33,7 +33,7 @@ export async function call<Path extends keyof paths>(
   return invoke(supabase, path.slice(1), request, signal);
 }
 
-/** The events of an answer, ending with `done`. To stop the model, abort or leave the loop. */
+/** The events of an answer, ending with `done`. To hang up, abort or leave the loop. */
 export async function* ask(
   supabase: SupabaseClient,
   request: AgentRequest,
