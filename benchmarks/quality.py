@@ -87,7 +87,7 @@ def run(
             ]
         run_file = workspace / "run.jsonl"
         run_file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        show_scores(labelled.score(run_file), as_json)
+        _show_scores(labelled.score(run_file), as_json)
 
 
 def _index(
@@ -123,7 +123,7 @@ def _search(client: Client, query: Json, fields: Json) -> Json:
     return {"id": query["id"], "results": results}
 
 
-def show_scores(scores: Json, as_json: bool) -> None:
+def _show_scores(scores: Json, as_json: bool) -> None:
     if as_json:
         print(json.dumps(scores))
         return
