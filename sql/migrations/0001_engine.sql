@@ -69,10 +69,11 @@ create table groundwell.watch_faults (
   message text not null
 );
 
+-- Several keys to a row, since a row for each would cost a bulk write half as much again.
 create table groundwell.changes (
   changed_at timestamptz not null default statement_timestamp(),
   watch_id integer not null,
-  source_key text collate "C" not null,
+  source_keys text[] collate "C" not null check (array_position(source_keys, null) is null),
   scope_key text collate "C"
 );
 

@@ -194,8 +194,8 @@ declare
   v_count bigint;
 begin
   execute format($query$
-    insert into groundwell.changes (watch_id, source_key, scope_key)
-    select $1, differing.source_key, differing.scope_key
+    insert into groundwell.changes (watch_id, source_keys, scope_key)
+    select $1, array[differing.source_key], differing.scope_key
     from (
       select coalesce(t.%1$I::text collate "C", d.source_key) as source_key,
         t.%2$I::text as scope_key

@@ -1,9 +1,21 @@
 -- The trigger appends to a log and does nothing else. It never waits and never fails a write.
 
+-- The low estimate has every reader hash the log, however long it grows.
+create or replace function groundwell.changed_rows()
+returns table (changed_at timestamptz, watch_id integer, source_key text)
+language plpgsql stable rows 100
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query select c.changed_at, c.watch_id, unnest(c.source_keys) from groundwell.changes c;
+end;
+$$;
+
 create or replace function groundwell.log_changes()
 returns trigger
 language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
+set jit = off
 as $$
 declare
   v_watch groundwell.watches;
@@ -20,9 +32,9 @@ begin
   end if;
   begin
     v_changed := case tg_op
-      when 'INSERT' then format('select %I::text, %I::text from %s n',
+      when 'INSERT' then format('select %I, %I from %s n',
         v_watch.id_column, v_watch.scope_column, v_new)
-      when 'DELETE' then format('select %I::text, %I::text from %s o',
+      when 'DELETE' then format('select %I, %I from %s o',
         v_watch.id_column, v_watch.scope_column, v_old)
       when 'TRUNCATE' then
         'select source_key, null from groundwell.documents where watch_id = $1
@@ -30,15 +42,19 @@ begin
       -- Images, not equality: json has none, and a collation may call different texts equal.
       else (
         select format(
-          'select coalesce(n.%1$I, o.%1$I)::text, coalesce(n.%2$I, o.%2$I)::text
+          'select coalesce(n.%1$I, o.%1$I), coalesce(n.%2$I, o.%2$I)
           from %3$s o full join %4$s n on n.%1$I = o.%1$I
           where record_image_ne(row(%5$s), row(%6$s))',
           v_watch.id_column, v_watch.scope_column, v_old, v_new,
           string_agg(format('o.%I', c), ', '), string_agg(format('n.%I', c), ', '))
         from unnest(groundwell.watched_columns(v_watch)) c)
       end;
+    -- Forty uuids fit in a row that is not compressed or moved out of line.
     execute format(
-      'insert into groundwell.changes (watch_id, source_key, scope_key) select $1, * from (%s) c',
+      'insert into groundwell.changes (watch_id, source_keys, scope_key)
+      select $1, array_agg(id::text), scope::text
+      from (select *, row_number() over () / 40 as batch from (%s) c (id, scope)) numbered
+      group by batch, scope',
       v_changed)
     using v_watch.id, old, new;
     get diagnostics v_count = row_count;
@@ -75,15 +91,20 @@ begin
   perform groundwell.lock_queue();
   with drained as (
     delete from groundwell.changes
-    where ctid = any(array(select ctid from groundwell.changes limit 50000))
+    where ctid = any(array(
+      select ctid from (
+        select ctid, sum(cardinality(source_keys)) over (rows unbounded preceding) as keys
+        from groundwell.changes limit 50000) counted
+      where keys <= 50000))
     returning *
   ),
   changed as (
-    select w.collection, d.watch_id, d.source_key,
+    select w.collection, d.watch_id, k.source_key,
       left(coalesce(max(d.scope_key), ''), 500) as scope_key, min(d.changed_at) as changed_at
-    from drained d join groundwell.watches w on w.id = d.watch_id
-    group by w.collection, d.watch_id, d.source_key
-    having not groundwell.is_too_long(d.source_key)
+    from drained d join groundwell.watches w on w.id = d.watch_id,
+      unnest(d.source_keys) k (source_key)
+    group by w.collection, d.watch_id, k.source_key
+    having not groundwell.is_too_long(k.source_key)
   ),
   placed as (
     -- A scope's new jobs go behind its own, or else to the front of the queue.

@@ -185,8 +185,8 @@ begin
 
   delete from groundwell.watch_faults where watch_id = v_new.id;
   if v_new is distinct from v_old then
-    insert into groundwell.changes (watch_id, source_key)
-    select watch_id, source_key from groundwell.documents where watch_id = v_new.id;
+    insert into groundwell.changes (watch_id, source_keys)
+    select watch_id, array[source_key] from groundwell.documents where watch_id = v_new.id;
   end if;
   if groundwell.reconcile_watch(v_new) > 0 or v_new is distinct from v_old then
     perform groundwell.wake(collection);

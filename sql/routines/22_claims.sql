@@ -183,8 +183,8 @@ language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  insert into groundwell.changes (watch_id, source_key, scope_key)
-  select s.watch_id, k.source_key, s.scope_key
+  insert into groundwell.changes (watch_id, source_keys, scope_key)
+  select s.watch_id, array[k.source_key], s.scope_key
   from unnest(groundwell.selections(p_collection, p_scope, false)) s,
     unnest(s.source_keys) k (source_key)
   where lower(k.source_key) = lower(p_source_key);

@@ -121,7 +121,8 @@ begin
     and ((d.watch_id, d.source_key) in (
       select s.watch_id, unnest(s.source_keys) collate "C"
       from unnest(p_selections) s where s.scope_key = v_scope)) is true
-    and (d.watch_id, d.source_key) not in (select watch_id, source_key from groundwell.changes)
+    and (d.watch_id, d.source_key) not in (
+      select watch_id, source_key from groundwell.changed_rows())
     and case
       when v_queue_is_short then (d.watch_id, d.source_key) not in (
         select watch_id, source_key from groundwell.jobs where withholds limit v_selectable)

@@ -71,7 +71,7 @@ begin
     'keywords', exists (
       select from unnest(p_access.pending) p
       where (p.watch_id, p.source_key collate "C") in (
-          select watch_id, source_key from groundwell.changes where changed_at <= v_since)
+          select watch_id, source_key from groundwell.changed_rows() where changed_at <= v_since)
         or exists (
           select from groundwell.jobs j
           where j.watch_id = p.watch_id and j.source_key = p.source_key

@@ -169,8 +169,8 @@ declare
   v_documents bigint;
   v_texts bigint;
 begin
-  insert into groundwell.changes (watch_id, source_key, scope_key)
-  select d.watch_id, d.source_key, s.scope_key
+  insert into groundwell.changes (watch_id, source_keys, scope_key)
+  select d.watch_id, array[d.source_key], s.scope_key
   from groundwell.documents d join groundwell.scopes s on s.id = d.scope_id
   where s.id = any(v_scope_ids) and d.state = 'failed';
   get diagnostics v_documents = row_count;

@@ -12,7 +12,7 @@ with entries as (
     watch_id,
     source_key,
     changed_at
-  from groundwell.changes
+  from groundwell.changed_rows()
 ),
 
 -- A row may be in the queue and in the log, and more than once there.
