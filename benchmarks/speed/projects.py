@@ -33,7 +33,8 @@ delete from groundwell.changes;
 
 insert into groundwell.documents overriding system value
 select (jsonb_populate_record(d, jsonb_build_object(
-  'id', c.id, 'source_key', c.file_id, 'scope_id', {scope}, 'title', c.n || '/' || d.title))).*
+  'id', c.id, 'source_key', c.file_id, 'scope_id', {scope}, 'title', c.n || '/' || d.title,
+  'row_version', pg_current_xact_id()::xid::text::bigint))).*
 from copied c join groundwell.documents d on d.id = c.old_id order by c.id;
 
 insert into groundwell.document_terms
@@ -50,7 +51,8 @@ select c.id, ordinal, start_line, end_line, page, seconds, speaker, heading, con
 from copied c join groundwell.chunk_texts on document_id = c.old_id order by c.id, ordinal;
 
 insert into groundwell.term_statistics
-select {scope}, term, chunks * {times}, documents * {times}
+select {scope}, bucket, terms, array(select unnest(chunks) * {times}),
+  array(select unnest(documents) * {times})
 from groundwell.term_statistics where scope_id = {source};
 """
 
@@ -163,9 +165,14 @@ def store_vectors(connection: Connection, project: str, space: Space) -> None:
                 for vector in batch.astype(">f2"):
                     copy.write_row((next(unused), header + vector.tobytes()))
             connection.execute(
-                """insert into groundwell.vectors (text_hash, scope_id, model_id, signs, embedding)
-                select text_hash, %s, model_id, extensions.binary_quantize(embedding), embedding
+                """insert into groundwell.vectors (text_hash, scope_id, model_id, embedding)
+                select text_hash, %s, model_id, embedding
                 from given, groundwell.collections where name = 'code'""",
+                [scope],
+            )
+            connection.execute(
+                """select groundwell.add_signs(%s, model_id, array(select text_hash from given))
+                from groundwell.collections where name = 'code'""",
                 [scope],
             )
     connection.execute("truncate groundwell.embedding_jobs")

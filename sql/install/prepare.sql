@@ -6,8 +6,8 @@ declare
   v_needed record;
   v_installed record;
 begin
-  if current_setting('server_version_num')::integer < 160000 then
-    raise exception 'Groundwell needs PostgreSQL 16 or later; this is %.',
+  if current_setting('server_version_num')::integer < 170000 then
+    raise exception 'Groundwell needs PostgreSQL 17 or later; this is %.',
       current_setting('server_version')
     using errcode = 'PT409', hint = 'Upgrade the project first.';
   end if;

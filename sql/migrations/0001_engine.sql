@@ -197,31 +197,54 @@ create table groundwell.chunk_texts (
   primary key (document_id, ordinal)
 );
 
-create table groundwell.entities (
-  document_id bigint not null references groundwell.documents on delete cascade,
-  ordinal integer not null,
-  scope_id integer not null,
-  line_number integer not null,
-  end_line integer not null,
-  entity_type text not null,
-  name text not null,
-  qualified_name text not null,
-  signature text not null,
-  docstring text not null,
-  keywords text[] not null,
-  used_names text[] not null,
-  details jsonb not null,
-  primary key (document_id, ordinal)
+-- noqa: disable=LT01
+create type groundwell.entity as (
+  ordinal integer,
+  line_number integer,
+  end_line integer,
+  entity_type text,
+  name text,
+  qualified_name text,
+  signature text,
+  docstring text,
+  keywords text[],
+  used_names text[],
+  details jsonb
 );
-create index entities_name on groundwell.entities (scope_id, lower(left(name, 200)));
+-- noqa: enable=LT01
 
--- A snapshot, since live counters deadlock. Terms found in one chunk alone are left out.
+-- Neighbouring definitions share most of their words, so together they compress to a third. The
+-- other columns say which batch to open.
+create table groundwell.entity_batches (
+  document_id bigint not null references groundwell.documents on delete cascade,
+  first_ordinal integer not null,
+  first_line integer not null,
+  last_line integer not null,
+  entity_types text[] not null,
+  name_keys bigint[] not null,
+  entities groundwell.entity[] not null,
+  primary key (document_id, first_ordinal)
+);
+create index entity_batches_names on groundwell.entity_batches using gin (name_keys)
+with (gin_pending_list_limit = 64);
+do $$
+begin
+  alter table groundwell.entity_batches alter column entities set compression lz4;
+exception when feature_not_supported then
+  -- The default compresses as well, but is slower to read.
+  null;
+end;
+$$;
+
+-- A snapshot, since live counters deadlock. Terms found in one chunk alone are left out. They share
+-- 256 rows, because each rebuild leaves the old rows behind until a vacuum.
 create table groundwell.term_statistics (
   scope_id integer not null references groundwell.scopes on delete cascade,
-  term integer not null,
-  chunks integer not null,
-  documents integer not null,
-  primary key (scope_id, term)
+  bucket integer not null,
+  terms integer[] not null,
+  chunks integer[] not null,
+  documents integer[] not null,
+  primary key (scope_id, bucket)
 );
 
 -- Keyed by text, so unchanged text is embedded once; and by model, so two can coexist.
@@ -229,14 +252,32 @@ create table groundwell.vectors (
   text_hash uuid not null,
   scope_id integer not null,
   model_id smallint not null,
-  signs bit varying not null,
-  embedding halfvec not null
-) with (autovacuum_vacuum_insert_scale_factor = 0.02);
+  embedding halfvec not null,
+  primary key (scope_id, model_id, text_hash)
+);
 alter table groundwell.vectors alter column embedding set storage main;
-alter table groundwell.vectors alter column signs set storage plain;
--- Carries the signs, so that the first pass over a large scope reads this index alone.
-alter table groundwell.vectors
-add constraint vectors_key primary key (scope_id, model_id, text_hash) include (signs);
+
+-- Only large scopes have a centre, the mean of their first vectors, and signs: on which side of it
+-- each vector lies, in each dimension.
+create table groundwell.centres (
+  scope_id integer not null references groundwell.scopes on delete cascade,
+  model_id smallint not null,
+  vector_count integer not null,
+  centre halfvec not null,
+  primary key (scope_id, model_id)
+);
+
+create table groundwell.signs (
+  text_hash uuid not null,
+  scope_id integer not null,
+  model_id smallint not null,
+  bits bit varying not null
+);
+alter table groundwell.signs alter column bits set storage plain;
+create index signs_scope on groundwell.signs (scope_id, model_id);
+-- A random sixty-fourth, from which a search learns how near is near.
+create index signs_sample on groundwell.signs (scope_id, model_id)
+where text_hash < '04000000-0000-0000-0000-000000000000';
 
 create table groundwell.embedding_jobs (
   scope_id integer not null,
@@ -269,6 +310,11 @@ create type groundwell.selection as (
   fault text
 );
 
+create type groundwell.source_row as (
+  watch_id integer,
+  source_key text
+);
+
 create type groundwell.pending_row as (
   watch_id integer,
   source_key text,
@@ -294,6 +340,12 @@ create type groundwell.question as (
   embedding halfvec,
   model_id smallint,
   filters jsonb
+);
+
+create type groundwell.scored_chunk as (
+  document_id bigint,
+  ordinal integer,
+  score double precision
 );
 
 -- A chunk that an arm of a code search found, with its score in each.

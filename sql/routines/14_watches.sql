@@ -196,6 +196,13 @@ begin
       quote_ident(scope_column), source
     using hint = format('create index on %s (%I);', source, scope_column);
   end if;
+  if not exists (
+    select from unnest('{anon,authenticated,service_role}'::name[]) reader
+    where has_column_privilege(reader, source, content_column, 'select'))
+  then
+    raise warning 'No API role can select from %, so no search will find its rows.', source
+    using hint = format('grant select on %s to authenticated, service_role;', source);
+  end if;
 end;
 $$;
 

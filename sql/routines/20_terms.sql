@@ -125,16 +125,19 @@ set jit = off
 as $$
 begin
   delete from groundwell.term_statistics where scope_id = p_scope_id;
-  insert into groundwell.term_statistics (scope_id, term, chunks, documents)
-  select p_scope_id, term, sum(chunks), count(*)
+  insert into groundwell.term_statistics (scope_id, bucket, terms, chunks, documents)
+  select p_scope_id, term % 256, array_agg(term), array_agg(chunks), array_agg(documents)
   from (
-    select t.term, count(*) as chunks
-    from groundwell.chunks c, groundwell.unpack(c.terms) t
-    where c.scope_id = p_scope_id
-    group by t.term, c.document_id
-  ) by_document
-  group by term having sum(chunks) > 1
-  order by term;
+    select term, sum(chunks)::integer as chunks, count(*)::integer as documents
+    from (
+      select t.term, count(*) as chunks
+      from groundwell.chunks c, groundwell.unpack(c.terms) t
+      where c.scope_id = p_scope_id
+      group by t.term, c.document_id
+    ) by_document
+    group by term having sum(chunks) > 1
+  ) by_term
+  group by 2;
 
   update groundwell.scopes set churn = 0, (counted_chunks, counted_documents) = (
     select coalesce(sum(chunk_count), 0), count(*)
@@ -143,40 +146,43 @@ begin
 end;
 $$;
 
+-- How many chunks and documents hold each term. One that the snapshot lacks counts as one of each.
+create or replace function groundwell.term_counts(p_scope_id integer, p_terms integer[])
+returns table (term integer, chunks integer, documents integer)
+language plpgsql stable rows 10
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
+set jit = off
+as $$
+begin
+  return query
+  select q.term, coalesce(t.chunks, 1), coalesce(t.documents, 1)
+  from unnest(p_terms) q (term) left join lateral (
+    select x.chunks[place] as chunks, x.documents[place] as documents
+    from groundwell.term_statistics x, array_position(x.terms, q.term) place
+    where x.scope_id = p_scope_id and x.bucket = q.term % 256 offset 0
+  ) t on true;
+end;
+$$;
+
 -- A query's terms with their inverse frequencies among chunks and among documents. Stop words
 -- count only when there is nothing else.
 create or replace function groundwell.query_terms(p_scope_id integer, p_query text)
-returns table (term integer, by_chunk float8, by_document float8)
+returns table (term integer, by_chunk float8, by_document float8, chunks_a_document float8)
 language plpgsql stable rows 10
 set search_path = public, extensions, pg_temp
 as $$
 begin
   return query
   with asked as materialized (select * from groundwell.terms(p_query))
-  select a.term,
-    ln((greatest(s.counted_chunks, 1) + 1) / (coalesce(t.chunks, 1) + 0.5::float8)),
-    ln((greatest(s.counted_documents, 1) + 1) / (coalesce(t.documents, 1) + 0.5::float8))
-  from asked a
-  join groundwell.scopes s on s.id = p_scope_id
-  left join lateral (
-    select * from groundwell.term_statistics x
-    where x.scope_id = p_scope_id and x.term = a.term limit 1
-  ) t on true
-  where not a.is_filler or (select bool_and(is_filler) from asked)
+  select t.term,
+    ln((greatest(s.counted_chunks, 1) + 1) / (t.chunks + 0.5::float8)),
+    ln((greatest(s.counted_documents, 1) + 1) / (t.documents + 0.5::float8)),
+    t.chunks::float8 / t.documents
+  from groundwell.scopes s, groundwell.term_counts(p_scope_id, array(
+    select a.term from asked a where not a.is_filler or (select bool_and(is_filler) from asked))) t
+  where s.id = p_scope_id
   order by 2 desc, 1 limit 16000;
-end;
-$$;
-
-create or replace function groundwell.query_weights(
-  p_scope_id integer, p_query text, out by_chunk sparsevec, out by_document sparsevec
-)
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  select concat('{', string_agg(t.term || ':' || t.by_chunk::real, ','), '}/1000000000'),
-    concat('{', string_agg(t.term || ':' || t.by_document::real, ','), '}/1000000000')
-  into by_chunk, by_document
-  from groundwell.query_terms(p_scope_id, p_query) t;
 end;
 $$;

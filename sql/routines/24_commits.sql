@@ -72,15 +72,7 @@ begin
   on conflict do nothing;
   get diagnostics v_added = row_count;
   update groundwell.documents set chunk_count = chunk_count + v_added where id = p_document.id;
-
-  insert into groundwell.entities
-  select p_document.id, e.ordinal, p_document.scope_id, e.line_number, e.end_line, e.entity_type,
-    e.name, e.qualified_name, e.signature, e.docstring, e.keywords, e."references", e.details
-  from jsonb_to_recordset(p_part -> 'entities') e (
-    ordinal integer, line_number integer, end_line integer, entity_type text, name text,
-    qualified_name text, signature text, docstring text, keywords text[], "references" text[],
-    details jsonb)
-  on conflict do nothing;
+  perform groundwell.add_entities(p_document, p_part -> 'entities');
 end;
 $$;
 

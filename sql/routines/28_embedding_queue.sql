@@ -165,7 +165,8 @@ as $$
 declare
   v_model groundwell.models := (select m from groundwell.models m where spec = p_model);
   v_given record;
-  v_stored integer := 0;
+  v_scope_ids integer[] := '{}';
+  v_hashes uuid[] := '{}';
 begin
   perform groundwell.lock_scopes(
     array(select (v -> 'scope_id')::integer from jsonb_array_elements(p_vectors) v));
@@ -175,12 +176,16 @@ begin
     delete from groundwell.embedding_jobs
     where scope_id = v_given.scope_id and model_id = v_model.id and text_hash = v_given.text_hash;
     continue when not found;
-    insert into groundwell.vectors (text_hash, scope_id, model_id, signs, embedding)
-    select v_given.text_hash, v_given.scope_id, v_model.id, binary_quantize(unit), unit
-    from groundwell.unit_vector(v_given.embedding::vector, v_model) unit
+    insert into groundwell.vectors (text_hash, scope_id, model_id, embedding)
+    values (v_given.text_hash, v_given.scope_id, v_model.id,
+      groundwell.unit_vector(v_given.embedding::vector, v_model))
     on conflict do nothing;
-    v_stored := v_stored + 1;
+    continue when not found;
+    v_scope_ids := v_scope_ids || v_given.scope_id;
+    v_hashes := v_hashes || v_given.text_hash;
   end loop;
+  perform groundwell.add_signs(scope_id, v_model.id, array_agg(text_hash))
+  from unnest(v_scope_ids, v_hashes) stored (scope_id, text_hash) group by scope_id;
 
   update groundwell.embedding_jobs
   set due_at = clock_timestamp() + make_interval(secs => p_lease_seconds)
@@ -192,7 +197,7 @@ begin
   select collection, p_tokens from groundwell.scopes
   where id = (p_vectors #> '{0,scope_id}')::integer
   on conflict (collection) do update set tokens = t.tokens + excluded.tokens;
-  return v_stored;
+  return cardinality(v_hashes);
 end;
 $$;
 

@@ -17,9 +17,10 @@ end;
 $$;
 
 -- Runs as the caller, so the app's grants and policies decide. It may name nothing of ours.
+-- p_among, unless null, lists the only keys to try.
 create or replace function groundwell.select_rows(
   p_watch groundwell.watches, p_columns name[], p_scope_type regtype, p_fault text,
-  p_scope text, p_with_titles boolean
+  p_scope text, p_with_titles boolean, p_among text[]
 )
 returns groundwell.selection
 language plpgsql stable security invoker
@@ -51,22 +52,31 @@ begin
     return null;
   end if;
   execute format(
-    'select $1::%1$s::text, array_agg(%2$I::text), %3$s from %4$s where %5$I = $1::%1$s',
+    'select $1::%1$s::text, array_agg(%2$I::text), %3$s from %4$s where %5$I = $1::%1$s %6$s',
     p_scope_type, p_watch.id_column,
     case when p_with_titles
       then format('array_agg(%I::text)', coalesce(p_watch.title_column, p_watch.id_column))
       else 'null::text[]' end,
-    p_watch.source, p_watch.scope_column)
+    p_watch.source, p_watch.scope_column,
+    case when p_among is not null then format('and %I = any(%L)', p_watch.id_column, p_among) end)
   into v_scope, v_keys, v_titles using p_scope;
   return (p_watch.id, case when v_keys is not null then v_scope end, v_keys, v_titles, p_fault);
-exception when insufficient_privilege then
-  -- The table's schema is closed to the caller, or a policy uses something that is.
-  return null;
+exception
+  when insufficient_privilege then
+    -- The table's schema is closed to the caller, or a policy uses something that is.
+    return null;
+  when data_exception then
+    if p_among is null then
+      raise;
+    end if;
+    -- The key column changed its type after these keys were indexed.
+    return null;
 end;
 $$;
 
 create or replace function groundwell.selections(
-  p_collection text, p_scope text, p_with_titles boolean
+  p_collection text, p_scope text, p_with_titles boolean,
+  p_among groundwell.source_row[] default null
 )
 returns groundwell.selection[]
 language sql stable security invoker
@@ -74,7 +84,16 @@ set search_path = public, extensions, pg_temp
 begin atomic
   select
     array_agg(
-      groundwell.select_rows(w.watch, w.columns, w.scope_type, w.fault, p_scope, p_with_titles)
+      groundwell.select_rows(
+        w.watch, w.columns, w.scope_type, w.fault, p_scope, p_with_titles,
+        case
+          when p_among is not null
+            then array(
+              select r.source_key from unnest(p_among) as r
+              where r.watch_id = (w.watch).id
+            )
+        end
+      )
     )
   from groundwell.watches_of(p_collection) as w;
 end;
@@ -97,6 +116,7 @@ declare
   v_access groundwell.access := row(p_collection, null, '{}', 0, '{}', '{}', null);
   v_scope text;
   v_selectable bigint;
+  v_sees_few boolean;
   v_queue_is_short boolean;
 begin
   -- '007' is scope 7 of an integer column, but a text column that holds '007' comes first.
@@ -107,7 +127,8 @@ begin
   end if;
   select sum(cardinality(source_keys)) into v_selectable
   from unnest(p_selections) where scope_key = v_scope;
-  select id into v_access.scope_id from groundwell.scopes
+  select id, v_selectable < counted_documents / 4 into v_access.scope_id, v_sees_few
+  from groundwell.scopes
   where collection = p_collection and scope_key = v_scope;
   -- A short queue is read once. In a long one, each document is looked up.
   v_queue_is_short := not exists (select from groundwell.jobs offset v_selectable);
@@ -116,12 +137,20 @@ begin
     coalesce(sum(d.chunk_count), 0),
     coalesce(array_agg(d.id) filter (where d.state <> 'indexed'), '{}')
   into v_access.document_ids, v_access.chunk_count, v_access.unindexed_ids
-  from groundwell.documents d
-  where d.scope_id = v_access.scope_id
-    and ((d.watch_id, d.source_key) in (
-      select s.watch_id, unnest(s.source_keys) collate "C"
-      from unnest(p_selections) s where s.scope_key = v_scope)) is true
-    and (d.watch_id, d.source_key) not in (
+  from (
+    select x.* from groundwell.documents x
+    where not v_sees_few and x.scope_id = v_access.scope_id
+      and ((x.watch_id, x.source_key) in (
+        select s.watch_id, unnest(s.source_keys) collate "C"
+        from unnest(p_selections) s where s.scope_key = v_scope)) is true
+    union all
+    select found.*
+    from unnest(p_selections) s, unnest(s.source_keys) k (source_key), lateral (
+      select * from groundwell.documents x
+      where x.watch_id = s.watch_id and x.source_key = k.source_key offset 0) found
+    where v_sees_few and s.scope_key = v_scope and found.scope_id = v_access.scope_id
+  ) d
+  where (d.watch_id, d.source_key) not in (
       select watch_id, source_key from groundwell.changed_rows())
     and case
       when v_queue_is_short then (d.watch_id, d.source_key) not in (
@@ -193,6 +222,17 @@ begin
 end;
 $$;
 
+create or replace function groundwell.is_reachable(p_collection text, p_scope text)
+returns boolean
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select exists(
+    select 1 from groundwell.watches_of(p_collection) as w
+    where groundwell.reaches_scope(w.watch, w.scope_type, p_scope)
+  );
+end;
+
 create or replace function groundwell.describe_collection(p_collection text)
 returns jsonb
 language plpgsql stable security definer
@@ -215,11 +255,7 @@ set search_path = public, extensions, pg_temp
 begin atomic
   select
     groundwell.describe_collection(p_collection) || jsonb_build_object(
-      'role', current_user,
-      'reachable', exists (
-        select 1 from groundwell.watches_of(p_collection) as w
-        where groundwell.reaches_scope(w.watch, w.scope_type, p_scope)
-      )
+      'role', current_user, 'reachable', groundwell.is_reachable(p_collection, p_scope)
     );
 end;
 
@@ -230,6 +266,7 @@ select groundwell.grant_to_readers(array[
   'groundwell.match_documents',
   'groundwell.access_to',
   'groundwell.reaches_scope',
+  'groundwell.is_reachable',
   'groundwell.describe_collection',
   'public.groundwell_scope'
 ]);

@@ -101,8 +101,8 @@ begin
     and (not v_filters ? 'language' or d.language = lower(v_filters ->> 'language'))
     and (not v_filters ? 'source_type' or v_filters -> 'source_type' ? d.source_type)
     and (not v_filters ? 'entity_type' or exists (
-      select from groundwell.entities e
-      where e.document_id = d.id and e.entity_type = v_filters ->> 'entity_type' offset 0));
+      select from groundwell.entity_batches b
+      where b.document_id = d.id and v_filters ->> 'entity_type' = any(b.entity_types) offset 0));
   return p_access;
 end;
 $$;

@@ -14,10 +14,7 @@ begin
     concat('{', string_agg(q.term || ':' || (q.by_chunk * s.focus)::real, ','), '}/1000000000'),
     concat('{', string_agg(q.term || ':' || (q.by_document * s.focus)::real, ','), '}/1000000000')
   into by_chunk, by_document
-  from groundwell.query_terms(p_scope_id, p_query) q, lateral (
-    select ln(1 + coalesce(max(t.chunks::float8 / t.documents), 1)) as focus
-    from groundwell.term_statistics t where t.scope_id = p_scope_id and t.term = q.term
-  ) s;
+  from groundwell.query_terms(p_scope_id, p_query) q, ln(1 + q.chunks_a_document) s (focus);
 end;
 $$;
 
@@ -90,16 +87,16 @@ begin
         when right('.' || e.qualified_name, length(t.dotted) + 1) <> '.' || t.dotted then 0.3
         when e.entity_type = 'method' then 0.9
         else 1 end as fit
-    from typed t, lateral (
-      select * from groundwell.entities x
-      where x.scope_id = p_access.scope_id and lower(left(x.name, 200)) = lower(left(t.name, 200))
-        and x.entity_type <> 'module' offset 0) e
+    from typed t, groundwell.entities_named(
+      p_access.scope_id, t.name, p_unless_common => t.strength <= 1 and t.name = t.dotted) e
+    where e.entity_type <> 'module'
     union all
     select t.dotted, t.strength, e.document_id, (e.details -> 'variables' -> t.name)::integer,
       case when t.name = t.dotted then 0.8 else 0.3 end
-    from typed t, groundwell.entities e
-    where t.strength > 1 and e.document_id = any(p_likely_ids) and e.ordinal = 0
-      and e.details -> 'variables' ? t.name
+    from typed t, lateral (
+      select * from groundwell.modules x
+      where t.strength > 1 and x.document_id = any(p_likely_ids) offset 0) e
+    where e.details -> 'variables' ? t.name
   ),
   best as (
     -- In a sentence, a name that many files define says little about any of them.

@@ -67,9 +67,10 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   return exists (
-    select from groundwell.chunk_texts x join groundwell.entities e using (document_id)
+    select from groundwell.chunk_texts x,
+      groundwell.entities_on_lines(x.document_id, x.start_line, x.end_line) e
     where x.document_id = p_document_id and x.ordinal = p_ordinal
-      and e.entity_type = p_entity_type and e.line_number between x.start_line and x.end_line);
+      and e.entity_type = p_entity_type and e.line_number >= x.start_line);
 end;
 $$;
 

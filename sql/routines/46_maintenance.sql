@@ -13,7 +13,7 @@ declare
     where s.id = p_scope_id);
   v_table text;
 begin
-  foreach v_table in array array['vectors', 'embedding_jobs'] loop
+  foreach v_table in array array['vectors', 'signs', 'embedding_jobs'] loop
     execute format(
       'delete from groundwell.%I t
       where t.scope_id = $1 and (t.model_id <> all($2) or not exists (
@@ -21,6 +21,7 @@ begin
       v_table)
     using p_scope_id, v_models;
   end loop;
+  delete from groundwell.centres where scope_id = p_scope_id and model_id <> all(v_models);
   update groundwell.scopes set prune_at = null where id = p_scope_id;
 end;
 $$;

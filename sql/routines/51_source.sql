@@ -15,8 +15,7 @@ declare
   v_parts text[] := string_to_array(p_name, '.');
   -- A name may itself hold dots, as the module of `cart.test.ts` does.
   v_names text[] := array(
-    select lower(left(array_to_string(v_parts[i:], '.'), 200))
-    from generate_subscripts(v_parts, 1) i);
+    select array_to_string(v_parts[i:], '.') from generate_subscripts(v_parts, 1) i);
 begin
   return query
   select document_id, qualified_name, min(coalesce((details -> 'firstLine')::integer, line_number)),
@@ -25,9 +24,8 @@ begin
     select e.*, rank() over (
       order by e.qualified_name = p_name and e.name <> p_name desc, e.entity_type = 'module'
     ) as place
-    from groundwell.entities e
-    where e.scope_id = p_scope_id and lower(left(e.name, 200)) = any(v_names)
-      and right('.' || e.qualified_name, length(p_name) + 1) = '.' || p_name
+    from unnest(v_names) n, groundwell.entities_named(p_scope_id, n) e
+    where right('.' || e.qualified_name, length(p_name) + 1) = '.' || p_name
       and (e.document_id in (select unnest(p_document_ids))) is true
   ) named
   where place = 1 group by document_id, qualified_name;
@@ -39,9 +37,8 @@ begin
   select e.document_id, e.qualified_name || '.' || v.name,
     (e.details -> 'variables' -> v.name)::integer,
     coalesce(e.details -> 'variableEnds' -> v.name, e.details -> 'variables' -> v.name)::integer
-  from groundwell.entities e, split_part(p_name, '.', -1) v (name)
-  where e.document_id = any(p_document_ids) and e.entity_type = 'module'
-    and e.details -> 'variables' ? v.name
+  from groundwell.modules e, split_part(p_name, '.', -1) v (name)
+  where e.document_id = any(p_document_ids) and e.details -> 'variables' ? v.name
     and right('.' || e.qualified_name || '.' || v.name, length(p_name) + 1) = '.' || p_name;
 end;
 $$;
@@ -117,8 +114,9 @@ begin
         'freshness', groundwell.freshness(p_access),
         'near_names', case when v_named.total = 0 then array(
           select e.qualified_name
-          from groundwell.rank_entities(p_access, p_name, 5) with ordinality r
-          join groundwell.entities e using (document_id, ordinal) order by r.ordinality
+          from groundwell.rank_entities(p_access, p_name, 5) with ordinality r,
+            groundwell.entity_at(r.document_id, r.ordinal) e
+          order by r.ordinality
         ) else '{}' end);
     end if;
     v_found := groundwell.look_up(p_access, v_named.target);

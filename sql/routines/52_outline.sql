@@ -7,13 +7,12 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_found record := groundwell.look_up(p_access, p_target);
-  v_module groundwell.entities;
+  v_module groundwell.modules;
 begin
   if v_found.document_id is null then
     return v_found.reply;
   end if;
-  select * into v_module from groundwell.entities
-  where document_id = v_found.document_id and entity_type = 'module' limit 1;
+  select * into v_module from groundwell.modules where document_id = v_found.document_id;
   if found then
     return v_found.reply || jsonb_build_object(
       'docstring', v_module.docstring,

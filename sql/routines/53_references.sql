@@ -71,13 +71,13 @@ begin
     ),
     marked as (
       select l.*, f.title, f.place as file_place, (l.document_id, l.line) in (
-        select e.document_id, e.line_number from groundwell.entities e
-        where e.scope_id = p_access.scope_id and lower(left(e.name, 200)) = lower(p_name)
-          and e.name = p_name and e.entity_type <> 'module'
+        select e.document_id, e.line_number
+        from groundwell.entities_named(p_access.scope_id, p_name) e
+        where e.name = p_name and e.entity_type <> 'module'
         union all
         select e.document_id, (e.details -> 'variables' -> p_name)::integer
-        from files v join groundwell.entities e on e.document_id = v.id
-        where e.entity_type = 'module' and e.details -> 'variables' ? p_name) as is_definition
+        from files v join groundwell.modules e on e.document_id = v.id
+        where e.details -> 'variables' ? p_name) as is_definition
       from lines l join files f on f.id = l.document_id
     ),
     places as materialized (
@@ -88,10 +88,9 @@ begin
       select p.is_definition, p.place, jsonb_build_object(
         'path', p.title, 'line', p.line, 'text', groundwell.line_around(p.content, p_name, 160),
         'within', (
-          select concat_ws('.', e.details ->> 'parent', e.name) from groundwell.entities e
-          where e.document_id = p.document_id and e.entity_type <> 'module'
-            and p.line between e.line_number and e.end_line
-          order by e.ordinal desc limit 1)) as item
+          select concat_ws('.', e.details ->> 'parent', e.name)
+          from groundwell.entities_on_lines(p.document_id, p.line, p.line) e
+          where e.entity_type <> 'module' order by e.ordinal desc limit 1)) as item
       from places p
       where p.place - case when p.is_definition then 0 else p_offset end between 1 and p_limit
     )

@@ -125,8 +125,8 @@ begin
   select e.entity_type, e.name, e.qualified_name, d.title, e.line_number, e.signature, e.docstring,
     e.keywords, r.score
   from groundwell.rank_entities(p_access, p_query, p_limit) with ordinality r
-  join groundwell.entities e using (document_id, ordinal)
-  join groundwell.documents d on d.id = r.document_id
+  join groundwell.documents d on d.id = r.document_id,
+    groundwell.entity_at(r.document_id, r.ordinal) e
   order by r.ordinality;
 end;
 $$;

@@ -31,7 +31,7 @@ begin
       select m[1]
       from unnest(v_source_ids) d (id),
         lateral (
-          select case when exists (select from groundwell.entities where document_id = d.id)
+          select case when exists (select from groundwell.modules where document_id = d.id)
             then '["''`]' else '\m' end || '(' || array_to_string(v_unknown[:500], '|') || ')\M'
           offset 0) p (pattern),
         groundwell.chunk_texts t, regexp_matches(t.content, p.pattern, 'g') m
@@ -47,9 +47,7 @@ begin
       select distinct parts[i] as owner, parts[i + 1] as member
       from regexp_matches(v_spans, '\w+(?:\.\w+)+', 'g') m, string_to_array(m[1], '.') parts,
         generate_series(1, cardinality(parts) - 1) i
-    ) pair
-    join groundwell.entities class
-      on class.scope_id = p_access.scope_id and lower(left(class.name, 200)) = lower(pair.owner)
+    ) pair, groundwell.entities_named(p_access.scope_id, pair.owner) class
     where class.name = pair.owner and class.document_id = any(p_access.document_ids)
     group by pair.owner, pair.member
     having bool_or(class.entity_type = 'class') and not bool_or(
@@ -103,8 +101,8 @@ begin
   return (
     with modules as materialized (
       select e.document_id, d.title, d.source_key, e.docstring, e.details
-      from groundwell.documents d join groundwell.entities e on e.document_id = d.id
-      where d.id = any(p_document_ids) and e.entity_type = 'module'
+      from groundwell.documents d join groundwell.modules e on e.document_id = d.id
+      where d.id = any(p_document_ids)
     ),
     definitions as materialized (select * from groundwell.map_definitions(p_document_ids)),
     -- Only a name that some file defines can link two files.

@@ -38,12 +38,13 @@ select id, n, scope_id, 0, 1, gen_random_uuid(), groundwell.weigh(
 from groundwell.documents, generate_series(0, {CHUNKS_A_FILE - 1}) n;
 insert into groundwell.chunk_texts (document_id, ordinal, start_line, end_line, context, content)
 select document_id, ordinal, 1, 1, '', 'x' from groundwell.chunks;
-insert into groundwell.vectors (text_hash, scope_id, model_id, signs, embedding)
-select text_hash, scope_id, m.id, binary_quantize(e), e
+insert into groundwell.vectors (text_hash, scope_id, model_id, embedding)
+select text_hash, scope_id, m.id, e
 from groundwell.chunks, groundwell.models m, lateral (
   select l2_normalize(array_agg(sin(document_id * i * i) + 2 * random() - 1)::halfvec) as e
   from generate_series(1, {DIMENSIONS}) i) made;
 select groundwell.count_terms(id) from groundwell.scopes;
+select groundwell.add_signs(s.id, m.id, null) from groundwell.scopes s, groundwell.models m;
 analyze;
 """
 EVERYWHERE, SECRET, HALF, RARE, UNKNOWN = 1, 2, 10, 107, 999
@@ -94,6 +95,48 @@ def test_every_reader_gets_the_nearest_chunks_that_they_can_see(large, with_hnsw
             check_nearest(large, share, near_file)
 
 
+def test_with_hnsw_only_the_nearest_rows_are_checked_and_a_changed_one_is_withheld(large):
+    hnsw.build(large.connection, "code", project(large))
+    asked = large.value(
+        """select embedding::text from groundwell.vectors join groundwell.chunks using (text_hash)
+        join groundwell.documents d on d.id = document_id where title = '7' and ordinal = 0"""
+    )
+
+    def nearest_paths():
+        query = "select path from match_code_chunks(%s, -1, 10, %s)"
+        return large.column(query, [asked, project(large)])
+
+    with large.connection.transaction(force_rollback=True):
+        large.execute("set local enable_seqscan = off")
+        rows_read = """select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables
+            where relname = 'project_files'"""
+        before = large.value(rows_read)
+        assert nearest_paths() == ["7"] * 10
+        assert large.value(rows_read) - before < FILES / 2
+        large.execute("update project_files set content = 'new' where path = '7'")
+        assert len(paths := nearest_paths()) == 10
+        assert "7" not in paths
+
+
+def test_signs_find_the_nearest_among_vectors_that_all_lean_one_way(large):
+    with large.connection.transaction(force_rollback=True):
+        large.execute(
+            f"""update groundwell.vectors
+            set embedding = l2_normalize(embedding + array_fill(0.3, '{{{DIMENSIONS}}}')::halfvec);
+            delete from groundwell.centres;
+            select groundwell.add_signs(s.id, m.id, null)
+            from groundwell.scopes s, groundwell.models m where m.dimensions = {DIMENSIONS}"""
+        )
+        found, asked = large.rows(
+            """select count(*) filter (where c.text_hash = v.text_hash), count(distinct v.text_hash)
+              as asked
+            from (table groundwell.vectors order by text_hash limit 20) v, groundwell.chunks_near(
+              v.scope_id, row(null, v.embedding, v.model_id, null), 1, 1) near
+            join groundwell.chunks c using (document_id, ordinal)"""
+        )[0].values()
+    assert found == asked == 20
+
+
 @pytest.mark.parametrize("share", SHARES.values(), ids=SHARES)
 @pytest.mark.parametrize(
     "terms",
@@ -102,6 +145,8 @@ def test_every_reader_gets_the_nearest_chunks_that_they_can_see(large, with_hnsw
         {EVERYWHERE: 1},
         {RARE: 5, HALF: 1, EVERYWHERE: 0.1},
         {SECRET: 3, EVERYWHERE: 0.1},
+        # Some of the best chunks are found only by two terms together.
+        {**dict.fromkeys(range(100, 125), 2), HALF: 3, 3: 4},
         {UNKNOWN: 9, HALF: 1, EVERYWHERE: 0.01},
         {UNKNOWN: 9},
     ],
@@ -159,7 +204,7 @@ def test_hnsw_follows_a_model_switch_and_doctor_says_when(large, monkeypatch):
 
 def test_a_build_blocks_no_worker_and_an_interrupted_one_is_redone(large):
     worker, builder, scope = large.connect(), large.connect(), project(large)
-    write = "update groundwell.vectors set signs = signs where ctid = '(0,1)'"
+    write = "update groundwell.signs set bits = bits where ctid = '(0,1)'"
     with ThreadPoolExecutor() as threads, worker.transaction(force_rollback=True):
         worker.execute(write)
         build = threads.submit(hnsw.build, builder, "code", scope)

@@ -68,15 +68,18 @@ def test_a_small_project_beside_a_large_one_gets_a_full_page_of_its_own(api, ope
              select id, n, n, n, null, null, null, null, '', 'same sentence'
              from big, generate_series(1, 19999) n),
            vectors as (
-             insert into groundwell.vectors (text_hash, scope_id, model_id, signs, embedding)
-             select md5(n::text)::uuid, scope_id, model_id, binary_quantize(e), e
+             insert into groundwell.vectors (text_hash, scope_id, model_id, embedding)
+             select md5(n::text)::uuid, scope_id, model_id, e
              from big, groundwell.collections, generate_series(1, 19999) n, l2_normalize(
                array[sin(n), sin(2*n), sin(3*n), sin(5*n), cos(n), cos(7*n), 1, 1]::halfvec) e
              where name = 'code')
            insert into groundwell.chunks
              (document_id, ordinal, scope_id, start_offset, end_offset, text_hash, terms)
            select id, n, scope_id, 0, 13, md5(n::text)::uuid, t
-           from big, generate_series(1, 19999) n, groundwell.weigh_text('same sentence', 9) t"""
+           from big, generate_series(1, 19999) n, groundwell.weigh_text('same sentence', 9) t;
+           select groundwell.count_terms(id) from groundwell.scopes;
+           select groundwell.add_signs(s.id, m.id, null)
+           from groundwell.scopes s, groundwell.models m"""
     )
     for project, initial in ((small, "s"), (large, "l")):
         for mode in ("hybrid", "keyword", "vector"):

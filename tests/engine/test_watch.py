@@ -213,3 +213,4 @@ def test_watch_warns_when_the_scope_column_has_no_index(database):
     database.execute("create table fine (id int primary key, org text, body text)")
     watch(database, "fine")
     assert "create index on fine (org);" in warnings
+    assert "grant select on fine to authenticated, service_role;" in warnings

@@ -28,8 +28,8 @@ where s.collection = %s and s.scope_key = %s
 """
 # Signs make a graph a tenth the size of one over the vectors, which then score its candidates.
 _CREATE = """
-create index concurrently {name} on groundwell.vectors
-using hnsw ((signs::bit({dimensions})) bit_hamming_ops)
+create index concurrently {name} on groundwell.signs
+using hnsw ((bits::bit({dimensions})) bit_hamming_ops) with (m = 32, ef_construction = 100)
 where scope_id = {scope_id} and model_id = {model_id}
 """
 # A graph that outgrows its memory builds many times slower. shared_buffers stands for what the
@@ -37,7 +37,7 @@ where scope_id = {scope_id} and model_id = {model_id}
 _ALLOW_MEMORY = """
 select set_config('maintenance_work_mem', greatest(
   pg_size_bytes(current_setting('maintenance_work_mem')),
-  least(pg_size_bytes(current_setting('shared_buffers')), counted_chunks * (1000 + %s::bigint / 8))
+  least(pg_size_bytes(current_setting('shared_buffers')), counted_chunks * (1800 + %s::bigint / 8))
 ) / 1024 || 'kB', false)
 from groundwell.scopes where id = %s
 """

@@ -1,10 +1,27 @@
 -- The search RPCs that apps call directly.
 
--- With a threshold, plain cosine similarity; without one, the collection's full ranking.
-create or replace function groundwell.matches(
+create or replace function groundwell.best_chunks(
   p_access groundwell.access, p_query text, p_embedding vector, p_model text, p_filters jsonb,
-  p_limit integer, p_threshold float8
+  p_limit integer
 )
+returns groundwell.scored_chunk[]
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_question groundwell.question :=
+    groundwell.ask(p_access.collection, p_query, p_embedding, p_model, p_filters);
+begin
+  perform groundwell.check_limit(
+    'p_limit', p_limit, (groundwell.collection_named(p_access.collection)).max_limit);
+  return array(
+    select (document_id, ordinal, score)::groundwell.scored_chunk
+    from groundwell.rank(p_access, v_question, p_limit));
+end;
+$$;
+
+-- The chunks have passed the access check.
+create or replace function groundwell.matches(p_chunks groundwell.scored_chunk[])
 returns table (
   id uuid, path text, source text, source_id text, source_type text, heading text,
   document_date timestamptz, content text, start_offset integer, end_offset integer,
@@ -14,23 +31,10 @@ returns table (
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
-declare
-  v_question groundwell.question :=
-    groundwell.ask(p_access.collection, p_query, p_embedding, p_model, p_filters);
 begin
-  perform groundwell.check_limit(
-    case when p_threshold is null then 'p_limit' else 'match_count' end,
-    p_limit, (groundwell.collection_named(p_access.collection)).max_limit);
   return query
   select groundwell.chunk_id(r.document_id, r.ordinal), c.*, r.score
-  from (
-    select h.document_id, h.ordinal, h.score, h.ordinality
-    from groundwell.rank(p_access, v_question, p_limit) with ordinality h
-    where p_threshold is null
-    union all
-    select * from groundwell.vector_scores(p_access, v_question, p_limit) with ordinality v
-    where p_threshold is not null and v.score > p_threshold
-  ) r, groundwell.chunk_details(r.document_id, r.ordinal) c
+  from unnest(p_chunks) with ordinality r, groundwell.chunk_details(r.document_id, r.ordinal) c
   order by r.ordinality;
 end;
 $$;
@@ -62,8 +66,10 @@ begin atomic
   select m.* -- noqa: AM04
   from
     groundwell.matches(
-      groundwell.access_to(p_collection, p_scope),
-      p_query, p_embedding, p_model, p_filters, p_limit, null
+      groundwell.best_chunks(
+        groundwell.access_to(p_collection, p_scope),
+        p_query, p_embedding, p_model, p_filters, p_limit
+      )
     ) as m;
 end;
 
@@ -87,9 +93,9 @@ begin atomic
     m.score
   from
     groundwell.matches(
-      groundwell.access_to('code', p_project_id),
-      null, query_embedding, null, null, match_count, coalesce(match_threshold, -2)
-    ) as m;
+      groundwell.nearest_chunks('code', p_project_id, query_embedding, match_count)
+    ) as m
+  where m.score > coalesce(match_threshold, -2);
 end;
 
 create or replace function public.match_knowledge(
@@ -119,11 +125,15 @@ begin atomic
     m.score
   from
     groundwell.matches(
-      groundwell.access_to('knowledge', p_contract_id),
-      null, query_embedding, null, null, match_count, coalesce(match_threshold, -2)
-    ) as m;
+      groundwell.nearest_chunks('knowledge', p_contract_id, query_embedding, match_count)
+    ) as m
+  where m.score > coalesce(match_threshold, -2);
 end;
 
 select groundwell.grant_to_readers(array[
-  'groundwell.matches', 'public.match_hybrid', 'public.match_code_chunks', 'public.match_knowledge'
+  'groundwell.best_chunks',
+  'groundwell.matches',
+  'public.match_hybrid',
+  'public.match_code_chunks',
+  'public.match_knowledge'
 ]);

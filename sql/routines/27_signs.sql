@@ -1,0 +1,202 @@
+-- One bit a dimension stands in for each vector of a large scope, to pick which vectors to read.
+
+-- For vectors that were just stored. The caller holds the scope's lock.
+create or replace function groundwell.add_signs(
+  p_scope_id integer, p_model_id smallint, p_hashes uuid[]
+)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set enable_seqscan = off
+set jit = off
+as $$
+declare
+  -- Somewhat below the size at which searches start to use them.
+  c_fewest_chunks constant integer := 8000;
+  -- The centre is taken again each time the vectors double, until it is the mean of this many.
+  c_settled constant integer := 4000;
+  v_centre groundwell.centres := (
+    select c from groundwell.centres c where scope_id = p_scope_id and model_id = p_model_id);
+begin
+  if v_centre is null and (
+    select counted_chunks + churn < c_fewest_chunks from groundwell.scopes where id = p_scope_id)
+  then
+    return;
+  elsif v_centre is null or (v_centre.vector_count < c_settled and exists (
+    select from groundwell.vectors where scope_id = p_scope_id and model_id = p_model_id
+    offset 2 * v_centre.vector_count))
+  then
+    insert into groundwell.centres as c
+    select p_scope_id, p_model_id, count(*), avg(embedding) from groundwell.vectors
+    where scope_id = p_scope_id and model_id = p_model_id having count(*) > 0
+    on conflict (scope_id, model_id) do update
+    set vector_count = excluded.vector_count, centre = excluded.centre
+    returning c.* into v_centre;
+    delete from groundwell.signs where scope_id = p_scope_id and model_id = p_model_id;
+    p_hashes := array(
+      select text_hash from groundwell.vectors
+      where scope_id = p_scope_id and model_id = p_model_id);
+  end if;
+  insert into groundwell.signs
+  select h.text_hash, p_scope_id, p_model_id, binary_quantize(v.embedding - v_centre.centre)
+  from unnest(p_hashes) h (text_hash), lateral (
+    select x.embedding from groundwell.vectors x
+    where x.scope_id = p_scope_id and x.model_id = p_model_id and x.text_hash = h.text_hash
+    offset 0) v;
+end;
+$$;
+
+-- A question as five rows of signs. The first is plain. The others are cut at four levels, so that
+-- the sum of their distances weighs each dimension by how much the question has of it.
+create or replace function groundwell.question_signs(p_embedding halfvec, p_centre halfvec)
+returns varbit[]
+language plpgsql immutable strict
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_width integer[] := array[vector_dims(p_embedding)];
+  v_centre vector := p_centre;
+  -- Some of the centre is kept, or it would not count which texts lean its way. Too much of it
+  -- would drown what is the question's own.
+  v_kept real := least(1, l2_distance(p_embedding, p_centre) / nullif(l2_norm(p_centre), 0)) / 2;
+  v_asked vector := p_embedding::vector - v_centre * array_fill(1 - v_kept, v_width)::vector;
+  v_typical float8 := vector_norm(v_asked) / sqrt(v_width[1]);
+begin
+  return array(
+    select binary_quantize(v_asked - array_fill((level * v_typical)::real, v_width)::vector)
+    from unnest('{0, -1.2, -0.4, 0.4, 1.2}'::float8[]) level);
+end;
+$$;
+
+-- `groundwell db hnsw` builds an index of this name.
+create or replace function groundwell.hnsw_name(p_scope_id integer, p_model_id smallint)
+returns text
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select format('signs_hnsw_%s_%s', p_scope_id, p_model_id) $$;
+
+create or replace function groundwell.has_hnsw(p_scope_id integer, p_model_id smallint)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return exists (
+    select from pg_index
+    where indexrelid = to_regclass('groundwell.' || groundwell.hnsw_name(p_scope_id, p_model_id))
+      and indisvalid);
+end;
+$$;
+
+-- Sorting every row would take longer than reading it, so a sample says which are worth sorting.
+create or replace function groundwell.scan_signs(
+  p_scope_id integer, p_model_id smallint, p_asked varbit[], p_count integer
+)
+returns uuid[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set max_parallel_workers_per_gather = 0
+set enable_seqscan = off
+set enable_indexscan = off
+set work_mem = '64MB'
+set jit = off
+as $$
+declare
+  v_plain varbit := p_asked[1];
+  v_farthest float8 := coalesce((
+    select hamming_distance(bits, v_plain) from groundwell.signs
+    where scope_id = p_scope_id and model_id = p_model_id
+      and text_hash < '04000000-0000-0000-0000-000000000000'
+    order by 1 offset 5 * p_count / 64 limit 1), 'infinity');
+begin
+  return array(
+    select text_hash from groundwell.signs
+    where scope_id = p_scope_id and model_id = p_model_id
+      and hamming_distance(bits, v_plain) <= v_farthest
+    order by hamming_distance(bits, p_asked[2]) + hamming_distance(bits, p_asked[3])
+      + hamming_distance(bits, p_asked[4]) + hamming_distance(bits, p_asked[5])
+    limit p_count);
+end;
+$$;
+
+create or replace function groundwell.walk_hnsw(
+  p_scope_id integer, p_model_id smallint, p_asked varbit[], p_count integer
+)
+returns uuid[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set enable_seqscan = off
+set enable_bitmapscan = off
+set work_mem = '64MB'
+set jit = off
+as $$
+declare
+  v_breadth integer := least(2 * p_count, 1000);
+  v_hashes uuid[];
+begin
+  -- Only a superuser may put these in a SET clause. Past max_scan_tuples the walk goes no further,
+  -- and gives the nearest of the rows that it has passed.
+  perform set_config('hnsw.ef_search', v_breadth::text, true),
+    set_config('hnsw.iterative_scan', 'relaxed_order', true),
+    set_config('hnsw.max_scan_tuples',
+      case when p_count > 1000 then 40 * p_count else 1 end::text, true);
+  -- The ids are constants, or the planner could not match the index's predicate.
+  execute format(
+    'select array(
+      select text_hash from (
+        select text_hash, bits from groundwell.signs where scope_id = %s and model_id = %s
+        order by bits::bit(%s) <~> $1[1]::bit(%3$s) limit $2) walked
+      order by (bits <~> $1[2]) + (bits <~> $1[3]) + (bits <~> $1[4]) + (bits <~> $1[5]) limit $3)',
+    p_scope_id, p_model_id, length(p_asked[1]))
+  into v_hashes using p_asked, 5 * p_count, p_count;
+  return v_hashes;
+end;
+$$;
+
+-- Nearly always the nearest chunks: enough to hold p_limit for a caller who sees one in p_dilution.
+-- None if the scope has no signs.
+create or replace function groundwell.chunks_near(
+  p_scope_id integer, p_question groundwell.question, p_limit integer, p_dilution float8
+)
+returns table (document_id bigint, ordinal integer, score float8)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
+set jit = off
+as $$
+declare
+  v_model_id smallint := p_question.model_id;
+  v_embedding halfvec := p_question.embedding;
+  v_asked varbit[] := (
+    select groundwell.question_signs(v_embedding, centre) from groundwell.centres
+    where scope_id = p_scope_id and model_id = v_model_id);
+  -- With some to spare, for texts that no chunk has any more.
+  v_kept integer := (1.2 * p_limit + 40) * p_dilution;
+  -- Fewer dimensions give fewer signs, which tell less.
+  v_read integer := (300 + 2 * v_kept) * greatest(1, sqrt(768.0 / vector_dims(v_embedding)));
+  v_hashes uuid[];
+begin
+  if v_asked is null then
+    return;
+  elsif groundwell.has_hnsw(p_scope_id, v_model_id) then
+    v_hashes := groundwell.walk_hnsw(p_scope_id, v_model_id, v_asked, v_read);
+  else
+    v_hashes := groundwell.scan_signs(p_scope_id, v_model_id, v_asked, v_read);
+  end if;
+  return query
+  with near as (
+    select h.text_hash, v.score
+    from unnest(v_hashes) h (text_hash), lateral (
+      select inner_product(x.embedding, v_embedding) as score from groundwell.vectors x
+      where x.scope_id = p_scope_id and x.model_id = v_model_id and x.text_hash = h.text_hash
+      offset 0) v
+    order by 2 desc limit v_kept
+  )
+  select c.document_id, c.ordinal, near.score
+  from near, lateral (
+    select x.document_id, x.ordinal from groundwell.chunks x
+    where x.scope_id = p_scope_id and x.text_hash = near.text_hash offset 0) c;
+end;
+$$;
