@@ -2,8 +2,10 @@
 
 import re
 
+import pytest
+
 from groundwell.deploy.doctor import scopes
-from tests.support.commands import hosted_shell
+from tests.support.commands import Shell, hosted_shell
 from tests.support.providers import FakeOpenAI
 
 
@@ -25,3 +27,10 @@ def test_the_command_that_doctor_suggests_builds_the_index(api, memos, monkeypat
     (name,) = shell.json(command)["built"]
     assert advice() == [None]
     assert shell.run(f"{command} --drop") == f"Dropped groundwell.{name}\n"
+
+
+@pytest.mark.parametrize("command", ["db hnsw -p shop", "model switch none", "model cancel"])
+def test_a_named_database_is_never_taken_for_the_embedded_stack(command, tmp_path):
+    shell = Shell(database_url="postgresql://postgres@127.0.0.1:1/postgres", home=tmp_path)
+    assert "GROUNDWELL_SUPABASE_URL" in shell.error(command)["hint"]
+    assert not any(tmp_path.iterdir())

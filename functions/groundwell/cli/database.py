@@ -69,10 +69,10 @@ def hnsw(
     as_json: options.Json = False,
 ) -> None:
     """Give one very large project or contract an HNSW index. Search and indexing go on."""
-    from groundwell.cli.progress import open_session
+    from groundwell.cli.progress import open_owner_session
     from groundwell.deploy import hnsw as indexes
 
-    session = open_session()
+    session = open_owner_session()
     scope = session.scope(project, contract)
     with session.database() as database:
         changes = (indexes.drop if drop else indexes.build)(database, scope.collection, scope.id)

@@ -46,14 +46,14 @@ def switch(
     MODEL takes over when it is complete. Stopping this command does not stop the switch; run it
     again to follow it, or to resume it after a failure.
     """
-    from groundwell.cli.progress import open_session
+    from groundwell.cli.progress import open_owner_session
     from groundwell.deploy.switch import Estimate, Switch
     from groundwell.models.spec import ModelSpec
     from groundwell.session import BOTH
 
     parsed = ModelSpec.parse(model)
     spec = str(parsed) if parsed else None
-    session = open_session(writing=True)
+    session = open_owner_session()
     with session.database() as database:
         switches = [Switch(database, name) for name in ([only] if only else BOTH)]
         estimates = [each.estimate(spec) if spec else Estimate(0, 0) for each in switches]
@@ -81,11 +81,11 @@ def switch(
 @app.command()
 def cancel(only: OnlyCollection = None, as_json: options.Json = False) -> None:
     """Stop a switch, and keep the model that is serving."""
-    from groundwell.cli.progress import open_session
+    from groundwell.cli.progress import open_owner_session
     from groundwell.deploy.switch import Switch
     from groundwell.session import BOTH
 
-    with open_session(writing=True).database() as database:
+    with open_owner_session().database() as database:
         stopped = {name: Switch(database, name).cancel() for name in ([only] if only else BOTH)}
     cancelled = {name: spec for name, spec in stopped.items() if spec}
     if as_json:

@@ -11,6 +11,7 @@ from rich.text import Text
 from groundwell.api.status import StatusReply
 from groundwell.cli import terminal
 from groundwell.connection import Connection, is_hosted
+from groundwell.errors import ConfigurationError
 from groundwell.local.progress import Progress, Report
 from groundwell.session import Session
 from groundwell.settings import Settings
@@ -94,6 +95,17 @@ def open_session(*, writing: bool = False) -> Session:
         settings = settings.model_copy(update={"access_token": None})
     with starting_stack() as report:
         return Session(Connection.open(settings, report))
+
+
+def open_owner_session() -> Session:
+    """For changes to the database itself, which must not reach another than the one named."""
+    settings = Settings.from_environment()
+    if settings.database_url and not is_hosted(settings):
+        raise ConfigurationError(
+            "GROUNDWELL_DATABASE_URL names a database, but no setting names its project.",
+            "Set GROUNDWELL_SUPABASE_URL too, or unset it to use the embedded stack.",
+        )
+    return open_session(writing=True)
 
 
 def _amount(completed: int, total: float | None) -> str:

@@ -128,7 +128,7 @@ def index_status(context: ToolContext, _: NoArguments) -> ToolOutput:
     reply = context.call(routes.STATUS)
     summary = (
         f"{reply.indexed:,} of {reply.total:,} documents are indexed, in {reply.chunks:,} chunks;"
-        f" {reply.skipped:,} were skipped. Embedding model: {reply.model or 'none'}."
+        f" {reply.skipped:,} skipped. Embedding model: {reply.model or 'none'}."
     )
     lines = [
         f"{document.state}: {verbatim(document.path)}: {verbatim(document.reason)}"

@@ -82,7 +82,8 @@ def _validated(kind: type[ModelT], fields: Mapping[str, Any], hint: str) -> Mode
         return kind.model_validate(fields)
     except ValidationError as error:
         faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: {fault['msg']}"
+            f"{'.'.join(map(str, fault['loc']))[:80] or 'arguments'}: "
+            + fault["msg"].removeprefix("Value error, ")
             for fault in error.errors()[:5]
         )
         raise InvalidRequestError(f"Invalid arguments: {faults}.", hint) from None
