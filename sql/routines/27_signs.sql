@@ -132,15 +132,14 @@ set work_mem = '64MB'
 set jit = off
 as $$
 declare
-  v_breadth integer := least(2 * p_count, 1000);
+  v_breadth integer := least(4 * p_count / 3, 1000);
   v_hashes uuid[];
 begin
-  -- Only a superuser may put these in a SET clause. Past max_scan_tuples the walk goes no further,
-  -- and gives the nearest of the rows that it has passed.
+  -- Only a superuser may put these in a SET clause. Together they make one walk, which then gives
+  -- the nearest of all the rows that it passed.
   perform set_config('hnsw.ef_search', v_breadth::text, true),
     set_config('hnsw.iterative_scan', 'relaxed_order', true),
-    set_config('hnsw.max_scan_tuples',
-      case when p_count > 1000 then 40 * p_count else 1 end::text, true);
+    set_config('hnsw.max_scan_tuples', '1', true);
   -- The ids are constants, or the planner could not match the index's predicate.
   execute format(
     'select array(
@@ -149,7 +148,7 @@ begin
         order by bits::bit(%s) <~> $1[1]::bit(%3$s) limit $2) walked
       order by (bits <~> $1[2]) + (bits <~> $1[3]) + (bits <~> $1[4]) + (bits <~> $1[5]) limit $3)',
     p_scope_id, p_model_id, length(p_asked[1]))
-  into v_hashes using p_asked, 5 * p_count, p_count;
+  into v_hashes using p_asked, 4 * p_count, p_count;
   return v_hashes;
 end;
 $$;
@@ -181,7 +180,8 @@ begin
   if v_asked is null then
     return;
   elsif groundwell.has_hnsw(p_scope_id, v_model_id) then
-    v_hashes := groundwell.walk_hnsw(p_scope_id, v_model_id, v_asked, v_read);
+    -- A scope this large has more near ties.
+    v_hashes := groundwell.walk_hnsw(p_scope_id, v_model_id, v_asked, v_read * 3 / 2);
   else
     v_hashes := groundwell.scan_signs(p_scope_id, v_model_id, v_asked, v_read);
   end if;
