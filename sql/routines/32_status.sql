@@ -54,6 +54,31 @@ begin
 end;
 $$;
 
+-- A query that was embedded just before a switch is compared with the old model's vectors, which
+-- the newest chunks lack although nothing is queued for them.
+create or replace function groundwell.search_freshness(
+  p_access groundwell.access, p_question groundwell.question
+)
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_missing bigint;
+begin
+  if p_question.model_id <> (groundwell.collection_named(p_access.collection)).model_id then
+    select count(*) into v_missing from groundwell.chunks c
+    where c.document_id = any(p_access.document_ids) and c.text_hash is not null and not exists (
+      select from groundwell.vectors v
+      where v.scope_id = c.scope_id and v.model_id = p_question.model_id
+        and v.text_hash = c.text_hash);
+  end if;
+  return groundwell.freshness(p_access) || case
+    when v_missing > 0 then jsonb_build_object('fresh', false, 'unembedded', v_missing)
+    else '{}' end;
+end;
+$$;
+
 -- Whether a write made up to p_since is still on its way. Later writes do not count, and nor do
 -- vectors while the provider is resting for longer than the caller means to wait.
 create or replace function groundwell.awaited(

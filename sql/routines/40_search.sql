@@ -140,7 +140,7 @@ begin
   perform groundwell.check_limit(
     'p_limit', p_limit, 25 * (groundwell.collection_named(p_access.collection)).max_limit);
   return jsonb_build_object(
-    'freshness', groundwell.freshness(p_access),
+    'freshness', groundwell.search_freshness(p_access, v_question),
     'chunks', (
       select coalesce(jsonb_agg(
         to_jsonb(c) || jsonb_build_object('ordinal', r.ordinal, 'score', r.score)

@@ -53,7 +53,7 @@ begin
       from scored s, groundwell.chunk_details(s.document_id, s.ordinal) details
     )
     select json_build_object(
-      'freshness', groundwell.freshness(p_access),
+      'freshness', groundwell.search_freshness(p_access, v_question),
       'more', (select count(*) = p_spots from spots),
       'windows', coalesce(json_agg(windows order by document_id, ordinal), '[]'))
     from windows);

@@ -96,6 +96,24 @@ def test_through_a_switch_with_writes_no_search_fails_is_empty_or_mixes_models(
     assert memos.count("vectors") == memos.count("chunks")
 
 
+def test_a_search_that_straddles_a_switch_is_not_fresh_without_the_newest_vectors(
+    memos, shell, gemini
+):
+    memos.api.configure(query_timeout_seconds=60)
+    straddling = gemini.hold("query: quince")
+    with ThreadPoolExecutor() as pool:
+        late = pool.submit(memos.search, "quince", mode="vector", wait=0)
+        assert straddling.arrived.wait(60)
+        memos.api.set_model(NEW, "knowledge")
+        wait_for(lambda: status(memos)["model"] == NEW)
+        memos.add("Quince jelly.")
+        memos.api.wait_until_idle()
+        straddling.release()
+    assert "Quince jelly." not in [hit["text"] for hit in late.result()["hits"]]
+    freshness = late.result()["freshness"]
+    assert (freshness["fresh"], freshness["unembedded"], freshness["degraded"]) == (False, 1, None)
+
+
 def test_the_estimate_comes_first_and_nothing_changes_without_consent_or_an_answer(
     memos, shell, gemini, openai
 ):
