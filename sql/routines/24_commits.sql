@@ -53,7 +53,7 @@ begin
     from jsonb_to_recordset(p_part -> 'chunks') c (
       ordinal integer, start integer, "end" integer, start_line integer, end_line integer,
       page integer, "time" float8, speaker text, heading text, context text, content text,
-      windows_before integer, windows_after integer)
+      keywords text, windows_before integer, windows_after integer)
   ),
   texts as (
     insert into groundwell.chunk_texts
@@ -67,7 +67,8 @@ begin
     coalesce(windows_before, 0), coalesce(windows_after, 0),
     case when content ~ '\S' then
       encode(substr(sha256(convert_to(embedded, 'UTF8')), 1, 16), 'hex')::uuid end,
-    groundwell.weigh_text(case when content ~ '\S' then embedded end, 100)
+    groundwell.weigh_text(
+      case when content ~ '\S' then concat_ws(' ', keywords, embedded) end, 100)
   from given
   on conflict do nothing;
   get diagnostics v_added = row_count;

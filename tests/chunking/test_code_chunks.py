@@ -81,12 +81,13 @@ def test_chunks_begin_at_a_definitions_comment_and_keep_it_whole():
     assert [chunk.heading for chunk in document.chunks] == ["job_0", "job_1", "job_2", "job_3"]
 
 
-def test_a_chunk_inside_a_definition_names_it_and_the_file():
+def test_a_chunk_inside_a_definition_is_headed_and_found_by_it():
     text = "class Job:\n" + function("start", 20, "    ") + function("run", 200, "    ")
     first, second, *_, last = chunk_code("app/jobs.py", text).chunks
     assert (first.heading, first.context) == ("Job", "app/jobs.py")
-    assert (second.heading, second.context) == ("Job.run", "app/jobs.py Job")
-    assert (last.heading, last.context) == ("Job.run", "app/jobs.py Job.run")
+    assert (second.heading, second.context) == ("Job.run", "app/jobs.py")
+    assert (last.heading, last.context) == ("Job.run", "app/jobs.py")
+    assert (first.keywords, second.keywords, last.keywords) == ("", "Job", "Job.run")
 
 
 def test_markdown_is_cut_at_sections():

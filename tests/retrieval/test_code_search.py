@@ -147,3 +147,10 @@ def test_the_signals_add_up_to_the_score(hybrid_api):
         assert sum(row["signals"].values()) == pytest.approx(row["score"])
     used = {name for row in rows for name, share in row["signals"].items() if share > 0}
     assert used == {"keyword", "vector", "file", "path", "symbols", "definition"}
+
+
+def test_a_chunk_is_found_by_the_name_of_the_class_around_it(api):
+    methods = functions("run", 3, "pass").replace("    ", "        ").replace("def ", "    def ")
+    project = Project(api, {"jobs.py": f"class Lighthouse:\n{methods}"})
+    hits = project.search("lighthouse", mode="keyword")
+    assert any("def run_2" in hit["text"] and "Lighthouse" not in hit["text"] for hit in hits)

@@ -27,6 +27,8 @@ class Chunk:
     """Shown with a hit: a heading path or the enclosing definition."""
     context: str = ""
     """Put before the text for keywords and vectors, and never shown."""
+    keywords: str = ""
+    """More words to find it by. They are not embedded, so they can change at no cost."""
     page: int | None = None
     speaker: str | None = None
     time: float | None = None

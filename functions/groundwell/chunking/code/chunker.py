@@ -88,15 +88,16 @@ def _chunks(
         begun = []
         while upcoming and upcoming[-1].comment_line <= last:
             begun.append(upcoming.pop())
-        # The text names the definitions that begin in it; the context adds the one around it.
-        enclosing = around[-1].local_name[-_LONGEST_LABEL:] if around else ""
         yield Chunk(
             start=start,
             end=end,
             start_line=first,
             end_line=last,
             heading=_heading(around[-1] if around else None, begun, first),
-            context=f"{path[-_LONGEST_LABEL:]} {enclosing}".rstrip(),
+            context=path[-_LONGEST_LABEL:],
+            # The text names the definitions that begin in it. If the one around it were in the
+            # context, renaming a class would embed all of it again.
+            keywords=around[-1].local_name[-_LONGEST_LABEL:] if around else "",
         )
         around.extend(definition for definition in begun if definition.end_line > last)
 
