@@ -55,8 +55,15 @@ def test_a_query_does_not_queue_behind_indexing(model):
 
 
 def test_a_cached_model_and_its_folder_work_without_the_network(model, folder, monkeypatch):
-    attempts = []
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address))
+    attempts, resolve, this_thread = [], socket.getaddrinfo, threading.current_thread()
+
+    def record(*address, **options):
+        # Functions that other tests serve from this process may still be at work.
+        if threading.current_thread() is not this_thread:
+            return resolve(*address, **options)
+        attempts.append(address)
+
+    monkeypatch.setattr(socket, "getaddrinfo", record)
     for spec in ("local", f"local:{folder}@384"):
         fresh = local.LocalEmbedder(ModelSpec.parse(spec))
         assert fresh.embed_query("the fee", "code") == model.embed_query("the fee", "code")
