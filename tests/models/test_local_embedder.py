@@ -62,6 +62,7 @@ def test_a_cached_model_and_its_folder_work_without_the_network(model, folder, m
         if threading.current_thread() is not this_thread:
             return resolve(*address, **options)
         attempts.append(address)
+        return []
 
     monkeypatch.setattr(socket, "getaddrinfo", record)
     for spec in ("local", f"local:{folder}@384"):
