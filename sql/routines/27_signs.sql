@@ -103,19 +103,24 @@ set work_mem = '64MB'
 set jit = off
 as $$
 declare
+  -- Taken out once, and not for every row.
   v_plain varbit := p_asked[1];
+  v_lowest varbit := p_asked[2];
+  v_low varbit := p_asked[3];
+  v_high varbit := p_asked[4];
+  v_highest varbit := p_asked[5];
   v_farthest float8 := coalesce((
     select hamming_distance(bits, v_plain) from groundwell.signs
     where scope_id = p_scope_id and model_id = p_model_id
       and text_hash < '04000000-0000-0000-0000-000000000000'
-    order by 1 offset 5 * p_count / 64 limit 1), 'infinity');
+    order by 1 offset (1000 + 2.5 * p_count) / 64 limit 1), 'infinity');
 begin
   return array(
     select text_hash from groundwell.signs
     where scope_id = p_scope_id and model_id = p_model_id
       and hamming_distance(bits, v_plain) <= v_farthest
-    order by hamming_distance(bits, p_asked[2]) + hamming_distance(bits, p_asked[3])
-      + hamming_distance(bits, p_asked[4]) + hamming_distance(bits, p_asked[5])
+    order by hamming_distance(bits, v_lowest) + hamming_distance(bits, v_low)
+      + hamming_distance(bits, v_high) + hamming_distance(bits, v_highest)
     limit p_count);
 end;
 $$;
@@ -172,7 +177,7 @@ declare
     select groundwell.question_signs(v_embedding, centre) from groundwell.centres
     where scope_id = p_scope_id and model_id = v_model_id);
   -- With some to spare, for texts that no chunk has any more.
-  v_kept integer := (1.2 * p_limit + 40) * p_dilution;
+  v_kept integer := (1.05 * p_limit + 40) * p_dilution;
   -- Fewer dimensions give fewer signs, which tell less.
   v_read integer := (300 + 2 * v_kept) * greatest(1, sqrt(768.0 / vector_dims(v_embedding)));
   v_hashes uuid[];

@@ -54,6 +54,10 @@ declare
     '');
   v_words integer := regexp_count(v_query, '\S+');
 begin
+  if v_words > 50 then
+    -- A mention would earn too little to pay for its look-up.
+    return;
+  end if;
   return query
   select distinct substring(path from '[^.]+$') collate "default", path collate "default",
     case when v_words = 1 then c_look_up else c_mention / v_words end
