@@ -81,6 +81,8 @@ class Session:
         by_key = Scope(collection, name_or_id, name_or_id)
         if self.connection.database_url is None:
             return by_key
+        if self.settings.access_token is not None:
+            return self._named_for_a_user(collection, name_or_id) or by_key
         with self.scopes() as scopes:
             if found := scopes.find(collection, name_or_id):
                 return found
@@ -94,6 +96,12 @@ class Session:
             f"There is no {NOUNS[collection]} {name_or_id!r}.",
             self._choose_from([choices]) or _HOW_TO_MAKE[collection],
         )
+
+    def _named_for_a_user(self, collection: Collection, name: str) -> Scope | None:
+        """Names are read as the owner, but a hidden scope must look like one that is not there."""
+        with self.scopes() as scopes:
+            namesakes = [scope for scope in scopes.all(collection) if scope.name == name]
+        return pick([scope for scope in namesakes if read_status(self.client, scope).total], name)
 
     def _default(self, collections: tuple[Collection, ...]) -> Scope:
         wanted = " or ".join(NOUNS[collection] for collection in collections)

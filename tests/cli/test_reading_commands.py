@@ -79,9 +79,24 @@ def test_every_look_up_passes_its_wait_on(shell, shop, line):
 def test_a_users_token_reads_as_that_user(shell, shared_api, shop):
     stranger = shell.with_settings(access_token=shared_api.token(uuid.uuid4()))
 
-    assert stranger.json("search intent -p shop")["hits"] == []
-    assert "shop" not in stranger.error("search intent -p other-name")["hint"]
+    hidden = stranger.json("search intent -p shop")
+    assert hidden["hits"] == []
+    assert hidden == stranger.json("search intent -p other-name")
     assert stranger.json(f"index {shop}")["indexed"] == 4
+
+
+def test_a_name_stands_for_the_users_own_scope_among_its_namesakes(api):
+    owner = uuid.uuid4()
+    api.database.execute(
+        """with made as (
+          insert into projects (name, owner_id) values ('twin', %s), ('twin', null) returning *)
+        insert into project_files (project_id, path, content)
+        select id, coalesce(owner_id::text, 'other'), 'otter' from made""",
+        [owner],
+    )
+    shell = hosted_shell(api).with_settings(access_token=api.token(owner))
+    hits = shell.json("search otter -p twin --wait-ms 20000")["hits"]
+    assert [hit["path"] for hit in hits] == [str(owner)]
 
 
 def test_users_text_cannot_drive_the_terminal(shell, tmp_path):
