@@ -1,16 +1,5 @@
 -- The trigger appends to a log and does nothing else. It never waits and never fails a write.
 
--- The low estimate has every reader hash the log, however long it grows.
-create or replace function groundwell.changed_rows()
-returns table (changed_at timestamptz, watch_id integer, source_key text)
-language plpgsql stable rows 100
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return query select c.changed_at, c.watch_id, unnest(c.source_keys) from groundwell.changes c;
-end;
-$$;
-
 create or replace function groundwell.log_changes()
 returns trigger
 language plpgsql volatile security definer

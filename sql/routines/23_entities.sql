@@ -64,7 +64,8 @@ declare
   v_key bigint := groundwell.name_key(p_scope_id, p_name);
 begin
   if p_unless_common and exists (
-    select from groundwell.entity_batches where name_keys @> array[v_key] offset 100)
+    select from groundwell.entity_batches
+    where name_keys @> array[v_key] and entity_types <> '{module}' offset 100)
   then
     return;
   end if;

@@ -132,19 +132,20 @@ returns uuid[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 set enable_seqscan = off
-set enable_bitmapscan = off
+-- Or statistics from before the scope's import would have it sorted whole.
+set enable_sort = off
 set work_mem = '64MB'
 set jit = off
 as $$
 declare
-  v_breadth integer := least(4 * p_count / 3, 1000);
+  c_names constant text[] := '{hnsw.ef_search, hnsw.iterative_scan, hnsw.max_scan_tuples}';
+  -- One walk, which then gives the nearest of all the rows that it passed.
+  v_ours text[] := array[least(4 * p_count / 3, 1000)::text, 'relaxed_order', '1'];
+  v_callers text[] := array(select current_setting(name, true) from unnest(c_names) name);
   v_hashes uuid[];
 begin
-  -- Only a superuser may put these in a SET clause. Together they make one walk, which then gives
-  -- the nearest of all the rows that it passed.
-  perform set_config('hnsw.ef_search', v_breadth::text, true),
-    set_config('hnsw.iterative_scan', 'relaxed_order', true),
-    set_config('hnsw.max_scan_tuples', '1', true);
+  -- Only a superuser may put these in a SET clause.
+  perform set_config(name, value, true) from unnest(c_names, v_ours) s (name, value);
   -- The ids are constants, or the planner could not match the index's predicate.
   execute format(
     'select array(
@@ -154,6 +155,7 @@ begin
       order by (bits <~> $1[2]) + (bits <~> $1[3]) + (bits <~> $1[4]) + (bits <~> $1[5]) limit $3)',
     p_scope_id, p_model_id, length(p_asked[1]))
   into v_hashes using p_asked, 4 * p_count, p_count;
+  perform set_config(name, value, true) from unnest(c_names, v_callers) s (name, value);
   return v_hashes;
 end;
 $$;
@@ -192,11 +194,8 @@ begin
   end if;
   return query
   with near as (
-    select h.text_hash, v.score
-    from unnest(v_hashes) h (text_hash), lateral (
-      select inner_product(x.embedding, v_embedding) as score from groundwell.vectors x
-      where x.scope_id = p_scope_id and x.model_id = v_model_id and x.text_hash = h.text_hash
-      offset 0) v
+    select v.text_hash, inner_product(v.embedding, v_embedding) as score from groundwell.vectors v
+    where v.scope_id = p_scope_id and v.model_id = v_model_id and v.text_hash = any(v_hashes)
     order by 2 desc limit v_kept
   )
   select c.document_id, c.ordinal, near.score

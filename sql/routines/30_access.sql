@@ -1,6 +1,6 @@
--- The source row is the permission. Visibility is defined here once, and every reader starts
--- from groundwell.access_to. Callers have no USAGE on this schema: an invoker function reaches it
--- only through a BEGIN ATOMIC body, whose names are bound when it is created.
+-- The source row is the permission. Visibility is defined here once, and every reader goes
+-- through groundwell.match_documents. Callers have no USAGE on this schema: an invoker function
+-- reaches it only through a BEGIN ATOMIC body, whose names are bound when it is created.
 
 create or replace function groundwell.watches_of(p_collection text)
 returns table (watch groundwell.watches, columns name[], scope_type regtype, fault text)
@@ -116,6 +116,7 @@ declare
   v_access groundwell.access := row(p_collection, null, '{}', 0, '{}', '{}', null);
   v_scope text;
   v_selectable bigint;
+  v_changed groundwell.source_row[];
   v_sees_few boolean;
   v_queue_is_short boolean;
 begin
@@ -130,6 +131,13 @@ begin
   select id, v_selectable < counted_documents / 4 into v_access.scope_id, v_sees_few
   from groundwell.scopes
   where collection = p_collection and scope_key = v_scope;
+  -- The log may hold millions of other callers' rows, so only this one's are kept.
+  v_changed := array(
+    select (c.watch_id, k.source_key)::groundwell.source_row
+    from groundwell.changes c, unnest(c.source_keys) k (source_key)
+    where ((c.watch_id, k.source_key) in (
+      select s.watch_id, unnest(s.source_keys) collate "C" from unnest(p_selections) s)) is true
+    group by c.watch_id, k.source_key);
   -- A short queue is read once. In a long one, each document is looked up.
   v_queue_is_short := not exists (select from groundwell.jobs offset v_selectable);
 
@@ -145,13 +153,13 @@ begin
         from unnest(p_selections) s where s.scope_key = v_scope)) is true
     union all
     select found.*
-    from unnest(p_selections) s, unnest(s.source_keys) k (source_key), lateral (
+    from unnest(p_selections) s,
+      lateral (select distinct unnest(s.source_keys) collate "C") k (source_key), lateral (
       select * from groundwell.documents x
       where x.watch_id = s.watch_id and x.source_key = k.source_key offset 0) found
     where v_sees_few and s.scope_key = v_scope and found.scope_id = v_access.scope_id
   ) d
-  where (d.watch_id, d.source_key) not in (
-      select watch_id, source_key from groundwell.changed_rows())
+  where (d.watch_id, d.source_key) not in (select * from unnest(v_changed))
     and case
       when v_queue_is_short then (d.watch_id, d.source_key) not in (
         select watch_id, source_key from groundwell.jobs where withholds limit v_selectable)

@@ -87,6 +87,8 @@ create or replace function groundwell.awaited(
 returns jsonb
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set jit = off
 as $$
 declare
   v_since timestamptz := coalesce(p_since, statement_timestamp());
@@ -94,13 +96,14 @@ begin
   return jsonb_build_object(
     'since', v_since,
     'keywords', exists (
-      select from unnest(p_access.pending) p
-      where (p.watch_id, p.source_key collate "C") in (
-          select watch_id, source_key from groundwell.changed_rows() where changed_at <= v_since)
-        or exists (
-          select from groundwell.jobs j
-          where j.watch_id = p.watch_id and j.source_key = p.source_key
-            and j.queued_at <= v_since)),
+      select from unnest(p_access.pending) p, lateral (
+        select from groundwell.jobs j
+        where j.watch_id = p.watch_id and j.source_key = p.source_key and j.queued_at <= v_since
+        offset 0) queued
+    ) or cardinality(p_access.pending) > 0 and exists (
+      select from groundwell.changes c, unnest(c.source_keys) k (source_key)
+      where c.changed_at <= v_since and ((c.watch_id, k.source_key) in (
+        select watch_id, source_key collate "C" from unnest(p_access.pending))) is true),
     'vectors', exists (
       select from groundwell.collections c join groundwell.models m on m.id = c.model_id
       where c.name = p_access.collection

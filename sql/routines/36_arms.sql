@@ -40,8 +40,9 @@ begin
     window by_worth as (order by weight::float8 ^ 3 / chunks desc, term)
   ),
   sorted as (
-    -- In a long query each term is a small part of the score, so more are needed.
-    select key, is_even, brought_in < greatest(2000, 4 * p_limit, 60 * terms) as is_alone,
+    -- In a short query any one term can decide. In a long one each is a small part of the score.
+    select key, is_even,
+      brought_in < greatest(2000, 4 * p_limit, 20000 / terms, 60 * terms) as is_alone,
       brought_in < greatest(12000, 16 * p_limit, 700 * terms) as is_used
     from placed
   )

@@ -10,9 +10,9 @@ with entries as (
   union all
   select
     watch_id,
-    source_key,
+    unnest(source_keys) as source_key,
     changed_at
-  from groundwell.changed_rows()
+  from groundwell.changes
 ),
 
 -- A row may be in the queue and in the log, and more than once there.

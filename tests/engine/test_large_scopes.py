@@ -113,6 +113,7 @@ def test_with_hnsw_only_the_nearest_rows_are_checked_and_a_changed_one_is_withhe
         before = large.value(rows_read)
         assert nearest_paths() == ["7"] * 10
         assert large.value(rows_read) - before < FILES / 2
+        assert large.value("show hnsw.max_scan_tuples") == "20000"
         large.execute("update project_files set content = 'new' where path = '7'")
         assert len(paths := nearest_paths()) == 10
         assert "7" not in paths
@@ -145,6 +146,8 @@ def test_signs_find_the_nearest_among_vectors_that_all_lean_one_way(large):
         {EVERYWHERE: 1},
         {RARE: 5, HALF: 1, EVERYWHERE: 0.1},
         {SECRET: 3, EVERYWHERE: 0.1},
+        # No chunk has both, and either can rank first.
+        {HALF: 1, HALF + 1: 1},
         # Some of the best chunks are found only by two terms together.
         {**dict.fromkeys(range(100, 125), 2), HALF: 3, 3: 4},
         {UNKNOWN: 9, HALF: 1, EVERYWHERE: 0.01},
