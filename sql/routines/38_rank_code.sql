@@ -30,6 +30,8 @@ create or replace function groundwell.code_candidates(
 returns setof groundwell.code_candidate
 language plpgsql stable rows 500
 set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
 set jit = off
 as $$
 declare
@@ -121,7 +123,8 @@ begin
       select document_id, max(keyword) as keyword, max(definition) as definition,
         coalesce(sum(vector * v_support ^ (nearness - 1)) filter (where nearness <= 3), 0) as vector
       from chunks group by document_id
-    ) c join groundwell.documents d on d.id = c.document_id
+    ) c, lateral (
+      select title, file_role from groundwell.documents where id = c.document_id offset 0) d
   ),
   -- Reading a whole file's terms is the dear part, so it is kept for the files with a chance.
   fields as (
