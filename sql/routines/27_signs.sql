@@ -37,12 +37,17 @@ begin
       select text_hash from groundwell.vectors
       where scope_id = p_scope_id and model_id = p_model_id);
   end if;
-  insert into groundwell.signs
-  select h.text_hash, p_scope_id, p_model_id, binary_quantize(v.embedding - v_centre.centre)
-  from unnest(p_hashes) h (text_hash), lateral (
-    select x.embedding from groundwell.vectors x
-    where x.scope_id = p_scope_id and x.model_id = p_model_id and x.text_hash = h.text_hash
-    offset 0) v;
+  -- An INSERT would shorten the bits' header despite plain storage, and every scan would then have
+  -- to copy each value before using it.
+  merge into groundwell.signs using (
+    select h.text_hash, v.embedding
+    from unnest(p_hashes) h (text_hash), lateral (
+      select x.embedding from groundwell.vectors x
+      where x.scope_id = p_scope_id and x.model_id = p_model_id and x.text_hash = h.text_hash
+      offset 0) v
+  ) stored on false
+  when not matched then insert values (
+    stored.text_hash, p_scope_id, p_model_id, binary_quantize(stored.embedding - v_centre.centre));
 end;
 $$;
 

@@ -185,6 +185,11 @@ def test_search_reads_the_indexes_and_not_every_chunk(large):
             assert large.value(scans, [f"groundwell.{index}"]) > 0
 
 
+def test_signs_are_stored_so_that_a_scan_need_not_copy_them(large):
+    sizes = "select distinct pg_column_size(bits) - octet_length(bits) from groundwell.signs"
+    assert large.column(sizes) == [8]
+
+
 def test_hnsw_follows_a_model_switch_and_doctor_says_when(large, monkeypatch):
     def advice():
         return [finding.fix for finding in scopes.check_large_scopes(large.connection)]
