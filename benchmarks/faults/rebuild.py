@@ -64,7 +64,18 @@ def differences(connection: Connection, app: App) -> tuple[int, list[str]]:
     settle(connection)
     rebuilt = _index(connection)
     rows = sorted(survived.keys() | rebuilt.keys())
-    return len(rows), [f"{row} differs" for row in rows if survived.get(row) != rebuilt.get(row)]
+    return len(rows), [
+        f"{row} differs: {_first_difference(survived.get(row, ''), rebuilt.get(row, ''))}"
+        for row in rows
+        if survived.get(row) != rebuilt.get(row)
+    ]
+
+
+def _first_difference(survived: str, rebuilt: str) -> str:
+    pairs = enumerate(zip(survived, rebuilt, strict=False))
+    place = next((place for place, (ours, theirs) in pairs if ours != theirs), 0)
+    around = slice(max(0, place - 80), place + 40)
+    return f"{survived[around]!r}, but rebuilt {rebuilt[around]!r}"
 
 
 def _index(connection: Connection) -> dict[str, str]:

@@ -93,7 +93,8 @@ begin
       from groundwell.entities where document_id = p_document.id), 50),
     groundwell.weigh(array_agg(term), array_agg(frequency), sum(frequency) / 800)
   from (
-    select t.term, sum(t.weight)::float8 as frequency
+    -- Added up as reals, the total would depend on the order in which the chunks are read.
+    select t.term, sum(t.weight::float8) as frequency
     from groundwell.chunks c, groundwell.unpack(c.terms) t
     where c.document_id = p_document.id group by t.term
   ) totals;
