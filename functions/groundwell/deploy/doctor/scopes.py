@@ -12,10 +12,7 @@ select s.collection, s.scope_key, s.counted_chunks
 from groundwell.scopes s join groundwell.collections c on c.name = s.collection
 where s.counted_chunks >= %s and exists (
   select from unnest(array[c.model_id, c.next_model_id]) model_id
-  where model_id is not null and not exists (
-    select from pg_index
-    where indexrelid = to_regclass('groundwell.' || groundwell.hnsw_name(s.id, model_id))
-      and indisvalid))
+  where model_id is not null and not groundwell.has_hnsw(s.id, model_id))
 order by s.counted_chunks desc
 """
 
