@@ -40,6 +40,26 @@ language sql volatile
 set search_path = public, extensions, pg_temp
 as $$ select groundwell.grant_to(p_names, 'service_role') $$;
 
+-- The first statement of every SECURITY DEFINER function in public. Grants are not enough: a
+-- restore into a project with default privileges lets anon execute them all. The owner passes too.
+create or replace function groundwell.require_service_role()
+returns void
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  -- Here current_user is the function's owner, but the setting still names the caller.
+  v_caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
+begin
+  if not pg_has_role(v_caller, 'service_role', 'usage')
+    and not pg_has_role(v_caller, current_user, 'usage')
+  then
+    raise insufficient_privilege using
+      message = 'Only the service role may call this function.', hint = 'Send the service key.';
+  end if;
+end;
+$$;
+
 -- PostgREST answers 400 for this code.
 create or replace function groundwell.refuse(p_message text, p_hint text)
 returns void

@@ -74,6 +74,9 @@ create or replace function public.groundwell_wake(p_collection text)
 returns void
 language sql volatile security definer
 set search_path = public, extensions, pg_temp
-as $$ select groundwell.wake(p_collection) $$;
+as $$
+  select groundwell.require_service_role();
+  select groundwell.wake(p_collection);
+$$;
 
 select groundwell.grant_to_workers(array['public.groundwell_wake']);

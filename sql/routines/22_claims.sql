@@ -15,6 +15,7 @@ language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
 begin
+  perform groundwell.require_service_role();
   perform groundwell.lock_queue();
   update groundwell.jobs set lease = null, due_at = '-infinity', attempts = attempts - 1
   where lease = p_lease;
@@ -81,7 +82,7 @@ set enable_seqscan = off
 set jit = off
 as $$
 declare
-  v_max_workers integer := (groundwell.collection_named(p_collection)).max_workers;
+  v_max_workers integer;
   v_watches integer[];
   v_job groundwell.jobs;
   v_watch groundwell.watches;
@@ -90,6 +91,8 @@ declare
   v_claimed jsonb[] := '{}';
   v_bytes bigint := 0;
 begin
+  perform groundwell.require_service_role();
+  v_max_workers := (groundwell.collection_named(p_collection)).max_workers;
   -- Makes this call safe to repeat when its reply was lost.
   perform public.groundwell_release_documents(p_lease);
   perform groundwell.drain_changes();
@@ -169,9 +172,10 @@ returns void
 language sql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
+  select groundwell.require_service_role();
   update groundwell.jobs
   set lease = null, error = p_error, due_at = now() + make_interval(secs => 4 ^ (attempts - 1))
-  where watch_id = p_watch_id and source_key = p_source_key and version = p_version
+  where watch_id = p_watch_id and source_key = p_source_key and version = p_version;
 $$;
 
 -- Queues one row again. False if no watched table has it in that scope.
@@ -183,6 +187,7 @@ language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
 begin
+  perform groundwell.require_service_role();
   insert into groundwell.changes (watch_id, source_keys, scope_key)
   select s.watch_id, array[k.source_key], s.scope_key
   from unnest(groundwell.selections(p_collection, p_scope, false)) s,

@@ -200,6 +200,7 @@ declare
   v_old_hashes uuid[];
   v_new_hashes uuid[];
 begin
+  perform groundwell.require_service_role();
   perform groundwell.lock_models(p_collection, p_exclusive => false);
   for v_part in
     select part from jsonb_array_elements(p_parts) part

@@ -70,6 +70,7 @@ language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
 begin
+  perform groundwell.require_service_role();
   -- Or a claim could find the model awake, and then take the texts that this gives back.
   perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('texts'));
   update groundwell.embedding_jobs set lease = null, due_at = '-infinity'
@@ -89,6 +90,7 @@ language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
 begin
+  perform groundwell.require_service_role();
   perform groundwell.finish_switch(p_collection);
   return (
     select jsonb_build_object(
@@ -118,6 +120,7 @@ declare
   v_model groundwell.models;
   v_texts jsonb;
 begin
+  perform groundwell.require_service_role();
   -- This also takes the lock under which texts are claimed.
   perform public.groundwell_release_texts(p_lease);
   select * into v_model from groundwell.models where spec = p_model and retry_at <= now();
@@ -168,6 +171,7 @@ declare
   v_scope_ids integer[] := '{}';
   v_hashes uuid[] := '{}';
 begin
+  perform groundwell.require_service_role();
   perform groundwell.lock_scopes(
     array(select (v -> 'scope_id')::integer from jsonb_array_elements(p_vectors) v));
   for v_given in
@@ -209,11 +213,12 @@ returns void
 language sql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
+  select groundwell.require_service_role();
   update groundwell.embedding_jobs
   set lease = null, attempts = attempts + 1, error = p_error,
     due_at = case when attempts >= 2 then 'infinity' else now() end
   where scope_id = p_scope_id and text_hash = p_text_hash
-    and model_id = (select id from groundwell.models where spec = p_model)
+    and model_id = (select id from groundwell.models where spec = p_model);
 $$;
 
 select groundwell.grant_to_workers(array[

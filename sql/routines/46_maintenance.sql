@@ -191,7 +191,10 @@ create or replace function public.groundwell_retry(p_collection text, p_scope te
 returns bigint
 language sql volatile security definer
 set search_path = public, extensions, pg_temp
-as $$ select groundwell.retry(p_collection, p_scope) $$;
+as $$
+  select groundwell.require_service_role();
+  select groundwell.retry(p_collection, p_scope);
+$$;
 
 -- For when every worker is known to be gone, as after a restart with new settings.
 create or replace function groundwell.release_leases()

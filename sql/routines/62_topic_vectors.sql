@@ -23,6 +23,7 @@ as $$
 declare
   v_topics jsonb;
 begin
+  perform groundwell.require_service_role();
   if not exists (select from groundwell.scopes where collection = 'knowledge') then
     return null;
   end if;
@@ -48,10 +49,11 @@ returns void
 language sql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
+  select groundwell.require_service_role();
   update groundwell.topic_vectors v
   set embedding = groundwell.unit_vector(p_embedding::vector, m)
   from groundwell.models m
-  where m.spec = p_model and v.model_id = m.id and v.query_hash = md5(p_query)::uuid
+  where m.spec = p_model and v.model_id = m.id and v.query_hash = md5(p_query)::uuid;
 $$;
 
 create or replace function groundwell.refresh_topic_vectors()
