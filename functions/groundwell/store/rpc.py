@@ -1,7 +1,5 @@
 """Calls RPCs through supabase-py as one identity, and turns their errors into ours."""
 
-import functools
-import time
 from typing import Any
 
 import httpx
@@ -10,11 +8,11 @@ from supabase import Client, ClientOptions
 
 from groundwell import errors
 from groundwell.settings import Settings
+from groundwell.store.gateway import TransientError, shared_pool, with_retries
 from groundwell.store.replica import Replica
 
-_RETRY_PAUSES = (0.1, 0.5)
-# PostgREST's connection and pool errors, a restart, a deadlock, and a proxy's own statuses.
-_TRANSIENT = ("PGRST00", "08", "53300", "57P0", "40001", "40P01", "502", "503", "504", "520")
+# PostgREST's connection and pool errors, a restart and a deadlock.
+_TRANSIENT = ("PGRST00", "08", "53300", "57P0", "40001", "40P01")
 _ERRORS: dict[str, type[errors.GroundwellError]] = {
     "PGRST3": errors.UnauthorizedError,
     "401": errors.UnauthorizedError,
@@ -32,17 +30,11 @@ _ERRORS: dict[str, type[errors.GroundwellError]] = {
 }
 
 
-@functools.cache
-def _shared_pool() -> httpx.Client:
-    # One HTTP/1.1 pool: it makes a client per request cheap, and HTTP/2 drops under threads.
-    return httpx.Client(timeout=httpx.Timeout(70, connect=5), http2=False)
-
-
 class Rpc:
     def __init__(self, url: str, api_key: str, token: str, replica: Replica | None = None) -> None:
         options = ClientOptions(
             headers={"Authorization": f"Bearer {token}"},
-            httpx_client=_shared_pool(),
+            httpx_client=shared_pool(),
             auto_refresh_token=False,
             persist_session=False,
         )
@@ -68,28 +60,19 @@ class Rpc:
 
     def call(self, function: str, **arguments: Any) -> Any:
         """Call an RPC. It must be safe to repeat, since a lost connection is tried again."""
-        for pause in _RETRY_PAUSES:
-            try:
-                return self._call_once(function, arguments)
-            except _TransientError:
-                time.sleep(pause)
-        return self._call_once(function, arguments)
+        return with_retries(lambda: self._call_once(function, arguments))
 
     def _call_once(self, function: str, arguments: dict[str, Any]) -> Any:
         try:
             return self.client.rpc(function, arguments).execute().data
         except httpx.TransportError as error:
-            kind = errors.UnavailableError if type(error) is httpx.ReadTimeout else _TransientError
+            kind = errors.UnavailableError if type(error) is httpx.ReadTimeout else TransientError
             raise kind(
                 f"The database API did not answer ({type(error).__name__}).",
                 "Try again, and check GROUNDWELL_SUPABASE_URL if it persists.",
             ) from error
         except APIError as error:
             raise _translate(function, error) from error
-
-
-class _TransientError(errors.UnavailableError):
-    pass
 
 
 def _translate(function: str, error: APIError) -> errors.GroundwellError:
@@ -100,8 +83,18 @@ def _translate(function: str, error: APIError) -> errors.GroundwellError:
             "Run `groundwell db migrate`.",
             code="schema_mismatch",
         )
+    if code == "PGRST106":
+        return errors.ConfigurationError(
+            "The project's Data API does not expose the schema `public`.",
+            "Add it to Exposed schemas in the Data API settings of the Supabase dashboard.",
+        )
+    if code == "PGRST303" and "issued at future" in message:
+        return TransientError(
+            "The token was issued later than the present time on the database API's clock.",
+            "Try again. If it persists, check the clock of the server that signs tokens.",
+        )
     if code.startswith(_TRANSIENT):
-        return _TransientError(f"The database is unavailable: {message}", "Try again shortly.")
+        return TransientError(f"The database is unavailable: {message}")
     if not code and "API key" in message:
         code = "401"
     for prefix, kind in _ERRORS.items():
