@@ -3,6 +3,13 @@
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
+from groundwell.deploy.doctor import installation
+from groundwell.deploy.drift import find_drift
+from groundwell.deploy.migrate import Outcome, migrate
+from groundwell.deploy.scripts import load_scripts
+from groundwell.resources import resource_path
+from tests.support.schema import schema_of
+
 # What a project's default privileges do to objects as they are restored.
 DEFAULT_GRANTS = """
 grant all on all functions in schema public to anon, authenticated, service_role;
@@ -25,3 +32,32 @@ def test_every_definer_rpc_checks_its_caller_whatever_the_grants_say(database):
                 caller.execute(call)
     for caller in (database.as_service(), database):
         assert caller.value("select groundwell_retry('code')") == 0
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [
+        (DEFAULT_GRANTS, "public.groundwell_claim_documents is open to anon"),
+        ("grant trigger on code_embeddings to anon", "public.code_embeddings"),
+        ("revoke all on function match_hybrid from anon", "public.match_hybrid"),
+        ("grant usage on schema groundwell to anon", "Role anon can use schema groundwell"),
+        ("select cron.unschedule(jobid) from cron.job", "groundwell-sweep is missing"),
+    ],
+)
+def test_migrate_restores_grants_and_cron_jobs_when_it_is_up_to_date(database, damage, said):
+    def state():
+        return sorted(schema_of(database)), sorted(database.column("select command from cron.job"))
+
+    expected = state()
+    database.execute(damage)
+    assert said in " ".join(find_drift(database.connection, load_scripts(resource_path("sql"), ())))
+    assert "Restored" in migrate(database.url).notes[0]
+    assert state() == expected
+    assert migrate(database.url) == Outcome()
+
+
+def test_doctor_names_one_fix_for_the_grants_of_a_restored_database(database):
+    database.execute(DEFAULT_GRANTS)
+    (finding,) = installation.check_grants(database.connection)
+    assert (finding.status, finding.fix) == ("failed", "Run `groundwell db migrate`.")
+    assert "more" in finding.message

@@ -129,17 +129,13 @@ def test_a_missing_old_or_misplaced_extension_is_named(shared, statement, said):
 @pytest.mark.parametrize(
     ("check", "statement", "said"),
     [
-        (installation.check_grants, "grant usage on schema groundwell to anon", "Role anon"),
-        (installation.check_grants, "grant execute on function groundwell_retry to anon", "anon"),
-        (installation.check_grants, "revoke all on function match_hybrid from anon", "hybrid"),
-        (installation.check_grants, "revoke all on code_embeddings from anon", "code_embeddings"),
         (watches.check_watches, "alter table memos disable trigger user", "triggers are disabled"),
         (watches.check_watches, "drop index memos_client_no_idx", "no index on client_no"),
         (watches.check_watches, "alter table memos disable row level security", "all of it"),
         (watches.check_watches, "revoke all on memos from authenticated, service_role", "nobody"),
     ],
 )
-def test_a_fault_in_grants_or_watches_comes_with_sql_that_mends_it(shared, check, statement, said):
+def test_a_fault_in_a_watch_comes_with_sql_that_mends_it(shared, check, statement, said):
     with broken(shared, statement) as sql:
         fault = only_fault(check(sql.connection))
         assert said in fault.message
@@ -158,7 +154,8 @@ def test_a_sweep_that_is_missing_off_silent_or_failing_is_named(database):
 
     database.execute("select cron.unschedule('groundwell-sweep')")
     assert "is missing" in fault().message
-    run_fix(database, fault())
+    assert "db migrate" in fault().fix
+    migrate(database.url)
     database.as_superuser().execute("update cron.job set active = jobname <> 'groundwell-tidy'")
     assert "groundwell-tidy is switched off" in fault().message
     run_fix(database, fault())

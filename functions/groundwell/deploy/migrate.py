@@ -8,6 +8,7 @@ from pathlib import Path
 import psycopg
 
 from groundwell.deploy import steps
+from groundwell.deploy.drift import find_drift
 from groundwell.deploy.plan import Plan, make_plan
 from groundwell.deploy.scripts import Script
 from groundwell.deploy.session import SchemaSession, changing_schema
@@ -42,6 +43,9 @@ def migrate(
             # Without its watch, the files that the old index covered would drop out of search.
             apps = [*apps, "code"]
         plan = make_plan(root or resource_path("sql"), apps, session.read_ledger())
+        if not plan.changes_routines and find_drift(session.connection, plan.scripts):
+            plan = plan.with_routines()
+            session.notes.append("Restored grants or cron jobs that were changed or lost.")
         if plan.is_empty:
             return Outcome()
         session.execute(steps.install_step("prepare"), "Preparing the database")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
@@ -39,6 +39,15 @@ class Plan:
     @property
     def is_empty(self) -> bool:
         return not (self.migrations or self.changed)
+
+    @property
+    def changes_routines(self) -> bool:
+        return any(script.folder == "routines" for script in self.changed)
+
+    def with_routines(self) -> "Plan":
+        """Applying the routines again sets their grants and cron jobs again."""
+        again = [each for each in self.scripts if each.folder == "routines" or each in self.changed]
+        return replace(self, changed=again)
 
     @property
     def repeatable(self) -> list[Script]:

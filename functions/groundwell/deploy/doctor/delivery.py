@@ -39,6 +39,7 @@ select true from cron.job_run_details join cron.job using (jobid)
 where jobname = 'groundwell-sweep' and end_time > now() - interval '1 minute' limit 1
 """
 _SWEEP_PATIENCE_SECONDS = 25
+_MIGRATE = "Run `groundwell db migrate`."
 _DEPLOY = "Run `groundwell deploy`, or for the embedded stack `groundwell down` and then `up`."
 
 
@@ -117,7 +118,7 @@ def _cron_faults(database: Connection) -> Iterator[Finding]:
     schedule = "select cron.schedule(name, schedule, command) from groundwell.cron_jobs();"
     for name, active, status, said in database.execute(_CRON_JOBS):
         if active is None:
-            yield failed("sweep", f"The cron job {name} is missing.", f"Run: {schedule}")
+            yield failed("sweep", f"The cron job {name} is missing.", _MIGRATE)
         elif not active:
             fix = f"Run: select cron.unschedule('{name}'); {schedule}"
             yield failed("sweep", f"The cron job {name} is switched off.", fix)

@@ -1,10 +1,10 @@
 """Extensions, the schema's version, and grants."""
 
-import re
 from collections.abc import Iterator
 
 from groundwell.deploy.connection import Connection
 from groundwell.deploy.doctor.findings import Finding, failed, passed
+from groundwell.deploy.drift import wrong_grants
 from groundwell.deploy.plan import RELEASE, make_plan, version_numbers
 from groundwell.deploy.scripts import load_scripts
 from groundwell.deploy.session import SchemaSession
@@ -21,20 +21,7 @@ left join pg_extension on extname = name
 """
 _OLDEST_VERSIONS = {"vector": (0, 8), "pg_cron": (1, 5)}
 _ON_SEARCH_PATH = ("vector", "pgcrypto")
-
-_GRANT = re.compile(r"grant_to_(readers|workers)\(\s*array\[(.*?)\]", re.DOTALL)
-_GRANTEES = {"readers": ["anon", "authenticated", "service_role"], "workers": ["service_role"]}
-_HOLDERS = """
-select name, array(
-  select role from unnest(%(roles)s::text[]) role
-  where case when to_regclass(name) is null
-    then has_function_privilege(role, to_regproc(name), 'execute')
-    else has_table_privilege(role, to_regclass(name), 'select') end)
-from unnest(%(names)s::text[]) name
-"""
-_SCHEMA_USERS = """
-select role from unnest(%s::text[]) role where has_schema_privilege(role, 'groundwell', 'usage')
-"""
+_MIGRATE = "Run `groundwell db migrate`."
 
 
 def check_extensions(database: Connection) -> Iterator[Finding]:
@@ -56,14 +43,13 @@ def check_extensions(database: Connection) -> Iterator[Finding]:
 
 
 def check_schema(database: Connection) -> Iterator[Finding]:
-    migrate = "Run `groundwell db migrate`."
     ledger = SchemaSession(database).read_ledger()
     if not ledger:
-        yield failed("schema", "Groundwell is not installed in this database.", migrate)
+        yield failed("schema", "Groundwell is not installed in this database.", _MIGRATE)
         return
     plan = make_plan(resource_path("sql"), (), ledger)
     if not plan.is_empty:
-        yield failed("schema", f"The database's SQL is not that of release {RELEASE}.", migrate)
+        yield failed("schema", f"The database's SQL is not that of release {RELEASE}.", _MIGRATE)
         return
     found = database.execute("select name from groundwell.objects_named(%s)", [plan.declared])
     if gone := sorted(set(plan.declared) - {name for (name,) in found}):
@@ -79,35 +65,10 @@ def check_schema(database: Connection) -> Iterator[Finding]:
 
 
 def check_grants(database: Connection) -> Iterator[Finding]:
-    roles = _GRANTEES["readers"]
-    faults = [
-        failed(
-            "grants",
-            f"Role {role} can use schema groundwell, and so read rows that policies hide.",
-            f"Run: revoke all on schema groundwell from public, {role};",
-        )
-        for (role,) in database.execute(_SCHEMA_USERS, [roles])
-    ]
-    audiences = _audiences()
-    for name, holders in database.execute(_HOLDERS, {"roles": roles, "names": list(audiences)}):
-        wanted = _GRANTEES[audiences[name]]
-        if holders != wanted:
-            faults.append(
-                failed(
-                    "grants",
-                    f"{name} is open to {', '.join(holders) or 'no API role'}, and should be open "
-                    f"to {', '.join(wanted)}.",
-                    f"Run: select groundwell.grant_to_{audiences[name]}(array['{name}']);",
-                )
-            )
-    yield from faults or [passed("grants", "Each API role can call what it should, and no more.")]
-
-
-def _audiences() -> dict[str, str]:
-    """Whom each function and view is for, as the routines themselves say."""
-    return {
-        name: audience
-        for script in load_scripts(resource_path("sql"), ())
-        for audience, names in _GRANT.findall(script.text)
-        for name in re.findall(r"'([\w.]+)'", names)
-    }
+    faults = list(wrong_grants(database, load_scripts(resource_path("sql"), ())))
+    if not faults:
+        yield passed("grants", "Each API role can call what it should, and no more.")
+        return
+    first, *others = faults
+    more = f" {len(others)} more grants are wrong, as after a restore." if others else ""
+    yield failed("grants", first + more, _MIGRATE)
