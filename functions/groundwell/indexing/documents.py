@@ -26,7 +26,7 @@ class DocumentIndexer:
     def step(self, deadline: Deadline) -> Step:
         with stage("claim"):
             claim = self._queue.claim(CHUNKER_VERSION, self._chunker.size_limit)
-        # After a slow document, the rest go back rather than outlive their lease.
+        # After a slow document, the rest go back for other workers to take.
         turn = Deadline(LEASE_SECONDS / 5)
         for place, job in enumerate(claim.documents):
             if place and (deadline.passed or turn.passed):

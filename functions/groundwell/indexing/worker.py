@@ -6,6 +6,7 @@ from groundwell.api.base import Collection
 from groundwell.errors import NotFoundError
 from groundwell.indexing.content import RowChunker
 from groundwell.indexing.documents import DocumentIndexer
+from groundwell.indexing.heartbeat import heartbeat
 from groundwell.indexing.progress import Counts, Deadline, Step
 from groundwell.indexing.topics import TopicEmbedder
 from groundwell.indexing.vectors import TextEmbedder
@@ -26,12 +27,19 @@ class Worker:
         rpc = Rpc.as_service(settings)
         self._counts = Counts()
         self._deadline = Deadline(settings.worker_deadline_seconds)
+        # A read or a provider call may start just before the deadline.
+        self._renewal_deadline = Deadline(
+            settings.worker_deadline_seconds
+            + max(settings.max_read_seconds, settings.provider_timeout_seconds)
+        )
         self._queue = DocumentQueue(rpc, collection)
         self._documents = DocumentIndexer(
             self._queue, RowChunker(rpc, collection, settings), self._counts
         )
         self._topics = TopicEmbedder(rpc, collection, settings)
-        self._texts = TextEmbedder(TextQueue(rpc, collection), settings, self._counts)
+        self._texts = TextEmbedder(
+            TextQueue(rpc, collection, self._queue.lease), settings, self._counts
+        )
         self._has_called_partner = False
 
     def requeue(self, scope: str, source_key: str) -> None:
@@ -42,6 +50,10 @@ class Worker:
             )
 
     def run(self) -> Counts:
+        with heartbeat(self._queue.renew_lease, self._renewal_deadline):
+            return self._work()
+
+    def _work(self) -> Counts:
         last_work, lingering = time.monotonic(), False
         while True:
             # Taken first, so that the last look starts after the window, however slow a look is.

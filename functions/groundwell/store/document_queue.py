@@ -89,6 +89,10 @@ class DocumentQueue:
             p_error=error,
         )
 
+    def renew_lease(self) -> None:
+        """This covers the texts that are held under the same lease, too."""
+        self.rpc.call("groundwell_renew_lease", p_lease=self.lease, p_lease_seconds=LEASE_SECONDS)
+
     def release(self) -> None:
         self.rpc.call("groundwell_release_documents", p_lease=self.lease)
 
