@@ -83,6 +83,21 @@ begin
 end;
 $$;
 
+-- Halves the batch size after the provider refused p_refused texts for a per-minute limit. It does
+-- nothing until p_after_failures backoffs in a row have ended, so workers that are refused at the
+-- same moment do not take each other's failures for a wait that did not help.
+create or replace function public.groundwell_shrink_batches(
+  p_model text, p_refused integer, p_after_failures integer
+)
+returns void
+language sql volatile security definer
+set search_path = public, extensions, pg_temp
+as $$
+  select groundwell.require_service_role();
+  update groundwell.models set batch_limit = least(batch_limit, greatest(1, p_refused / 2))
+  where spec = p_model and failures >= p_after_failures and retry_at <= now()
+$$;
+
 -- The model whose texts are next: the one that serves, then the one that is being filled.
 create or replace function public.groundwell_next_model(p_collection text)
 returns jsonb
@@ -138,7 +153,7 @@ begin
     where ctid = any(array(
       select ctid from groundwell.embedding_jobs
       where collection = p_collection and model_id = v_model.id and due_at <= now()
-      order by turn limit p_limit for update skip locked))
+      order by turn limit least(p_limit, v_model.batch_limit) for update skip locked))
     returning *
   )
   select coalesce(jsonb_agg(jsonb_build_object(
@@ -195,8 +210,11 @@ begin
   set due_at = clock_timestamp() + make_interval(secs => p_lease_seconds)
   where ctid = any(array(
     select ctid from groundwell.embedding_jobs where lease = p_lease for update skip locked));
-  update groundwell.models set error = null, failures = 0
-  where id = v_model.id and error is not null;
+  -- A batch limit grows by an eighth with each success, until it is larger than any lease.
+  update groundwell.models
+  set error = null, failures = 0,
+    batch_limit = case when batch_limit < 1000 then ceil(batch_limit * 1.125) end
+  where id = v_model.id and (error is not null or batch_limit is not null);
   insert into groundwell.tokens_embedded as t
   select collection, p_tokens from groundwell.scopes
   where id = (p_vectors #> '{0,scope_id}')::integer
@@ -223,6 +241,7 @@ $$;
 
 select groundwell.grant_to_workers(array[
   'public.groundwell_release_texts',
+  'public.groundwell_shrink_batches',
   'public.groundwell_next_model',
   'public.groundwell_claim_texts',
   'public.groundwell_store_vectors',

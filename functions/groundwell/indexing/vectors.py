@@ -11,6 +11,8 @@ from groundwell.models.embedder import (
     ProviderError,
     ProviderRateLimitedError,
     ProviderUnavailableError,
+    RequestAboveRateLimitError,
+    Vector,
 )
 from groundwell.models.registry import embedder_for
 from groundwell.settings import Settings
@@ -23,6 +25,8 @@ _LONGEST_REQUESTED_REST_SECONDS = 3600.0
 # A provider that fails now and then must not pass for one that cannot take a certain text, so a
 # server error counts against a text only when it comes back this many more times.
 _DOUBTS = 2
+# Backoffs of 1, 2, 4, 8, 16 and 32 seconds outlast a per-minute limit's window.
+_BACKOFFS_IN_A_MINUTE = 6
 # They share the model's threads: one worker's texts keep every core busy while the other stores
 # its vectors and claims more.
 _LOCAL_WORKERS = 2
@@ -70,8 +74,7 @@ class TextEmbedder:
     ) -> None:
         """Embed a batch, halving it until a text that the provider refuses stands alone."""
         try:
-            with stage("embed"):
-                vectors = embedder.embed_documents([text.text for text in texts])
+            vectors = self._request(model, embedder, texts)
         except ProviderRateLimitedError:
             raise
         except (InputRejectedError, ProviderUnavailableError) as error:
@@ -93,6 +96,21 @@ class TextEmbedder:
             tokens = sum(estimate_tokens(text.text) for text in texts)
             with stage("store"):
                 self._counts.embedded += self._queue.store(model, texts, vectors, tokens)
+
+    def _request(self, model: str, embedder: Embedder, texts: Sequence[QueuedText]) -> list[Vector]:
+        """Call the provider. If the batch is above a per-minute limit, make later ones smaller."""
+        try:
+            with stage("embed"):
+                return embedder.embed_documents([text.text for text in texts])
+        except RequestAboveRateLimitError:
+            self._queue.shrink_batches(model, len(texts), after_failures=0)
+            raise
+        except ProviderRateLimitedError as error:
+            # The batch is too large only if waiting does not help. Shrinking at every 429 would
+            # make a limit on the number of requests worse.
+            waits = 1 if error.wait else _BACKOFFS_IN_A_MINUTE
+            self._queue.shrink_batches(model, len(texts), after_failures=waits)
+            raise
 
     def _rest(self, model: str, error: GroundwellError) -> Step:
         seconds: float | None = _MISCONFIGURED_REST_SECONDS

@@ -43,6 +43,10 @@ class InputRejectedError(ProviderError):
     code = "provider_rejected_input"
 
 
+class RequestAboveRateLimitError(InputRejectedError):
+    """One request is larger than a whole minute's allowance, so waiting would not help."""
+
+
 class Embedder(Protocol):
     """Returns vectors of unit length and of the model's width, or raises `ProviderError`."""
 

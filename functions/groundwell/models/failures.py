@@ -13,6 +13,7 @@ from groundwell.models.embedder import (
     ProviderMisconfiguredError,
     ProviderRateLimitedError,
     ProviderUnavailableError,
+    RequestAboveRateLimitError,
 )
 
 # Words in a refusal that put the fault in a setting, with the cause and the fix.
@@ -94,6 +95,12 @@ class Provider:
             return self.bad_key()
         if status == 402:
             return self.no_credit()
+        if status == 429 and "request too large" in message.lower():
+            return RequestAboveRateLimitError(
+                f"The request is larger than the account's tokens a minute for {model}.",
+                "Raise the account's rate limit or, for chat, lower GROUNDWELL_CHAT_BUDGET and"
+                " GROUNDWELL_MAX_ANSWER_TOKENS.",
+            )
         if status == 429:
             return ProviderRateLimitedError(
                 f"{self.name} is limiting the rate of requests.",

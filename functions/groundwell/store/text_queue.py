@@ -76,6 +76,15 @@ class TextQueue:
             p_error=error,
         )
 
+    def shrink_batches(self, model: str, refused: int, after_failures: int) -> None:
+        """Halve later leases, if the model has already backed off this many times in a row."""
+        self.rpc.call(
+            "groundwell_shrink_batches",
+            p_model=model,
+            p_refused=refused,
+            p_after_failures=after_failures,
+        )
+
     def release(self) -> None:
         self.rpc.call("groundwell_release_texts", p_lease=self.lease)
 

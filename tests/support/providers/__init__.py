@@ -9,6 +9,15 @@ with FakeGemini() as gemini:
 
 from tests.support.providers.gemini import FakeGemini
 from tests.support.providers.openai import FakeOpenAI
-from tests.support.providers.server import Call, FakeProvider, Reply, Turn, bag_of_words
+from tests.support.providers.server import Call, FakeProvider, Quota, Reply, Turn, bag_of_words
 
-__all__ = ["Call", "FakeGemini", "FakeOpenAI", "FakeProvider", "Reply", "Turn", "bag_of_words"]
+__all__ = [
+    "Call",
+    "FakeGemini",
+    "FakeOpenAI",
+    "FakeProvider",
+    "Quota",
+    "Reply",
+    "Turn",
+    "bag_of_words",
+]

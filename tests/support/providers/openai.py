@@ -51,6 +51,8 @@ class FakeOpenAI(FakeProvider):
         self.require(len(sizes) <= 2048, "Array too long.")
         self.require(max(sizes) <= 8192, "This model's maximum context length is 8192 tokens.")
         self.require(sum(sizes) <= 300_000, "Requested over the max 300000 tokens per request.")
+        too_large = "Request too large for this model on tokens per min (TPM)."
+        self.require(sum(sizes) <= self.quota.tokens, too_large, 429)
         self.require(body.get("encoding_format") == "float", "This fake only sends floats.")
         full = _WIDTHS.get(body["model"], 384)
         self.require(

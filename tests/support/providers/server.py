@@ -1,6 +1,7 @@
 """What both fake providers share: the server, the record of requests and the script."""
 
 import json
+import math
 import re
 import threading
 import time
@@ -88,6 +89,23 @@ def _strings(value):
         yield value
 
 
+class Quota:
+    """An account's limits for one minute of embedding. The minute lasts until `start_minute`."""
+
+    def __init__(self, tokens=math.inf, texts=math.inf):
+        self.tokens, self.texts = tokens, texts
+        self.start_minute()
+
+    def start_minute(self):
+        self._used = []
+
+    def admit(self, texts):
+        used = [*self._used, *map(count_tokens, texts)]
+        if fits := sum(used) <= self.tokens and len(used) <= self.texts:
+            self._used = used
+        return fits
+
+
 class Hold:
     """Keeps one request in flight: wait for `arrived`, act, then `release()`."""
 
@@ -160,6 +178,7 @@ class FakeProvider:
     def recover(self):
         """End every scripted fault, and keep the record."""
         self.delay = 0
+        self.quota = Quota()
         self.width = None
         """Set it to return vectors of this width, whatever was asked for."""
         self._always = None
@@ -223,6 +242,8 @@ class FakeProvider:
             raise RefusedError(self.error(status, message))
 
     def vectors(self, texts, dimensions):
+        if not self.quota.admit(texts):
+            raise RefusedError(self.rate_limit(wait=60))
         for text in texts:
             for marker, status in self._refused.items():
                 self.require(marker not in text, f"Cannot process: {text}", status)
