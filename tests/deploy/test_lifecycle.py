@@ -164,3 +164,16 @@ def test_the_commands_export_migrate_and_uninstall(blank_database, database, tmp
     assert run("uninstall", *target, "--dry-run")["dryRun"]
     assert not run("uninstall", *target, "--yes")["dryRun"]
     assert run("uninstall", *target, "--yes")["error"]["code"] == "not_found"
+
+
+def test_indexing_goes_on_under_a_publication_of_all_tables(api):
+    without_replica_identity = """
+        select oid::regclass::text from pg_class c
+        where relnamespace::regnamespace::text ~ '^(public|groundwell)' and relkind = 'r'
+          and relreplident <> 'f'
+          and not exists (select from pg_index where indrelid = c.oid and indisprimary)
+    """
+    assert api.database.column(without_replica_identity) == []
+    api.database.as_superuser().execute("create publication everything for all tables")
+    api.database.execute(NOTES + WATCH)
+    assert found(api, "retainer") == ["1"]
