@@ -173,3 +173,12 @@ def test_exports_add_up_to_what_migrate_does(installed, databases, old, new, tmp
             pushed.execute(file.read_bytes())
         assert schema_of(pushed) == schema_of(installed)
         assert migrate(pushed.url, root=new).applied == []
+
+
+def test_an_export_waits_for_a_lock_no_longer_than_migrate_does(databases, tmp_path):
+    record = "create table groundwell.seen as select current_setting('lock_timeout')"
+    release = write_release(tmp_path / "release", {"migrations/0001_seen.sql": record})
+    with databases.blank() as migrated, databases.blank() as pushed:
+        migrate(migrated.url, root=release)
+        pushed.execute(export(tmp_path / "supabase", root=release).read_bytes())
+        assert [each.value("table groundwell.seen") for each in (migrated, pushed)] == ["5s"] * 2

@@ -43,7 +43,8 @@ def migrate(
             # Without its watch, the files that the old index covered would drop out of search.
             apps = [*apps, "code"]
         plan = make_plan(root or resource_path("sql"), apps, session.read_ledger())
-        if not plan.changes_routines and find_drift(session.connection, plan.scripts):
+        keeps_routines = plan.ledger and not plan.changes_routines
+        if keeps_routines and find_drift(session.connection, plan.scripts):
             plan = plan.with_routines()
             session.notes.append("Restored grants or cron jobs that were changed or lost.")
         if plan.is_empty:

@@ -15,8 +15,6 @@ _BEGIN = """
 set transaction isolation level read committed;
 set local statement_timeout = 0;
 select pg_advisory_xact_lock(hashtext('groundwell'), hashtext('schema'));
--- The app's queries would queue behind a statement that waits for one of its tables.
-set local lock_timeout = '5s';
 """
 
 

@@ -8,7 +8,12 @@ from groundwell.deploy.plan import Entry, Plan
 from groundwell.deploy.scripts import Script
 from groundwell.resources import resource_path
 
-_SEARCH_PATH = "select set_config('search_path', 'public, extensions, pg_temp', true);\n"
+# Each step sets these itself, so that an export has them too. Without a lock timeout, the app's
+# queries would queue behind a statement that waits for one of its tables.
+_SETTINGS = (
+    "select set_config('search_path', 'public, extensions, pg_temp', true), "
+    "set_config('lock_timeout', '5s', true);\n"
+)
 _RECORD = sql.SQL("""
 insert into groundwell.applied_scripts (name, checksum, declared, release)
 values ({}, {}, {}::text[], {})
@@ -22,12 +27,12 @@ def install_step(name: str, names: Iterable[str] = ()) -> str:
     """A file of sql/install/, which reads its one argument from the setting `groundwell.names`."""
     argument = sql.SQL("select set_config('groundwell.names', {}::text[]::text, true);\n")
     text = resource_path("sql", "install", f"{name}.sql").read_text(encoding="utf-8")
-    return _SEARCH_PATH + argument.format(sorted(set(names))).as_string() + text
+    return _SETTINGS + argument.format(sorted(set(names))).as_string() + text
 
 
 def run(script: Script) -> str:
     # On the script's first line, so that an error's line number is the file's.
-    return f"{_SEARCH_PATH.strip()} {script.text}"
+    return f"{_SETTINGS.strip()} {script.text}"
 
 
 def _record(scripts: Iterable[Script]) -> str:
