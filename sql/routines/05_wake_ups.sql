@@ -1,18 +1,28 @@
 -- Wake-ups tell a worker to look at the queue. They carry no work, so losing one loses nothing.
 
+-- Not vault.update_secret, which fails on a secret that it cannot decrypt.
 create or replace function groundwell.set_signing_secret(p_secret text)
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
-declare
-  v_id uuid := (select id from vault.secrets where name = 'groundwell_signing_secret');
 begin
-  if v_id is null then
-    perform vault.create_secret(p_secret, 'groundwell_signing_secret');
-  else
-    perform vault.update_secret(v_id, p_secret);
-  end if;
+  delete from vault.secrets where name = 'groundwell_signing_secret';
+  perform vault.create_secret(p_secret, 'groundwell_signing_secret');
+end;
+$$;
+
+-- Null if there is none, or if Vault cannot decrypt it, as after a restore into another project.
+create or replace function groundwell.signing_secret()
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select decrypted_secret from vault.decrypted_secrets where name = 'groundwell_signing_secret');
+exception when data_exception then
+  return null;
 end;
 $$;
 
@@ -27,15 +37,15 @@ $$;
 
 -- Anyone can read pg_net's queue, so it gets a short-lived signature and never a key.
 -- Returns the request's id in pg_net, or null if there is no worker to wake.
-create or replace function groundwell.wake(p_collection text)
+create or replace function groundwell.send_wake_up(p_collection text)
 returns bigint
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
+set lock_timeout = '50ms'
 as $$
 declare
   v_url text := (groundwell.collection_named(p_collection)).worker_url;
-  v_secret text := (
-    select decrypted_secret from vault.decrypted_secrets where name = 'groundwell_signing_secret');
+  v_secret text := groundwell.signing_secret();
   v_body jsonb := jsonb_build_object(
     'collection', p_collection, 'issuedAt', floor(extract(epoch from clock_timestamp()))::bigint);
 begin
@@ -53,7 +63,22 @@ begin
 end;
 $$;
 
+-- Never fails its caller, which may be the app's write. The sweep makes up for a lost wake-up.
+create or replace function groundwell.wake(p_collection text)
+returns bigint
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return groundwell.send_wake_up(p_collection);
+exception when others then
+  raise log 'groundwell: the wake-up failed, so the work waits for the sweep: %', sqlerrm;
+  return null;
+end;
+$$;
+
 -- At most one wake-up in 500 ms. Workers linger for longer than that, to see what was held back.
+-- And at most one in a transaction: pg_net sends nothing before the commit.
 create or replace function groundwell.wake_coalesced(p_collection text)
 returns void
 language plpgsql volatile
@@ -62,9 +87,13 @@ as $$
 declare
   v_clock regclass := format('groundwell.%I', p_collection || '_wake_clock');
   v_now bigint := extract(epoch from clock_timestamp()) * 1000;
+  v_woken text := 'groundwell.woke_' || p_collection;
 begin
-  if abs(v_now - coalesce(pg_sequence_last_value(v_clock), 0)) >= 500 then
+  if current_setting(v_woken, true) is distinct from 'on'
+    and abs(v_now - coalesce(pg_sequence_last_value(v_clock), 0)) >= 500
+  then
     perform setval(v_clock, v_now);
+    perform set_config(v_woken, 'on', true);
     perform groundwell.wake(p_collection);
   end if;
 end;
@@ -76,7 +105,7 @@ language sql volatile security definer
 set search_path = public, extensions, pg_temp
 as $$
   select groundwell.require_service_role();
-  select groundwell.wake(p_collection);
+  select groundwell.wake((groundwell.collection_named(p_collection)).name);
 $$;
 
 select groundwell.grant_to_workers(array['public.groundwell_wake']);

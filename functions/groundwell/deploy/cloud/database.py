@@ -17,9 +17,6 @@ from groundwell.collections c
 left join groundwell.models serving on serving.id = c.model_id
 left join groundwell.models coming on coming.id = c.next_model_id
 """
-_SIGNING_SECRET = """
-select decrypted_secret from vault.decrypted_secrets where name = 'groundwell_signing_secret'
-"""
 
 
 @dataclass(frozen=True)
@@ -48,8 +45,10 @@ class Database:
             return {name: CollectionState(*rest) for name, *rest in rows}
 
     def signing_secret(self) -> str | None:
+        """None if there is none, or if Vault cannot decrypt it."""
         with connect(self.url) as connection:
-            return next((secret for (secret,) in connection.execute(_SIGNING_SECRET)), None)
+            secret: str | None = next(connection.execute("select groundwell.signing_secret()"))[0]
+            return secret
 
     def set_signing_secret(self, secret: str) -> None:
         self._execute("select groundwell.set_signing_secret(%s)", secret)

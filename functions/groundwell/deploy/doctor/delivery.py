@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+import psycopg
 from psycopg.rows import class_row
 
 from groundwell.api.base import Collection
@@ -25,6 +26,11 @@ select * from ({_REPLIES} where created > now() - %s * interval '1 minute' order
 where not is_normal
 """
 _RECENT_MINUTES = 15
+_SEND_WAKE_UP = "select groundwell.send_wake_up(%s)"
+_UNREADABLE_SECRET = """
+select true from vault.secrets
+where name = 'groundwell_signing_secret' and groundwell.signing_secret() is null
+"""
 _CRON_JOBS = """
 select wanted.name, job.active, last.status, last.return_message
 from groundwell.cron_jobs() wanted
@@ -82,14 +88,10 @@ def check_recent_requests(database: Connection) -> Iterator[Finding]:
 
 def check_wake_ups(database: Connection, patience: float) -> Iterator[Finding]:
     """Send each indexer a real wake-up, and read pg_net's record of its reply."""
-    sent = {
-        collection: next(database.execute("select groundwell.wake(%s)", [collection]))[0]
-        for collection in COLLECTIONS
-    }
-    for collection, request in sent.items():
-        check = wake_up_check(collection)
-        if request is None:
-            yield failed(check, "The indexer's URL or the signing secret is not set.", _DEPLOY)
+    sent = {wake_up_check(name): _send_wake_up(database, name) for name in COLLECTIONS}
+    for check, request in sent.items():
+        if isinstance(request, Finding):
+            yield request
         elif (reply := poll(partial(_reply_to, database, request), patience)) is None:
             message = f"pg_net did not send the wake-up in {patience:g} seconds."
             yield failed(check, message, "Run: select net.worker_restart();")
@@ -126,6 +128,22 @@ def _cron_faults(database: Connection) -> Iterator[Finding]:
             cause = (said or "no reason given").partition("\n")[0].rstrip(".")
             fix = "Mend that cause; cron.job_run_details has the whole message."
             yield failed("sweep", f"The last run of {name} failed: {cause}.", fix)
+
+
+def _send_wake_up(database: Connection, collection: Collection) -> int | Finding:
+    """The request's id in pg_net, or why there is none."""
+    check = wake_up_check(collection)
+    try:
+        request: int | None = next(database.execute(_SEND_WAKE_UP, [collection]))[0]
+    except psycopg.Error as error:
+        message = f"The wake-up could not be queued: {error.diag.message_primary}."
+        return failed(check, message, "Fix that cause. Until then no indexer is woken.")
+    if request is not None:
+        return request
+    if database.execute(_UNREADABLE_SECRET).fetchone():
+        message = "Vault cannot decrypt the signing secret, as after a restore to another project."
+        return failed(check, message, _DEPLOY)
+    return failed(check, "The indexer's URL or the signing secret is not set.", _DEPLOY)
 
 
 def _reply_to(database: Connection, request: int) -> _Reply | None:
