@@ -87,10 +87,3 @@ begin
   return v_collection;
 end;
 $$;
-
--- Raise this with any change to an RPC that functions of the previous release could not use.
-create or replace function groundwell.schema_version()
-returns integer
-language sql immutable
-set search_path = public, extensions, pg_temp
-as $$ select 1 $$;

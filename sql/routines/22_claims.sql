@@ -72,7 +72,8 @@ create or replace function public.groundwell_claim_documents(
   p_chunker_version integer,
   p_max_documents integer,
   p_max_bytes bigint,
-  p_size_limit bigint
+  p_size_limit bigint,
+  p_schema_version integer default 1
 )
 returns jsonb
 language plpgsql volatile security definer
@@ -93,6 +94,12 @@ declare
 begin
   perform groundwell.require_service_role();
   v_max_workers := (groundwell.collection_named(p_collection)).max_workers;
+  -- An indexer that is out of range must stop before it leases a job or spends an attempt.
+  if p_schema_version
+    not between groundwell.oldest_indexer_version() and groundwell.schema_version()
+  then
+    return groundwell.version_range(groundwell.oldest_indexer_version());
+  end if;
   -- Makes this call safe to repeat when its reply was lost.
   perform public.groundwell_release_documents(p_lease);
   perform groundwell.drain_changes();
@@ -153,8 +160,7 @@ begin
     perform groundwell.call_for_help(p_collection);
   end if;
 
-  return jsonb_build_object(
-    'schema_version', groundwell.schema_version(),
+  return groundwell.version_range(groundwell.oldest_indexer_version()) || jsonb_build_object(
     'documents', to_jsonb(v_claimed),
     'wait_seconds', case when cardinality(v_claimed) = 0 then (
       select greatest(0.05, extract(epoch from min(greatest(due_at, now())) - clock_timestamp()))

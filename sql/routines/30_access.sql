@@ -249,8 +249,7 @@ as $$
 declare
   v_model_id smallint := (groundwell.collection_named(p_collection)).model_id;
 begin
-  return jsonb_build_object(
-    'schema_version', groundwell.schema_version(),
+  return groundwell.version_range(groundwell.oldest_reader_version()) || jsonb_build_object(
     'model', (select spec from groundwell.models where id = v_model_id));
 end;
 $$;

@@ -82,17 +82,6 @@ def test_an_unknown_route_and_a_wrong_method_are_named(api):
     assert refusal(api.request("GET", SEARCH)) == (405, "Only POST is allowed.")
 
 
-def test_a_database_of_another_release_is_named(api):
-    version = "create or replace function groundwell.schema_version() returns int return {}"
-    api.database.execute(version.format(0))
-    try:
-        reply = api.post("assemble-context/search", GOOD)
-    finally:
-        api.database.execute(version.format(1))
-    assert (reply.status_code, reply.json()["error"]["code"]) == (503, "schema_mismatch")
-    assert "db migrate" in reply.json()["error"]["hint"]
-
-
 def test_only_listed_origins_may_read_replies(api):
     api.configure(cors_origins="https://app.example, https://other.example/")
     for origin, allowed in [("https://other.example", True), ("https://evil.example", False)]:

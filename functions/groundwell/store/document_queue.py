@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from groundwell.api.base import Collection
 from groundwell.store.rpc import Rpc
-from groundwell.store.schema import check_schema_version
+from groundwell.store.schema import SCHEMA_VERSION, check_schema_version
 
 LEASE_SECONDS = 150
 _CLAIM_DOCUMENTS = 100
@@ -68,8 +68,9 @@ class DocumentQueue:
             p_max_documents=_CLAIM_DOCUMENTS,
             p_max_bytes=_CLAIM_BYTES,
             p_size_limit=size_limit,
+            p_schema_version=SCHEMA_VERSION,
         )
-        check_schema_version(claim["schema_version"])
+        check_schema_version(claim)
         return Claim.model_validate(claim)
 
     def commit(self, parts: list[Part]) -> set[int]:

@@ -29,7 +29,7 @@ class Awaited:
 
 def describe_scope(rpc: Rpc, collection: Collection, scope: str) -> ScopeInfo:
     found = rpc.call("groundwell_scope", p_collection=collection, p_scope=scope)
-    check_schema_version(found["schema_version"])
+    check_schema_version(found)
     return ScopeInfo(found["model"], found["role"], found["reachable"])
 
 

@@ -1,0 +1,226 @@
+"""What the release stored opens whole, and its functions serve between `db migrate` and `deploy`.
+
+Each check is a function, so that a test can break the upgrade and see that check fail.
+"""
+
+from contextlib import contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import psycopg
+import pytest
+
+from tests.release.sample import APP, INDEXERS, OWNER, Functions, Sample, embedded_again
+from tests.support.api import Api
+from tests.support.commands import Shell, embedded_shell, hosted_shell
+from tests.support.database import Sql
+from tests.support.providers import FakeOpenAI
+from tests.support.schema import schema_of
+
+MIGRATE = "db migrate --app code --app agency"
+CRON_JOBS = "select jobname, schedule, command from cron.job order by jobname"
+PATHS = {
+    ("code", "keyword"): ["basket.py"],
+    ("code", "vector"): ["basket.py", "parcel.ts"],
+    ("documents", "keyword"): ["pricing.html"],
+    ("documents", "vector"): ["kickoff.md", "pricing.html"],
+    ("tickets", "keyword"): ["Credit", "Tills offline"],
+    ("tickets", "vector"): ["Credit", "Tills offline"],
+    ("recipe", 2): ["Credit", "Tills offline"],
+}
+
+
+@dataclass
+class Project:
+    """A hosted project, with both releases' functions. Indexers run only when a test calls them."""
+
+    api: Api
+    released: Functions
+    current: Functions
+
+    @property
+    def database(self):
+        return self.api.database
+
+
+@dataclass
+class Stored:
+    database_name: str
+    sample: Sample
+    answers: dict
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with FakeOpenAI() as provider:
+        yield provider
+
+
+@pytest.fixture(scope="module")
+def open_project(databases, release, provider):
+    keys = databases.cluster.keys
+    shell = Shell(anon_key=keys.anon_key, service_key=keys.service_key, **provider.settings)
+
+    @contextmanager
+    def open_project(database):
+        with Api(database, cron=False, **provider.settings) as api:
+            for collection in ("code", "knowledge"):
+                database.execute("select groundwell.set_worker_url(%s, null)", [collection])
+            urls = f"{released_url}/{urlsplit(api.gateway_url).port}", f"{api.url}/functions/v1"
+            yield Project(api, *(Functions(url, api.service_key, api.token(OWNER)) for url in urls))
+
+    with release.serve_functions(shell) as released_url:
+        yield open_project
+
+
+@pytest.fixture(scope="module")
+def stored(databases, release, provider, open_project, tmp_path_factory):
+    """A database that the release filled, just after `db migrate`. Tests take copies."""
+    with databases.blank() as database:
+        release.json(Shell(database_url=database.url), MIGRATE)
+        with open_project(database) as project:
+            project.api.set_model(provider.spec)
+            functions_url = f"{project.released.url}/{{name}}"
+            shell = hosted_shell(project.api).with_settings(functions_url=functions_url)
+            sample = Sample.store(release, shell, database, tmp_path_factory.mktemp("sample"))
+            project.released.index(database)
+            answers = sample.answers(project.released)
+        Shell(database_url=database.url).run("db migrate")
+        database.close()
+        yield Stored(database.name, sample, answers)
+
+
+@pytest.fixture
+def upgraded(databases, stored, open_project, provider):
+    provider.reset()
+    with databases.copy_of(stored.database_name) as database, open_project(database) as project:
+        yield project
+
+
+@pytest.fixture(scope="module")
+def fresh_schema(databases, provider):
+    with databases.migrated() as database:
+        for collection in ("code", "knowledge"):
+            database.execute("select groundwell.set_model(%s, %s)", [collection, provider.spec])
+        database.execute(APP)
+        return schema_of(database), database.rows(CRON_JOBS)
+
+
+def paths_of(answers):
+    return {search: [path for path, *_ in rows] for search, rows in answers.items()}
+
+
+def check_same_rows(stored, functions):
+    assert stored.sample.answers(functions) == stored.answers, "The rows differ."
+
+
+def check_nothing_is_embedded_again(database, functions, provider):
+    database.execute("select groundwell.reconcile()")
+    functions.index(database)
+    assert embedded_again(provider.embedded) == [], "Text was embedded again."
+
+
+def check_fresh_schema(database, fresh_schema):
+    assert (schema_of(database), database.rows(CRON_JOBS)) == fresh_schema, "The schemas differ."
+
+
+def check_no_write_is_lost(project):
+    """Returns what the released indexer answered."""
+    project.database.execute("""
+        insert into tickets (id, account_id, subject, body) values (5, 1, 'Oven', 'A cold oven.');
+        update tickets set body = 'The oven is repaired.' where id = 1;
+        delete from tickets where id = 2;
+    """)
+    reply = project.released.post("knowledge-ingest/", {})
+    assert reply.status_code == 200 or reply.json()["error"]["code"] == "schema_mismatch"
+    search = {"contractId": 1, "query": "outage", "mode": "keyword"}
+    stale = project.released.read("search", search, project.released.owner_token)["hits"]
+    assert stale == [], "Old text was returned."
+
+    assert project.current.post("knowledge-ingest/", {}).status_code == 200
+    found = project.current.read("search", search | {"query": "oven"})
+    assert sorted(hit["sourceId"] for hit in found["hits"]) == ["1", "5"], "A write is missing."
+    assert (found["freshness"]["pending"], found["freshness"]["unembedded"]) == (0, 0)
+    return reply
+
+
+def set_version(database, function, version):
+    database.execute(
+        f"create or replace function groundwell.{function}() returns int return {version}"
+    )
+
+
+def test_an_upgrade_keeps_the_rows_and_vectors_and_gives_a_fresh_schema(
+    upgraded, stored, provider, fresh_schema
+):
+    assert paths_of(stored.answers) == PATHS
+    check_same_rows(stored, upgraded.current)
+    check_nothing_is_embedded_again(upgraded.database, upgraded.current, provider)
+    check_same_rows(stored, upgraded.current)
+    check_fresh_schema(upgraded.database, fresh_schema)
+
+
+def test_until_the_deploy_the_released_functions_answer_and_lose_nothing(upgraded, stored):
+    check_same_rows(stored, upgraded.released)
+    check_no_write_is_lost(upgraded)
+
+
+def test_released_indexers_can_be_stopped_while_search_goes_on(upgraded, stored):
+    set_version(upgraded.database, "oldest_indexer_version", 2)
+    check_same_rows(stored, upgraded.released)
+    refusal = check_no_write_is_lost(upgraded)
+    assert (refusal.status_code, refusal.json()["error"]["hint"]) == (503, "Deploy the functions.")
+    assert {upgraded.released.post(f"{name}/", {}).status_code for name in INDEXERS} == {503}
+
+
+def test_an_embedded_home_opens_whole(release, provider, tmp_path):
+    with embedded_shell(embedding_model=provider.spec, **provider.settings) as shell:
+        token = release.json(shell, f"token --user {OWNER}")["token"]
+
+        @contextmanager
+        def opened(stack):
+            functions = Functions(f"{stack['apiUrl']}/functions/v1", stack["serviceKey"], token)
+            with psycopg.connect(stack["databaseUrl"], autocommit=True) as connection:
+                yield Sql(connection), functions
+
+        with opened(release.json(shell, "up")) as (database, functions):
+            sample = Sample.store(release, shell, database, tmp_path)
+            functions.index(database)
+            answers = sample.answers(functions)
+        assert paths_of(answers) == PATHS
+
+        provider.reset()
+        with opened(shell.json("up")) as (database, functions):
+            assert shell.json("db migrate")["applied"] == []
+            assert sample.answers(functions) == answers
+            check_nothing_is_embedded_again(database, functions, provider)
+
+
+def test_an_upgrade_that_loses_rows_fails(upgraded, stored):
+    upgraded.database.execute("select groundwell.unwatch('public.compass_uploads')")
+    with pytest.raises(AssertionError, match="The rows differ"):
+        check_same_rows(stored, upgraded.current)
+
+
+def test_an_upgrade_that_embeds_again_fails(upgraded, provider):
+    upgraded.api.set_model("openai:text-embedding-3-small@512", "code")
+    with pytest.raises(AssertionError, match="embedded again"):
+        check_nothing_is_embedded_again(upgraded.database, upgraded.current, provider)
+
+
+def test_an_upgrade_that_leaves_something_behind_fails(upgraded, fresh_schema):
+    upgraded.database.execute("create table groundwell.left_behind ()")
+    with pytest.raises(AssertionError, match="The schemas differ"):
+        check_fresh_schema(upgraded.database, fresh_schema)
+
+
+def test_an_upgrade_that_refuses_the_released_reader_fails(upgraded, stored):
+    set_version(upgraded.database, "oldest_reader_version", 2)
+    with pytest.raises(AssertionError, match="schema_mismatch"):
+        check_same_rows(stored, upgraded.released)
+
+
+def test_an_upgrade_that_loses_writes_fails(upgraded):
+    upgraded.database.execute("alter table tickets disable trigger user")
+    with pytest.raises(AssertionError, match=r"Old text|A write is missing"):
+        check_no_write_is_lost(upgraded)
