@@ -45,7 +45,12 @@ _STATEMENTS = {
         "update {table} set title = id || %(title)s where id = any(array("
         "select id from {table} where team = %(team)s order by id for update))",
     ),
+    # These are injected as faults, and never chosen at random.
+    "column swapped": (0, "select app.swap_column('{table}', %(body)s)"),
+    "table swapped": (0, "select app.swap_table('{table}', %(body)s)"),
+    "rows deleted through a parent": (0, "select app.delete_through_parent('{table}')"),
 }
+SCHEMA_CHANGES = [kind for kind, (often, _) in _STATEMENTS.items() if not often]
 _BY_THE_SERVICE = {"join a team", "leave a team"}
 
 

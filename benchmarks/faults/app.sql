@@ -48,18 +48,76 @@ return exists (
   where team = p_team and member = auth.uid()
 );
 
-do $$
-declare
-  v_table text;
+create function app.protect(p_table regclass) returns void
+language plpgsql
+as $$
 begin
-  foreach v_table in array array['app.members', 'app.notes', 'app.files'] loop
-    execute format('create trigger keep_history after insert or update or delete on %s
-      for each row execute function app.keep_history()', v_table);
-    continue when v_table = 'app.members';
-    execute format('alter table %1$s enable row level security;
-      grant select, insert, update, delete on %1$s to authenticated, service_role;
-      create policy team on %1$s to authenticated
-        using (app.is_member(team) and (shared or author = auth.uid())) with check (true)', v_table);
-  end loop;
+  execute format('create trigger keep_history after insert or update or delete on %1$s
+      for each row execute function app.keep_history();
+    alter table %1$s enable row level security;
+    grant select, insert, update, delete on %1$s to authenticated, service_role;
+    create policy team on %1$s to authenticated
+      using (app.is_member(team) and (shared or author = auth.uid())) with check (true)', p_table);
+end;
+$$;
+
+create trigger keep_history after insert or update or delete on app.members
+for each row execute function app.keep_history();
+select app.protect('app.notes');
+select app.protect('app.files');
+
+-- Schema changes. The first two give a third of the rows a new text in a way that fires no
+-- trigger, so they record those rows in the history themselves.
+create function app.record_rows(p_table text) returns void
+language plpgsql
+as $$
+begin
+  execute format($query$
+    insert into app.history (write_no, source, deleted, state)
+    select current_setting('app.write_no')::integer, %1$L, false, to_jsonb(t) - 'earlier_body'
+    from %1$s t where id %% 3 = 0$query$, p_table);
+end;
+$$;
+
+create function app.swap_column(p_table text, p_body text) returns void
+language plpgsql security definer
+as $$
+begin
+  execute format('alter table %1$s add next_body text, disable trigger keep_history;
+    update %1$s set next_body = case when id %% 3 = 0 then %2$L else body end;
+    alter table %1$s drop body, enable trigger keep_history;
+    alter table %1$s rename next_body to body', p_table, p_body);
+  perform app.record_rows(p_table);
+end;
+$$;
+
+create function app.swap_table(p_table text, p_body text) returns void
+language plpgsql security definer
+as $$
+begin
+  execute format('lock %1$s;
+    create table app.next (like %1$s including all);
+    insert into app.next select * from %1$s;
+    update app.next set body = %2$L where id %% 3 = 0;
+    alter table %1$s rename to %3$I;
+    alter table app.next rename to %4$I',
+    p_table, p_body, 'retired_' || current_setting('app.write_no'), split_part(p_table, '.', 2));
+  perform app.protect(p_table::regclass);
+  perform app.record_rows(p_table);
+end;
+$$;
+
+-- This one fires the history trigger, which is a row trigger.
+create function app.delete_through_parent(p_table text) returns void
+language plpgsql security definer
+as $$
+begin
+  execute format('lock %1$s', p_table);
+  if not exists (select from pg_inherits where inhrelid = p_table::regclass) then
+    execute format('create table app.%2$I (id integer); alter table %1$s inherit app.%2$I',
+      p_table, 'parent_' || current_setting('app.write_no'));
+  end if;
+  execute format('delete from %s where id %% 3 = 0',
+    (select inhparent::regclass from pg_inherits where inhrelid = p_table::regclass));
 end;
 $$;

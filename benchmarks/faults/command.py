@@ -21,6 +21,9 @@ ROUND = {
     "database killed mid-commit": 1,
     "pruned and reconciled": 1,
     "model switched": 1,
+    "column swapped": 1,
+    "table swapped": 1,
+    "rows deleted through a parent": 1,
 }
 _PROMISES = {
     "index_differs": "The final index equals one built from scratch",

@@ -5,11 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from queue import Empty
 
 import psycopg
 
-from benchmarks.faults.app import TABLES, App
+from benchmarks.faults.app import SCHEMA_CHANGES, TABLES, App
 from benchmarks.faults.provider import MODEL, OTHER_MODEL
 from benchmarks.faults.rig import Rig
 from benchmarks.faults.traffic import Commit
@@ -70,7 +71,7 @@ class Injector:
             "database killed mid-commit": self._crash_database,
             "pruned and reconciled": self._maintain,
             "model switched": self._switch_models,
-        }
+        } | {kind: partial(self._change_schema, kind) for kind in SCHEMA_CHANGES}
 
     def inject(self, fault: str) -> None:
         self._faults[fault]()
@@ -122,6 +123,12 @@ class Injector:
           select id from groundwell.scopes for no key update skip locked))""")
         connection.execute("select groundwell.tidy()")
         connection.execute("select groundwell.reconcile()")
+
+    def _change_schema(self, kind: str) -> None:
+        """A search follows at once, before the sweep is likely to have noticed."""
+        change = self._app.write(self._chance, kind, self._chance.choice(list(TABLES)))
+        self._users.write(self._session, change)
+        self._users.search(change.collection, 0, None)
 
     def _switch_models(self) -> None:
         """Only begun here: the new vectors are made while the other faults go on."""

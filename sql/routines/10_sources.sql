@@ -28,51 +28,8 @@ as $$
 begin
   return array_remove(array[
     p_watch.id_column, p_watch.scope_column, p_watch.content_column,
-    p_watch.title_column, p_watch.date_column, p_watch.source_type_column], null);
-end;
-$$;
-
--- Why a watch cannot be trusted as the catalog stands, or null.
-create or replace function groundwell.catalog_fault(p_watch groundwell.watches)
-returns text
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-declare
-  v_column name;
-begin
-  foreach v_column in array groundwell.watched_columns(p_watch) loop
-    if not exists (
-      select from pg_attribute where attrelid = p_watch.source and attname = v_column
-    ) then
-      return format('its column %I is gone', v_column);
-    elsif not has_column_privilege(p_watch.source, v_column, 'select') then
-      return format('role %I cannot read its column %I', current_user, v_column);
-    end if;
-  end loop;
-  if row_security_active(p_watch.source) then
-    return format('row security hides its rows from role %I', current_user);
-  end if;
-  if (
-    select count(*) from pg_trigger
-    where tgrelid = p_watch.source and tgenabled in ('O', 'A')
-      and starts_with(tgname, 'groundwell_' || p_watch.collection || '_')
-  ) < 4 then
-    return 'its triggers are disabled or gone';
-  end if;
-  return null;
-end;
-$$;
-
-create or replace function groundwell.watch_fault(p_watch groundwell.watches)
-returns text
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return coalesce(
-    groundwell.catalog_fault(p_watch),
-    (select message from groundwell.watch_faults where watch_id = p_watch.id limit 1));
+    p_watch.title_column, p_watch.date_column, p_watch.source_type_column,
+    p_watch.version_column], null);
 end;
 $$;
 
@@ -108,14 +65,15 @@ language sql stable
 set search_path = public, extensions, pg_temp
 as $$
   select format(
-    'md5(row(%s, md5(%s%s), %s, %s, extract(epoch from %s))::text)::uuid',
+    'md5(row(%s, md5(%s%s), %s, %s, extract(epoch from %s)%s)::text)::uuid',
     groundwell.column_sql(p_watch.scope_column),
     groundwell.column_sql(p_watch.content_column),
     case groundwell.column_type(p_watch.source, p_watch.content_column)
       when 'bytea'::regtype then '' else '::text' end,
     groundwell.column_sql(p_watch.title_column),
     groundwell.column_sql(p_watch.source_type_column),
-    groundwell.date_sql(p_watch))
+    groundwell.date_sql(p_watch),
+    ', to_jsonb(t.' || quote_ident(p_watch.version_column) || ')')
 $$;
 
 -- SQL for the row with the key $1, as a worker needs it. Content over $2 bytes stays behind.
@@ -146,7 +104,7 @@ begin
       'kind', %12$L::text,
       'bucket', %13$L::text,
       'content', case when octet_length(%6$s) <= $2 then %7$s end)
-    from %8$s t where t.%9$I = $1::%10$s and t.%1$I is not null
+    from %8$s t where t.%9$I = $1::%10$s and t.%1$I is not null limit 2
     $query$,
     p_watch.scope_column, groundwell.column_sql(p_watch.title_column),
     groundwell.column_sql(p_watch.source_type_column), groundwell.date_sql(p_watch),
@@ -169,53 +127,19 @@ set timezone = 'UTC'
 as $$
 declare
   v_row jsonb;
+  v_count bigint;
 begin
   execute p_row_sql into v_row using p_key, p_size_limit;
-  if groundwell.is_too_long(v_row ->> 'scope') then
+  get diagnostics v_count = row_count;
+  if v_count > 1 then
+    -- Access is checked by key, so the owner of either row would get the text of the one indexed.
+    raise exception 'another row has the same key; give each row its own';
+  elsif groundwell.is_too_long(v_row ->> 'scope') then
     raise exception 'its scope is over 2,000 bytes long';
   end if;
   return v_row;
 exception when invalid_text_representation or numeric_value_out_of_range then
   -- The key column changed its type, so no row has this key any more.
   return null;
-end;
-$$;
-
--- Logs every difference between a table and its index, which finds writes that fired no trigger
--- (ATTACH PARTITION, a column rewrite). Only rows with a new xmin are hashed.
-create or replace function groundwell.reconcile_watch(p_watch groundwell.watches)
-returns bigint
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-set row_security = off
-set timezone = 'UTC'
-as $$
-declare
-  v_count bigint;
-begin
-  execute format($query$
-    insert into groundwell.changes (watch_id, source_keys, scope_key)
-    select $1, array[differing.source_key], differing.scope_key
-    from (
-      select coalesce(t.%1$I::text collate "C", d.source_key) as source_key,
-        t.%2$I::text as scope_key
-      from %3$s t
-      full join (select * from groundwell.documents where watch_id = $1) d
-        on d.source_key = t.%1$I::text collate "C"
-      where case
-        when t.%2$I is null then d.id is not null
-        when d.id is null then true
-        when d.row_version = t.xmin::text::bigint then false
-        else d.fingerprint is distinct from %4$s end
-    ) differing
-    where not exists (
-      select from groundwell.jobs j
-      where j.watch_id = $1 and j.source_key = differing.source_key
-        and j.withholds and j.lease is null)
-    $query$,
-    p_watch.id_column, p_watch.scope_column, p_watch.source, groundwell.fingerprint_sql(p_watch))
-  using p_watch.id;
-  get diagnostics v_count = row_count;
-  return v_count;
 end;
 $$;

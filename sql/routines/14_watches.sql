@@ -1,5 +1,23 @@
 -- groundwell.watch and groundwell.unwatch.
 
+create or replace function groundwell.check_table(p_source regclass)
+returns void
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if not exists (
+    select from pg_class c
+    where c.oid = p_source and c.relpersistence <> 't' and (c.relkind = 'p'
+      or c.relkind = 'r' and not exists (select from pg_inherits where inhparent = c.oid))
+  ) then
+    perform groundwell.refuse(
+      format('%s is not an ordinary or partitioned table.', p_source),
+      'Watch the table that holds the rows, not a view or an inheritance parent.');
+  end if;
+end;
+$$;
+
 create or replace function groundwell.check_column(
   p_source regclass, p_argument text, p_column name, p_types regtype[] default null
 )
@@ -29,18 +47,13 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_column name := (
-    select a.attname
-    from pg_index i join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]
-    where i.indrelid = p_source and i.indisunique and i.indnkeyatts = 1 and i.indpred is null
-      and a.attnotnull and coalesce(a.attname = p_chosen, i.indisprimary)
-    limit 1);
+  v_column name := groundwell.unique_column(p_source, p_chosen);
 begin
   if v_column is not null then
     return v_column;
   end if;
-  -- A partitioned table cannot have a unique index without its partition key, so there the
-  -- caller vouches for the column.
+  -- A partitioned table cannot have a unique index without its partition key. There any column is
+  -- accepted, and rows that turn out to share a key are withheld.
   if p_chosen is not null and (select relkind = 'p' from pg_class where oid = p_source) then
     return p_chosen;
   end if;
@@ -78,6 +91,7 @@ begin
     else '{text,varchar}' end::regtype[]);
   perform groundwell.check_column(v_source, 'title_column', p_watch.title_column);
   perform groundwell.check_column(v_source, 'source_type_column', p_watch.source_type_column);
+  perform groundwell.check_column(v_source, 'version_column', p_watch.version_column);
   perform groundwell.check_column(
     v_source, 'date_column', p_watch.date_column, '{date,timestamp,timestamptz}');
 end;
@@ -89,9 +103,7 @@ language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- A statement trigger misses writes that name another member of a partition tree.
-  v_by_row boolean := (
-    select relkind = 'p' or relispartition from pg_class where oid = p_watch.source);
+  v_by_row boolean := groundwell.needs_row_triggers(p_watch.source);
   v_event text;
   v_name text;
 begin
@@ -112,6 +124,20 @@ begin
     if pg_has_role((select relowner from pg_class where oid = p_watch.source), 'usage') then
       execute format('alter table %s enable always trigger %I', p_watch.source, v_name);
     end if;
+  end loop;
+end;
+$$;
+
+create or replace function groundwell.drop_triggers(p_watch groundwell.watches)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_name name;
+begin
+  for v_name in select t.tgname from groundwell.triggers_of(p_watch, p_watch.source) t loop
+    execute format('drop trigger %I on %s', v_name, p_watch.source);
   end loop;
 end;
 $$;
@@ -137,7 +163,8 @@ create or replace function groundwell.watch(
   date_column name default null,
   source_type text default null,
   source_type_column name default null,
-  storage_bucket text default null
+  storage_bucket text default null,
+  version_column name default null
 )
 returns void
 language plpgsql volatile
@@ -146,34 +173,38 @@ as $$
 declare
   v_old groundwell.watches;
   v_new groundwell.watches;
+  v_may_be_stale boolean;
   v_fault text;
 begin
   perform groundwell.collection_named(collection);
-  if not exists (
-    select from pg_class c
-    where c.oid = source and c.relpersistence <> 't' and (c.relkind = 'p'
-      or c.relkind = 'r' and not exists (select from pg_inherits where inhparent = c.oid))
-  ) then
-    perform groundwell.refuse(
-      format('%s is not an ordinary or partitioned table.', source),
-      'Watch the table that holds the rows, not a view or an inheritance parent.');
-  end if;
+  perform groundwell.check_table(source);
   perform groundwell.check_column(source, 'id_column', id_column);
   select * into v_old from groundwell.watches w
-  where w.source = watch.source and w.collection = watch.collection;
+  where w.collection = watch.collection and watch.source in (w.source, groundwell.successor(w));
+  perform from groundwell.watch_states where watch_id = v_old.id for update;
   v_new := (
     coalesce(v_old.id, nextval(pg_get_serial_sequence('groundwell.watches', 'id'))),
     collection, source, groundwell.key_column(source, id_column), scope_column, content_column,
-    title_column, date_column, source_type, source_type_column, storage_bucket);
+    title_column, date_column, source_type, source_type_column, storage_bucket, version_column);
   perform groundwell.check_watch(v_new);
+  v_may_be_stale := v_old.id is not null and groundwell.watch_fault(v_old) is not null;
 
   insert into groundwell.watches overriding system value select v_new.*
   on conflict (id) do update set (
-    id_column, scope_column, content_column, title_column, date_column,
-    source_type, source_type_column, storage_bucket
+    source, id_column, scope_column, content_column, title_column, date_column,
+    source_type, source_type_column, storage_bucket, version_column
   ) = (
-    v_new.id_column, v_new.scope_column, v_new.content_column, v_new.title_column,
-    v_new.date_column, v_new.source_type, v_new.source_type_column, v_new.storage_bucket);
+    v_new.source, v_new.id_column, v_new.scope_column, v_new.content_column, v_new.title_column,
+    v_new.date_column, v_new.source_type, v_new.source_type_column, v_new.storage_bucket,
+    v_new.version_column);
+  insert into groundwell.watch_states (watch_id, schema_name, table_name)
+  select v_new.id, n.nspname, c.relname
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace where c.oid = v_new.source
+  on conflict (watch_id) do update
+  set schema_name = excluded.schema_name, table_name = excluded.table_name;
+  if v_old.source <> v_new.source then
+    perform groundwell.drop_triggers(v_old);
+  end if;
   -- This also locks out writers until we commit, so the backfill misses nothing.
   perform groundwell.create_triggers(v_new);
   v_fault := groundwell.catalog_fault(v_new);
@@ -183,13 +214,16 @@ begin
       'The role that installed Groundwell must be able to read every row.');
   end if;
 
-  delete from groundwell.watch_faults where watch_id = v_new.id;
   if v_new is distinct from v_old then
     insert into groundwell.changes (watch_id, source_keys)
     select watch_id, array[source_key] from groundwell.documents where watch_id = v_new.id;
   end if;
-  if groundwell.reconcile_watch(v_new) > 0 or v_new is distinct from v_old then
-    perform groundwell.wake(collection);
+  perform groundwell.start_comparison(v_new, v_may_be_stale, p_withholds => v_may_be_stale);
+  perform groundwell.continue_comparison(v_new, p_until => 'infinity');
+  if not groundwell.has_unique_key(v_new) then
+    raise warning 'Nothing keeps column % of % unique and not null.',
+      quote_ident(v_new.id_column), source
+    using hint = 'Rows that share a key are withheld, and rows without one are not indexed.';
   end if;
   if not groundwell.has_scope_index(v_new) then
     raise warning 'Column % of % has no index, so every search will scan the table.',
@@ -238,7 +272,6 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_watch groundwell.watches;
-  v_event text;
 begin
   for v_watch in
     select * from groundwell.watches w
@@ -246,10 +279,7 @@ begin
   loop
     -- The index first: the table is locked only from the moment its triggers are dropped.
     perform groundwell.forget_watch(v_watch.id);
-    foreach v_event in array array['insert', 'update', 'delete', 'truncate'] loop
-      execute format('drop trigger if exists %I on %s',
-        format('groundwell_%s_%s', v_watch.collection, v_event), source);
-    end loop;
+    perform groundwell.drop_triggers(v_watch);
   end loop;
 end;
 $$;

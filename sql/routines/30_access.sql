@@ -9,15 +9,22 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   perform groundwell.collection_named(p_collection);
-  return query
-  select w, groundwell.watched_columns(w), groundwell.column_type(w.source, w.scope_column),
-    groundwell.watch_fault(w)
-  from groundwell.watches w where w.collection = p_collection;
+  for watch in select * from groundwell.watches where collection = p_collection loop
+    fault := groundwell.watch_fault(watch);
+    if fault is not null then
+      -- Those who can select from the table that now has the name are told of the fault.
+      watch.source := coalesce(groundwell.successor(watch), watch.source);
+    end if;
+    columns := groundwell.watched_columns(watch);
+    scope_type := groundwell.column_type(watch.source, watch.scope_column);
+    return next;
+  end loop;
 end;
 $$;
 
 -- Runs as the caller, so the app's grants and policies decide. It may name nothing of ours.
--- p_among, unless null, lists the only keys to try.
+-- p_among, unless null, lists the only keys to try. A table that cannot be read, because a policy
+-- raises or a lock is held, is reported as a fault, and the other tables still answer.
 create or replace function groundwell.select_rows(
   p_watch groundwell.watches, p_columns name[], p_scope_type regtype, p_fault text,
   p_scope text, p_with_titles boolean, p_among text[]
@@ -25,6 +32,7 @@ create or replace function groundwell.select_rows(
 returns groundwell.selection
 language plpgsql stable security invoker
 set search_path = public, extensions, pg_temp
+set lock_timeout = '300ms'
 set jit = off
 as $$
 declare
@@ -34,11 +42,14 @@ declare
   v_keys text[];
   v_titles text[];
 begin
-  if has_any_column_privilege(p_watch.source, 'select') is not true then
+  if (has_any_column_privilege(p_watch.source, 'select') and has_schema_privilege(
+    (select relnamespace from pg_class where oid = p_watch.source), 'usage')) is not true
+  then
     return null;
   elsif p_fault is not null then
     return (p_watch.id, v_scope, v_keys, v_titles, format(
-      'The watch on %s is broken (%s), so its documents are withheld. Call groundwell.watch again.',
+      'The watch on %s is broken (%s), so its documents are withheld. '
+      'If this lasts, run `groundwell doctor`.',
       p_watch.source, p_fault));
   end if;
   foreach v_column in array p_columns loop
@@ -52,7 +63,8 @@ begin
     return null;
   end if;
   execute format(
-    'select $1::%1$s::text, array_agg(%2$I::text), %3$s from %4$s where %5$I = $1::%1$s %6$s',
+    'select $1::%1$s::text, array_agg(%2$I::text), %3$s from %4$s
+    where %5$I = $1::%1$s and %2$I is not null %6$s',
     p_scope_type, p_watch.id_column,
     case when p_with_titles
       then format('array_agg(%I::text)', coalesce(p_watch.title_column, p_watch.id_column))
@@ -62,15 +74,12 @@ begin
   into v_scope, v_keys, v_titles using p_scope;
   return (p_watch.id, case when v_keys is not null then v_scope end, v_keys, v_titles, p_fault);
 exception
-  when insufficient_privilege then
-    -- The table's schema is closed to the caller, or a policy uses something that is.
-    return null;
-  when data_exception then
-    if p_among is null then
-      raise;
-    end if;
-    -- The key column changed its type after these keys were indexed.
-    return null;
+  when serialization_failure then
+    raise;
+  when others then
+    return (p_watch.id, null::text, null::text[], null::text[], format(
+      'Table %s could not be read (%s), so its documents are withheld.', p_watch.source,
+      case sqlstate when '55P03' then 'it is locked' else left(sqlerrm, 200) end));
 end;
 $$;
 
@@ -97,6 +106,31 @@ begin atomic
     )
   from groundwell.watches_of(p_collection) as w;
 end;
+
+-- The selected rows that have changed since a worker last took them from the log.
+create or replace function groundwell.changed_rows(p_selections groundwell.selection[])
+returns groundwell.source_row[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if current_setting('transaction_isolation') = 'serializable' then
+    -- Reading the log would conflict with every other tenant's write to it.
+    return array(
+      select (w.id, stale)::groundwell.source_row
+      from unnest(p_selections) s join groundwell.watches w on w.id = s.watch_id,
+        groundwell.stale_keys(w, s.scope_key) stale
+      where s.scope_key is not null);
+  end if;
+  -- The log may hold millions of other callers' rows, so only this one's are kept.
+  return array(
+    select (c.watch_id, k.source_key)::groundwell.source_row
+    from groundwell.changes c, unnest(c.source_keys) k (source_key)
+    where ((c.watch_id, k.source_key) in (
+      select s.watch_id, unnest(s.source_keys) collate "C" from unnest(p_selections) s)) is true
+    group by c.watch_id, k.source_key);
+end;
+$$;
 
 -- Sorts the caller's rows into those whose index is current and those that are pending. The
 -- IN tests sit where they become hashed subplans, which no stale estimate can make quadratic.
@@ -131,13 +165,7 @@ begin
   select id, v_selectable < counted_documents / 4 into v_access.scope_id, v_sees_few
   from groundwell.scopes
   where collection = p_collection and scope_key = v_scope;
-  -- The log may hold millions of other callers' rows, so only this one's are kept.
-  v_changed := array(
-    select (c.watch_id, k.source_key)::groundwell.source_row
-    from groundwell.changes c, unnest(c.source_keys) k (source_key)
-    where ((c.watch_id, k.source_key) in (
-      select s.watch_id, unnest(s.source_keys) collate "C" from unnest(p_selections) s)) is true
-    group by c.watch_id, k.source_key);
+  v_changed := groundwell.changed_rows(p_selections);
   -- A short queue is read once. In a long one, each document is looked up.
   v_queue_is_short := not exists (select from groundwell.jobs offset v_selectable);
 
@@ -200,6 +228,7 @@ create or replace function groundwell.reaches_scope(
 returns boolean
 language plpgsql stable security invoker
 set search_path = public, extensions, pg_temp
+set lock_timeout = '300ms'
 as $$
 declare
   v_place record;
@@ -219,7 +248,10 @@ begin
         v_place.source, v_place.scope_column, p_scope_type)
       into v_found using p_scope;
     exception
-      when invalid_text_representation or numeric_value_out_of_range or insufficient_privilege then
+      when serialization_failure then
+        raise;
+      when others then
+        -- The key is of another type, or this table cannot be read now. Another may still answer.
         v_found := false;
     end;
     if v_found then

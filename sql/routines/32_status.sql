@@ -29,6 +29,23 @@ as $$
   where c.name = p_collection
 $$;
 
+-- Why nothing will wake a worker for queued rows, or null.
+create or replace function groundwell.wake_fault(p_collection text)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if (groundwell.collection_named(p_collection)).worker_url is null
+    or groundwell.signing_secret() is null
+  then
+    return format('No worker is configured for %s, so new writes are not indexed. '
+      'Run `groundwell doctor`.', p_collection);
+  end if;
+  return null;
+end;
+$$;
+
 create or replace function groundwell.freshness(p_access groundwell.access)
 returns jsonb
 language plpgsql stable
@@ -47,6 +64,9 @@ begin
     where id = any(p_access.unindexed_ids) and state = 'failed');
   if v_unembedded > 0 and v_degraded is null then
     v_degraded := groundwell.provider_error(p_access.collection);
+  end if;
+  if v_pending + v_unembedded > 0 and v_degraded is null then
+    v_degraded := groundwell.wake_fault(p_access.collection);
   end if;
   return jsonb_build_object(
     'fresh', v_pending + v_unembedded + v_failed = 0 and v_degraded is null,

@@ -6,6 +6,7 @@ create or replace function groundwell.reachable_scopes(p_watches groundwell.watc
 returns table (id text, name text)
 language plpgsql stable security invoker
 set search_path = public, extensions, pg_temp
+set lock_timeout = '300ms'
 as $$
 declare
   v_place record;
@@ -27,8 +28,12 @@ begin
         'select distinct %1$I::text collate "default", %2$s::text collate "default"
          from %3$s where %1$I is not null',
         v_place.key_column, coalesce(quote_ident(v_place.name_column), 'null'), v_place.source);
-    exception when insufficient_privilege then
-      continue;
+    exception
+      when serialization_failure then
+        raise;
+      when others then
+        -- One table that cannot be read must not hide the scopes of the others.
+        continue;
     end;
   end loop;
 end;

@@ -26,38 +26,6 @@ begin
 end;
 $$;
 
--- A watch that is sound again is compared with its table, since it may have missed writes.
-create or replace function groundwell.check_watches()
-returns void
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-set lock_timeout = '300ms'
-as $$
-declare
-  v_watch groundwell.watches;
-  v_fault text;
-begin
-  for v_watch in select * from groundwell.watches w where groundwell.watch_fault(w) is not null loop
-    begin
-      if not exists (select from pg_class where oid = v_watch.source) then
-        perform groundwell.forget_watch(v_watch.id);
-        continue;
-      end if;
-      delete from groundwell.watch_faults where watch_id = v_watch.id;
-      v_fault := groundwell.catalog_fault(v_watch);
-      if v_fault is null then
-        perform groundwell.reconcile_watch(v_watch);
-      else
-        insert into groundwell.watch_faults values (v_watch.id, v_fault);
-      end if;
-    exception when others then
-      raise log 'groundwell: the watch on % waits for the next sweep (SQLSTATE %)',
-        v_watch.source, sqlstate;
-    end;
-  end loop;
-end;
-$$;
-
 -- Makes up for lost wake-ups, and for workers that died.
 create or replace function groundwell.sweep()
 returns void
@@ -67,32 +35,14 @@ as $$
 declare
   v_collection text;
 begin
-  perform groundwell.check_watches();
   perform groundwell.drain_changes();
   for v_collection in select name from groundwell.collections order by name loop
     perform groundwell.finish_switch(v_collection);
     perform groundwell.wake(v_collection)
     from generate_series(1, groundwell.missing_workers(v_collection, p_left_to_others => 0));
   end loop;
-end;
-$$;
-
-create or replace function groundwell.reconcile()
-returns void
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-set lock_timeout = '300ms'
-as $$
-declare
-  v_watch groundwell.watches;
-begin
-  for v_watch in select * from groundwell.watches w where groundwell.watch_fault(w) is null loop
-    begin
-      perform groundwell.reconcile_watch(v_watch);
-    exception when others then
-      raise log 'groundwell: % is reconciled next time (SQLSTATE %)', v_watch.source, sqlstate;
-    end;
-  end loop;
+  -- Last, because a repair may lock an app's table until this transaction ends.
+  perform groundwell.repair_watches();
 end;
 $$;
 
@@ -226,7 +176,7 @@ as $$
   values
     ('groundwell-sweep', '10 seconds', 'select groundwell.sweep()'),
     ('groundwell-tidy', '* * * * *', 'select groundwell.tidy()'),
-    ('groundwell-reconcile', '*/15 * * * *', 'select groundwell.reconcile()')
+    ('groundwell-reconcile', '10 seconds', 'select groundwell.reconcile_next()')
 $$;
 
 select cron.schedule(name, schedule, command) from groundwell.cron_jobs();

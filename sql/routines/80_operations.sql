@@ -50,7 +50,8 @@ select
       from groundwell.watches as w
       where w.collection = c.name and groundwell.watch_fault(w) is not null
     ),
-    serving.error
+    serving.error,
+    case when queued.pending + texts.unembedded > 0 then groundwell.wake_fault(c.name) end
   ) as degraded
 from groundwell.collections as c
 left join groundwell.models as serving on c.model_id = serving.id

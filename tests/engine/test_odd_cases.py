@@ -27,13 +27,13 @@ def test_a_date_beyond_any_timestamp_is_left_out_and_stops_nothing(memos):
 
 def test_a_row_that_cannot_be_read_waits_alone_with_the_reason(memos):
     memos.api.stop_functions()
-    memos.database.execute("alter table memos alter written_on type text")
-    memos.add("An odd lighthouse.", "Odd", written_on="2026-13-45")
-    memos.add("A plain lighthouse.")
+    memos.database.execute("alter table memos alter client_no type text; select groundwell.sweep()")
+    memos.add("An odd lighthouse.", "Odd", client=ENDLESS[:2001])
+    memos.add("A plain lighthouse.", client="1")
     assert [job.row.content for job in claim(new_worker(memos.api))] == ["A plain lighthouse."]
-    status = memos.database.value("select index_status('knowledge', '1')")
+    status = memos.database.value("select index_status('knowledge', %s)", [ENDLESS[:2001]])
     reasons = {row["path"]: row["reason"] for row in status["documents"]}
-    assert "2026-13-45" in reasons["Odd"]
+    assert "over 2,000 bytes" in reasons["Odd"]
 
 
 def test_a_watch_that_cannot_be_reconciled_does_not_stop_the_sweep(memos):

@@ -55,6 +55,12 @@ def test_without_the_visibility_check_a_leak_is_caught(rig):
     assert not report.violations["index_differs"]
 
 
+def test_without_the_shape_check_old_text_is_caught(rig):
+    with altered(rig, "groundwell.shape_change", r"elsif v_now = v_then or", "elsif true or"):
+        report = Trial(rig, seed=5, teams=1).run(0, ["column swapped"])
+    assert report.violations["forbidden_text"]
+
+
 def test_a_false_fresh_and_a_wrong_index_are_caught(rig):
     noise = "array_fill(100 * random(), array[p_model.dimensions])::vector"
     with (

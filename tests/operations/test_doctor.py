@@ -130,6 +130,7 @@ def test_a_missing_old_or_misplaced_extension_is_named(shared, statement, said):
     ("check", "statement", "said"),
     [
         (watches.check_watches, "alter table memos disable trigger user", "triggers are disabled"),
+        (watches.check_watches, "alter table memos alter body type varchar", "withheld for now"),
         (watches.check_watches, "drop index memos_client_no_idx", "no index on client_no"),
         (watches.check_watches, "alter table memos disable row level security", "all of it"),
         (watches.check_watches, "revoke all on memos from authenticated, service_role", "nobody"),

@@ -1,0 +1,219 @@
+-- Whether a watch's index can be trusted. Every search asks, so this reads only the catalog and
+-- takes no lock on the app's tables.
+
+-- A table and all its partitions.
+create or replace function groundwell.table_tree(p_source regclass)
+returns oid[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_tree oid[] := '{}';
+  v_level oid[] := array[p_source];
+begin
+  while v_level <> '{}' loop
+    v_tree := v_tree || v_level;
+    v_level := array(select inhrelid from pg_inherits where inhparent = any(v_level));
+  end loop;
+  return v_tree;
+end;
+$$;
+
+create or replace function groundwell.triggers_of(
+  p_watch groundwell.watches, variadic p_tables oid[]
+)
+returns table (tgname name, is_enabled boolean, is_by_row boolean, version text)
+language plpgsql stable rows 4
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query
+  select t.tgname, t.tgenabled in ('O', 'A'), t.tgtype & 1 = 1, t.oid || ':' || t.xmin::text
+  from pg_trigger t
+  where t.tgrelid = any(p_tables) and t.tgname::text = any(array(
+    select format('groundwell_%s_%s', p_watch.collection, event)
+    from unnest('{insert,update,delete,truncate}'::text[]) event));
+end;
+$$;
+
+-- A statement trigger misses a write that names a parent or a partition of its table.
+create or replace function groundwell.needs_row_triggers(p_source regclass)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return exists (select from pg_class where oid = p_source and relkind = 'p')
+    or exists (select from pg_inherits where inhrelid = p_source);
+end;
+$$;
+
+create or replace function groundwell.lacks_row_triggers(p_watch groundwell.watches)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return groundwell.needs_row_triggers(p_watch.source)
+    and not exists (select from groundwell.triggers_of(p_watch, p_watch.source) where is_by_row);
+end;
+$$;
+
+create or replace function groundwell.has_unique_key(p_watch groundwell.watches)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return groundwell.unique_column(p_watch.source, p_watch.id_column) is not null;
+end;
+$$;
+
+-- p_chosen, or else the primary key, if an index and NOT NULL make it identify one row.
+create or replace function groundwell.unique_column(p_source regclass, p_chosen name)
+returns name
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select a.attname
+    from pg_index i join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]
+    where i.indrelid = p_source and i.indisunique and i.indisvalid and i.indnkeyatts = 1
+      and i.indpred is null and a.attnotnull and coalesce(a.attname = p_chosen, i.indisprimary)
+    limit 1);
+end;
+$$;
+
+-- The table that has taken the watched table's name, unless it has a watch of its own.
+create or replace function groundwell.successor(p_watch groundwell.watches)
+returns regclass
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select c.oid
+    from groundwell.watch_states s
+    join pg_namespace n on n.nspname = s.schema_name
+    join pg_class c on c.relnamespace = n.oid and c.relname = s.table_name
+    where s.watch_id = p_watch.id and c.oid <> p_watch.source and c.relkind in ('r', 'p')
+      and not exists (
+        select from groundwell.watches w
+        where w.collection = p_watch.collection and w.source = c.oid));
+end;
+$$;
+
+-- The catalog entries that change when rows can change without firing a trigger. The xmin of a
+-- catalog row changes each time that the object is altered.
+create or replace function groundwell.table_shape(p_watch groundwell.watches)
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_tree oid[] := groundwell.table_tree(p_watch.source);
+  v_columns name[] := groundwell.watched_columns(p_watch);
+begin
+  return (
+    select jsonb_build_object(
+      'table', p_watch.source::oid,
+      'columns', jsonb_object_agg(attname, attnum || ':' || atttypid),
+      'column_versions', jsonb_object_agg(attname, xmin::text),
+      'labels', (
+        select coalesce(jsonb_object_agg(e.oid, e.enumlabel), '{}') from pg_enum e
+        where e.enumtypid = any(array_agg(a.atttypid))),
+      'files', array(select relfilenode from pg_class where oid = any(v_tree) order by 1),
+      'triggers', (
+        select coalesce(jsonb_object_agg(version, true), '{}')
+        from groundwell.triggers_of(p_watch, variadic v_tree)))
+    from pg_attribute a where attrelid = p_watch.source and attname = any(v_columns));
+end;
+$$;
+
+-- How the table has changed, since its shape was recorded, in a way that can leave old text in the
+-- index. Null if it has not. The sweep repairs these.
+create or replace function groundwell.shape_change(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_then jsonb := (select shape from groundwell.watch_states where watch_id = p_watch.id);
+  v_now jsonb := groundwell.table_shape(p_watch);
+begin
+  if groundwell.lacks_row_triggers(p_watch) then
+    return 'writes through its parent table are not logged';
+  -- After a restore every OID and xmin is new, although no row has changed.
+  elsif v_now = v_then or v_now -> 'table' is distinct from v_then -> 'table' then
+    return null;
+  elsif v_now -> 'columns' <> v_then -> 'columns' then
+    return 'a watched column was replaced or changed its type';
+  elsif not (v_now -> 'labels') @> (v_then -> 'labels') then
+    return 'a label of a watched enum column was renamed';
+  -- Either alone is harmless, as after VACUUM FULL or SET DEFAULT.
+  elsif v_now -> 'files' <> v_then -> 'files'
+    and v_now -> 'column_versions' <> v_then -> 'column_versions'
+  then
+    return 'a watched column was rewritten';
+  -- A new partition can hold an indexed key only if another has left, or if keys can repeat.
+  elsif not (v_then -> 'triggers') @> (v_now -> 'triggers') and not (
+    (v_now -> 'triggers') @> (v_then -> 'triggers') and groundwell.has_unique_key(p_watch))
+  then
+    return 'its partitions changed, or its triggers were off for a time';
+  end if;
+  return null;
+end;
+$$;
+
+-- A fault that only the table's owner can fix, or null.
+create or replace function groundwell.catalog_fault(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_tree oid[] := groundwell.table_tree(p_watch.source);
+  v_column name;
+begin
+  foreach v_column in array groundwell.watched_columns(p_watch) loop
+    if not exists (
+      select from pg_attribute where attrelid = p_watch.source and attname = v_column
+    ) then
+      return format('its column %I is gone', v_column);
+    elsif not has_column_privilege(p_watch.source, v_column, 'select') then
+      return format('role %I cannot read its column %I', current_user, v_column);
+    end if;
+  end loop;
+  if row_security_active(p_watch.source) then
+    return format('row security hides its rows from role %I', current_user);
+  elsif cardinality(v_tree) > 1
+    and exists (select from pg_class where oid = p_watch.source and relkind = 'r')
+  then
+    return 'another table inherits from it';
+  -- Partitions have the three row triggers, and only the watched table has one for TRUNCATE.
+  elsif (select count(*) from groundwell.triggers_of(p_watch, variadic v_tree) where is_enabled)
+    < 3 * cardinality(v_tree) + 1
+  then
+    return 'its triggers are disabled or gone';
+  end if;
+  return null;
+end;
+$$;
+
+-- Why a watch's documents are withheld, or null.
+create or replace function groundwell.watch_fault(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return coalesce(
+    case when groundwell.successor(p_watch) is not null then 'another table took its name' end,
+    groundwell.catalog_fault(p_watch),
+    groundwell.shape_change(p_watch),
+    (select message from groundwell.watch_faults where watch_id = p_watch.id limit 1),
+    (select 'it is being compared with its index' from groundwell.watch_states
+      where watch_id = p_watch.id and withholds));
+end;
+$$;

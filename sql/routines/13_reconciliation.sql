@@ -1,0 +1,244 @@
+-- Compares a table with its index and logs every difference, which finds writes that fired no
+-- trigger. A comparison can span many transactions, since pg_cron's are cut off after two minutes.
+
+-- SQL that compares the rows `t` that pass p_filter with their documents. A row is hashed only if
+-- its xmin is new or $1 is true.
+create or replace function groundwell.comparison_sql(p_watch groundwell.watches, p_filter text)
+returns text
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$
+  select format($query$
+    select d.id as document_id, d.source_key, t.xmin::text::bigint as row_version,
+      case
+        when t.%1$I is null then false
+        when not $1 and d.row_version = t.xmin::text::bigint then true
+        else d.fingerprint is not distinct from %2$s end as is_same
+    from %3$s t, lateral (
+      select x.id, x.source_key, x.row_version, x.fingerprint from groundwell.documents x
+      where x.watch_id = %4$s and x.source_key = t.%5$I::text collate "C" offset 0) d
+    where %6$s
+    $query$,
+    p_watch.scope_column, groundwell.fingerprint_sql(p_watch), p_watch.source, p_watch.id,
+    p_watch.id_column, p_filter)
+$$;
+
+-- The keys of a scope's rows that differ from their documents.
+create or replace function groundwell.stale_keys(p_watch groundwell.watches, p_scope text)
+returns setof text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set row_security = off
+set timezone = 'UTC'
+as $$
+begin
+  return query execute format('select source_key from (%s) compared where not is_same',
+    groundwell.comparison_sql(p_watch, format('t.%I = $2::%s',
+      p_watch.scope_column, groundwell.column_type(p_watch.source, p_watch.scope_column))))
+  using false, p_scope;
+end;
+$$;
+
+-- Rows that a worker has yet to read need no entry. Returns whether any was logged.
+create or replace function groundwell.log_keys(p_watch_id integer, p_scope text, p_keys text[])
+returns boolean
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  insert into groundwell.changes (watch_id, source_keys, scope_key)
+  select p_watch_id, array_agg(k.source_key), p_scope
+  from unnest(p_keys) with ordinality k (source_key, place)
+  where not exists (
+    select from groundwell.jobs j
+    where j.watch_id = p_watch_id and j.source_key = k.source_key
+      and j.withholds and j.lease is null
+    offset 0)
+  group by k.place / 40;
+  return found;
+end;
+$$;
+
+-- Logs those of the keys whose row differs from its document, is gone or is not the only one.
+create or replace function groundwell.compare_documents(
+  p_watch groundwell.watches, p_keys text[], p_hashes_all boolean
+)
+returns boolean
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set row_security = off
+set timezone = 'UTC'
+set jit = off
+as $$
+declare
+  v_differing text[];
+begin
+  execute format($query$
+    with same as materialized (
+      select document_id, source_key, min(row_version) as row_version from (%s) compared
+      group by 1, 2 having count(*) = 1 and bool_and(is_same)
+    ),
+    -- After an update of an unwatched column, this spares the next comparison the hashing.
+    remembered as (
+      update groundwell.documents d set row_version = outdated.row_version
+      from (
+        select x.id, same.row_version from same join groundwell.documents x on x.id = document_id
+        where x.row_version is distinct from same.row_version for no key update of x skip locked
+      ) outdated
+      where d.id = outdated.id
+    )
+    select array(select unnest($2) collate "C" except select source_key from same)
+    $query$,
+    -- The key column may have changed its type since these keys were indexed.
+    groundwell.comparison_sql(p_watch, format(
+      't.%1$I = any(array(select k::%2$s from unnest($2) k where pg_input_is_valid(k, %2$L)))',
+      p_watch.id_column, groundwell.column_type(p_watch.source, p_watch.id_column))))
+  into v_differing using p_hashes_all, p_keys;
+  return groundwell.log_keys(p_watch.id, null, v_differing);
+end;
+$$;
+
+create or replace function groundwell.log_unindexed_rows(p_watch groundwell.watches)
+returns boolean
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set row_security = off
+as $$
+declare
+  v_logged boolean;
+begin
+  execute format($query$
+    select bool_or(groundwell.log_keys($1, scope_key, source_keys)) from (
+      select t.%1$I::text as scope_key, array_agg(t.%2$I::text) as source_keys from %3$s t
+      where t.%1$I is not null and t.%2$I is not null and not exists (
+        select from groundwell.documents d
+        where d.watch_id = $1 and d.source_key = t.%2$I::text collate "C")
+      group by 1) missing
+    $query$,
+    p_watch.scope_column, p_watch.id_column, p_watch.source)
+  into v_logged using p_watch.id;
+  return coalesce(v_logged, false);
+end;
+$$;
+
+-- Takes the table's present shape as the right one, and starts at the first key. The comparison
+-- then answers for every fault that was noted before it.
+create or replace function groundwell.start_comparison(
+  p_watch groundwell.watches, p_hashes_all boolean, p_withholds boolean
+)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  delete from groundwell.watch_faults where watch_id = p_watch.id;
+  update groundwell.watch_states
+  set shape = groundwell.table_shape(p_watch), next_key = '',
+    hashes_all = hashes_all or p_hashes_all, withholds = withholds or p_withholds
+  where watch_id = p_watch.id;
+  if p_withholds then
+    -- A worker may have read these rows before the table changed, and may commit them yet.
+    perform groundwell.log_keys(p_watch.id, null, array(
+      select source_key from groundwell.jobs where watch_id = p_watch.id and lease is not null));
+  end if;
+end;
+$$;
+
+-- Compares at least one batch, and goes on until p_until. The caller has locked the watch's state.
+create or replace function groundwell.continue_comparison(
+  p_watch groundwell.watches, p_until timestamptz
+)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  -- Counted in chunks, because hashing takes time in proportion to the text.
+  c_batch constant integer := 10000;
+  v_state groundwell.watch_states :=
+    (select s from groundwell.watch_states s where watch_id = p_watch.id);
+  v_keys text[];
+  v_has_work boolean := false;
+begin
+  loop
+    select array_agg(source_key) filter (where chunks_before < c_batch),
+      min(source_key) filter (where chunks_before >= c_batch)
+    into v_keys, v_state.next_key
+    from (
+      select source_key,
+        sum(chunks) over (order by source_key rows unbounded preceding) - chunks as chunks_before
+      from (
+        select source_key, greatest(chunk_count, 1) as chunks from groundwell.documents
+        where watch_id = p_watch.id and source_key >= coalesce(v_state.next_key, '')
+        order by source_key limit c_batch + 1) following
+    ) counted;
+    v_has_work := groundwell.compare_documents(p_watch, v_keys, v_state.hashes_all) or v_has_work;
+    exit when v_state.next_key is null or clock_timestamp() >= p_until;
+  end loop;
+
+  if v_state.next_key is not null then
+    update groundwell.watch_states set next_key = v_state.next_key, compared_at = clock_timestamp()
+    where watch_id = p_watch.id;
+  else
+    -- The jobs of a withheld watch have been waiting too.
+    v_has_work := groundwell.log_unindexed_rows(p_watch) or v_has_work or v_state.withholds;
+    update groundwell.watch_states
+    set next_key = null, hashes_all = false, withholds = false, compared_at = clock_timestamp()
+    where watch_id = p_watch.id;
+  end if;
+  if v_has_work then
+    perform groundwell.wake(p_watch.collection);
+  end if;
+end;
+$$;
+
+-- For pg_cron: a few seconds of work on one watch. Each is compared every 15 minutes.
+create or replace function groundwell.reconcile_next()
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set lock_timeout = '300ms'
+as $$
+declare
+  v_watch groundwell.watches;
+begin
+  select w.* into v_watch
+  from groundwell.watches w join groundwell.watch_states s on s.watch_id = w.id
+  where (s.next_key is not null or s.compared_at < now() - interval '15 minutes')
+    and groundwell.catalog_fault(w) is null
+  order by s.withholds desc, s.compared_at limit 1
+  for no key update of s skip locked;
+  if not found then
+    return;
+  end if;
+  begin
+    perform groundwell.continue_comparison(v_watch, clock_timestamp() + interval '3 seconds');
+  exception when others or query_canceled then
+    raise log 'groundwell: % is reconciled later (SQLSTATE %)', v_watch.source, sqlstate;
+    -- Or a table that always fails would stay first in line.
+    update groundwell.watch_states set compared_at = clock_timestamp() where watch_id = v_watch.id;
+  end;
+end;
+$$;
+
+-- For the owner: every watch, now and to the end.
+create or replace function groundwell.reconcile()
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_watch groundwell.watches;
+begin
+  for v_watch in
+    select * from groundwell.watches w where groundwell.catalog_fault(w) is null order by id
+  loop
+    begin
+      update groundwell.watch_states set next_key = '' where watch_id = v_watch.id;
+      perform groundwell.continue_comparison(v_watch, p_until => 'infinity');
+    exception when others then
+      raise warning '% could not be reconciled: %', v_watch.source, sqlerrm;
+    end;
+  end loop;
+end;
+$$;

@@ -1,0 +1,98 @@
+-- Follows the app's schema changes. A watch whose index may hold old text stays withheld until it
+-- has been compared with its table.
+
+-- Why the sweep cannot repair a broken watch, or null if it can.
+create or replace function groundwell.repair_obstacle(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_successor regclass := groundwell.successor(p_watch);
+begin
+  if v_successor is null and groundwell.catalog_fault(p_watch) is not null then
+    return groundwell.catalog_fault(p_watch);
+  elsif v_successor is not null then
+    p_watch.source := v_successor;
+    perform groundwell.check_table(v_successor);
+  end if;
+  perform groundwell.check_watch(p_watch);
+  return null;
+exception when sqlstate 'PT400' then
+  return rtrim(sqlerrm, '.');
+end;
+$$;
+
+-- The caller has locked the watch's state.
+create or replace function groundwell.repair_watch(p_watch groundwell.watches)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_successor regclass := groundwell.successor(p_watch);
+  v_recorded jsonb := (select shape from groundwell.watch_states where watch_id = p_watch.id);
+  v_shape jsonb := groundwell.table_shape(p_watch);
+begin
+  if v_successor is null and not exists (select from pg_class where oid = p_watch.source) then
+    perform groundwell.forget_watch(p_watch.id);
+    return;
+  elsif groundwell.repair_obstacle(p_watch) is not null then
+    return;
+  elsif v_successor is not null or groundwell.lacks_row_triggers(p_watch) then
+    if v_successor is not null then
+      perform groundwell.drop_triggers(p_watch);
+      update groundwell.watches set source = v_successor where id = p_watch.id
+      returning * into p_watch;
+    end if;
+    perform groundwell.create_triggers(p_watch);
+    perform groundwell.start_comparison(p_watch, p_hashes_all => true, p_withholds => true);
+  elsif groundwell.shape_change(p_watch) is not null then
+    perform groundwell.start_comparison(p_watch, p_hashes_all => true, p_withholds => true);
+  elsif v_recorded -> 'table' is distinct from v_shape -> 'table' then
+    -- Upgraded or restored. Rows that share a key may have been indexed, which would be a leak.
+    perform groundwell.start_comparison(p_watch, p_hashes_all => true,
+      p_withholds => not groundwell.has_unique_key(p_watch)
+        or exists (select from groundwell.watch_faults where watch_id = p_watch.id));
+  elsif exists (select from groundwell.watch_faults where watch_id = p_watch.id) then
+    perform groundwell.start_comparison(p_watch, p_hashes_all => false, p_withholds => true);
+  elsif v_recorded -> 'triggers' <> v_shape -> 'triggers' then
+    -- A partition came or went, and its rows with it.
+    perform groundwell.start_comparison(p_watch, p_hashes_all => false, p_withholds => false);
+  else
+    -- Or two harmless changes, far apart, could together look like a rewrite.
+    update groundwell.watch_states set shape = v_shape
+    where watch_id = p_watch.id and shape <> v_shape;
+    return;
+  end if;
+  -- One batch, which is all of a small table. groundwell.reconcile_next does the rest.
+  perform groundwell.continue_comparison(p_watch, p_until => '-infinity');
+end;
+$$;
+
+create or replace function groundwell.repair_watches()
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set lock_timeout = '300ms'
+as $$
+declare
+  v_watch groundwell.watches;
+begin
+  for v_watch in
+    select w.* from groundwell.watches w join groundwell.watch_states s on s.watch_id = w.id
+    where s.shape is distinct from groundwell.table_shape(w) or groundwell.watch_fault(w) is not null
+    order by w.id for no key update of s skip locked
+  loop
+    begin
+      perform groundwell.repair_watch(v_watch);
+    exception when others then
+      raise log 'groundwell: the watch on % waits for the next sweep (SQLSTATE %)',
+        v_watch.source, sqlstate;
+    end;
+  end loop;
+end;
+$$;
+
+-- Records the shapes of watches that were made before shapes were kept.
+select groundwell.repair_watches();
