@@ -1,6 +1,9 @@
 """`scripts/references`."""
 
 from references import current_references
+from references.schema import SCHEMA_DUMP, fresh_database, schema_dump
 
 for path, text in current_references().items():
     path.write_text(text, encoding="utf-8")
+with fresh_database() as database:
+    SCHEMA_DUMP.write_text(schema_dump(database), encoding="utf-8")
