@@ -13,7 +13,7 @@ declare
     where s.id = p_scope_id);
   v_table text;
 begin
-  foreach v_table in array array['vectors', 'signs', 'embedding_jobs'] loop
+  for v_table in values ('vectors'), ('signs'), ('embedding_jobs') loop
     execute format(
       'delete from groundwell.%I t
       where t.scope_id = $1 and (t.model_id <> all($2) or not exists (

@@ -22,6 +22,14 @@ from pg_proc where pronamespace = 'public'::regnamespace and prosecdef
 """
 
 
+def test_no_user_is_granted_a_definer_rpc(database):
+    # Supabase's lints 0028 and 0029, which the CLI's advisors lack.
+    granted = f"{CALLS_OF_DEFINER_RPCS} and has_function_privilege('{{}}', oid, 'execute')"
+    assert database.column(granted.format("service_role"))
+    for role in ("anon", "authenticated"):
+        assert database.column(granted.format(role)) == []
+
+
 def test_every_definer_rpc_checks_its_caller_whatever_the_grants_say(database):
     database.execute(DEFAULT_GRANTS)
     calls = database.column(CALLS_OF_DEFINER_RPCS)

@@ -11,9 +11,11 @@ def run_client(database, program, *arguments, role="postgres", **options):
     return done.stdout
 
 
-def schema_of(database):
+def schema_of(database, *options):
     """Every definition, owner, grant and comment, as lines."""
-    dump = run_client(database, "pg_dump", "--schema-only", role="supabase_admin").decode()
+    dump = run_client(
+        database, "pg_dump", "--schema-only", *options, role="supabase_admin"
+    ).decode()
     return [line for line in dump.splitlines() if not line.startswith(("\\restrict", "\\unre"))]
 
 
