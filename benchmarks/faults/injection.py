@@ -50,6 +50,7 @@ def tick(rig: Rig, session: Session) -> None:
             expire_leases(connection)
         connection.execute("update groundwell.models set retry_at = now() where retry_at > now()")
         connection.execute("select groundwell.sweep()")
+        connection.execute("select groundwell.reconcile_next()")
     except psycopg.OperationalError:
         if not connection.closed:
             raise

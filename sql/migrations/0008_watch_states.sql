@@ -3,6 +3,9 @@
 
 alter table groundwell.watches add column version_column name;
 
+-- Vacuum would otherwise lock the log to shorten it, and a write that waited would go unlogged.
+alter table groundwell.changes set (vacuum_truncate = off);
+
 create table groundwell.watch_states (
   watch_id integer primary key references groundwell.watches on delete cascade,
   -- The name given to groundwell.watch. A table that takes this name takes over the watch.

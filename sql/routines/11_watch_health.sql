@@ -85,7 +85,8 @@ begin
 end;
 $$;
 
--- The table that has taken the watched table's name, unless it has a watch of its own.
+-- The table that has taken the watched table's name, if it has the watched columns and no watch of
+-- its own.
 create or replace function groundwell.successor(p_watch groundwell.watches)
 returns regclass
 language plpgsql stable
@@ -98,6 +99,8 @@ begin
     join pg_namespace n on n.nspname = s.schema_name
     join pg_class c on c.relnamespace = n.oid and c.relname = s.table_name
     where s.watch_id = p_watch.id and c.oid <> p_watch.source and c.relkind in ('r', 'p')
+      and groundwell.watched_columns(p_watch)
+        <@ array(select attname from pg_attribute where attrelid = c.oid)
       and not exists (
         select from groundwell.watches w
         where w.collection = p_watch.collection and w.source = c.oid));
@@ -124,9 +127,8 @@ begin
         select coalesce(jsonb_object_agg(e.oid, e.enumlabel), '{}') from pg_enum e
         where e.enumtypid = any(array_agg(a.atttypid))),
       'files', array(select relfilenode from pg_class where oid = any(v_tree) order by 1),
-      'triggers', (
-        select coalesce(jsonb_object_agg(version, true), '{}')
-        from groundwell.triggers_of(p_watch, variadic v_tree)))
+      'triggers', array(
+        select version from groundwell.triggers_of(p_watch, variadic v_tree) order by 1))
     from pg_attribute a where attrelid = p_watch.source and attname = any(v_columns));
 end;
 $$;
@@ -139,14 +141,19 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_then jsonb := (select shape from groundwell.watch_states where watch_id = p_watch.id);
+  v_state groundwell.watch_states :=
+    (select s from groundwell.watch_states s where watch_id = p_watch.id);
+  v_then jsonb := v_state.shape;
   v_now jsonb := groundwell.table_shape(p_watch);
+  v_gained_triggers boolean := not (v_then -> 'triggers') @> (v_now -> 'triggers');
+  v_lost_triggers boolean := not (v_now -> 'triggers') @> (v_then -> 'triggers');
 begin
   if groundwell.lacks_row_triggers(p_watch) then
     return 'writes through its parent table are not logged';
-  -- After a restore every OID and xmin is new, although no row has changed.
-  elsif v_now = v_then or v_now -> 'table' is distinct from v_then -> 'table' then
+  elsif v_now = v_then or v_then is null then
     return null;
+  elsif v_now -> 'table' <> v_then -> 'table' then
+    return 'it was restored from a backup';
   elsif v_now -> 'columns' <> v_then -> 'columns' then
     return 'a watched column was replaced or changed its type';
   elsif not (v_now -> 'labels') @> (v_then -> 'labels') then
@@ -156,9 +163,10 @@ begin
     and v_now -> 'column_versions' <> v_then -> 'column_versions'
   then
     return 'a watched column was rewritten';
-  -- A new partition can hold an indexed key only if another has left, or if keys can repeat.
-  elsif not (v_then -> 'triggers') @> (v_now -> 'triggers') and not (
-    (v_now -> 'triggers') @> (v_then -> 'triggers') and groundwell.has_unique_key(p_watch))
+  -- A new partition can hold an indexed key only if keys can repeat, or if another partition has
+  -- left and its documents have not all been found yet.
+  elsif v_gained_triggers
+    and (v_lost_triggers or v_state.hashes_all or not groundwell.has_unique_key(p_watch))
   then
     return 'its partitions changed, or its triggers were off for a time';
   end if;

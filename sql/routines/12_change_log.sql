@@ -67,6 +67,10 @@ declare
   v_logging record;
   v_count bigint;
 begin
+  -- Or a row trigger would wait for a locked log once for each row.
+  if current_setting('groundwell.unlogged_' || tg_argv[0], true) = 'on' then
+    return null;
+  end if;
   v_logging := groundwell.logging_sql(tg_argv[0]::integer, tg_op, tg_level);
   execute v_logging.statement using old, new;
   get diagnostics v_count = row_count;
@@ -77,6 +81,7 @@ begin
 exception when others then
   -- Usually a renamed column, or a lock on the log.
   perform groundwell.note_unlogged_write(tg_argv[0]::integer);
+  perform set_config('groundwell.unlogged_' || tg_argv[0], 'on', true);
   return null;
 end;
 $$;

@@ -204,7 +204,8 @@ declare
 begin
   select w.* into v_watch
   from groundwell.watches w join groundwell.watch_states s on s.watch_id = w.id
-  where (s.next_key is not null or s.compared_at < now() - interval '15 minutes')
+  where s.compared_at <= now() and (
+      s.next_key is not null or s.compared_at < now() - interval '15 minutes')
     and groundwell.catalog_fault(w) is null
   order by s.withholds desc, s.compared_at limit 1
   for no key update of s skip locked;
@@ -216,7 +217,8 @@ begin
   exception when others or query_canceled then
     raise log 'groundwell: % is reconciled later (SQLSTATE %)', v_watch.source, sqlstate;
     -- Or a table that always fails would stay first in line.
-    update groundwell.watch_states set compared_at = clock_timestamp() where watch_id = v_watch.id;
+    update groundwell.watch_states set compared_at = clock_timestamp() + interval '1 minute'
+    where watch_id = v_watch.id;
   end;
 end;
 $$;

@@ -250,6 +250,9 @@ begin
     exception
       when serialization_failure then
         raise;
+      when lock_not_available then
+        -- The search that follows then reports the lock, where "no such scope" would be false.
+        v_found := true;
       when others then
         -- The key is of another type, or this table cannot be read now. Another may still answer.
         v_found := false;

@@ -23,9 +23,9 @@ exception when sqlstate 'PT400' then
 end;
 $$;
 
--- The caller has locked the watch's state.
+-- The caller has locked the watch's state. Returns whether this has locked the app's table.
 create or replace function groundwell.repair_watch(p_watch groundwell.watches)
-returns void
+returns boolean
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
@@ -36,9 +36,9 @@ declare
 begin
   if v_successor is null and not exists (select from pg_class where oid = p_watch.source) then
     perform groundwell.forget_watch(p_watch.id);
-    return;
+    return false;
   elsif groundwell.repair_obstacle(p_watch) is not null then
-    return;
+    return false;
   elsif v_successor is not null or groundwell.lacks_row_triggers(p_watch) then
     if v_successor is not null then
       perform groundwell.drop_triggers(p_watch);
@@ -47,10 +47,11 @@ begin
     end if;
     perform groundwell.create_triggers(p_watch);
     perform groundwell.start_comparison(p_watch, p_hashes_all => true, p_withholds => true);
+    return true;
   elsif groundwell.shape_change(p_watch) is not null then
     perform groundwell.start_comparison(p_watch, p_hashes_all => true, p_withholds => true);
-  elsif v_recorded -> 'table' is distinct from v_shape -> 'table' then
-    -- Upgraded or restored. Rows that share a key may have been indexed, which would be a leak.
+  elsif v_recorded is null then
+    -- Upgraded. Rows that share a key may have been indexed, which would be a leak.
     perform groundwell.start_comparison(p_watch, p_hashes_all => true,
       p_withholds => not groundwell.has_unique_key(p_watch)
         or exists (select from groundwell.watch_faults where watch_id = p_watch.id));
@@ -58,15 +59,18 @@ begin
     perform groundwell.start_comparison(p_watch, p_hashes_all => false, p_withholds => true);
   elsif v_recorded -> 'triggers' <> v_shape -> 'triggers' then
     -- A partition came or went, and its rows with it.
-    perform groundwell.start_comparison(p_watch, p_hashes_all => false, p_withholds => false);
+    perform groundwell.start_comparison(p_watch, p_withholds => false,
+      p_hashes_all => not (v_shape -> 'triggers') @> (v_recorded -> 'triggers'));
+    perform groundwell.log_unindexed_rows(p_watch);
   else
     -- Or two harmless changes, far apart, could together look like a rewrite.
     update groundwell.watch_states set shape = v_shape
     where watch_id = p_watch.id and shape <> v_shape;
-    return;
+    return false;
   end if;
   -- One batch, which is all of a small table. groundwell.reconcile_next does the rest.
   perform groundwell.continue_comparison(p_watch, p_until => '-infinity');
+  return false;
 end;
 $$;
 
@@ -85,8 +89,9 @@ begin
     order by w.id for no key update of s skip locked
   loop
     begin
-      perform groundwell.repair_watch(v_watch);
-    exception when others then
+      -- The app's writes wait for that lock, so this transaction must end soon.
+      exit when groundwell.repair_watch(v_watch);
+    exception when others or query_canceled then
       raise log 'groundwell: the watch on % waits for the next sweep (SQLSTATE %)',
         v_watch.source, sqlstate;
     end;

@@ -114,6 +114,7 @@ def test_a_dump_and_restore_keeps_watches_working(api, databases):
         run_client(restored, "psql", "-v", "ON_ERROR_STOP=1", role="supabase_admin", input=dump)
         assert migrate(restored.url).applied == []
         with Api(restored) as restored_api:
+            restored_api.database.execute("select groundwell.sweep()")
             assert found(restored_api, "retainer") == ["1"]
             restored.execute("update notes set body = 'The budget doubles.'")
             restored_api.resume_functions()

@@ -82,6 +82,17 @@ def test_a_serializable_search_withholds_a_changed_row(memos):
     assert hits.fetchall() == [("A second lighthouse.",)]
 
 
+def test_a_bulk_write_with_row_triggers_waits_for_a_locked_log_once(database):
+    database.execute(
+        """create table logs (id int primary key, org text, body text) partition by hash (id);
+           create table all_logs partition of logs for values with (modulus 1, remainder 0);
+           select groundwell.watch('logs', 'knowledge', 'org', 'body')"""
+    )
+    database.connect().execute("begin; lock groundwell.changes")
+    database.execute("insert into logs select n, 'a', 'text' from generate_series(1, 30) n")
+    assert database.value("select count(*) from groundwell.watch_faults") == 1
+
+
 def test_a_lock_on_the_change_log_does_not_hold_up_a_write(memos):
     memos.api.stop_functions()
     locker = memos.database.connect()

@@ -41,6 +41,7 @@ def memos(api):
 
 def sweep(api):
     api.database.execute("select groundwell.sweep()")
+    api.database.execute("select groundwell.reconcile_next()")
     api.wait_until_idle()
 
 
@@ -71,8 +72,13 @@ def found(reader):
                alter table memos enable trigger user""",
             "triggers were off",
         ),
+        (
+            """update groundwell.watch_states set shape = shape || '{"table": "1"}';
+               alter table memos alter body type text using 'new lighthouse'""",
+            "restored from a backup",
+        ),
     ],
-    ids=["column swap", "rewrite", "table swap", "swap and drop", "attach", "triggers off"],
+    ids=["column swap", "rewrite", "table swap", "swap, drop", "attach", "triggers off", "restore"],
 )
 def test_old_text_is_withheld_at_once_and_the_sweep_repairs_the_watch(memos, change, reason):
     memos.database.execute(change)
@@ -93,6 +99,7 @@ def test_harmless_changes_withhold_nothing(memos):
         "alter table memos add extra int default 1",
         "alter table memos alter body set default ''",
         "alter table memos rename to letters",
+        "create table memos (unrelated int)",
     ):
         memos.database.execute(change)
         reply = memos.search("lighthouse", wait=0)
@@ -149,6 +156,25 @@ def test_an_attached_partition_cannot_borrow_an_indexed_key(api):
     assert found(database.as_user(STRANGER)) == []
     database.execute("select groundwell.sweep()")
     assert found(database.as_user(STRANGER)) == []
+
+
+def test_a_partition_that_returns_before_its_rows_were_compared_is_withheld(api):
+    database = api.database
+    database.execute(
+        """create table logs (id int primary key, org text, body text) partition by range (id);
+           create table early partition of logs for values from (0) to (5);
+           create table late partition of logs for values from (5) to (9);
+           insert into logs values (1, 'a', 'filler'), (7, 'a', 'old lighthouse');
+           select groundwell.watch('logs', 'knowledge', 'org', 'body')"""
+    )
+    api.wait_until_idle()
+    # The sweep compares one batch, which the first row now fills.
+    database.execute("update groundwell.documents set chunk_count = 10000 where source_key = '1'")
+    database.execute("alter table logs detach partition late")
+    database.execute("select groundwell.sweep()")
+    database.execute("update late set body = 'new lighthouse'")
+    database.execute("alter table logs attach partition late for values from (5) to (9)")
+    assert found(database) == []
 
 
 def test_a_null_key_leaves_out_that_row_alone(api):
