@@ -14,9 +14,9 @@ import typer
 
 from benchmarks.quality import Json, LabelledSet
 from groundwell.api.base import Collection
+from groundwell.engine.models.registry import embedder_for
+from groundwell.engine.models.spec import ModelSpec
 from groundwell.errors import InvalidRequestError
-from groundwell.models.registry import embedder_for
-from groundwell.models.spec import ModelSpec
 from groundwell.settings import Settings
 
 # Enough to name ten files, and to fill 8,000 characters.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from groundwell.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
+from groundwell.engine.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
 
 _CHUNKS = 60
 _CHUNK_CHARACTERS = 800
@@ -17,7 +17,7 @@ def run() -> None:
     """Time the local embedding model on one core, with each kind of weights."""
     from huggingface_hub import hf_hub_download
 
-    from groundwell.models.encoder import Encoder
+    from groundwell.engine.models.encoder import Encoder
 
     code = inspect.getsource(inspect)
     texts = [code[n * _CHUNK_CHARACTERS :][:_CHUNK_CHARACTERS] for n in range(_CHUNKS)]

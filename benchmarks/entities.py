@@ -10,9 +10,9 @@ from typing import Annotated, NamedTuple
 import psutil
 import typer
 
-from groundwell.chunking.code import chunk_code
 from groundwell.errors import InvalidRequestError, SkippedDocumentError
-from groundwell.reading.text import decode_text
+from groundwell.text.chunking.code import chunk_code
+from groundwell.text.reading.text import decode_text
 
 
 class Found(NamedTuple):

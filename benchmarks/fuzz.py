@@ -15,14 +15,14 @@ from typing import Annotated
 
 import typer
 
-from groundwell.chunking.code import chunk_code
-from groundwell.chunking.pieces import ChunkedDocument
-from groundwell.chunking.prose import chunk_document
 from groundwell.errors import SkippedDocumentError, UnreadableDocumentError
-from groundwell.reading.formats import Source, read_source
-from groundwell.reading.reader import limits_of, read_document
-from groundwell.reading.text import decode_text
 from groundwell.settings import Settings
+from groundwell.text.chunking.code import chunk_code
+from groundwell.text.chunking.pieces import ChunkedDocument
+from groundwell.text.chunking.prose import chunk_document
+from groundwell.text.reading.formats import Source, read_source
+from groundwell.text.reading.reader import limits_of, read_document
+from groundwell.text.reading.text import decode_text
 from tests.support.code_samples import SAMPLES
 
 _ROOT = Path(__file__).parents[1]

@@ -16,8 +16,8 @@ import typer
 
 from benchmarks.faults.provider import MODEL, Provider
 from benchmarks.product import Product, working_folder
+from groundwell.admin.database import Connection, connect
 from groundwell.client import Client
-from groundwell.deploy.connection import Connection, connect
 from groundwell.errors import GroundwellError
 from groundwell.local.stack import Stack
 from groundwell.settings import Settings

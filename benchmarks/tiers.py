@@ -15,8 +15,8 @@ import typer
 
 from benchmarks.product import Product, working_folder
 from groundwell.client import Client
+from groundwell.engine.store.rpc import Rpc
 from groundwell.errors import InvalidRequestError
-from groundwell.store.rpc import Rpc
 
 T = TypeVar("T")
 Place = tuple[str, int]

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from groundwell.deploy.connection import Connection, connect
-from groundwell.deploy.migrate import migrate
-from groundwell.deploy.scripts import available_apps
+from groundwell.admin.database import Connection, connect
+from groundwell.admin.migrate import migrate
+from groundwell.admin.scripts import available_apps
 from groundwell.local.binaries import ensure_postgres
 from groundwell.local.keys import Keys
 from groundwell.local.ports import free_port

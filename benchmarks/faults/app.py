@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from groundwell.deploy.connection import Connection
+from groundwell.admin.database import Connection
 
 TABLES = {"knowledge": "app.notes", "code": "app.files"}
 USERS = [str(UUID(int=number)) for number in range(1, 7)]

@@ -15,7 +15,7 @@ from benchmarks.faults.provider import MODEL, OTHER_MODEL
 from benchmarks.faults.rig import Rig
 from benchmarks.faults.traffic import Commit
 from benchmarks.faults.users import Session, Users
-from groundwell.deploy.connection import Connection, connect
+from groundwell.admin.database import Connection, connect
 from groundwell.errors import GroundwellError
 from groundwell.local.postgres import SUPERUSER
 

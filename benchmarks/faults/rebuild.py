@@ -2,7 +2,7 @@
 
 from benchmarks.faults.app import TABLES, App
 from benchmarks.faults.injection import wait_until
-from groundwell.deploy.connection import Connection
+from groundwell.admin.database import Connection
 from groundwell.errors import GroundwellError
 
 _BACKLOG = """select from groundwell.changes union all select from groundwell.jobs

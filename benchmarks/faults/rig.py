@@ -14,8 +14,8 @@ import psutil
 
 from benchmarks.faults.provider import MODEL, Provider
 from benchmarks.faults.traffic import CommitGate, WakeUpRelay
-from groundwell.deploy.connection import connect
-from groundwell.deploy.migrate import migrate
+from groundwell.admin.database import connect
+from groundwell.admin.migrate import migrate
 from groundwell.errors import UnavailableError
 from groundwell.local.binaries import ensure_postgres
 from groundwell.local.files import last_lines

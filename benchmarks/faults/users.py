@@ -11,7 +11,7 @@ import psycopg
 from benchmarks.faults.app import COMMON_WORD, TABLES, Write
 from benchmarks.faults.checker import Change, History, Search, Span
 from benchmarks.faults.rig import Rig
-from groundwell.deploy.connection import Connection, connect
+from groundwell.admin.database import Connection, connect
 from groundwell.errors import UnavailableError
 from groundwell.local.functions import PREFIX, direct_client
 

@@ -15,8 +15,8 @@ import typer
 
 from benchmarks.limits import files
 from benchmarks.product import Product, working_folder
+from groundwell.admin.database import connect
 from groundwell.client import Client
-from groundwell.deploy.connection import connect
 from groundwell.errors import GroundwellError
 from groundwell.local.home import Home
 from groundwell.settings import MEGABYTE, PREFIX, Settings

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.speed import projects
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.space import DIMENSIONS
-from groundwell.deploy.connection import Connection
+from groundwell.admin.database import Connection
 from groundwell.local.postgres import OWNER
 
 HITS = 10

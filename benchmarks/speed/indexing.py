@@ -19,8 +19,8 @@ from benchmarks.speed.workshop import (
     folder_of,
     open_workshop,
 )
-from groundwell.models.local import usable_cores
-from groundwell.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
+from groundwell.engine.models.local import usable_cores
+from groundwell.engine.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
 
 _EDITS = 120
 _FIRST_NAME = re.compile(r"\b(?!(?:class|def)\b)\w+|$")
@@ -80,7 +80,7 @@ def _run_bare_model(texts: list[str]) -> dict[str, float]:
     """Already loaded, on every core, with no queue between one text and the next."""
     from huggingface_hub import hf_hub_download
 
-    from groundwell.models.encoder import Encoder
+    from groundwell.engine.models.encoder import Encoder
 
     model = ModelSpec("local", DEFAULT_LOCAL_MODEL, 384)
     names = ("tokenizer.json", "onnx/model_quantized.onnx")

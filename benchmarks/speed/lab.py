@@ -13,8 +13,8 @@ from psycopg import sql
 from benchmarks.speed import projects
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.space import Space, embed
-from groundwell.deploy.connection import Connection, connect
-from groundwell.deploy.migrate import migrate
+from groundwell.admin.database import Connection, connect
+from groundwell.admin.migrate import migrate
 from groundwell.local.binaries import ensure_postgres
 from groundwell.local.keys import Keys
 from groundwell.local.ports import free_port

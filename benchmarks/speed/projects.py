@@ -8,13 +8,13 @@ from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from benchmarks.speed.space import DIMENSIONS, Space
-from groundwell.deploy.connection import Connection
-from groundwell.indexing.content import RowChunker
-from groundwell.indexing.documents import DocumentIndexer
-from groundwell.indexing.progress import Counts, Deadline
+from groundwell.admin.database import Connection
+from groundwell.engine.indexing.content import RowChunker
+from groundwell.engine.indexing.documents import DocumentIndexer
+from groundwell.engine.indexing.progress import Counts, Deadline
+from groundwell.engine.store.document_queue import DocumentQueue
+from groundwell.engine.store.rpc import Rpc
 from groundwell.settings import Settings
-from groundwell.store.document_queue import DocumentQueue
-from groundwell.store.rpc import Rpc
 
 USER = "00000000-0000-4000-8000-000000000001"
 MODEL = f"openai:benchmark@{DIMENSIONS}"

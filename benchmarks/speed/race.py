@@ -10,8 +10,8 @@ from benchmarks.speed import projects
 from benchmarks.speed.contenders import HITS, HYBRID, Question, Search, by_sql
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.space import embed
-from groundwell.deploy.connection import Connection
-from groundwell.store.search import vector_literal
+from groundwell.admin.database import Connection
+from groundwell.engine.store.search import vector_literal
 
 Answers = Sequence[Sequence[str]]
 

@@ -6,7 +6,7 @@ from benchmarks.speed.lab import open_lab
 from benchmarks.speed.projects import project_named
 from benchmarks.speed.race import nearest_chunks, questions, race, ranked_in_full
 from benchmarks.speed.results import Options, Result, Target
-from groundwell.deploy import hnsw
+from groundwell.admin import hnsw
 
 OURS = "Groundwell"
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from groundwell.models.local import ensure_downloaded
-from groundwell.models.registry import embedder_for
-from groundwell.models.spec import ModelSpec
+from groundwell.engine.models.local import ensure_downloaded
+from groundwell.engine.models.registry import embedder_for
+from groundwell.engine.models.spec import ModelSpec
 from groundwell.settings import Settings
 
 DIMENSIONS = 768

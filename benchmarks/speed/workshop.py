@@ -15,8 +15,8 @@ from werkzeug import Request, Response
 
 from benchmarks.product import Product, working_folder
 from benchmarks.speed.wheels import python_files
+from groundwell.admin.database import Connection, connect
 from groundwell.client import Client
-from groundwell.deploy.connection import Connection, connect
 from groundwell.local.home import Home
 from groundwell.local.web import WebServer
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.speed.results import Options, Result, Target
 from benchmarks.speed.workshop import Workshop, django_files, open_workshop
-from groundwell.deploy.connection import Connection, connect
-from groundwell.deploy.migrate import migrate
+from groundwell.admin.database import Connection, connect
+from groundwell.admin.migrate import migrate
 from groundwell.errors import GroundwellError
 from groundwell.local.binaries import ensure_postgres
 from groundwell.local.keys import Keys

@@ -6,15 +6,15 @@ import uuid
 
 import pytest
 
-from groundwell.assembly.sample import (
+from groundwell.client import Client
+from groundwell.engine.assembly.sample import (
     SAMPLE_CLIENT_USER_ID,
     SAMPLE_CONTRACT_ID,
     SAMPLE_TEAM_USER_ID,
 )
-from groundwell.client import Client
+from groundwell.engine.tools.catalog import tools_for
+from groundwell.engine.tools.tool import ToolContext
 from groundwell.tokens import estimate_tokens
-from groundwell.tools.catalog import tools_for
-from groundwell.tools.tool import ToolContext
 from tests.support.agency import PARAMS, add_contract, context, post_context
 
 # For each search topic, the document of the sample that answers it.

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from groundwell.deploy.migrate import migrate
+from groundwell.admin.migrate import migrate
 from groundwell.errors import GroundwellError
 from groundwell.resources import resource_path
 from tests.support.agency import load_sample

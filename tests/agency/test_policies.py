@@ -5,7 +5,7 @@ import uuid
 import pytest
 from psycopg.errors import ForeignKeyViolation, InsufficientPrivilege
 
-from groundwell.assembly.sample import (
+from groundwell.engine.assembly.sample import (
     SAMPLE_CAMPAIGN_ID,
     SAMPLE_CLIENT_USER_ID,
     SAMPLE_CONTRACT_ID,

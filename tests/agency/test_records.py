@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from groundwell.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
+from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 from tests.support.agency import PARAMS, add_contract, add_member, context, post_context
 
 KEYS = {

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundwell.agent.citations import CitationChecker, next_number
+from groundwell.engine.agent.citations import CitationChecker, next_number
 
 
 def check(fragments):

@@ -3,8 +3,8 @@ import threading
 
 import httpx
 
-from groundwell.agent.loop import Agent
 from groundwell.api.agent import EVENTS
+from groundwell.engine.agent.loop import Agent
 from tests.support.providers import Call, Turn
 
 QUESTION = "How is a password checked at login?"

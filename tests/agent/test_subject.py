@@ -1,6 +1,6 @@
 import pytest
 
-from groundwell.agent.subject import queries_for
+from groundwell.engine.agent.subject import queries_for
 
 LOGIN = "How does login work?"
 WHOLE = "Which queue retries failed invoice emails overnight?"

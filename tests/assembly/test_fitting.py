@@ -7,12 +7,12 @@ import re
 import pytest
 
 from groundwell.api.search import Hit
-from groundwell.assembly.fitting import fill
-from groundwell.assembly.layouts import layout_for
-from groundwell.assembly.records import fit_records
-from groundwell.assembly.sections import SHORTENED
-from groundwell.chunking.lines import LineIndex
+from groundwell.engine.assembly.fitting import fill
+from groundwell.engine.assembly.layouts import layout_for
+from groundwell.engine.assembly.records import fit_records
+from groundwell.engine.assembly.sections import SHORTENED
 from groundwell.errors import UnprocessableError
+from groundwell.text.chunking.lines import LineIndex
 from groundwell.tokens import estimate_tokens
 
 WORDS = [

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundwell.chunking.code import chunk_code
-from groundwell.chunking.code.cuts import LARGEST_CHUNK
-from groundwell.chunking.lines import LineIndex
 from groundwell.errors import SkippedDocumentError
-from groundwell.reading.text import decode_text
+from groundwell.text.chunking.code import chunk_code
+from groundwell.text.chunking.code.cuts import LARGEST_CHUNK
+from groundwell.text.chunking.lines import LineIndex
+from groundwell.text.reading.text import decode_text
 from tests.support.code_samples import SAMPLES
 
 CART = SAMPLES["shop/cart.py"]

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.entities import measure
-from groundwell import chunking
-from groundwell.chunking.code import chunk_code
+from groundwell.text import chunking
+from groundwell.text.chunking.code import chunk_code
 from tests.support.code_samples import SAMPLES
 
 COMPONENT = """\

@@ -1,6 +1,6 @@
 import pytest
 
-from groundwell.chunking.lines import LineIndex
+from groundwell.text.chunking.lines import LineIndex
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])

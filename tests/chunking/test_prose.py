@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundwell.chunking.prose import WINDOW_SIZE, chunk_document, table_header
-from groundwell.chunking.windows import largest_window
-from groundwell.reading.document import Block, Document
+from groundwell.text.chunking.prose import WINDOW_SIZE, chunk_document, table_header
+from groundwell.text.chunking.windows import largest_window
+from groundwell.text.reading.document import Block, Document
 
 WORDS = (  # noqa: SIM905
     "the a of and to budget launch retainer campaign search audience review spend quarter "

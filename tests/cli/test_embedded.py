@@ -7,10 +7,10 @@ import uuid
 import pytest
 
 from groundwell import connect
+from groundwell.cli.mcp.target import Target
+from groundwell.cli.mcp.workspace import Workspace
 from groundwell.local.files import locked
 from groundwell.local.home import Home
-from groundwell.mcp.target import Target
-from groundwell.mcp.workspace import Workspace
 from groundwell.settings import Settings
 from tests.support.commands import PROGRAM, embedded_shell
 from tests.support.folders import commit, write_files

@@ -77,7 +77,7 @@ def test_index_waits_for_vectors_but_not_for_a_provider_that_is_down(api, tmp_pa
 
 
 def test_index_gives_up_on_workers_that_never_come(api, tmp_path, monkeypatch):
-    monkeypatch.setattr("groundwell.mirror.waiting._STALL_SECONDS", 0.2)
+    monkeypatch.setattr("groundwell.cli.mirror.waiting._STALL_SECONDS", 0.2)
     api.database.execute("update groundwell.collections set worker_url = worker_url || '-gone'")
 
     error = hosted_shell(api).error(f"index {write_files(tmp_path, {'a.py': 'a = 1'})}")

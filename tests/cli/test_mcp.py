@@ -8,8 +8,8 @@ import mcp
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from groundwell.mcp.server import Server
-from groundwell.mcp.target import Target
+from groundwell.cli.mcp.server import Server
+from groundwell.cli.mcp.target import Target
 from groundwell.tokens import estimate_tokens
 from tests.support.commands import PROGRAM
 from tests.support.folders import commit, git, write_files
@@ -106,7 +106,7 @@ async def test_a_stuck_edit_is_withheld_and_reported_not_waited_for(api, tmp_pat
         api.stop_functions()
         api.database.execute("update groundwell.collections set worker_url = null")
         api.resume_functions(sweep=False)
-        monkeypatch.setattr("groundwell.mirror.waiting._SHORT_STALL_SECONDS", 0.1)
+        monkeypatch.setattr("groundwell.cli.mirror.waiting._SHORT_STALL_SECONDS", 0.1)
         write_files(tmp_path, {"a.py": "otter = 1"})
         found = await text_of(client, "search_codebase", query="walrus")
 

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from groundwell.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
+from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 from groundwell.resources import resource_path
 from tests.support.commands import hosted_shell
 from tests.support.folders import write_files

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from groundwell.assembly.sample import SAMPLE_CAMPAIGN_ID
+from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID
 from tests.support.agency import context
 from tests.support.providers import Call, Turn
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from groundwell.admin.migrate import migrate
+from groundwell.admin.uninstall import uninstall
 from groundwell.cli import main
-from groundwell.deploy.migrate import migrate
-from groundwell.deploy.uninstall import uninstall
 from groundwell.errors import ConflictError
 from tests.support.api import Api
 from tests.support.providers import FakeGemini

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from groundwell.deploy.connection import pinned
-from groundwell.deploy.export import export
-from groundwell.deploy.migrate import migrate
+from groundwell.admin.database import pinned
+from groundwell.admin.export import export
+from groundwell.admin.migrate import migrate
 from groundwell.errors import ConflictError, ForbiddenError, GroundwellError, InvalidRequestError
 from tests.support.schema import schema_of, write_release
 

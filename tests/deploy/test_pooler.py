@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from groundwell.deploy.connection import connect
-from groundwell.deploy.migrate import migrate
-from groundwell.deploy.uninstall import uninstall
+from groundwell.admin.database import connect
+from groundwell.admin.migrate import migrate
+from groundwell.admin.uninstall import uninstall
 from groundwell.local.ports import free_port, is_listening
 from tests.support.api import wait_for
 

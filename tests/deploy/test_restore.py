@@ -3,10 +3,10 @@
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
-from groundwell.deploy.doctor import installation
-from groundwell.deploy.drift import find_drift
-from groundwell.deploy.migrate import Outcome, migrate
-from groundwell.deploy.scripts import load_scripts
+from groundwell.admin.doctor import installation
+from groundwell.admin.drift import find_drift
+from groundwell.admin.migrate import Outcome, migrate
+from groundwell.admin.scripts import load_scripts
 from groundwell.resources import resource_path
 from tests.support.schema import schema_of
 

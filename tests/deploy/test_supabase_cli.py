@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from groundwell.deploy.export import export
-from groundwell.deploy.migrate import Outcome, migrate
+from groundwell.admin.export import export
+from groundwell.admin.migrate import Outcome, migrate
 from tests.support.schema import schema_of
 
 NO_CALLS_HOME = {

@@ -2,8 +2,8 @@
 
 import pytest
 
-from groundwell.deploy.cloud.database import Database
-from groundwell.deploy.doctor import delivery
+from groundwell.admin.cloud.database import Database
+from groundwell.admin.doctor import delivery
 from tests.support.memos import TABLE, WATCH
 
 # Vault raises this for a secret from another project, when it is read and when it is updated.

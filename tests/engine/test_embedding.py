@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from groundwell.models.registry import embedder_for
+from groundwell.engine.models.registry import embedder_for
 from tests.support.api import wait_for
 from tests.support.providers import Reply, bag_of_words
 

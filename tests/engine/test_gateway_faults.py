@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import pytest
 from werkzeug import Request, Response
 
+from groundwell.engine.store import gateway
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.storage import download_object, object_size
 from groundwell.errors import GroundwellError, UnavailableError
 from groundwell.local.web import WebServer
-from groundwell.store import gateway
-from groundwell.store.rpc import Rpc
-from groundwell.store.storage import download_object, object_size
 
 CALLS = {
     "rpc": lambda rpc: rpc.call("groundwell_wake"),

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from groundwell.deploy import hnsw
-from groundwell.deploy.doctor import scopes
+from groundwell.admin import hnsw
+from groundwell.admin.doctor import scopes
 from groundwell.errors import ConflictError, NotFoundError
 
 DIMENSIONS = 128

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from groundwell.engine.indexing import content, heartbeat, worker
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.text_queue import TextQueue
 from groundwell.errors import UnavailableError
-from groundwell.indexing import content, heartbeat, worker
-from groundwell.store.rpc import Rpc
-from groundwell.store.text_queue import TextQueue
 from tests.support.api import wait_for
 from tests.support.workers import claim, new_worker
 

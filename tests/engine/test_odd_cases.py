@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from groundwell.indexing import parts
-from groundwell.store.rpc import Rpc
-from groundwell.store.text_queue import TextQueue
+from groundwell.engine.indexing import parts
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.text_queue import TextQueue
 from tests.support.api import wait_for
 from tests.support.memos import TABLE, WATCH
 from tests.support.workers import claim, new_worker, result_of

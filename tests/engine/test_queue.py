@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from groundwell.chunking.pieces import CHUNKER_VERSION
-from groundwell.indexing import content, documents, parts
+from groundwell.engine.indexing import content, documents, parts
+from groundwell.text.chunking.pieces import CHUNKER_VERSION
 from tests.support.api import wait_for
 from tests.support.workers import claim, new_worker, result_of
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from groundwell.indexing.progress import Counts, Deadline
-from groundwell.indexing.vectors import TextEmbedder
-from groundwell.store.rpc import Rpc
-from groundwell.store.text_queue import TextQueue
+from groundwell.engine.indexing.progress import Counts, Deadline
+from groundwell.engine.indexing.vectors import TextEmbedder
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.text_queue import TextQueue
 from tests.support.providers import Quota
 from tests.support.workers import claim, new_worker, result_of
 

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis.specs.openapi import checks
 
-from groundwell.assembly.sample import SAMPLE_CONTRACT_ID, SAMPLE_TEAM_USER_ID
+from groundwell.engine.assembly.sample import SAMPLE_CONTRACT_ID, SAMPLE_TEAM_USER_ID
 from groundwell.local.functions import INDEXERS, PREFIX
 from groundwell.resources import resource_path
 from tests.support.agency import PARAMS, load_sample

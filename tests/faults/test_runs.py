@@ -8,7 +8,7 @@ import pytest
 from benchmarks.faults.command import ROUND
 from benchmarks.faults.rig import temporary_rig
 from benchmarks.faults.trial import Trial
-from groundwell.deploy.connection import connect
+from groundwell.admin.database import connect
 
 pytestmark = pytest.mark.timeout(900)
 

@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 from pydantic import ValidationError
 
 from groundwell.api import agent, code, context, conversation, indexing
-from groundwell.assembly.sample import SAMPLE_CONTRACT_ID
+from groundwell.engine.assembly.sample import SAMPLE_CONTRACT_ID
 from groundwell.resources import resource_path
 from tests.support.providers import Call, Turn
 

@@ -6,8 +6,8 @@ import uuid
 import httpx
 import pytest
 
+from groundwell.engine.store.rpc import Rpc
 from groundwell.local.keys import Keys
-from groundwell.store.rpc import Rpc
 from tests.support.api import Api, wait_for
 
 FUNCTIONS = """

@@ -5,7 +5,7 @@ import uuid
 import psycopg
 import pytest
 
-from groundwell.deploy.connection import connect
+from groundwell.admin.database import connect
 from groundwell.errors import UnavailableError
 
 

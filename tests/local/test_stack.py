@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from groundwell.deploy.connection import connect
+from groundwell.admin.database import connect
 from groundwell.errors import ConfigurationError
 from groundwell.local.functions import direct_client
 from groundwell.local.home import Home

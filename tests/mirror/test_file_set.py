@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from groundwell.cli.mirror.absence import why_left_out
+from groundwell.cli.mirror.files import scan_folder
+from groundwell.cli.mirror.rules import holds_private_key, reason_from_name
 from groundwell.errors import InvalidRequestError, NotFoundError
-from groundwell.mirror.absence import why_left_out
-from groundwell.mirror.files import scan_folder
-from groundwell.mirror.rules import holds_private_key, reason_from_name
 from groundwell.settings import Settings
 from tests.support.folders import commit, git, write_files
 
@@ -127,7 +127,7 @@ UNPRIVILEGED_SCAN = """
 import os, sys
 from pathlib import Path
 from groundwell.errors import GroundwellError
-from groundwell.mirror.files import scan_folder
+from groundwell.cli.mirror.files import scan_folder
 
 if os.geteuid() == 0:
     os.setuid(65534)

@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
+from groundwell.cli.mirror import project
+from groundwell.cli.mirror.project import ProjectMirror
+from groundwell.cli.mirror.scopes import Scopes
+from groundwell.cli.mirror.uploads import UploadMirror, find_documents
 from groundwell.errors import ConflictError, InvalidRequestError, NotFoundError
-from groundwell.mirror import project
-from groundwell.mirror.project import ProjectMirror
-from groundwell.mirror.scopes import Scopes
-from groundwell.mirror.uploads import UploadMirror, find_documents
 from groundwell.settings import Settings
 from tests.support.folders import commit, write_files
 

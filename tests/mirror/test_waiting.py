@@ -1,9 +1,9 @@
 from types import SimpleNamespace
 
-from groundwell.mirror import waiting
-from groundwell.operations import InProcess
-from groundwell.retrieval.caller import Caller
-from groundwell.store.rpc import Rpc
+from groundwell.cli.mirror import waiting
+from groundwell.engine.caller import Caller
+from groundwell.engine.dispatch import InProcess
+from groundwell.engine.store.rpc import Rpc
 from tests.support.memos import Memos
 from tests.support.workers import claim, new_worker, result_of
 

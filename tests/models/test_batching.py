@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundwell.models.batching import RequestLimits, plan_requests, split_to_window
+from groundwell.engine.models.batching import RequestLimits, plan_requests, split_to_window
 from groundwell.tokens import estimate_tokens
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)

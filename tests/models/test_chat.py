@@ -1,13 +1,13 @@
 import pytest
 
 from groundwell.api.conversation import FunctionCall, Part, ToolDeclaration, Turn
-from groundwell.errors import ConfigurationError
-from groundwell.models.embedder import (
+from groundwell.engine.models.embedder import (
     InputRejectedError,
     ProviderMisconfiguredError,
     ProviderUnavailableError,
 )
-from groundwell.models.registry import chat_model_for
+from groundwell.engine.models.registry import chat_model_for
+from groundwell.errors import ConfigurationError
 from groundwell.settings import Settings
 from tests.support.providers import Reply
 

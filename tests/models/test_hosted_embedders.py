@@ -3,13 +3,13 @@ import traceback
 
 import pytest
 
-from groundwell.models.embedder import (
+from groundwell.engine.models.embedder import (
     InputRejectedError,
     ProviderMisconfiguredError,
     ProviderRateLimitedError,
     ProviderUnavailableError,
 )
-from groundwell.models.registry import embedder_for
+from groundwell.engine.models.registry import embedder_for
 from groundwell.settings import Settings
 from tests.support.providers import FakeGemini, FakeOpenAI, Reply, bag_of_words
 

@@ -5,10 +5,10 @@ import threading
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from groundwell.models import local
-from groundwell.models.embedder import ProviderMisconfiguredError, ProviderUnavailableError
-from groundwell.models.registry import embedder_for
-from groundwell.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
+from groundwell.engine.models import local
+from groundwell.engine.models.embedder import ProviderMisconfiguredError, ProviderUnavailableError
+from groundwell.engine.models.registry import embedder_for
+from groundwell.engine.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
 from groundwell.settings import Settings
 
 

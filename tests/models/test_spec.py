@@ -1,7 +1,7 @@
 import pytest
 
+from groundwell.engine.models.spec import ModelSpec
 from groundwell.errors import ConfigurationError
-from groundwell.models.spec import ModelSpec
 
 
 @pytest.mark.parametrize(

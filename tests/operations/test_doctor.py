@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from groundwell.admin.doctor import delivery, examine, installation, round_trip, watches
+from groundwell.admin.doctor.probe import _CREATE
+from groundwell.admin.migrate import migrate
 from groundwell.client import Client
-from groundwell.deploy.doctor import delivery, examine, installation, round_trip, watches
-from groundwell.deploy.doctor.probe import _CREATE
-from groundwell.deploy.migrate import migrate
 from tests.support.commands import hosted_shell
 from tests.support.memos import TABLE, WATCH
 

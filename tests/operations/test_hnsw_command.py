@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from groundwell.deploy.doctor import scopes
+from groundwell.admin.doctor import scopes
 from tests.support.commands import Shell, hosted_shell
 from tests.support.providers import FakeOpenAI
 
@@ -22,7 +22,7 @@ def test_the_command_that_doctor_suggests_builds_the_index(api, memos, monkeypat
     shell, command = hosted_shell(api), re.search("`groundwell (.*)`", advice()[0])[1]
 
     with monkeypatch.context() as pooled:
-        pooled.setattr("groundwell.deploy.hnsw._TRANSACTION_POOLER_PORT", api.database.cluster.port)
+        pooled.setattr("groundwell.admin.hnsw._TRANSACTION_POOLER_PORT", api.database.cluster.port)
         assert "transaction pooler" in shell.error(command)["message"]
     (name,) = shell.json(command)["built"]
     assert advice() == [None]

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from groundwell.indexing.progress import Counts, Deadline
-from groundwell.indexing.vectors import TextEmbedder
-from groundwell.store.rpc import Rpc
-from groundwell.store.text_queue import TextQueue
+from groundwell.engine.indexing.progress import Counts, Deadline
+from groundwell.engine.indexing.vectors import TextEmbedder
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.text_queue import TextQueue
 from groundwell.tokens import estimate_tokens
 from tests.support.api import wait_for
 from tests.support.commands import embedded_shell, hosted_shell

@@ -7,10 +7,10 @@ import socket
 
 import pytest
 
-from groundwell.deploy.doctor.replica import check_replica
+from groundwell.admin.doctor.replica import check_replica
+from groundwell.engine.store.replica import Replica
+from groundwell.engine.store.search import Question
 from groundwell.local.ports import url_of
-from groundwell.store.replica import Replica
-from groundwell.store.search import Question
 from tests.support.api import Api
 from tests.support.memos import AUTHOR, STRANGER, Memos
 from tests.support.providers import FakeOpenAI

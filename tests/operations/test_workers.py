@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from uuid import uuid4
 
-from groundwell.models.local import LocalEmbedder
+from groundwell.engine.models.local import LocalEmbedder
 from tests.support.api import wait_for
 from tests.support.memos import TABLE, WATCH
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from groundwell.errors import GroundwellError, SkippedDocumentError, UnreadableDocumentError
-from groundwell.reading.formats import Source, read_source
-from groundwell.reading.reader import limits_of
 from groundwell.settings import MEGABYTE, Settings
+from groundwell.text.reading.formats import Source, read_source
+from groundwell.text.reading.reader import limits_of
 from tests.support.documents import make_docx, make_pdf, make_zip, read, word_paragraph
 
 LIBREOFFICE = Path(__file__).with_name("libreoffice")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from groundwell.errors import SkippedDocumentError
-from groundwell.reading.reader import JsonContent
+from groundwell.text.reading.reader import JsonContent
 from tests.support.documents import block_at, paragraphs, read
 
 GRID = [["Channel", "Fee"], ["Search", "5"]]

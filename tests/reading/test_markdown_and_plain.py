@@ -135,7 +135,7 @@ def test_markdown_that_opens_and_closes_with_html_is_still_markdown():
 
 def test_reading_text_loads_no_document_library():
     script = (
-        "import sys, groundwell.reading.reader as r;"
+        "import sys, groundwell.text.reading.reader as r;"
         "r.read_document(b'# Title', '', r.Settings());"
         "print({'chardet', 'lxml', 'openpyxl', 'pypdfium2'} & set(sys.modules))"
     )

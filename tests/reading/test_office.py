@@ -9,7 +9,7 @@ import pytest
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from groundwell.reading.cell_formats import display
+from groundwell.text.reading.cell_formats import display
 from tests.support.documents import (
     RELATIONSHIPS,
     block_at,

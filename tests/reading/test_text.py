@@ -4,7 +4,7 @@ import random
 import pytest
 
 from groundwell.errors import UnreadableDocumentError
-from groundwell.reading.text import clean_text, decode_text
+from groundwell.text.reading.text import clean_text, decode_text
 
 WESTERN = [
     *("café", "Budget: 5 €", "naïve résumé", "Größe", "It’s “fine” – ok", "¿Qué año?", "£500 fee"),

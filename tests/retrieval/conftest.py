@@ -1,6 +1,6 @@
 import pytest
 
-from groundwell.models.spec import ModelSpec
+from groundwell.engine.models.spec import ModelSpec
 from tests.support.api import Api
 
 PAPERS = """

@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from groundwell.chunking.prose import chunk_document
-from groundwell.reading.document import Block, Document
-from groundwell.retrieval.duplicates import DuplicateFinder
-from groundwell.retrieval.overlap import closing_sentences
-from groundwell.retrieval.passages import HitPage
-from groundwell.store.windows import Window
+from groundwell.engine.search.duplicates import DuplicateFinder
+from groundwell.engine.search.overlap import closing_sentences
+from groundwell.engine.search.passages import HitPage
+from groundwell.engine.store.windows import Window
+from groundwell.text.chunking.prose import chunk_document
+from groundwell.text.reading.document import Block, Document
 from groundwell.tokens import estimate_tokens
 
 WORDS = ["plan", "launch", "review", "spend", "brief", "agreed", "moved", "予算", "9,000", "x7Qz"]

@@ -1,6 +1,6 @@
 """Rows of the agency app, and requests for its recipes."""
 
-from groundwell.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
+from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 from groundwell.resources import resource_path
 
 PARAMS = {

@@ -11,7 +11,7 @@ import httpx
 
 from groundwell.errors import UnavailableError
 from groundwell.local import functions
-from groundwell.local.console import console_url, with_console
+from groundwell.local.console.mount import console_url, with_console
 from groundwell.local.cron import CronRunner
 from groundwell.local.gateway.app import Gateway
 from groundwell.local.net import NetRunner

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from psycopg.rows import dict_row
 
-from groundwell.deploy.connection import connect
-from groundwell.deploy.migrate import migrate
-from groundwell.deploy.scripts import available_apps
+from groundwell.admin.database import connect
+from groundwell.admin.migrate import migrate
+from groundwell.admin.scripts import available_apps
 from groundwell.local.binaries import ensure_postgres
 from groundwell.local.keys import Keys
 from groundwell.local.ports import free_port

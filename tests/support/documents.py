@@ -3,8 +3,8 @@
 import io
 import zipfile
 
-from groundwell.reading.reader import read_document
 from groundwell.settings import Settings
+from groundwell.text.reading.reader import read_document
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from werkzeug import Request, Response
 
-from groundwell.deploy.connection import connect
+from groundwell.admin.database import connect
 from groundwell.local.gateway.app import Gateway
 from groundwell.local.ports import free_port
 from groundwell.local.postgres import AUTHENTICATOR, SUPERUSER, Cluster, _account

@@ -1,9 +1,9 @@
 """A worker's steps, for tests that take them one at a time."""
 
-from groundwell.chunking.pieces import CHUNKER_VERSION
-from groundwell.indexing import content, parts
-from groundwell.store.document_queue import DocumentQueue
-from groundwell.store.rpc import Rpc
+from groundwell.engine.indexing import content, parts
+from groundwell.engine.store.document_queue import DocumentQueue
+from groundwell.engine.store.rpc import Rpc
+from groundwell.text.chunking.pieces import CHUNKER_VERSION
 
 
 def new_worker(api):

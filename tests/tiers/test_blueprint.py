@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from groundwell.retrieval.blueprint.project import arrange
-from groundwell.retrieval.wording import first_prose
-from groundwell.store.project_map import read_project_map
-from groundwell.store.rpc import Rpc
+from groundwell.engine.blueprint.project import arrange
+from groundwell.engine.store.project_map import read_project_map
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.wording import first_prose
 from groundwell.tokens import estimate_tokens
 from tests.support.projects import Project
 

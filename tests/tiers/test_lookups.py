@@ -5,8 +5,8 @@ import re
 import mcp
 import pytest
 
-from groundwell.mcp.server import Server
-from groundwell.mcp.target import Target
+from groundwell.cli.mcp.server import Server
+from groundwell.cli.mcp.target import Target
 from groundwell.tokens import estimate_tokens
 from tests.support.projects import Project
 from tests.support.providers import FakeOpenAI

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from groundwell.api.base import Freshness
 from groundwell.api.code import TextReply
+from groundwell.engine.tools.catalog import TOOLS, tools_for
+from groundwell.engine.tools.tool import ToolContext
 from groundwell.errors import InvalidRequestError
 from groundwell.tokens import estimate_tokens
-from groundwell.tools.catalog import TOOLS, tools_for
-from groundwell.tools.tool import ToolContext
 from tests.support.canned import CannedBackend, make_hit
 
 LINES = "".join(f"value_{number} = compute({number})\n" for number in range(1, 10_001))

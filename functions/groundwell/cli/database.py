@@ -33,7 +33,7 @@ def migrate(
     as_json: options.Json = False,
 ) -> None:
     """Install or upgrade, in one transaction. With no database named, use the embedded stack."""
-    from groundwell.deploy.migrate import migrate as run
+    from groundwell.admin.migrate import migrate as run
 
     outcome = run(_named_database(database_url) or _embedded_database(), apps or (), dry_run, adopt)
     if as_json:
@@ -52,7 +52,7 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write the same SQL as a Supabase CLI migration, adding only what FOLDER lacks."""
-    from groundwell.deploy.export import export as run
+    from groundwell.admin.export import export as run
 
     path = run(folder, apps or (), adopt)
     if as_json:
@@ -69,8 +69,8 @@ def hnsw(
     as_json: options.Json = False,
 ) -> None:
     """Give one very large project or contract an HNSW index. Search and indexing go on."""
+    from groundwell.admin import hnsw as indexes
     from groundwell.cli.progress import open_owner_session
-    from groundwell.deploy import hnsw as indexes
 
     session = open_owner_session()
     scope = session.scope(project, contract)
@@ -92,7 +92,7 @@ def uninstall(
     as_json: options.Json = False,
 ) -> None:
     """Remove the index, triggers, functions and cron jobs. Your tables and rows stay."""
-    from groundwell.deploy.uninstall import uninstall as run
+    from groundwell.admin.uninstall import uninstall as run
 
     url = _named_database(database_url)
     if url is None:

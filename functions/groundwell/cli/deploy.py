@@ -10,8 +10,8 @@ import typer
 from groundwell.cli import doctor, options, terminal
 
 if TYPE_CHECKING:
-    from groundwell.deploy.cloud.rollout import Outcome
-    from groundwell.deploy.doctor import Finding
+    from groundwell.admin.cloud.rollout import Outcome
+    from groundwell.admin.doctor import Finding
     from groundwell.settings import Settings
 
 CloudName = Annotated[str, typer.Argument(metavar="gcp|aws", show_default=False)]
@@ -39,8 +39,8 @@ def deploy(
     It then connects the database to them and runs doctor. It reads its keys and its region from
     the settings, and names those that are missing.
     """
-    from groundwell.deploy.cloud import rollout
-    from groundwell.deploy.cloud.catalog import cloud_named, functions_named
+    from groundwell.admin.cloud import rollout
+    from groundwell.admin.cloud.catalog import cloud_named, functions_named
     from groundwell.settings import Settings
 
     settings = Settings.from_environment()
@@ -84,8 +84,8 @@ def bundle(
     as_json: options.Json = False,
 ) -> None:
     """Build the functions' zips, for a pipeline of your own. `deploy` does this itself."""
-    from groundwell.deploy.cloud.bundles import build_bundles
-    from groundwell.deploy.cloud.catalog import cloud_named, functions_named
+    from groundwell.admin.cloud.bundles import build_bundles
+    from groundwell.admin.cloud.catalog import cloud_named, functions_named
     from groundwell.settings import MEGABYTE
 
     bundles = build_bundles(cloud_named(cloud), functions_named(function), output, _install)
@@ -110,9 +110,9 @@ def bundle(
 
 
 def _examine(outcome: "Outcome", settings: "Settings") -> "Iterator[Finding]":
+    from groundwell.admin.doctor import examine
     from groundwell.client import Client
-    from groundwell.deploy.doctor import examine
-    from groundwell.store.replica import Replica
+    from groundwell.engine.store.replica import Replica
 
     key = str(settings.service_key)
     replica = Replica.named_by(settings, key, key)

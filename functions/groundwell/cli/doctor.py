@@ -8,10 +8,10 @@ import typer
 from rich.text import Text
 
 from groundwell.cli import options, terminal
-from groundwell.labels import counted
+from groundwell.text.labels import counted
 
 if TYPE_CHECKING:
-    from groundwell.deploy.doctor import Finding
+    from groundwell.admin.doctor import Finding
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
 
@@ -57,11 +57,11 @@ def show_findings(findings: "Iterable[Finding]") -> bool:
 
 
 def _examine(patience: int) -> "Iterable[Finding]":
+    from groundwell.admin.doctor import examine
     from groundwell.cli.progress import open_session
     from groundwell.connection import is_hosted
-    from groundwell.deploy.doctor import examine
+    from groundwell.engine.store.replica import Replica
     from groundwell.settings import Settings
-    from groundwell.store.replica import Replica
 
     settings = Settings.from_environment()
     key = settings.service_key if is_hosted(settings) else None

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from groundwell.api.search import Hit
 from groundwell.cli import terminal
-from groundwell.labels import clock
+from groundwell.text.labels import clock
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\x00-\x7f]+")
 _ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|es|s|e)$")

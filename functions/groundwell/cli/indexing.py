@@ -7,7 +7,7 @@ import typer
 
 from groundwell.cli import options, terminal
 from groundwell.errors import ConfigurationError, InvalidRequestError
-from groundwell.labels import counted
+from groundwell.text.labels import counted
 
 NoWait = Annotated[
     bool, typer.Option("--no-wait", help="Return once the files are stored; indexing goes on.")
@@ -41,8 +41,8 @@ def index(
     project ends up holding the folder's files and no others.
     """
     from groundwell.cli import mirroring
+    from groundwell.cli.mirror.files import readable_folder
     from groundwell.cli.progress import open_session
-    from groundwell.mirror.files import readable_folder
 
     if watch and as_json:
         raise InvalidRequestError("--watch never ends, so it has no JSON value.", "Give one.")
@@ -84,8 +84,8 @@ def ingest(
     record of that kind, unless the contract has such a deliverable.
     """
     from groundwell.cli import mirroring
+    from groundwell.cli.mirror.uploads import UploadMirror, find_documents
     from groundwell.cli.progress import Bars, open_session
-    from groundwell.mirror.uploads import UploadMirror, find_documents
     from groundwell.settings import Settings
 
     documents = find_documents(paths, Settings.from_environment().home)
@@ -137,7 +137,7 @@ def retry(
 ) -> None:
     """Queue failed documents and vectors again."""
     from groundwell.cli.progress import open_session
-    from groundwell.session import BOTH
+    from groundwell.cli.session import BOTH
 
     session = open_session()
     targets: list[tuple[str, str | None]] = [(collection, None) for collection in BOTH]

@@ -9,15 +9,15 @@ from rich.text import Text
 
 from groundwell.api.status import StatusReply
 from groundwell.cli import terminal
+from groundwell.cli.mirror.changes import Changes
+from groundwell.cli.mirror.project import ProjectMirror
+from groundwell.cli.mirror.scopes import Scope
+from groundwell.cli.mirror.waiting import read_status, wait_until_indexed
 from groundwell.cli.progress import Bars
+from groundwell.cli.session import Session
 from groundwell.cli.terminal import line
 from groundwell.errors import GroundwellError
-from groundwell.labels import counted
-from groundwell.mirror.changes import Changes
-from groundwell.mirror.project import ProjectMirror
-from groundwell.mirror.scopes import Scope
-from groundwell.mirror.waiting import read_status, wait_until_indexed
-from groundwell.session import Session
+from groundwell.text.labels import counted
 
 _WATCH_PAUSE_SECONDS = 0.5
 _PATHS_A_REASON = 3

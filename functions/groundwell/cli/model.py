@@ -8,11 +8,11 @@ import typer
 from groundwell.api.base import Collection
 from groundwell.cli import options, terminal
 from groundwell.errors import ConflictError, GroundwellError, InvalidRequestError
-from groundwell.labels import counted
+from groundwell.text.labels import counted
 
 if TYPE_CHECKING:
-    from groundwell.deploy.switch import Estimate, Switch
-    from groundwell.session import Session
+    from groundwell.admin.switch import Estimate, Switch
+    from groundwell.cli.session import Session
 
 app = typer.Typer(help="Change the embedding model.", rich_markup_mode=None)
 
@@ -46,10 +46,10 @@ def switch(
     MODEL takes over when it is complete. Stopping this command does not stop the switch; run it
     again to follow it, or to resume it after a failure.
     """
+    from groundwell.admin.switch import Estimate, Switch
     from groundwell.cli.progress import open_owner_session
-    from groundwell.deploy.switch import Estimate, Switch
-    from groundwell.models.spec import ModelSpec
-    from groundwell.session import BOTH
+    from groundwell.cli.session import BOTH
+    from groundwell.engine.models.spec import ModelSpec
 
     parsed = ModelSpec.parse(model)
     spec = str(parsed) if parsed else None
@@ -81,9 +81,9 @@ def switch(
 @app.command()
 def cancel(only: OnlyCollection = None, as_json: options.Json = False) -> None:
     """Stop a switch, and keep the model that is serving."""
+    from groundwell.admin.switch import Switch
     from groundwell.cli.progress import open_owner_session
-    from groundwell.deploy.switch import Switch
-    from groundwell.session import BOTH
+    from groundwell.cli.session import BOTH
 
     with open_owner_session().database() as database:
         stopped = {name: Switch(database, name).cancel() for name in ([only] if only else BOTH)}
@@ -105,7 +105,7 @@ def _plan(each: "Switch", spec: str | None, estimate: "Estimate") -> str:
 
 
 def _check(session: "Session", spec: str, collection: Collection) -> None:
-    from groundwell.deploy.switch import check_model
+    from groundwell.admin.switch import check_model
     from groundwell.local.stack import Stack
 
     is_embedded = session.connection.stack is not None

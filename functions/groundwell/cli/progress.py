@@ -10,10 +10,10 @@ from rich.text import Text
 
 from groundwell.api.status import StatusReply
 from groundwell.cli import terminal
+from groundwell.cli.session import Session
 from groundwell.connection import Connection, is_hosted
 from groundwell.errors import ConfigurationError
 from groundwell.local.progress import Progress, Report
-from groundwell.session import Session
 from groundwell.settings import Settings
 
 _LOG_EVERY_SECONDS = 10

@@ -8,7 +8,7 @@ from rich.text import Text
 from groundwell.api.context import ContextReply, Manifest, ManifestEntry, RecipesReply
 from groundwell.cli import terminal
 from groundwell.cli.terminal import line
-from groundwell.labels import counted
+from groundwell.text.labels import counted
 
 _BAR_WIDTH = 60
 _SHARE_WIDTH = 12

@@ -50,8 +50,8 @@ def search(
     """Search a project's code or a contract's documents."""
     from groundwell.api import routes
     from groundwell.cli.hits import show_hits
+    from groundwell.cli.mirror.waiting import read_status
     from groundwell.cli.progress import open_session
-    from groundwell.mirror.waiting import read_status
 
     session = open_session()
     scope = session.scope(project, contract)
@@ -96,8 +96,8 @@ def why(
     """
     from groundwell.api import routes
     from groundwell.api.code import WhyReply
+    from groundwell.cli.mirror.waiting import read_status
     from groundwell.cli.progress import open_session
-    from groundwell.mirror.waiting import read_status
 
     session = open_session()
     scope = session.scope(project, contract)

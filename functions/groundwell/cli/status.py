@@ -8,12 +8,12 @@ from rich.text import Text
 
 from groundwell.api.status import StatusReply
 from groundwell.cli import mirroring, terminal
+from groundwell.cli.mirror.scopes import NOUNS, Scope
+from groundwell.cli.mirror.waiting import read_status
+from groundwell.cli.session import BOTH, Session
 from groundwell.cli.terminal import line
-from groundwell.labels import counted
-from groundwell.mirror.scopes import NOUNS, Scope
-from groundwell.mirror.waiting import read_status
-from groundwell.session import BOTH, Session
 from groundwell.settings import Settings
+from groundwell.text.labels import counted
 
 if TYPE_CHECKING:
     from groundwell.local.stack import StackInfo

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from groundwell.errors import GroundwellError, InvalidRequestError
-from groundwell.labels import counted
+from groundwell.text.labels import counted
 
 if TYPE_CHECKING:
     from groundwell.api.base import Freshness, Message

@@ -10,21 +10,21 @@ from rich.text import Text
 
 import groundwell
 from groundwell.api import routes
-from groundwell.assembly.sample import SAMPLE_CONTRACT_ID
 from groundwell.cli import mirroring, terminal
 from groundwell.cli.hits import show_hits
+from groundwell.cli.mirror.files import readable_folder
+from groundwell.cli.mirror.scopes import Scope
+from groundwell.cli.mirror.waiting import read_status
 from groundwell.cli.progress import open_session
 from groundwell.cli.recipes import show_budget
+from groundwell.cli.session import Session
 from groundwell.cli.terminal import line
 from groundwell.connection import is_hosted
+from groundwell.engine.assembly.sample import SAMPLE_CONTRACT_ID
 from groundwell.errors import ConfigurationError
-from groundwell.labels import counted
-from groundwell.mirror.files import readable_folder
-from groundwell.mirror.scopes import Scope
-from groundwell.mirror.waiting import read_status
 from groundwell.resources import resource_path
-from groundwell.session import Session
 from groundwell.settings import Settings
+from groundwell.text.labels import counted
 
 # Keywords alone answer well, so a large repository's vectors may finish in the background.
 _VECTORS_WORTH_WAITING_FOR = 200

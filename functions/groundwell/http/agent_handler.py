@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from flask import Request, Response
 
-from groundwell.agent.admission import admit
-from groundwell.agent.loop import Agent, Events
 from groundwell.api.agent import AgentEvent, AgentRequest, DoneEvent, ErrorEvent
+from groundwell.engine.agent.admission import admit
+from groundwell.engine.agent.loop import Agent, Events
+from groundwell.engine.dispatch import InProcess
+from groundwell.engine.models.registry import chat_model_for
 from groundwell.http.requests import caller_of, parse_request
 from groundwell.http.serving import Handler, as_known_error, reply_response, serve
 from groundwell.logs import log_event
-from groundwell.models.registry import chat_model_for
-from groundwell.operations import InProcess
 from groundwell.settings import Settings
 
 

@@ -2,10 +2,10 @@
 
 from flask import Request, Response
 
+from groundwell.engine.dispatch import OPERATIONS, InProcess
 from groundwell.errors import NotFoundError
 from groundwell.http.requests import caller_of, parse_request
 from groundwell.http.serving import Handler, reply_response, serve
-from groundwell.operations import OPERATIONS, InProcess
 from groundwell.settings import Settings
 
 

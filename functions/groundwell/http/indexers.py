@@ -8,10 +8,10 @@ from flask import Request, Response
 
 from groundwell.api.base import Collection
 from groundwell.api.indexing import IndexReply, ReindexRequest, WakeUp
+from groundwell.engine.indexing.worker import Worker
 from groundwell.errors import InvalidRequestError, UnauthorizedError
 from groundwell.http.requests import parse_body, parse_request, read_body, token_of
 from groundwell.http.serving import Handler, reply_response, serve
-from groundwell.indexing.worker import Worker
 from groundwell.logs import log_event
 from groundwell.settings import Settings
 

@@ -5,8 +5,8 @@ from importlib.metadata import version
 from groundwell.api.agent import AgentEvent, AgentReply, AgentRequest
 from groundwell.api.base import ErrorReply
 from groundwell.api.indexing import IndexReply, ReindexRequest, WakeUp
+from groundwell.engine.dispatch import OPERATIONS
 from groundwell.http.schemas import Schema, describe
-from groundwell.operations import OPERATIONS
 from groundwell.settings import Settings
 
 _ERRORS = {

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json, to_json
 
 from groundwell.api.routes import RequestT
+from groundwell.engine.caller import Caller
+from groundwell.engine.store.rpc import Rpc
 from groundwell.errors import InvalidRequestError, TooLargeError, UnauthorizedError, limit_exceeded
-from groundwell.retrieval.caller import Caller
 from groundwell.settings import Settings
-from groundwell.store.rpc import Rpc
 
 _BEARER = re.compile(r"bearer +([!-~]+) *", re.IGNORECASE)
 _MOST_PROBLEMS_NAMED = 5

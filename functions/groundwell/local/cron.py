@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import psycopg
 from cronsim import CronSim, CronSimError
 
-from groundwell.deploy.connection import Connection, connect
+from groundwell.admin.database import Connection, connect
 from groundwell.errors import UnavailableError
 from groundwell.local.runner import Runner
 

@@ -1,8 +1,8 @@
 """Which embedding models a home uses. The database holds the truth; the settings can change it."""
 
+from groundwell.engine.models.spec import ModelSpec
 from groundwell.local.home import Choices
 from groundwell.local.progress import Progress, Report
-from groundwell.models.spec import ModelSpec
 from groundwell.settings import Settings
 
 _DEFAULT = "local"
@@ -35,7 +35,7 @@ def set_models(database_url: str, named: dict[str, str], choices: Choices, repor
     }
     if not (named or choices.awaited_models):
         return
-    from groundwell.deploy.connection import connect
+    from groundwell.admin.database import connect
 
     with connect(database_url) as connection:
         # A collection that has been given a model since then no longer waits for this one.
@@ -58,8 +58,8 @@ def _expand(text: str) -> str:
 
 
 def _download(spec: str, report: Report) -> bool:
-    from groundwell.models.embedder import ProviderError
-    from groundwell.models.local import ensure_downloaded, is_downloaded
+    from groundwell.engine.models.embedder import ProviderError
+    from groundwell.engine.models.local import ensure_downloaded, is_downloaded
 
     try:
         if not is_downloaded(spec):

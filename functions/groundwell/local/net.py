@@ -8,7 +8,7 @@ import httpx
 import psycopg
 from psycopg.types.json import Jsonb
 
-from groundwell.deploy.connection import Connection, connect
+from groundwell.admin.database import Connection, connect
 from groundwell.local.functions import direct_client
 from groundwell.local.runner import Runner
 

@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 from psycopg import sql
 
-from groundwell.deploy.connection import connect
+from groundwell.admin.database import connect
 from groundwell.errors import UnavailableError
 from groundwell.local.files import last_lines
 from groundwell.local.keys import Keys

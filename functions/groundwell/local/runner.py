@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 
 import psycopg
 
-from groundwell.deploy.connection import Connection, connect
+from groundwell.admin.database import Connection, connect
 from groundwell.errors import UnavailableError
 
 _RECONNECT_SECONDS = 0.5

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from groundwell.errors import NotFoundError
 from groundwell.local import functions
-from groundwell.local.console import with_console
+from groundwell.local.console.mount import with_console
 from groundwell.local.home import Home
 from groundwell.local.ports import url_of
 from groundwell.local.processes import answer_parent

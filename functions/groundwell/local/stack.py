@@ -14,7 +14,7 @@ from uuid import UUID
 from groundwell.errors import UnavailableError
 from groundwell.local import models
 from groundwell.local.binaries import ensure_postgres
-from groundwell.local.console import console_url
+from groundwell.local.console.mount import console_url
 from groundwell.local.files import last_lines, locked
 from groundwell.local.home import SERVICES, Choices, Home, Record
 from groundwell.local.ports import free_ports, is_listening, url_of

@@ -14,9 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from types import FrameType
 
-from groundwell.deploy.connection import Connection, connect
-from groundwell.deploy.migrate import migrate
-from groundwell.deploy.scripts import available_apps
+from groundwell.admin.database import Connection, connect
+from groundwell.admin.migrate import migrate
+from groundwell.admin.scripts import available_apps
 from groundwell.errors import GroundwellError, UnavailableError
 from groundwell.local.files import last_lines
 from groundwell.local.home import SERVICES, Home

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from groundwell.deploy.connection import Connection
+from groundwell.admin.database import Connection
+from groundwell.engine.models.registry import embedder_for
 from groundwell.errors import GroundwellError
 from groundwell.local.runner import Runner
-from groundwell.models.registry import embedder_for
 from groundwell.settings import Settings
 
 _LOCAL_MODELS = """

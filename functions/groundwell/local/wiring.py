@@ -1,6 +1,6 @@
 """Tells the database and the functions where to find each other."""
 
-from groundwell.deploy.connection import Connection
+from groundwell.admin.database import Connection
 from groundwell.local.functions import INDEXERS, PREFIX
 from groundwell.local.keys import Keys
 from groundwell.settings import Settings

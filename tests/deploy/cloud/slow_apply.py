@@ -10,9 +10,9 @@ import subprocess
 
 import pytest
 
-from groundwell.deploy.cloud.bundles import build_bundles
-from groundwell.deploy.cloud.catalog import AWS, FUNCTIONS, GCP
-from groundwell.deploy.cloud.tofu import install_toolchain
+from groundwell.admin.cloud.bundles import build_bundles
+from groundwell.admin.cloud.catalog import AWS, FUNCTIONS, GCP
+from groundwell.admin.cloud.tofu import install_toolchain
 from groundwell.local.binaries import ensure_installed
 from tests.support.clouds import gcp, sealed_environment
 from tests.support.clouds.aws import REGION
@@ -27,7 +27,7 @@ AWKWARD_KEY = 'fake-${key}-%{if}-$${x}-"\\'
 @pytest.fixture(autouse=True)
 def unchecked_keys(monkeypatch):
     """These tests have no API to ask."""
-    monkeypatch.setattr("groundwell.deploy.cloud.preflight.check_keys", lambda _: None)
+    monkeypatch.setattr("groundwell.admin.cloud.preflight.check_keys", lambda _: None)
 
 
 def assert_no_key_is_on_disk(folder, *keys):
@@ -70,7 +70,7 @@ def test_the_aws_module_applies_to_moto(database, aws, tmp_path, monkeypatch):
     # Everything that needs the network comes before the seal.
     install_toolchain(AWS, ensure_installed)
     bundles = build_bundles(AWS, FUNCTIONS[::3], tmp_path, ensure_installed)
-    monkeypatch.setattr("groundwell.deploy.cloud.rollout.build_bundles", lambda *_: bundles)
+    monkeypatch.setattr("groundwell.admin.cloud.rollout.build_bundles", lambda *_: bundles)
     built = {function.name: bundle for function, bundle in bundles.items()}
     functions, secrets, iam, logs = map(aws.client, ("lambda", "secretsmanager", "iam", "logs"))
     shell = shell_for(database, tmp_path, aws_region=REGION)

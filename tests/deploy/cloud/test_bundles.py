@@ -15,10 +15,10 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.utils import canonicalize_name
 
 from groundwell import Client
-from groundwell.deploy.cloud.bundles import requirements_of
-from groundwell.deploy.cloud.catalog import AWS, FUNCTIONS, GCP
-from groundwell.deploy.cloud.modules import imported_by
-from groundwell.deploy.cloud.variables import environment_of, secrets_of
+from groundwell.admin.cloud.bundles import requirements_of
+from groundwell.admin.cloud.catalog import AWS, FUNCTIONS, GCP
+from groundwell.admin.cloud.modules import imported_by
+from groundwell.admin.cloud.variables import environment_of, secrets_of
 from groundwell.resources import resource_path
 from groundwell.settings import MEGABYTE, Settings
 from tests.support.clouds.runners import install_boto3, on_cloud_run, on_lambda

@@ -1,7 +1,7 @@
 import pytest
 
-from groundwell.deploy.cloud.catalog import AWS, GCP
-from groundwell.deploy.cloud.tofu import Tofu, install_toolchain
+from groundwell.admin.cloud.catalog import AWS, GCP
+from groundwell.admin.cloud.tofu import Tofu, install_toolchain
 from groundwell.local.binaries import ensure_installed
 from tests.support.clouds import sealed_environment
 

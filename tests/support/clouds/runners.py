@@ -11,7 +11,7 @@ import httpx
 import uv
 from werkzeug import Request, Response
 
-from groundwell.deploy.cloud.catalog import PYTHON_VERSION
+from groundwell.admin.cloud.catalog import PYTHON_VERSION
 from groundwell.local.binaries import ensure_installed
 from groundwell.local.functions import direct_client
 from groundwell.local.ports import free_port

@@ -7,7 +7,7 @@ from typing import Literal
 
 import psycopg
 
-from groundwell.deploy.connection import Connection, connect
+from groundwell.admin.database import Connection, connect
 from groundwell.errors import UnavailableError
 from groundwell.local.gateway.errors import GatewayError
 

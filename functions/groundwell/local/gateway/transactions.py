@@ -9,7 +9,7 @@ from psycopg import sql
 from psycopg.types.string import TextLoader
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from groundwell.deploy.connection import Connection, pinned
+from groundwell.admin.database import Connection, pinned
 from groundwell.local.gateway.errors import GatewayError, from_database
 from groundwell.local.gateway.identity import Claims
 

@@ -1,0 +1,149 @@
+"""What the server answers about. It starts behind the handshake, and catches up at each call."""
+
+import logging
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+
+from groundwell.cli.mcp.target import Target
+from groundwell.cli.mirror.files import path_below
+from groundwell.cli.mirror.project import ProjectMirror
+from groundwell.cli.mirror.scopes import Scope
+from groundwell.cli.mirror.waiting import wait_for_keywords
+from groundwell.cli.session import Session
+from groundwell.connection import Connection
+from groundwell.engine.tools.tool import ToolContext
+from groundwell.errors import ForbiddenError, UnavailableError
+from groundwell.local.progress import Progress
+from groundwell.settings import Settings
+
+_log = logging.getLogger(__name__)
+
+# Clients commonly give up on a call after a minute.
+_PATIENCE_SECONDS = 40
+# An edit's few vectors are worth a moment; a first index's thousands are not.
+_FEW_VECTORS = 32
+_VECTOR_WAIT_MS = 2000
+
+
+@dataclass(frozen=True)
+class _Project:
+    scope: Scope
+    folder: Path | None
+    mirror: ProjectMirror | None
+
+
+class Workspace:
+    def __init__(self, settings: Settings, target: Target) -> None:
+        self._settings = settings
+        self._target = target
+        self._lock = threading.Lock()
+        self._session: Session | None = None
+        self._project: _Project | None = None
+        self._activity = "Starting"
+
+    def warm_up(self) -> None:
+        """Start the stack and the first index. A failure is met again, and told, by a call."""
+        self._catch_up_in_background(self._target.serves_code, None)
+
+    def context(self, *, code: bool, contract: str | None) -> ToolContext:
+        """Where a tool runs, once the keywords of every edit so far are searchable."""
+        try:
+            return self._context(code, contract)
+        except UnavailableError as error:
+            if error.code == "starting":
+                raise
+            # `groundwell down` may have run since; the stack can come back on other ports.
+            self._session = None
+            return self._context(code, contract)
+
+    def stored_path(self, path: str) -> str:
+        """An editor's agent names files by their absolute paths, out of habit."""
+        folder = self._project and self._project.folder
+        return (folder and Path(path).is_absolute() and path_below(folder, path)) or path
+
+    def _context(self, code: bool, contract: str | None) -> ToolContext:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        try:
+            session, scope = self._catch_up_in_background(code, contract).result(_PATIENCE_SECONDS)
+        except TimeoutError:
+            raise UnavailableError(
+                f"Groundwell is not ready yet: {self._activity}.",
+                "This takes longest on first use. Call again in a moment.",
+                code="starting",
+            ) from None
+        freshness = wait_for_keywords(session.client, scope, deadline).freshness
+        few = not freshness.pending and 0 < freshness.unembedded <= _FEW_VECTORS
+        return ToolContext(session.client, scope.collection, scope.id, _VECTOR_WAIT_MS * few)
+
+    def _catch_up_in_background(
+        self, code: bool, contract: str | None
+    ) -> Future[tuple[Session, Scope]]:
+        outcome: Future[tuple[Session, Scope]] = Future()
+
+        def run() -> None:
+            try:
+                with self._lock:
+                    session = self._open()
+                    scope = self._mirror(session) if code else self._contract(session, contract)
+                outcome.set_result((session, scope))
+            except Exception as error:
+                _log.info("Not ready: %r", error)
+                outcome.set_exception(error)
+
+        # Not an executor, whose threads would keep the process alive after the editor has gone.
+        threading.Thread(target=run, daemon=True).start()
+        return outcome
+
+    def _open(self) -> Session:
+        if (session := self._session) is None:
+            session = self._session = Session(Connection.open(self._settings, self._note))
+            self._project = None
+        return session
+
+    def _note(self, step: Progress) -> None:
+        if step.message != self._activity:
+            _log.log(logging.WARNING if step.warning else logging.INFO, "%s", step.message)
+        self._activity = step.message
+
+    def _mirror(self, session: Session) -> Scope:
+        self._project = self._project or self._choose_project(session)
+        if self._project.mirror:
+            self._activity = "Storing the folder's files"
+            with session.database() as database:
+                if written := self._project.mirror.sync(database).written:
+                    _log.info("Mirrored %d changed files", written)
+        return self._project.scope
+
+    def _choose_project(self, session: Session) -> _Project:
+        folder = self._target.folder or self._open_repository(session)
+        if folder:
+            with session.scopes() as scopes:
+                scope = scopes.project_for(folder, self._target.project)
+        else:
+            scope = session.scope(self._target.project, None, ("code",))
+            # A hosted project is shared, so only a folder that was named is written to it.
+            folder = session.folder_of(scope) if session.connection.stack else None
+        mirror = ProjectMirror(folder, scope.id, self._settings) if folder else None
+        return _Project(scope, folder, mirror)
+
+    def _open_repository(self, session: Session) -> Path | None:
+        """An editor starts the server in the open repository, or else in some unrelated place."""
+        here = Path.cwd()
+        is_repository = (here / ".git").exists() and here != Path.home()
+        return (
+            here
+            if is_repository and session.connection.stack and not self._target.project
+            else None
+        )
+
+    def _contract(self, session: Session, asked: str | None) -> Scope:
+        pinned = self._target.contract
+        scope = session.scope(None, pinned or asked, ("knowledge",))
+        if pinned and asked not in (None, pinned, scope.id, scope.name):
+            raise ForbiddenError(
+                f"This server serves only the contract {scope.name!r}.", "Ask about that one."
+            )
+        return scope

@@ -1,0 +1,283 @@
+"""Answers one request: retrieve, then let the model write and call tools until it is done."""
+
+import contextlib
+import time
+from collections.abc import Generator, Sequence
+
+from pydantic_core import to_json
+
+from groundwell.api import agent as api
+from groundwell.api.conversation import FunctionCall, JsonObject, ToolDeclaration, Turn
+from groundwell.api.routes import Backend
+from groundwell.engine.agent.citations import CitationChecker, next_number
+from groundwell.engine.agent.conversation import Conversation
+from groundwell.engine.agent.evidence import Evidence
+from groundwell.engine.agent.history import (
+    MOST_CALLS_A_TURN,
+    Step,
+    call_id,
+    count_tokens,
+    latest_exchanges,
+    latest_turns,
+)
+from groundwell.engine.agent.prompts import Prompts
+from groundwell.engine.agent.subject import queries_for
+from groundwell.engine.models.chat import ChatModel, Completion
+from groundwell.engine.models.embedder import ProviderError, ProviderUnavailableError
+from groundwell.engine.tools.catalog import tools_for
+from groundwell.engine.tools.search import MAX_SEARCH_BUDGET
+from groundwell.errors import (
+    GroundwellError,
+    TooLargeError,
+    UnauthorizedError,
+    UnavailableError,
+    UnprocessableError,
+    limit_exceeded,
+)
+from groundwell.logs import stage
+from groundwell.settings import Settings
+from groundwell.tokens import estimate_tokens
+
+# None is progress with nothing to show. It lets a stream find out that its reader has gone.
+Events = Generator[api.AgentEvent | None, None, None]
+
+_MOST_CALLS_AT_ONCE = 8
+_LEAST_TOOL_BUDGET = 300
+_LEAST_ROOM = 2 * _LEAST_TOOL_BUDGET
+_TOKENS_AROUND_A_RESULT = 60
+_RETRY_PAUSE, _LONGEST_RETRY_PAUSE = 0.5, 3
+_NOTICES: dict[api.FinishReason, str] = {
+    "no_model": "No chat model is set, so there are passages but no answer. To turn answers on, set"
+    " GROUNDWELL_GEMINI_API_KEY or GROUNDWELL_OPENAI_API_KEY; GROUNDWELL_CHAT_MODEL chooses the"
+    " model.",
+    "length": "The answer was cut off at GROUNDWELL_MAX_ANSWER_TOKENS or the model's own limit.",
+    "step_limit": "The model had to answer before it had finished looking"
+    " (GROUNDWELL_MAX_AGENT_STEPS, GROUNDWELL_CHAT_BUDGET or GROUNDWELL_AGENT_DEADLINE_SECONDS).",
+}
+
+
+class Agent:
+    def __init__(
+        self,
+        request: api.AgentRequest,
+        backend: Backend,
+        model: ChatModel | None,
+        settings: Settings,
+    ) -> None:
+        self._request, self._model, self._settings = request, model, settings
+        self._deadline = time.monotonic() + settings.agent_deadline_seconds
+        self._conversation = Conversation(request)
+        answers = (turn.text for turn in request.history if turn.role != "user")
+        self._evidence = Evidence(backend, request, next_number(answers))
+        self._answer = CitationChecker(self._evidence.shown)
+        self._prompts = Prompts(request.collection, settings.agent_instructions)
+        self._usage = api.Usage(model=model.name if model else None)
+        self._tools = [
+            ToolDeclaration(name=tool.name, description=tool.description, parameters=tool.schema)
+            for tool in tools_for(request.collection).values()
+        ] + request.tools
+        self._earlier = self._conversation.exchanges[:-1]
+        self._preface = ""
+
+    def events(self) -> Events:
+        """Ends with `done`, or raises. Nothing more is spent once it is closed."""
+        if self._model is None:
+            yield self._retrieve(MAX_SEARCH_BUDGET, "")
+            yield self._done("no_model")
+            return
+        self._fit_history()
+        blueprint = self._blueprint(self._room() // 6)
+        yield self._retrieve(min(MAX_SEARCH_BUDGET, self._room() // 2), blueprint)
+        # When the app's results continue an exchange, its earlier look-ups are made afresh.
+        for step in self._conversation.current.steps[-self._settings.max_agent_steps :]:
+            yield from self._run_calls(step)
+        yield from self._converse(self._model)
+
+    def _converse(self, model: ChatModel) -> Events:
+        has_failed = False
+        while True:
+            is_last = self._must_finish()
+            completion = yield from self._complete(model, with_tools=not is_last)
+            # A call that was cut off, or made after the tools were taken away, is not run.
+            may_call = completion.ending == "stop" and not is_last
+            parts = [part for part in completion.parts if may_call or not part.function_call]
+            turn = Turn.model_construct(role="model", parts=parts)
+            if completion.ending == "blocked":
+                raise _failure(completion)
+            is_malformed = completion.ending == "malformed" or len(turn.calls) > MOST_CALLS_A_TURN
+            if is_malformed or not (turn.calls or turn.text.strip()):
+                if has_failed or is_last or completion.ending == "length":
+                    raise _failure(completion)
+                has_failed = True
+                continue
+            step = self._conversation.add_step(turn)
+            if not turn.calls:
+                cut_short = is_last and self._usage.steps > 1
+                reason: api.FinishReason = "step_limit" if cut_short else "stop"
+                yield self._done("length" if completion.ending == "length" else reason)
+                return
+            if calls := self._conversation.calls_for_app(step):
+                yield self._done("tool_calls", calls)
+                return
+            yield from self._run_calls(step)
+            self._conversation.record_results(step)
+
+    def _must_finish(self) -> bool:
+        return (
+            self._usage.steps + 1 >= self._settings.max_agent_steps
+            or time.monotonic() > self._deadline
+            or self._room() < _LEAST_TOOL_BUDGET + 2 * _TOKENS_AROUND_A_RESULT
+        )
+
+    def _turns(self) -> list[Turn]:
+        earlier = [turn for exchange in self._earlier for turn in exchange.turns()]
+        return earlier + self._conversation.current.turns(self._preface)
+
+    def _room(self) -> int:
+        """The tokens of the chat budget that are still free."""
+        fixed = self._prompts.system(with_tools=True) + to_json(self._tools).decode()
+        return self._settings.chat_budget - estimate_tokens(fixed) - count_tokens(self._turns())
+
+    def _fit_history(self) -> None:
+        """Earlier exchanges may have half of the room; the rest is for what is retrieved."""
+        budget, earlier, self._earlier = self._settings.chat_budget, self._earlier, []
+        self._conversation.forget_old_results(budget // 2)
+        room = self._room()
+        if room < _LEAST_ROOM:
+            what = "The size in tokens of the prompt, tools and results, with room for passages,"
+            raise TooLargeError(
+                limit_exceeded(what, budget - room + _LEAST_ROOM, "chat_budget", budget),
+                "Send less, or raise the limit.",
+            )
+        self._earlier = list(latest_exchanges(earlier, min(room // 2, room - _LEAST_ROOM)))
+
+    def _blueprint(self, budget: int) -> str:
+        if self._request.collection != "code" or budget < _LEAST_TOOL_BUDGET:
+            return ""
+        try:
+            with stage("blueprint"):
+                text = self._evidence.run("get_architecture", {}, budget).text
+        except UnavailableError:  # Passages alone still make an answer.
+            self._evidence.degrade("The project's blueprint could not be made in time.")
+            return ""
+        self._preface = self._prompts.preface(text, "")
+        return text
+
+    def _retrieve(self, budget: int, blueprint: str) -> api.SourcesEvent:
+        prompts = [exchange.prompt for exchange in self._conversation.exchanges]
+        longest = self._settings.max_query_characters
+        queries = [query.replace("\0", " ")[:longest] for query in queries_for(prompts)]
+        with stage("retrieve"):
+            found = self._evidence.retrieve([query for query in queries if query.strip()], budget)
+        self._preface = self._prompts.preface(blueprint, found.text)
+        return api.SourcesEvent(sources=list(found.passages), freshness=self._evidence.freshness)
+
+    def _complete(
+        self, model: ChatModel, *, with_tools: bool
+    ) -> Generator[api.AgentEvent | None, None, Completion]:
+        """One step. An outage is tried again once, unless text has already gone out."""
+        written = len(self._answer.text)
+        try:
+            completion = yield from self._stream(model, with_tools)
+        except ProviderUnavailableError as error:
+            pause = getattr(error, "wait", None) or _RETRY_PAUSE
+            is_late = pause > _LONGEST_RETRY_PAUSE or time.monotonic() > self._deadline
+            if is_late or len(self._answer.text) > written:
+                raise
+            time.sleep(pause)
+            yield None
+            completion = yield from self._stream(model, with_tools)
+        self._usage.steps += 1
+        self._usage.input_tokens += completion.input_tokens
+        self._usage.output_tokens += completion.output_tokens
+        yield api.UsageEvent(usage=self._usage.model_copy())
+        return completion
+
+    def _stream(
+        self, model: ChatModel, with_tools: bool
+    ) -> Generator[api.AgentEvent | None, None, Completion]:
+        system = self._prompts.system(with_tools=with_tools)
+        gap = "\n\n" if self._answer.text else ""
+        reply = model.stream(system, self._turns(), self._tools if with_tools else [])
+        with stage("chat"), contextlib.closing(reply):
+            while isinstance(item := next(reply), str):
+                text = self._answer.feed(item and gap + item)
+                gap = "" if item else gap
+                yield api.TextEvent(text=text) if text else None
+        if text := self._answer.flush():
+            yield api.TextEvent(text=text)
+        return item
+
+    def _run_calls(self, step: Step) -> Events:
+        calls = step.unanswered
+        for done, (position, call) in enumerate(calls):
+            about = {"id": call_id(call, position), "name": call.name, "args": call.args}
+            yield api.ToolEvent.model_validate(about | {"status": "started"})
+            known = len(self._evidence.shown)
+            waiting = max(1, min(len(calls), _MOST_CALLS_AT_ONCE) - done)
+            with stage("tools"):
+                result = self._run_call(call, done, waiting)
+            step.results[position] = result
+            if sources := list(self._evidence.shown.values())[known:]:
+                yield api.SourcesEvent(sources=sources, freshness=self._evidence.freshness)
+            status = "failed" if "error" in result else "finished"
+            yield api.ToolEvent.model_validate(about | {"status": status})
+
+    def _run_call(self, call: FunctionCall, index: int, waiting: int) -> JsonObject:
+        if fault := self._conversation.fault_in(call):
+            return {"error": fault}
+        if index >= _MOST_CALLS_AT_ONCE:
+            return {"error": f"Not run: make at most {_MOST_CALLS_AT_ONCE} calls at once."}
+        # The calls that are waiting share the room, and one more share is kept for later steps.
+        room = self._room() - _TOKENS_AROUND_A_RESULT
+        budget = max(room // (waiting + 1), _LEAST_TOOL_BUDGET)
+        if budget > room:
+            return {"error": "Not run: there is no room for its result."}
+        try:
+            output = self._evidence.run(call.name, call.args, budget)
+        except UnauthorizedError:
+            raise
+        except GroundwellError as error:
+            # It may list paths, which are users' text.
+            return {"error": self._prompts.as_data(str(error)[:600])}
+        return {"output": self._prompts.as_data(output.text)}
+
+    def _done(self, reason: api.FinishReason, calls: Sequence[api.ToolCall] = ()) -> api.DoneEvent:
+        shown, answer = self._evidence.shown, self._answer
+        cited = [shown[n].model_copy(update={"cited": True}) for n in sorted(answer.cited)]
+        oldest_sent = (*self._earlier, self._conversation.current)[0]
+        # The history must be accepted next time, even with a turn of results added to it.
+        longest_history = self._settings.max_history_turns - 1
+        reply = api.AgentReply(
+            answer=answer.text or None,
+            citations=cited or list(shown.values()),
+            history=latest_turns(self._conversation.history, longest_history),
+            tool_calls=list(calls),
+            usage=self._usage,
+            freshness=self._evidence.freshness,
+            finish_reason=reason,
+            notice=_NOTICES.get(reason),
+            removed_citations=answer.removed,
+            trimmed_turns=oldest_sent.first_turn,
+        )
+        return api.DoneEvent(reply=reply)
+
+
+def _failure(completion: Completion) -> GroundwellError:
+    if completion.ending == "blocked":
+        return UnprocessableError(
+            "The provider's content filter blocked this question, its passages or the answer.",
+            "Rephrase the question.",
+            code="blocked",
+        )
+    if completion.ending == "length":
+        return ProviderError(
+            "The model used up its output tokens without giving an answer.",
+            "Raise GROUNDWELL_MAX_ANSWER_TOKENS, or have the model think less.",
+            code="no_answer",
+        )
+    return ProviderError(
+        "The model gave no usable answer.",
+        "Try again, or raise GROUNDWELL_MAX_AGENT_STEPS if it was still calling tools.",
+        code="no_answer",
+    )

@@ -1,0 +1,90 @@
+"""Knows what a payload already says, so that no passage says it again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from pydantic import JsonValue
+
+from groundwell.api.context import ContextPassage
+from groundwell.engine.assembly.layouts import Records
+from groundwell.text.chunking.lines import LineIndex
+
+# A shorter text, such as "Approved.", can stand inside another by chance.
+_MIN_QUOTE_CHARACTERS = 60
+
+
+def documents_in(value: JsonValue) -> dict[str, list[str]]:
+    """The rows that objects name with `source` and `sourceId`, as keys by table."""
+    rows = defaultdict(list)
+    for found in _walk(value):
+        if isinstance(found, dict) and "source" in found and "sourceId" in found:
+            table = str(found["source"])
+            rows[table if "." in table else f"public.{table}"].append(str(found["sourceId"]))
+    return dict(rows)
+
+
+class Said:
+    def __init__(self, records: Records) -> None:
+        self._spans: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+        self._texts = [
+            (_plain(text), f"repeats the record {key}")
+            for key, record in records.items()
+            for text in _walk(record)
+            if isinstance(text, str)
+        ]
+
+    def add(self, passage: ContextPassage) -> None:
+        self._spans[passage.source, passage.source_id].append((passage.start, passage.end))
+        self._texts.append((_plain(passage.text), "repeats an included passage"))
+
+    def new_part(self, passage: ContextPassage) -> ContextPassage | str:
+        """The passage without what overlaps an included one, or else why it adds nothing."""
+        start, end = max(
+            _gaps(passage.start, passage.end, self._spans[passage.source, passage.source_id]),
+            key=lambda gap: gap[1] - gap[0],
+        )
+        if 2 * (end - start) < passage.end - passage.start:
+            return "mostly overlaps an included passage"
+        part = _slice(passage, start, end)
+        text = _plain(part.text)
+        for earlier, reason in self._texts:
+            if text == earlier or (len(text) >= _MIN_QUOTE_CHARACTERS and text in earlier):
+                return reason
+        return part
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _walk(value: JsonValue) -> Iterator[JsonValue]:
+    yield value
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _walk(child)
+
+
+def _gaps(start: int, end: int, taken: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """The stretches from start to end that no span covers. Some may be empty or reversed."""
+    for span_start, span_end in sorted(taken):
+        yield start, min(span_start, end)
+        start = max(start, span_end)
+    yield start, end
+
+
+def _slice(passage: ContextPassage, start: int, end: int) -> ContextPassage:
+    if (start, end) == (passage.start, passage.end):
+        return passage
+    first, last = start - passage.start, end - passage.start
+    lines = LineIndex(passage.text)
+    return passage.model_copy(
+        update={
+            "text": passage.text[first:last],
+            "start": start,
+            "end": end,
+            "start_line": passage.start_line + lines.line_of(first) - 1,
+            "end_line": passage.start_line + lines.line_of(last - 1) - 1,
+            # Someone else may be speaking by the new start.
+            "speaker": None if first else passage.speaker,
+        }
+    )

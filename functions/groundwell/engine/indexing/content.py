@@ -1,0 +1,81 @@
+"""From a claimed row to its chunks."""
+
+import base64
+import json
+
+from groundwell.api.base import Collection
+from groundwell.engine.store.document_queue import SourceRow
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.storage import download_object, object_size
+from groundwell.errors import SkippedDocumentError, UnreadableDocumentError, limit_exceeded
+from groundwell.logs import stage
+from groundwell.settings import Settings
+from groundwell.text.chunking.pieces import ChunkedDocument
+
+_SIZE_SETTINGS = {"code": "max_code_bytes", "knowledge": "max_document_bytes"}
+
+
+class RowChunker:
+    def __init__(self, rpc: Rpc, collection: Collection, settings: Settings) -> None:
+        self._rpc = rpc
+        self._collection = collection
+        self._settings = settings
+        self.size_limit: int = getattr(settings, _SIZE_SETTINGS[collection])
+
+    def chunk(self, row: SourceRow) -> ChunkedDocument:
+        with stage("read"):
+            content = self._content(row)
+        with stage("chunk"):
+            if self._collection == "code":
+                return _chunk_code(row, content)
+            return _chunk_knowledge(row, content, self._settings)
+
+    def _content(self, row: SourceRow) -> str | bytes:
+        self._check_size(row.size)
+        if not row.content:
+            raise SkippedDocumentError("It is empty.")
+        if row.bucket is not None:
+            _check_object_path(row.content, row.scope)
+            self._check_size(object_size(self._rpc, row.bucket, row.content))
+            data = download_object(self._rpc, row.bucket, row.content)
+            self._check_size(len(data))
+            return data
+        return base64.b64decode(row.content) if row.kind == "bytes" else row.content
+
+    def _check_size(self, size: int) -> None:
+        if size > self.size_limit:
+            setting = _SIZE_SETTINGS[self._collection]
+            # Every repository has a huge generated file; a document that is left out is a loss.
+            kind = SkippedDocumentError if self._collection == "code" else UnreadableDocumentError
+            raise kind(
+                limit_exceeded("Its size in bytes", size, setting, self.size_limit),
+                "Split it, or raise the limit.",
+            )
+
+
+def _check_object_path(path: str, scope: str) -> None:
+    """The worker can read every object, so a row may name only those of its own scope."""
+    if not path.startswith(f"{scope}/") or ".." in path.replace("\\", "/").split("/"):
+        raise UnreadableDocumentError(
+            f"Its Storage path must start with '{scope}/' and hold no '..'.",
+            "Move the object into its scope's folder and update the row.",
+        )
+
+
+# Each indexer's bundle has the libraries for its own collection only.
+def _chunk_code(row: SourceRow, content: str | bytes) -> ChunkedDocument:
+    from groundwell.text.chunking.code import chunk_code
+    from groundwell.text.reading.text import decode_text
+
+    return chunk_code(row.title, decode_text(content) if isinstance(content, bytes) else content)
+
+
+def _chunk_knowledge(row: SourceRow, content: str | bytes, settings: Settings) -> ChunkedDocument:
+    from groundwell.text.chunking.prose import chunk_document
+    from groundwell.text.reading.reader import JsonContent, read_document
+
+    # The reader recognises objects and arrays itself, and parses large ones within its limits.
+    is_scalar = row.kind == "json" and content.lstrip()[:1] not in {"{", "["}
+    given = JsonContent(json.loads(content)) if is_scalar else content
+    name = row.content if row.bucket is not None and row.content else row.title
+    return chunk_document(read_document(given, name, settings), row.title)

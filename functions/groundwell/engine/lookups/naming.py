@@ -1,0 +1,84 @@
+"""What to say when a request names no document, several, or one whose text cannot be shown."""
+
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+from groundwell.api.base import Freshness
+from groundwell.api.code import DocumentRequest, WhyRequest
+from groundwell.engine.store.lookups import Document, LookUp
+from groundwell.engine.wording import some_of
+from groundwell.errors import ConflictError, NotFoundError
+from groundwell.text.labels import counted, one_line, verbatim
+
+_SUGGESTIONS = 5
+_LEAST_LIKENESS = 0.7
+_COMPARED_LENGTH = 120
+_STATES = {
+    "pending": "is pending: its latest text is not indexed yet, and older text is withheld",
+    "skipped": "was skipped",
+    "failed": "failed to be indexed",
+}
+_REMEDIES = {
+    "pending": "Ask again with waitMs.",
+    "failed": "Mend the cause, then save it again or run `groundwell retry`.",
+}
+
+
+def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Document:
+    """The one document that the request names, in any state."""
+    if found.document_count == 1:
+        return found.documents[0]
+    asked = verbatim(request.path or f"sourceId {request.source_id}")
+    if found.document_count:
+        rows = [f"{d.source_id} (in {d.source}{_dated(d)})" for d in found.documents]
+        raise ConflictError(
+            f"{asked} names {counted(found.document_count, 'document')}.",
+            f"Add the sourceId, and if need be the source, of one: "
+            f"{some_of(rows, len(rows), found.document_count)}.",
+            code="ambiguous",
+        )
+    scope = "project" if request.collection == "code" else "contract"
+    near = nearest(request.path or "", found.near_paths)
+    hint = "Give it as a hit shows it. `groundwell index` lists the files that it leaves out."
+    if near:
+        hint = f"Did you mean {some_of(near, _SUGGESTIONS)}?"
+    if request.path and (request.source_id or request.source):
+        asked += " with that sourceId or source"
+    raise NotFoundError(f"{asked} is not in this {scope}.", found.freshness.degraded or hint)
+
+
+def unavailable(document: Document) -> tuple[str, str | None]:
+    """Why a document that is not indexed has no text, and the remedy."""
+    reason = one_line(document.reason or "", 1000)
+    message = f"{verbatim(document.path)} {_STATES[document.state]}. {reason}"
+    return message.strip(), _REMEDIES.get(document.state)
+
+
+def not_searched(freshness: Freshness) -> str:
+    """Without this, an answer that finds nothing would pass for proof that there is nothing."""
+    if not freshness.pending:
+        return ""
+    return f"Not searched: {counted(freshness.pending, 'pending file')}; waitMs waits for them."
+
+
+def nearest(path: str, candidates: Iterable[str]) -> list[str]:
+    wanted = path.lower().replace("\\", "/").strip("/")
+    scored = sorted((-_likeness(wanted, other.lower()), other) for other in candidates)
+    return [other for score, other in scored[:_SUGGESTIONS] if -score >= _LEAST_LIKENESS]
+
+
+def _likeness(wanted: str, path: str) -> float:
+    """Mostly of the file's name. A path that holds the other, such as its folder, is like it."""
+    whole = _ratio(wanted, path)
+    if f"/{wanted}/" in f"/{path}/" or wanted.endswith(f"/{path}") or path.startswith(wanted):
+        return 1 + whole
+    stems = (name.rpartition("/")[2].rsplit(".", 1)[0] for name in (wanted, path))
+    return 0.7 * _ratio(*stems) + 0.3 * whole
+
+
+def _ratio(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[-_COMPARED_LENGTH:], other[-_COMPARED_LENGTH:]).ratio()
+
+
+def _dated(document: Document) -> str:
+    return f", {document.date:%Y-%m-%d}" if document.date else ""

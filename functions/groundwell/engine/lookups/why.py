@@ -1,0 +1,150 @@
+"""Explains a document's place in a search, or its absence."""
+
+from pydantic.alias_generators import to_camel
+
+from groundwell.api.code import Standing, WhyReply, WhyRequest
+from groundwell.api.search import SearchRequest
+from groundwell.engine.caller import Caller
+from groundwell.engine.lookups.naming import the_document, unavailable
+from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.search.question import check_search, prepare_question
+from groundwell.engine.search.search import find_hits
+from groundwell.engine.store.lookups import Document, WhyLookUp, look_up_standing
+from groundwell.engine.store.search import Question
+from groundwell.engine.wording import lines, some_of
+from groundwell.errors import NotFoundError
+from groundwell.text.labels import counted, paragraphs, verbatim
+
+# The rankers score alike for any number of chunks up to this.
+_USUAL_DEPTH = 150
+_MOST_WORDS = 20
+
+
+def why(caller: Caller, request: WhyRequest) -> WhyReply:
+    shared = {name: getattr(request, name) for name in SearchRequest.model_fields}
+    search = SearchRequest(**shared | {"path": request.path_filter})
+    check_search(caller, search)
+    wait_for_writes(caller, search, vectors=search.mode != "keyword")
+    question, degraded = prepare_question(caller, search)
+    found = look_up_standing(caller.rpc, request, question, max(_USUAL_DEPTH, search.limit))
+    found.freshness = freshness = found.freshness.degraded_by(degraded)
+    try:
+        document = the_document(found, request)
+    except NotFoundError as absence:
+        return WhyReply(text=str(absence), freshness=freshness, verdict="absent")
+    if document.state != "indexed":
+        text = " ".join(filter(None, unavailable(document)))
+        return WhyReply(text=text, freshness=freshness, verdict=document.state)
+    if found.failed_filters:
+        return _filtered(found, document, question)
+    if not found.standing:
+        return _unranked(found, document, question)
+    # A search merges and thins out chunks after ranking them, so only it can tell what it returns.
+    rows = [(hit.source, hit.source_id) for hit in find_hits(caller, search, question).hits]
+    row = (document.source, document.source_id)
+    return _ranked(found, document, question, rows.index(row) + 1 if row in rows else None, search)
+
+
+def _filtered(found: WhyLookUp, document: Document, question: Question) -> WhyReply:
+    dated = f"it is dated {document.date:%Y-%m-%d %H:%M %Z}" if document.date else "it has no date"
+    facts = {
+        "path": "its path does not match",
+        "language": f"its language is {document.language or 'unknown'}",
+        "entity_type": "it defines nothing of that kind",
+        "source_type": f"its type is {verbatim(document.source_type or 'not set')}",
+        "date_from": dated,
+        "date_to": dated,
+    }
+    fields = [to_camel("path_filter" if name == "path" else name) for name in found.failed_filters]
+    reasons = (
+        f"- {field} is {verbatim(str(question.filters[name]))}, but {facts[name]}."
+        for field, name in zip(fields, found.failed_filters, strict=True)
+    )
+    return WhyReply(
+        text=lines([f"{verbatim(document.path)} is indexed, but filtered out:", *reasons]),
+        freshness=found.freshness,
+        verdict="filtered",
+        filters=fields,
+    )
+
+
+def _unranked(found: WhyLookUp, document: Document, question: Question) -> WhyReply:
+    no_match = question.words is not None and not any(is_held for _, is_held in found.words)
+    verdict = f"is not among the first {found.depth:,} passages"
+    if no_match:
+        verdict = "has no word that matches the query"
+    return WhyReply(
+        text=lines(
+            [f"{verbatim(document.path)} is indexed, but {verdict}.", *_evidence(found, question)]
+        ),
+        freshness=found.freshness,
+        verdict="no_match" if no_match else "unranked",
+        missing_words=_words(found, held=False),
+    )
+
+
+def _ranked(
+    found: WhyLookUp, document: Document, question: Question, hit: int | None, search: SearchRequest
+) -> WhyReply:
+    *above, own = found.standing
+    noun = "files" if search.collection == "code" else "documents"
+    outcome = f"The search returns it as hit {hit}."
+    if hit is None:
+        outcome = f"It is not among the hits that a limit of {search.limit} returns."
+    others = [f"{other.rank}. {_describe(other)}" for other in above]
+    if unlisted := own.rank - 1 - len(above):
+        others.append(f"And {unlisted:,} more.")
+    text = paragraphs(
+        lines(
+            [
+                f"{verbatim(document.path)} is ranked {_ordinal(own.rank)} among {noun}. {outcome}",
+                f"Its best passage: {_describe(own)}",
+                *_evidence(found, question),
+            ]
+        ),
+        lines(["Outranked by:", *others]) if others else "",
+    )
+    return WhyReply(
+        text=text,
+        freshness=found.freshness,
+        verdict="ranked",
+        missing_words=_words(found, held=False),
+        standing=own,
+        outranked_by=above,
+        hit=hit,
+    )
+
+
+def _evidence(found: WhyLookUp, question: Question) -> list[str]:
+    held, missing = _words(found, held=True), _words(found, held=False)
+    vectors = ""
+    if question.embedding is None:
+        vectors = "No vectors took part, so only words could match."
+    elif found.unembedded:
+        vectors = f"It has {counted(found.unembedded, 'chunk')} with no vector yet."
+    return [
+        f"Words that it has: {some_of(held, _MOST_WORDS)}." if held else "",
+        f"Words that it lacks: {some_of(missing, _MOST_WORDS)}." if missing else "",
+        vectors,
+    ]
+
+
+def _words(found: WhyLookUp, *, held: bool) -> list[str]:
+    return [word for word, is_held in found.words if is_held == held]
+
+
+def _describe(standing: Standing) -> str:
+    """Shares are of what the signals added; one that took something away shows its amount."""
+    gained = sum(value for value in standing.signals.values() if value > 0)
+    shares = [
+        f"{name} {value / gained:.0%}" if value > 0 else f"{name} {value:.2f}"
+        for name, value in sorted(standing.signals.items(), key=lambda signal: -signal[1])
+        if value
+    ]
+    place = f"{verbatim(standing.path)}:{standing.start_line}-{standing.end_line}"
+    return f"{place}, score {standing.score:.2f} ({', '.join(shares)})"
+
+
+def _ordinal(number: int) -> str:
+    suffix = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{'th' if 11 <= number % 100 <= 13 else suffix}"

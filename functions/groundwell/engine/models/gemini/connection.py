@@ -1,0 +1,73 @@
+"""The Gemini client, and the meaning of its errors."""
+
+import functools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+import httpx2
+from google import genai
+from google.genai import errors, types
+from google.genai.client import DebugConfig
+
+from groundwell.engine.models.embedder import ProviderError
+from groundwell.engine.models.failures import Provider, requested_wait, seconds
+from groundwell.settings import Settings
+
+GEMINI = Provider("Gemini", "GROUNDWELL_GEMINI_API_KEY", "GROUNDWELL_GEMINI_BASE_URL")
+_URL = "https://generativelanguage.googleapis.com/"
+# An ordinary rate limit also says "check your plan and billing details".
+_NO_CREDIT = re.compile(r"credits are depleted|spend(ing)? cap|limit: 0\b|enable billing", re.I)
+
+
+def client_for(settings: Settings) -> genai.Client:
+    if not settings.gemini_api_key:
+        raise GEMINI.missing_key()
+    return _client(settings.gemini_api_key, settings.gemini_base_url or _URL)
+
+
+@functools.cache
+def _client(key: str, url: str) -> genai.Client:
+    # Whatever is left out here, the SDK takes from GOOGLE_ and GEMINI_ variables.
+    return genai.Client(
+        api_key=key,
+        vertexai=False,
+        debug_config=DebugConfig(client_mode=None),
+        http_options=types.HttpOptions(base_url=url, api_version="v1"),
+    )
+
+
+def time_limit(timeout: float) -> types.HttpOptions:
+    # The SDK would also send the timeout as a deadline, and the API refuses one under 10 s.
+    deadline = {"X-Server-Timeout": str(max(10, round(timeout)))}
+    return types.HttpOptions(timeout=max(1, round(timeout * 1000)), headers=deadline)
+
+
+@contextmanager
+def translated_errors(model: str) -> Iterator[None]:
+    """Causes are dropped, since a logged traceback would show the provider's message."""
+    try:
+        yield
+    except errors.APIError as error:
+        raise _refusal(model, error) from None
+    except (httpx.TimeoutException, httpx2.TimeoutException):
+        raise GEMINI.unreachable(timed_out=True) from None
+    except (httpx.HTTPError, httpx2.HTTPError, httpx2.InvalidURL):
+        raise GEMINI.unreachable(timed_out=False) from None
+    except (ValueError, TypeError, AttributeError):
+        raise GEMINI.malformed() from None
+
+
+def _refusal(model: str, error: errors.APIError) -> ProviderError:
+    message, details = str(error.message), str(error.details)
+    if "API_KEY_INVALID" in details:  # Comes as a 400.
+        return GEMINI.bad_key()
+    if error.code in (400, 429) and _NO_CREDIT.search(message):
+        return GEMINI.no_credit()
+    if error.status == "FAILED_PRECONDITION":  # Not offered in this region or on this plan.
+        return GEMINI.bad_key()
+    delay = re.search(r"'retryDelay': '([\d.]+)s'", details)
+    headers = getattr(error.response, "headers", {})
+    wait = seconds(delay[1]) if delay else requested_wait(headers)
+    return GEMINI.refusal(model, error.code or 500, message, wait)

@@ -1,0 +1,69 @@
+"""The OpenAI client, and the meaning of its errors."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx2
+import openai
+
+from groundwell.engine.models.embedder import ProviderError
+from groundwell.engine.models.failures import Provider, requested_wait
+from groundwell.settings import Settings
+
+_OPENAI = Provider("OpenAI", "GROUNDWELL_OPENAI_API_KEY", "GROUNDWELL_OPENAI_BASE_URL")
+_COMPATIBLE = dataclasses.replace(_OPENAI, name="The OpenAI-compatible server")
+_URL = "https://api.openai.com/v1"
+_NO_CREDIT = re.compile(r"insufficient_quota|billing|credit_balance|spend_limit")
+
+
+def provider_of(settings: Settings) -> Provider:
+    return _COMPATIBLE if settings.openai_base_url else _OPENAI
+
+
+def client_for(settings: Settings) -> openai.OpenAI:
+    if not (settings.openai_api_key or settings.openai_base_url):
+        raise _OPENAI.missing_key()
+    # A local server needs no key, but without one the SDK would send OPENAI_API_KEY to it.
+    return _client((settings.openai_api_key or "none").strip(), settings.openai_base_url or _URL)
+
+
+@functools.cache
+def _client(key: str, url: str) -> openai.OpenAI:
+    # The SDK would retry even billing failures.
+    client = openai.OpenAI(api_key=key, base_url=url, max_retries=0)
+    # It fills these from OPENAI_ variables, and has no switch to stop that.
+    client.admin_api_key = client.organization = client.project = None
+    client._custom_headers = {}
+    return client
+
+
+def time_limit(timeout: float) -> openai.Timeout:
+    return openai.Timeout(timeout, connect=min(timeout, 5))
+
+
+@contextmanager
+def translated_errors(model: str, settings: Settings) -> Iterator[None]:
+    """Causes are dropped, since a logged traceback would show the provider's message."""
+    provider = provider_of(settings)
+    try:
+        yield
+    except (openai.APITimeoutError, httpx2.TimeoutException):
+        raise provider.unreachable(timed_out=True) from None
+    except (openai.APIConnectionError, httpx2.HTTPError, httpx2.InvalidURL):
+        raise provider.unreachable(timed_out=False) from None
+    except openai.APIError as error:
+        raise _refusal(provider, model, error) from None
+    except (ValueError, TypeError, AttributeError):
+        raise provider.malformed() from None
+
+
+def _refusal(provider: Provider, model: str, error: openai.APIError) -> ProviderError:
+    if _NO_CREDIT.search(f"{error.type} {error.code}"):
+        return provider.no_credit()
+    if not isinstance(error, openai.APIStatusError):  # It came in the middle of a stream.
+        return provider.refusal(model, 500, error.message, None)
+    status = 404 if error.code == "model_not_found" else error.status_code
+    return provider.refusal(model, status, error.message, requested_wait(error.response.headers))

@@ -1,0 +1,176 @@
+"""Knowledge hits: passages grown around the windows that rank best."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from groundwell.api.search import Hit, SearchReply
+from groundwell.engine.caller import Caller
+from groundwell.engine.search.duplicates import DuplicateFinder
+from groundwell.engine.search.overlap import closing_sentences
+from groundwell.engine.store.search import Question
+from groundwell.engine.store.windows import Window, find_windows
+from groundwell.text.chunking.lines import LINE_END
+from groundwell.text.chunking.prose import table_header
+from groundwell.tokens import estimate_tokens
+
+MOST_TOKENS = 1000
+# The estimator errs high, so this is about 500 by a real tokenizer.
+AIMED_TOKENS = 580
+OVERLAP_TOKENS = 80
+# Past the aim, a passage takes only windows that score nearly as well as its best.
+_WORTH_ADDING = 0.9
+# A passage covers three spots at most, so more are needed only when duplicates collapse.
+_SPOTS_A_HIT = 3
+_MOST_SPOTS_A_HIT = 12
+
+
+def find_passages(caller: Caller, scope: str, question: Question, limit: int) -> SearchReply:
+    spots, most_spots = _SPOTS_A_HIT * limit, _MOST_SPOTS_A_HIT * caller.settings.max_limit
+    while True:
+        found = find_windows(caller.rpc, scope, question, spots)
+        hits = HitPage(found.windows).fill(limit)
+        if len(hits) == limit or not found.more or spots >= most_spots:
+            return SearchReply(hits=hits, freshness=found.freshness)
+        spots = min(4 * spots, most_spots)
+
+
+@dataclass(eq=False)
+class _Passage:
+    """Indexes into the page's windows; `last` is included."""
+
+    best: int
+    first: int
+    last: int
+
+    def including(self, index: int) -> "_Passage":
+        return _Passage(self.best, min(self.first, index), max(self.last, index))
+
+
+class HitPage:
+    """Turns scored windows, given in reading order, into one page of hits."""
+
+    def __init__(self, windows: Sequence[Window]) -> None:
+        self._windows = windows
+        self._owners: dict[int, _Passage] = {}
+        self._kept: dict[_Passage, list[Window]] = {}
+        self._window_tokens = cache(lambda index: estimate_tokens(windows[index].content))
+        self._overlap = cache(self._find_overlap)
+
+    def fill(self, limit: int) -> list[Hit]:
+        windows, finder = self._windows, DuplicateFinder[_Passage]()
+        matches = [index for index, window in enumerate(windows) if window.is_match]
+        # Of equals, the one indexed last comes first.
+        matches.sort(key=lambda index: (-windows[index].score, -windows[index].document_id))
+        for index in matches:
+            if index in self._owners:
+                continue
+            passage = self._grow(index)
+            text = self._text(passage)
+            if original := finder.original_of(text):
+                self._kept[original].append(windows[index])
+            elif len(self._kept) == limit:
+                break
+            elif self._join_neighbour(passage):
+                continue
+            else:
+                self._take_from_neighbours(passage)
+                finder.add(passage, text, windows[index].document_id)
+                self._kept[passage] = []
+            self._claim(passage)
+        return [self._hit(passage, copies) for passage, copies in self._kept.items()]
+
+    def _grow(self, best: int) -> _Passage:
+        passage = _Passage(best, best, best)
+        worthwhile = _WORTH_ADDING * self._windows[best].score
+        while free := [index for index in self._next_to(passage) if index not in self._owners]:
+            index = max(free, key=lambda index: self._windows[index].score)
+            if not self._is_short(passage) and self._windows[index].score < worthwhile:
+                break
+            passage = passage.including(index)
+        return passage
+
+    def _join_neighbour(self, stub: _Passage) -> bool:
+        """Add what is left between earlier passages to one of them, if it has room."""
+        if not self._is_short(stub):
+            return False
+        for index in self._next_to(stub):
+            if (owner := self._owners.get(index)) in self._kept:
+                joined = owner.including(stub.first).including(stub.last)
+                if self._tokens(joined) <= MOST_TOKENS:
+                    owner.first, owner.last = joined.first, joined.last
+                    self._claim(owner)
+                    return True
+        return False
+
+    def _take_from_neighbours(self, stub: _Passage) -> None:
+        """Lengthen a stub with an earlier passage's windows, shared if it cannot spare them."""
+        while self._is_short(stub) and (options := self._next_to(stub)):
+            index = options[0]
+            if (owner := self._owners.get(index)) and index != owner.best:
+                first, last = owner.first + (index > stub.last), owner.last - (index < stub.first)
+                if not self._is_short(_Passage(owner.best, first, last)):
+                    owner.first, owner.last = first, last
+            stub.first, stub.last = min(stub.first, index), max(stub.last, index)
+
+    def _claim(self, passage: _Passage) -> None:
+        self._owners.update(dict.fromkeys(range(passage.first, passage.last + 1), passage))
+
+    def _next_to(self, passage: _Passage) -> list[int]:
+        """The windows on either side that are in its section and would fit."""
+        before, after = passage.first - 1, passage.last + 1
+        options = [after] if self._continues(after) else []
+        # A window cannot come first if the one that holds its overlap was not sent.
+        if self._continues(passage.first) and (
+            self._continues(before) or not self._windows[before].windows_before
+        ):
+            options.append(before)
+        return [i for i in options if self._tokens(passage.including(i)) <= MOST_TOKENS]
+
+    def _continues(self, index: int) -> bool:
+        """Whether this window follows on from the one listed before it, in the same section."""
+        if not 0 < index < len(self._windows):
+            return False
+        before, window = self._windows[index - 1], self._windows[index]
+        follows = (before.document_id, before.ordinal + 1) == (window.document_id, window.ordinal)
+        return follows and window.windows_before > 0
+
+    def _find_overlap(self, index: int) -> str:
+        if not self._continues(index):
+            return ""
+        return closing_sentences(
+            self._windows[index - 1].content,
+            min(OVERLAP_TOKENS, MOST_TOKENS - self._window_tokens(index)),
+            in_table=table_header(self._windows[index].context) is not None,
+        )
+
+    def _is_short(self, passage: _Passage) -> bool:
+        return self._tokens(passage) < AIMED_TOKENS
+
+    def _tokens(self, passage: _Passage) -> int:
+        own = sum(map(self._window_tokens, range(passage.first, passage.last + 1)))
+        return own + estimate_tokens(self._overlap(passage.first))
+
+    def _text(self, passage: _Passage) -> str:
+        return "".join(window.content for window in self._windows[passage.first : passage.last + 1])
+
+    def _hit(self, passage: _Passage, copies: list[Window]) -> Hit:
+        first, last = self._windows[passage.first], self._windows[passage.last]
+        overlap = self._overlap(passage.first)
+        text = overlap + self._text(passage)
+        header = table_header(first.context)
+        others = {(copy.source, copy.source_id): copy for copy in copies}
+        others.pop((first.source, first.source_id), None)
+        return first.as_hit().model_copy(
+            update={
+                "text": text,
+                "start": first.start_offset - len(overlap),
+                "end": last.end_offset,
+                "start_line": first.start_line - len(LINE_END.findall(overlap)),
+                "end_line": last.end_line,
+                "score": self._windows[passage.best].score,
+                "language": None,
+                "table_header": header if header and header not in text else None,
+                "duplicates": [copy.as_duplicate() for copy in others.values()],
+            }
+        )

@@ -1,0 +1,48 @@
+"""Turns a search request into what the database is asked."""
+
+from typing import Any
+
+from groundwell.api.search import SearchRequest
+from groundwell.engine.caller import Caller
+from groundwell.engine.models.registry import embedder_for
+from groundwell.engine.store.scopes import describe_scope
+from groundwell.engine.store.search import Question
+from groundwell.errors import GroundwellError, InvalidRequestError
+from groundwell.logs import stage
+
+KEYWORDS_ONLY = "This search used keywords only."
+_FILTERS = ("path", "language", "entity_type", "source_type", "date_from", "date_to")
+
+
+def check_search(caller: Caller, request: SearchRequest) -> None:
+    caller.settings.enforce("max_query_characters", len(request.query), "The query's length")
+    caller.settings.enforce("max_limit", request.limit, "limit")
+    if request.entity_type and request.collection != "code":
+        raise InvalidRequestError("entityType applies to code.", "Drop it, or give a projectId.")
+
+
+def prepare_question(caller: Caller, request: SearchRequest) -> tuple[Question, str | None]:
+    """The question and, if it had to fall back on keywords, the reason."""
+    filters = _filters(request)
+    by_keywords = Question(request.query, None, None, filters)
+    scope = describe_scope(caller.rpc, request.collection, request.scope)
+    # Nothing is spent on a caller who would get no hits.
+    if request.mode == "keyword" or not scope.reachable:
+        return by_keywords, None
+    if scope.model is None:
+        no_model = "No embedding model is set, so this search used keywords."
+        return by_keywords, no_model if request.mode == "vector" else None
+    try:
+        with stage("embed"):
+            embedder = embedder_for(scope.model, caller.settings)
+            embedding = embedder.embed_query(request.query, request.collection)
+    except GroundwellError as error:
+        return by_keywords, f"{KEYWORDS_ONLY} {error}"
+    words = None if request.mode == "vector" else request.query
+    return Question(words, embedding, scope.model, filters), None
+
+
+def _filters(request: SearchRequest) -> dict[str, Any]:
+    return request.model_dump(
+        mode="json", by_alias=False, include={*_FILTERS, "prefer_recent"}, exclude_defaults=True
+    )

@@ -1,0 +1,160 @@
+"""The RPCs behind source, file summaries, references and why. Each reads one snapshot."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from groundwell.api.base import Freshness
+from groundwell.api.code import (
+    DocumentRequest,
+    OutlineItem,
+    Reference,
+    ReferencesRequest,
+    SourceRequest,
+    Standing,
+    State,
+    WhyRequest,
+)
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.search import Question
+
+
+class Document(BaseModel):
+    path: str
+    source: str
+    source_id: str
+    state: State
+    reason: str | None
+    language: str | None
+    role: str | None
+    date: datetime | None
+    source_type: str | None
+    total_lines: int
+
+
+class LookUp(BaseModel):
+    """The documents that a request names. The rest is filled for exactly one, if it is indexed."""
+
+    freshness: Freshness
+    document_count: int = 0
+    documents: list[Document] = []
+    near_paths: list[str] = []
+
+
+class NamedLines(BaseModel):
+    qualified_name: str
+    path: str
+    start_line: int
+    end_line: int
+
+
+class Excerpt(BaseModel):
+    """Whole chunks, so it may begin before the lines that were asked for and end after them."""
+
+    text: str
+    start: int
+    start_line: int
+
+
+class SourceLookUp(LookUp):
+    definition_count: int | None = None
+    """None when no name was looked for."""
+    definitions: list[NamedLines] = []
+    near_names: list[str] = []
+    excerpt: Excerpt | None = None
+
+
+class Import(BaseModel):
+    module: str
+    names: list[str]
+
+
+class CalledRoute(BaseModel):
+    method: str
+    path: str
+    handler: str
+    line: int
+
+
+class Item(OutlineItem):
+    signature: str = ""
+    summary: str = ""
+    decorators: tuple[str, ...] = ()
+    exported: bool = True
+
+
+class OutlineLookUp(LookUp):
+    docstring: str = ""
+    opening: str = ""
+    """The start of a document that is not parsed as code."""
+    imports: list[Import] = []
+    routes: list[CalledRoute] = []
+    variables: dict[str, int] = {}
+    """The line on which each is first set."""
+    items: list[Item] = []
+
+
+class WhyLookUp(LookUp):
+    failed_filters: list[str] = []
+    words: list[tuple[str, bool]] = []
+    """The query's words, and whether the document holds each."""
+    unembedded: int = 0
+    depth: int = 0
+    standing: list[Standing] = []
+    """The first few documents above it, then itself; empty if it is not within `depth` chunks."""
+
+
+class Places(BaseModel):
+    freshness: Freshness
+    definition_count: int
+    use_count: int
+    file_count: int
+    definitions: list[Reference]
+    uses: list[Reference]
+    busiest_files: list[tuple[str, int]]
+
+
+def look_up_source(
+    rpc: Rpc, request: SourceRequest, name: str | None, length: int | None
+) -> SourceLookUp:
+    """Reads at least `length` characters of the lines, if they have that many."""
+    return SourceLookUp.model_validate(
+        rpc.call(
+            "groundwell_source",
+            **_target(request),
+            p_name=name,
+            p_start=request.start,
+            p_start_line=request.start_line,
+            p_end_line=request.end_line,
+            p_length=length,
+        )
+    )
+
+
+def look_up_outline(rpc: Rpc, request: DocumentRequest) -> OutlineLookUp:
+    return OutlineLookUp.model_validate(rpc.call("groundwell_outline", **_target(request)))
+
+
+def look_up_standing(rpc: Rpc, request: WhyRequest, question: Question, depth: int) -> WhyLookUp:
+    return WhyLookUp.model_validate(
+        rpc.call("groundwell_why", **_target(request), **question.as_arguments(), p_depth=depth)
+    )
+
+
+def find_places(rpc: Rpc, request: ReferencesRequest, name: str, limit: int) -> Places:
+    return Places.model_validate(
+        rpc.call(
+            "groundwell_references",
+            p_collection=request.collection,
+            p_scope=request.scope,
+            p_name=name,
+            p_path=request.path,
+            p_offset=request.offset,
+            p_limit=limit,
+        )
+    )
+
+
+def _target(request: DocumentRequest | WhyRequest) -> dict[str, object]:
+    target = {"path": request.path, "source_id": request.source_id, "source": request.source}
+    return {"p_collection": request.collection, "p_scope": request.scope, "p_target": target}

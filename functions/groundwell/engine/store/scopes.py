@@ -1,0 +1,52 @@
+"""What the database knows about a scope, as one caller sees it."""
+
+from dataclasses import dataclass
+
+from groundwell.api.base import Collection, Freshness
+from groundwell.api.status import StatusReply
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.schema import check_schema_version
+
+
+@dataclass(frozen=True)
+class ScopeInfo:
+    model: str | None
+    """The embedding model that is serving the collection."""
+    role: str
+    """The caller's database role, such as `anon` or `authenticated`."""
+    reachable: bool
+    """Whether the caller can select a row of the scope, or the scope's parent row."""
+
+
+@dataclass(frozen=True)
+class Awaited:
+    """Which parts of the writes made up to `since`, by the database's clock, are unfinished."""
+
+    since: str
+    keywords: bool
+    vectors: bool
+
+
+def describe_scope(rpc: Rpc, collection: Collection, scope: str) -> ScopeInfo:
+    found = rpc.call("groundwell_scope", p_collection=collection, p_scope=scope)
+    check_schema_version(found)
+    return ScopeInfo(found["model"], found["role"], found["reachable"])
+
+
+def awaited_writes(
+    rpc: Rpc, collection: Collection, scope: str, since: str | None, seconds_left: float
+) -> Awaited:
+    return Awaited(
+        **rpc.call(
+            "groundwell_awaited",
+            p_collection=collection,
+            p_scope=scope,
+            p_since=since,
+            p_seconds_left=seconds_left,
+        )
+    )
+
+
+def index_status(rpc: Rpc, collection: Collection, scope: str, limit: int) -> StatusReply:
+    status = rpc.call("index_status", p_collection=collection, p_scope=scope, p_limit=limit)
+    return StatusReply.model_validate({**status, "freshness": Freshness.model_validate(status)})

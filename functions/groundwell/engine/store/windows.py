@@ -1,0 +1,33 @@
+"""The RPC that finds the windows from which passages are built."""
+
+from pydantic import BaseModel
+
+from groundwell.api.base import Freshness
+from groundwell.api.search import Duplicate
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.search import Question, RankedChunk, ask
+
+
+class Window(RankedChunk):
+    document_id: int
+    windows_before: int
+    """In its section."""
+    context: str
+    is_match: bool
+    """False for a window that was sent only as a neighbour."""
+
+    def as_duplicate(self) -> Duplicate:
+        return Duplicate(path=self.path, source=self.source, source_id=self.source_id)
+
+
+class FoundWindows(BaseModel):
+    windows: list[Window]
+    """In reading order, document by document."""
+    more: bool
+    freshness: Freshness
+
+
+def find_windows(rpc: Rpc, scope: str, question: Question, spots: int) -> FoundWindows:
+    return FoundWindows.model_validate(
+        ask(rpc, "groundwell_search_windows", question, p_scope=scope, p_spots=spots)
+    )

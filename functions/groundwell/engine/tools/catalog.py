@@ -1,0 +1,78 @@
+"""The tools. The agent and the MCP server both offer this table."""
+
+from typing import Any
+
+from groundwell.api.base import Collection
+from groundwell.engine.tools import context, lookups, search
+from groundwell.engine.tools.tool import Tool
+
+TOOLS: tuple[Tool[Any], ...] = (
+    Tool(
+        "search_codebase",
+        ("code",),
+        search.CodeSearchArguments,
+        search.search,
+        "Find code by meaning, by words or by name. Use it first when you do not know which file"
+        " to read. Returns numbered passages with paths and lines, best first.",
+    ),
+    Tool(
+        "get_architecture",
+        ("code",),
+        lookups.NoArguments,
+        lookups.get_architecture,
+        "Get the project's blueprint: its layout, main modules and their definitions. Use it once,"
+        " to get your bearings or for a question about the whole project.",
+    ),
+    Tool(
+        "file_summary",
+        ("code",),
+        lookups.FileSummaryArguments,
+        lookups.file_summary,
+        "Outline one file: its definitions, signatures and line numbers. Use it before reading a"
+        " long file, to choose the lines.",
+    ),
+    Tool(
+        "read_source",
+        ("code", "knowledge"),
+        lookups.SourceArguments,
+        lookups.read_source,
+        "Read the exact text of a file or document, or of a range of its lines. Use it to see"
+        " around a search result, and before quoting or editing.",
+    ),
+    Tool(
+        "find_references",
+        ("code",),
+        lookups.ReferencesArguments,
+        lookups.find_references,
+        "List where an identifier is defined and used, matched by name. Use it to find callers,"
+        " or before a rename.",
+    ),
+    Tool(
+        "search_knowledge",
+        ("knowledge",),
+        search.KnowledgeSearchArguments,
+        search.search,
+        "Find passages in documents, notes and meeting transcripts. Use it for what was said,"
+        " decided or written. Returns numbered passages with sources and dates, best first.",
+    ),
+    Tool(
+        "assemble_context",
+        ("knowledge",),
+        context.ContextArguments,
+        context.assemble_context,
+        "Gather the records and passages that a recipe names for one kind of deliverable. Use it"
+        " before drafting one, or for figures that are kept in tables.",
+    ),
+    Tool(
+        "index_status",
+        ("code", "knowledge"),
+        lookups.NoArguments,
+        lookups.index_status,
+        "Show what is indexed, and each pending, skipped or failed document with its reason. Use"
+        " it when something that should exist is not found.",
+    ),
+)
+
+
+def tools_for(collection: Collection) -> dict[str, Tool[Any]]:
+    return {tool.name: tool for tool in TOOLS if collection in tool.collections}

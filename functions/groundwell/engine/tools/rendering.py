@@ -1,0 +1,121 @@
+"""Fits a tool's text to its budget, and keeps users' text from passing for ours."""
+
+import re
+from collections.abc import Sequence
+
+from groundwell.api.agent import Citation
+from groundwell.api.base import Freshness
+from groundwell.api.search import Hit
+from groundwell.text.chunking.lines import LINE_END
+from groundwell.text.labels import clock, paragraphs, verbatim
+from groundwell.tokens import estimate_tokens, longest_prefix
+
+
+def fenced(text: str) -> str:
+    """The fence is longer than any run of backticks inside, so the text cannot close it."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}" + "\n" * (not text.endswith("\n")) + fence
+
+
+def location(hit: Hit) -> str:
+    return f"{verbatim(hit.path)}:{hit.start_line}-{hit.end_line}"
+
+
+def render_passage(passage: Citation) -> str:
+    details = (
+        passage.heading,
+        passage.source_type,
+        passage.date and f"{passage.date:%Y-%m-%d}",
+        passage.page and f"page {passage.page}",
+        passage.speaker,
+        passage.time is not None and f"at {clock(passage.time)}",
+        passage.table_header and f"columns: {passage.table_header}",
+    )
+    label = ", ".join(verbatim(detail, 200) for detail in details if detail)
+    header = f"[{passage.number}] {location(passage)}" + (f" ({label})" if label else "")
+    return f"{header}\n{fenced(passage.text)}"
+
+
+def numbered(hit: Hit, number: int) -> Citation:
+    return Citation(**hit.model_dump(include=set(Hit.model_fields)), number=number)
+
+
+def shortened(passage: Citation, budget: int) -> Citation | None:
+    """As much of the passage as renders within the budget, with its range corrected."""
+    excess = estimate_tokens(render_passage(passage)) - budget
+    while excess > 0:
+        text = _whole_lines(passage.text, estimate_tokens(passage.text) - excess)
+        if not text:
+            return None
+        breaks = len(LINE_END.findall(text)) - text.endswith(("\n", "\r"))
+        end, end_line = passage.start + len(text), passage.start_line + breaks
+        passage = passage.model_copy(update={"text": text, "end": end, "end_line": end_line})
+        excess = estimate_tokens(render_passage(passage)) - budget
+    return passage
+
+
+def _whole_lines(text: str, budget: int) -> str:
+    """Cuts inside a line only when the first line alone is too long."""
+    start = longest_prefix(text, budget) if budget > 0 else ""
+    return start[: max(start.rfind("\n"), start.rfind("\r")) + 1] or start
+
+
+def describe_freshness(freshness: Freshness) -> str:
+    if freshness.fresh:
+        return "Index: up to date."
+    facts = (
+        freshness.pending and f"{freshness.pending:,} changed documents withheld until indexed",
+        freshness.unembedded and f"{freshness.unembedded:,} chunks found by keyword only",
+        freshness.failed and f"{freshness.failed:,} documents failed",
+        freshness.degraded and f"degraded: {verbatim(freshness.degraded, 200)}",
+    )
+    return f"Index: {'; '.join(fact for fact in facts if fact)}."
+
+
+def cost(*blocks: str) -> int:
+    """At least what these blocks add to `paragraphs`."""
+    return sum(estimate_tokens(f"\n\n{block}") for block in blocks if block)
+
+
+def fit_text(text: str, footer: str, budget: int, advice: str) -> str:
+    """The text and then the footer. If they are too long, the text loses its last lines."""
+    if cost(text, footer) <= budget:
+        return paragraphs(text, footer)
+    total = len(text.splitlines())
+    note = "Left out to fit the budget: the last {:,} lines. " + advice
+    kept = _whole_lines(text, budget - cost(note.format(total), footer))
+    left_out = len(text[len(kept) :].splitlines())
+    return paragraphs(kept.rstrip(), note.format(left_out), footer)
+
+
+def fit_passages(
+    hits: Sequence[Hit], budget: int, first_number: int, shown: Sequence[Citation]
+) -> tuple[list[str], list[Citation]]:
+    """A block for each of the leading hits that fit, and the passages that are new in them."""
+    blocks: list[str] = []
+    passages: list[Citation] = []
+    for hit in hits:
+        earlier = next((old for old in shown if _holds(old, hit)), None)
+        passage = numbered(hit, first_number + len(passages))
+        block = (
+            f"{location(hit)} is in [{earlier.number}], above."
+            if earlier
+            else render_passage(passage)
+        )
+        if cost(block) > budget:
+            # Part of the best hit is better than nothing.
+            note = "This passage was cut short."
+            if not blocks and (part := shortened(passage, budget - cost(note) - 2)):
+                return [paragraphs(render_passage(part), note)], [part]
+            break
+        budget -= cost(block)
+        blocks.append(block)
+        if not earlier:
+            passages.append(passage)
+    return blocks, passages
+
+
+def _holds(old: Hit, new: Hit) -> bool:
+    same_row = (old.source, old.source_id) == (new.source, new.source_id)
+    offset = new.start - old.start
+    return same_row and offset >= 0 and old.text.startswith(new.text, offset)

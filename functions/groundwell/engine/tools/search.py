@@ -1,0 +1,90 @@
+"""`search_codebase` and `search_knowledge`."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from pydantic import Field
+
+from groundwell.api import routes
+from groundwell.api.base import Freshness, Text
+from groundwell.api.search import EntityType, Hit
+from groundwell.engine.tools.rendering import cost, describe_freshness, fit_passages, location
+from groundwell.engine.tools.tool import Arguments, ToolContext, ToolOutput
+from groundwell.text.labels import paragraphs
+
+MAX_SEARCH_BUDGET = 5000
+_HITS_ASKED_FOR = 30
+_LOCATIONS_LISTED = 5
+
+
+class _SearchArguments(Arguments):
+    query: Text
+    """A question, some words or an exact name."""
+    path: Text | None = Field(default=None, max_length=1000)
+    """Only paths that match this glob, such as src/**/*.ts."""
+    budget: int = Field(default=3000, ge=300, le=MAX_SEARCH_BUDGET)
+    """The most tokens to return."""
+
+
+class CodeSearchArguments(_SearchArguments):
+    language: Text | None = None
+    """Only this language, such as python."""
+    entity_type: EntityType | None = None
+    """Only code that defines this kind of thing."""
+
+
+class KnowledgeSearchArguments(_SearchArguments):
+    source_type: Text | None = None
+    """Only this type of document, as named in earlier results."""
+    date_from: date | None = None
+    """Only documents of this day (YYYY-MM-DD) or later."""
+    date_to: date | None = None
+    """Only documents of this day or earlier."""
+    prefer_recent: bool = False
+    """Rank newer documents higher."""
+
+
+def search(context: ToolContext, arguments: _SearchArguments) -> ToolOutput:
+    fields = arguments.model_dump(exclude={"budget"})
+    reply = context.call(routes.SEARCH, **fields, limit=_HITS_ASKED_FOR)
+    return render_hits(
+        context,
+        reply.hits,
+        reply.freshness,
+        context.budget(arguments.budget),
+        complete=len(reply.hits) < _HITS_ASKED_FOR,
+    )
+
+
+def render_hits(
+    context: ToolContext, hits: Sequence[Hit], freshness: Freshness, budget: int, *, complete: bool
+) -> ToolOutput:
+    """The best hits that fit. Unless `complete`, there may be more than were given."""
+    footer = describe_freshness(freshness)
+    if not hits:
+        return ToolOutput(
+            paragraphs("No matches. Try other words or fewer filters.", footer), freshness
+        )
+
+    def left_out(count: int) -> str:
+        if not count:
+            return ""
+        filters = "language or entity_type" if context.collection == "code" else "type or date"
+        return (
+            f"Left out: {'' if complete else 'at least '}{count} lower-ranked matches."
+            f" Narrow with a more specific query, or by path, {filters}."
+        )
+
+    room = budget - cost(left_out(len(hits)), footer)
+    blocks, passages = fit_passages(hits, room, context.first_number, context.shown)
+    rest = hits[len(blocks) :]
+    # Whatever room remains goes to saying where the next matches are.
+    places = [location(hit) for hit in rest[:_LOCATIONS_LISTED]]
+    while places and cost(*blocks, _listing(places)) > room:
+        places.pop()
+    text = paragraphs(*blocks, left_out(len(rest)), _listing(places), footer)
+    return ToolOutput(text, freshness, passages)
+
+
+def _listing(places: Sequence[str]) -> str:
+    return f"Next: {', '.join(places)}" if places else ""

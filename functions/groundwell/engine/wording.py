@@ -1,0 +1,75 @@
+"""Short phrases for the blueprint and the look-ups, and fitting them to a budget."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+
+from groundwell.text.labels import one_line, verbatim
+from groundwell.tokens import estimate_tokens, longest_prefix
+
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?=\s)|[。！？]")
+_DOC_TAG = re.compile(r"^\s*(@\w+|:param|:return|[-=~^*]{3,}\s*$)", re.MULTILINE)
+_LINK = re.compile(
+    r"\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])|\{@link(?:code)?\s+([^{}\s|]+)[^{}]*\}"
+)
+_IMAGE_OR_TAG = re.compile(r"!\[[^\[\]]*\](?:\([^()]*\)|\[[^\[\]]*\])?|</?[a-zA-Z][^<>]*>")
+_NOT_PROSE = re.compile(
+    r"\A---\n.*?\n---\n|^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|<h\d.*?(?:</h\d>|\Z)"
+    r"|^#[^\n]*|^[^\n]*\n[-=~]{3,} *$",
+    re.DOTALL | re.MULTILINE,
+)
+_NOT_A_PARAGRAPH = re.compile(r"\s*(\.\. |[|:]|[-*+=] |\[[^\]]*\]:|\[!)| {4}|\t")
+
+
+def some_of(names: Sequence[str], most: int, total: int | None = None) -> str:
+    """`a, b, +3 more`."""
+    rest = (len(names) if total is None else total) - len(names[:most])
+    return ", ".join([*map(verbatim, names[:most]), *([f"+{rest:,} more"] if rest else [])])
+
+
+def first_sentence(docstring: str, limit: int) -> str:
+    paragraph = _DOC_TAG.split(docstring.strip().partition("\n\n")[0], maxsplit=1)[0]
+    text = _without_links(" ".join(paragraph.split())) + " "
+    end = _SENTENCE_END.search(text)
+    sentence = (text[: end.end()] if end else text).strip()
+    if len(sentence) <= limit:
+        return sentence
+    return (sentence[:limit].rpartition(" ")[0] or sentence[: limit - 1]).rstrip(",;:") + "…"
+
+
+def first_prose(markup: str, limit: int) -> str:
+    """The opening paragraph of a README or the like, past its title, badges and front matter."""
+    text = _NOT_PROSE.sub("\n\n", re.sub(r"\r\n?", "\n", markup.lstrip("\ufeff")))
+    for paragraph in re.split(r"\n\s*\n", text):
+        if _NOT_A_PARAGRAPH.match(paragraph.strip("\n")):
+            continue
+        bare = _IMAGE_OR_TAG.sub("", paragraph)
+        # A row of links is a menu.
+        if sum(map(str.isalpha, _LINK.sub("", bare))) >= 10:
+            return one_line(_without_links(bare).replace("**", "").lstrip("> \n"), limit)
+    return ""
+
+
+def lines(parts: Iterable[str]) -> str:
+    return "\n".join(filter(None, parts))
+
+
+def most_that_fit(most: int, render: Callable[[int], str], budget: int) -> int:
+    """How many of `most` items fit, or 0. `render` gives the whole text with that many."""
+    if estimate_tokens(render(most)) <= budget:
+        return most
+    # Short of all of them, the text carries its note on the rest, and grows with each item.
+    fitting = bisect_right(range(most), budget, key=lambda count: estimate_tokens(render(count)))
+    return max(0, fitting - 1)
+
+
+def within(text: str, budget: int) -> str:
+    """The last resort, for a heading that alone is over the budget."""
+    if estimate_tokens(text) <= budget:
+        return text
+    mark = "… [cut: raise the budget]"
+    return longest_prefix(text, budget - estimate_tokens(mark)) + mark
+
+
+def _without_links(text: str) -> str:
+    return _LINK.sub(lambda link: link[1] or link[2] or "", text)

@@ -1,0 +1,1 @@
+"""Turns bytes into text, and text into chunks. It has no I/O of its own."""

@@ -1,0 +1,137 @@
+"""What a file defines, imports and serves, and the entities made from that."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any, Literal, TypedDict
+
+from groundwell.text.chunking.pieces import Entity
+from groundwell.text.labels import one_line, shorten
+
+LONGEST_NAME = 200
+LONGEST_SIGNATURE = 400
+LONGEST_DOCSTRING = 2000
+_MOST_KEYWORDS = 40
+
+# A file with one of these names stands for its folder.
+_FOLDER_MODULES = ("__init__.py", "index.js", "index.jsx", "index.ts", "index.tsx", "mod.rs")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+_FILLER = frozenset(
+    {"an", "and", "are", "as", "be", "by", "for", "from", "if", "in", "is", "it", "its", "of"}
+    | {"on", "or", "that", "the", "this", "to", "with"}
+)
+
+
+class Import(TypedDict):
+    module: str
+    names: list[str]
+
+
+class Route(TypedDict):
+    method: str
+    path: str
+    handler: str
+    line: int
+
+
+@dataclass(slots=True, eq=False)
+class Definition:
+    entity_type: Literal["class", "function", "method"]
+    kind: str
+    name: str
+    scope: tuple[str, ...]
+    """The names of the definitions, namespaces or receiver type that it belongs to."""
+    comment_line: int
+    """Where it starts, counting the comments and decorators above it."""
+    line: int
+    end_line: int
+    signature: str
+    docstring: str
+    depth: int = 0
+    is_local: bool = False
+    """Whether it stands inside a function."""
+    references: dict[str, None] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def local_name(self) -> str:
+        return ".".join((*self.scope, self.name))
+
+
+@dataclass(slots=True)
+class Outline:
+    definitions: list[Definition] = field(default_factory=list)
+    """In order of appearance."""
+    docstring: str = ""
+    imports: list[Import] = field(default_factory=list)
+    routes: list[Route] = field(default_factory=list)
+    variables: dict[str, int] = field(default_factory=dict)
+    """The line on which each top-level variable is first set."""
+    variable_ends: dict[str, int] = field(default_factory=dict)
+    """The line on which that statement ends, if it is a later one."""
+    references: dict[str, None] = field(default_factory=dict)
+    errors: int = 0
+    note: str | None = None
+
+
+def entities_of(outline: Outline, path: str, line_count: int) -> tuple[Entity, ...]:
+    """The module, then its definitions."""
+    parts = module_path(path)
+    module = ".".join(parts)
+    extras = {
+        "routes": outline.routes,
+        "variables": outline.variables,
+        "variableEnds": outline.variable_ends,
+    }
+    head = Entity(
+        entity_type="module",
+        name=parts[-1],
+        qualified_name=module,
+        line_number=1,
+        end_line=line_count,
+        docstring=outline.docstring,
+        keywords=_keywords(parts[-1], outline.docstring),
+        references=tuple(outline.references),
+        details={"imports": outline.imports} | _present(extras),
+    )
+    return head, *(_entity(definition, module) for definition in outline.definitions)
+
+
+def module_path(path: str) -> tuple[str, ...]:
+    """`shop/cart.py` and `shop/cart/__init__.py` are both `shop.cart`."""
+    file = PurePosixPath(path.replace("\\", "/").lstrip("/"))
+    folders = file.parent.parts
+    return folders if folders and file.name in _FOLDER_MODULES else (*folders, file.stem)
+
+
+def condensed(text: str, limit: int) -> str:
+    """Source text without its line breaks, shortened with an ellipsis if need be."""
+    text = one_line(text).replace("( ", "(").replace(", )", ")").replace(" )", ")")
+    return shorten(text, limit)
+
+
+def _entity(definition: Definition, module: str) -> Entity:
+    details = {"kind": definition.kind, "parent": ".".join(definition.scope), **definition.details}
+    return Entity(
+        entity_type=definition.entity_type,
+        name=definition.name,
+        qualified_name=f"{module}.{definition.local_name}",
+        line_number=definition.line,
+        end_line=definition.end_line,
+        signature=definition.signature,
+        docstring=definition.docstring,
+        keywords=_keywords(definition.local_name, definition.docstring),
+        references=tuple(definition.references),
+        details=_present(details),
+    )
+
+
+def _keywords(name: str, docstring: str) -> tuple[str, ...]:
+    """The words of the name and of the docstring's first paragraph."""
+    summary = docstring.partition("\n\n")[0]
+    words = dict.fromkeys(word.lower() for word in _WORD.findall(f"{name} {summary}"))
+    return tuple(word for word in words if len(word) > 1 and word not in _FILLER)[:_MOST_KEYWORDS]
+
+
+def _present(details: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in details.items() if value or value is False}

@@ -1,0 +1,93 @@
+"""Documents to small windows, which rank best and are merged into passages on return."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import pairwise
+
+from groundwell.text.chunking.lines import LineIndex
+from groundwell.text.chunking.pieces import Chunk, ChunkedDocument
+from groundwell.text.chunking.windows import WindowCutter
+from groundwell.text.labels import one_line, shorten
+from groundwell.text.reading.document import Block, Document
+
+WINDOW_SIZE = 500
+HEADING_SEPARATOR = " > "
+
+# Labels are repeated in every window below them, so they must not outweigh its text.
+_LONGEST_LABEL = 120
+_LONGEST_TABLE_HEADER = 600
+
+
+def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> ChunkedDocument:
+    """Tile the text with windows of about `size` UTF-8 bytes, and at most 1.6 times that.
+
+    No window crosses a section or a page. The first line of a window's context says where it
+    stands (title, headings, speaker); the rest is its table's header row, if it has one.
+    """
+    text = document.text
+    blocks = document.blocks or (Block(0),)
+    starts = [block.start for block in blocks]
+    cutter = WindowCutter(text, starts, size)
+    lines = LineIndex(text)
+    title = _label(title)
+    chunks = []
+    for section_start, section_end, headings in _sections(text, blocks):
+        heading = HEADING_SEPARATOR.join(map(_label, headings))
+        windows = list(cutter.cut(section_start, section_end))
+        for index, (start, end) in enumerate(windows):
+            block = blocks[bisect_right(starts, start) - 1]
+            speaker = _label(block.speaker or "")
+            # A turn names its speaker once, at its start.
+            place = (title, heading, speaker if start > block.start else "")
+            context = HEADING_SEPARATOR.join(filter(None, place))
+            if block.context:
+                context += "\n" + shorten(block.context, _LONGEST_TABLE_HEADER)
+            chunks.append(
+                Chunk(
+                    start=start,
+                    end=end,
+                    start_line=lines.line_of(start),
+                    end_line=lines.line_of(end - 1),
+                    heading=heading or None,
+                    context=context,
+                    page=block.page,
+                    speaker=speaker or None,
+                    time=block.time,
+                    windows_before=index,
+                    windows_after=len(windows) - 1 - index,
+                )
+            )
+    return ChunkedDocument(text, tuple(chunks), language=document.format, note=document.note)
+
+
+def table_header(context: str) -> str | None:
+    """The header row that `chunk_document` put in a window's context."""
+    return context.partition("\n")[2] or None
+
+
+def _sections(text: str, blocks: tuple[Block, ...]) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+    start = 0
+    for block, following in pairwise(blocks):
+        if block.headings == following.headings and block.page == following.page:
+            continue
+        if block.page == following.page and _leads_into(text, block, following):
+            continue
+        if following.start > start:
+            yield start, following.start, block.headings
+            start = following.start
+    if len(text) > start:
+        yield start, len(text), blocks[-1].headings
+
+
+def _leads_into(text: str, block: Block, following: Block) -> bool:
+    """A heading with no text of its own opens its first subsection: alone it is a useless hit."""
+    depth = len(block.headings)
+    return (
+        0 < depth < len(following.headings)
+        and following.headings[:depth] == block.headings
+        and text[block.start : following.start].strip("#=- \t\r\n") == block.headings[-1]
+    )
+
+
+def _label(text: str) -> str:
+    return one_line(text, _LONGEST_LABEL)

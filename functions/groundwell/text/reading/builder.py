@@ -1,0 +1,78 @@
+"""Writes the text and blocks of a document whose text has to be extracted."""
+
+import io
+from dataclasses import replace
+
+from groundwell.text.labels import one_line
+from groundwell.text.reading.document import Block, Document
+from groundwell.text.reading.limits import Limits
+from groundwell.text.reading.outline import BlockList, Outline
+from groundwell.text.reading.text import clean_text
+
+
+class Builder:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.page: int | None = None
+        self._text = io.StringIO()
+        self.length = 0
+        self._blocks = BlockList()
+        self._outline = Outline()
+        self._notes: dict[str, None] = {}
+
+    def heading(self, level: int, title: str, *, ends_section: bool = False) -> None:
+        """An empty title is ignored, unless it `ends_section`, as an untitled slide does."""
+        if title.strip() or ends_section:
+            self._outline.enter(level, clean_text(title))
+            self.paragraph(one_line(title))
+
+    def paragraph(self, text: str, speaker: str | None = None, time: float | None = None) -> None:
+        if text := clean_text(text).strip():
+            speaker = clean_text(speaker) if speaker else None
+            start = self._write(text, "\n\n")
+            self._blocks.add(Block(start, self._outline.path, "", self.page, speaker, time))
+
+    def row(self, text: str, header: str) -> None:
+        """A table's row below its header."""
+        start = self._write(clean_text(text), "\n")
+        self._blocks.add(Block(start, self._outline.path, clean_text(header), self.page))
+
+    def include(self, document: Document) -> None:
+        """Put a whole document, such as an attachment, under the current heading."""
+        offset = self._write(document.text.rstrip(), "\n\n")
+        for block in document.blocks:
+            headings = self._outline.path + block.headings
+            self._blocks.add(replace(block, start=offset + block.start, headings=headings))
+
+    def note(self, sentence: str) -> None:
+        """Record something that could not be read."""
+        self._notes[clean_text(sentence)] = None
+
+    def finish(self, format_name: str) -> Document:
+        notes = list(self._notes)
+        if len(notes) > 10:
+            notes[10:] = [f"{len(notes) - 10:,} more parts were not read."]
+        note = " ".join(notes) or None
+        return Document(self._text.getvalue(), format_name, self._blocks.finish(), note)
+
+    def _write(self, text: str, separator: str) -> int:
+        separator = separator if self.length else ""
+        start = self.length + len(separator)
+        self.length = start + len(text)
+        self.limits.check("max_extracted_characters", "The extracted text's length", self.length)
+        self._text.write(separator)
+        self._text.write(text)
+        return start
+
+
+def name_numbers(noun: str, numbers: list[int]) -> str:
+    """Such as `page 2` or `pages 2-4, 9`."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1][1:] = [number]
+        else:
+            runs.append([number])
+    listed = ", ".join("-".join(map(str, run)) for run in runs[:30])
+    more = f" and others, {len(numbers):,} in all" if len(runs) > 30 else ""
+    return f"{noun}{'s' if len(numbers) > 1 else ''} {listed}{more}"

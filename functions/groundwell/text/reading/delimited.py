@@ -1,0 +1,80 @@
+"""CSV with any common separator."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from itertools import islice
+
+from groundwell.text.reading.builder import Builder
+from groundwell.text.reading.tables import add_table
+from groundwell.text.reading.text import lines_of
+
+_SEPARATORS = "\t;,|"
+_EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*[\r\n]+')
+# Not a column's label: long, a sentence's end, or what follows the comma of `1,200 in May`.
+_PROSE = re.compile(r"^.{41}|[.?!:]$|^\d{3} ")
+_SAMPLE_ROWS = 200
+
+
+def find_separator(text: str, *, named_csv: bool) -> str | None:
+    """The separator that gives the most regular table, or None if this is not one.
+
+    Without a telling name the evidence must be strong, because prose has commas too.
+    """
+    if hint := _EXCEL_HINT.match(text):
+        return hint[1]
+    sample = text[:100_000]
+    scores = {separator: _regularity(sample, separator, named_csv) for separator in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else None
+
+
+def read_delimited(text: str, separator: str, builder: Builder) -> None:
+    hint = _EXCEL_HINT.match(text)
+    text = text[hint.end() :] if hint else text
+    if _is_well_quoted(text, separator):
+        add_table(builder, _rows(text, separator))
+    else:
+        # One unclosed quote would take in every row below it, so each line stands alone.
+        add_table(builder, (_lone_row(line, separator) for _, line in lines_of(text)))
+
+
+def _is_well_quoted(text: str, separator: str) -> bool:
+    try:
+        deque(_rows(text, separator, strict=True) if '"' in text else (), maxlen=0)
+    except csv.Error:
+        return False
+    return True
+
+
+def _lone_row(line: str, separator: str) -> list[str]:
+    if _is_well_quoted(line, separator):
+        return next(_rows(line, separator), [])
+    return line.split(separator)
+
+
+def _regularity(sample: str, separator: str, named_csv: bool) -> float:
+    if separator not in sample:
+        return 0
+    rows = [row for row in islice(_rows(sample, separator), _SAMPLE_ROWS) if any(row)]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    width, count = widths.most_common(1)[0]
+    share = count / len(rows)
+    if named_csv:
+        return share
+    header = next(row for row in rows if len(row) == width)
+    labels = not any(_PROSE.search(cell) for cell in header)
+    spaced = sample.count(separator + " ") * 2 > sample.count(separator)
+    full = sum(map(bool, header)) >= max(2, width - 1)
+    regular = share >= 0.8 and count >= (3 if width > 2 else 5)
+    return share if regular and labels and full and not spaced else 0
+
+
+def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    # The module's own limit, 128 KB a cell, would refuse a column of long texts.
+    csv.field_size_limit(2**31 - 1)
+    lines = (line + "\n" for _, line in lines_of(text))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

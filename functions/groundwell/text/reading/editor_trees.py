@@ -1,0 +1,121 @@
+"""The node trees of ProseMirror (and Tiptap), Lexical, Slate (and Plate) and BlockNote.
+
+They differ in names more than in shape, and apps add node types of their own. So a node is judged
+by what it holds, and an unknown one still gives up its text.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from groundwell.text.reading.builder import Builder
+from groundwell.text.reading.tables import add_table
+
+_LEVEL_WORDS = ("one", "two", "three", "four", "five", "six")
+_HEADING = re.compile(rf"(?:h|heading|header)(\d|{'|'.join(_LEVEL_WORDS)})|heading")
+_BREAKS = frozenset({"hardbreak", "linebreak"})
+_INLINE = frozenset({"a", "link", "autolink", "mention", "emoji", "mark", *_BREAKS})
+_LABELS = ("label", "text", "name", "user", "value", "character", "caption", "alt", "altText")
+
+
+def fields_of(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def children_of(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def heading_level(node: dict[str, Any]) -> int | None:
+    heading = _HEADING.fullmatch(_kind(node))
+    if not heading:
+        return None
+    level = str(heading[1] or _attributes(node).get("level") or node.get("tag")).removeprefix("h")
+    if level in _LEVEL_WORDS:
+        return _LEVEL_WORDS.index(level) + 1
+    return int(level[0]) if level.isdecimal() else 1
+
+
+def add_nodes(nodes: list[Any], builder: Builder, marker: str = "") -> None:
+    """Runs of inline nodes become paragraphs; `marker` goes before the first."""
+    run: list[str] = []
+    # Slate puts text on both sides of an inline node, whatever its type.
+    beside_text = any("text" in fields_of(node) for node in nodes[-1:])
+    for node in [*nodes, None]:
+        if node is not None and (beside_text or _is_inline(node)):
+            run.append(_text(node))
+            continue
+        if text := "".join(run).strip():
+            builder.paragraph(marker + text)
+            marker = ""
+        run.clear()
+        if node is not None:
+            _add_block(fields_of(node), builder, marker)
+            marker = ""
+
+
+def _add_block(node: dict[str, Any], builder: Builder, marker: str) -> None:
+    kind = _kind(node)
+    # BlockNote keeps a block's own words in `content` and the blocks below it in `children`.
+    own, below = (_content(node), node.get("children")) if "props" in node else (_parts(node), [])
+    if (level := heading_level(node)) is not None:
+        builder.heading(level, "".join(map(_text, own)))
+    elif kind == "table":
+        add_table(builder, _rows(node))
+    elif own:
+        is_item = kind == "li" or kind.endswith(("listitem", "taskitem"))
+        add_nodes(own, builder, "- " if is_item else marker)
+    else:
+        builder.paragraph(_label(node))
+    add_nodes(children_of(below), builder)
+
+
+def _rows(table: dict[str, Any]) -> Iterator[list[str]]:
+    for row in children_of(fields_of(table.get("content")).get("rows")) or _parts(table):
+        cells = children_of(fields_of(row).get("cells")) or _parts(fields_of(row))
+        if any(_kind(fields_of(cell)) in {"tr", "tablerow"} for cell in cells):
+            yield from _rows(row)
+        else:
+            yield [_text(cell) for cell in cells]
+
+
+def _text(node: object) -> str:
+    if isinstance(node, str):
+        return node
+    if isinstance(node, list):
+        return "".join(map(_text, node))
+    fields = fields_of(node)
+    if isinstance(fields.get("text"), str):
+        return str(fields["text"])
+    if _kind(fields) in _BREAKS:
+        return "\n"
+    text = _text(_parts(fields)) or _label(fields)
+    return text if _is_inline(fields) else text + " "
+
+
+def _is_inline(node: object) -> bool:
+    fields = fields_of(node)
+    return not isinstance(node, dict) or "text" in fields or _kind(fields) in _INLINE
+
+
+def _kind(node: dict[str, Any]) -> str:
+    return re.sub("[-_]", "", str(node.get("type", "")).lower())
+
+
+def _attributes(node: dict[str, Any]) -> dict[str, Any]:
+    return node | fields_of(node.get("attrs")) | fields_of(node.get("props"))
+
+
+def _content(node: dict[str, Any]) -> list[Any]:
+    content = node.get("content")
+    return [content] if isinstance(content, str) else children_of(content)
+
+
+def _parts(node: dict[str, Any]) -> list[Any]:
+    return _content(node) or children_of(node.get("children"))
+
+
+def _label(node: dict[str, Any]) -> str:
+    """What a mention or an image shows."""
+    values = map(_attributes(node).get, _LABELS)
+    return next((value for value in values if value and isinstance(value, str)), "")

@@ -1,0 +1,131 @@
+"""Rich-text editors' JSON. Each format is recognised by its shape."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from groundwell.text.reading.builder import Builder
+from groundwell.text.reading.editor_trees import add_nodes, children_of, fields_of, heading_level
+from groundwell.text.reading.tables import add_table
+
+_ROOT_KEYS = frozenset({"type", "root", "ops", "blocks"})
+# Editor.js fields that hold a setting, not words.
+_SETTINGS = frozenset({"alignment", "style", "url", "embed", "service", "file", "image", "type"})
+
+
+def add_editor_document(value: object, builder: Builder) -> str | None:
+    """Add the value and name its editor, or return None if it is no editor's document."""
+    fields = fields_of(value)
+    if fields and _ROOT_KEYS.isdisjoint(fields):
+        return None
+    found: tuple[str, Callable[[list[Any], Builder], None], Any] | None = None
+    if fields.get("type") == "doc" and fields.keys() <= {"type", "content", "attrs", "version"}:
+        found = "prosemirror", add_nodes, fields.get("content", [])
+    elif fields_of(fields.get("root")).get("type") == "root":
+        found = "lexical", add_nodes, fields["root"].get("children")
+    elif _is_delta(operations := fields.get("ops", value)):
+        found = "quill", _add_quill, operations
+    elif "entityMap" in fields and _all_have(fields.get("blocks"), "text"):
+        found = "draftjs", _add_draft, fields["blocks"]
+    elif _is_editorjs(fields):
+        found = "editorjs", _add_editorjs, fields["blocks"]
+    elif _all_have(value, "type", "props", "children"):
+        found = "blocknote", add_nodes, value
+    elif _all_have(value, "children") and all(map(_ends_in_text, children_of(value))):
+        found = "slate", add_nodes, value
+    if found is None or not isinstance(found[2], list):
+        return None
+    name, add, items = found
+    add(items, builder)
+    return name
+
+
+def _all_have(items: object, *keys: str) -> bool:
+    listed = children_of(items)
+    return bool(listed) and all(key in fields_of(item) for item in listed for key in keys)
+
+
+def _is_delta(operations: object) -> bool:
+    return _all_have(operations, "insert") and all(
+        operation.keys() <= {"insert", "attributes"} for operation in children_of(operations)
+    )
+
+
+def _is_editorjs(fields: dict[str, Any]) -> bool:
+    blocks = fields.get("blocks")
+    known = fields.keys() <= {"time", "blocks", "version"}
+    return known and (blocks == [] or _all_have(blocks, "type", "data"))
+
+
+def _ends_in_text(node: object) -> bool:
+    """Tells a Slate document, whose leaves are all text, from any other tree."""
+    children = children_of(fields_of(node).get("children"))
+    return all(map(_ends_in_text, children)) if children else "text" in fields_of(node)
+
+
+def _add_quill(operations: list[Any], builder: Builder) -> None:
+    """A line's format is set on the line end that follows it."""
+    line = ""
+    for operation in operations:
+        inserted = operation["insert"]
+        if not isinstance(inserted, str):
+            embed = fields_of(inserted)
+            inserted = str(fields_of(embed.get("mention")).get("value") or embed.get("formula", ""))
+        *ended, rest = inserted.split("\n")
+        attributes = fields_of(operation.get("attributes"))
+        for part in ended:
+            _add_line(line + part, attributes.get("header"), "list" in attributes, builder)
+            line = ""
+        line += rest
+    builder.paragraph(line)
+
+
+def _add_draft(blocks: list[Any], builder: Builder) -> None:
+    for block in blocks:
+        kind = str(block.get("type"))
+        _add_line(str(block["text"]), heading_level(block), kind.endswith("list-item"), builder)
+
+
+def _add_line(text: str, level: object, listed: bool, builder: Builder) -> None:
+    if isinstance(level, int):
+        builder.heading(level, text)
+    elif text.strip():
+        builder.paragraph(f"- {text}" if listed else text)
+
+
+def _add_editorjs(blocks: list[Any], builder: Builder) -> None:
+    for block in blocks:
+        data = fields_of(block["data"])
+        if block["type"] == "header":
+            builder.heading(
+                heading_level({"type": "heading", **data}) or 1, _words(data.get("text"))
+            )
+        elif block["type"] == "table":
+            rows = children_of(data.get("content"))
+            add_table(builder, ([_words(cell) for cell in children_of(row)] for row in rows))
+        elif block["type"] == "code":
+            builder.paragraph(str(data.get("code", "")))
+        else:
+            for text in _strings(data):
+                _add_line(_words(text), None, "items" in data, builder)
+
+
+def _strings(value: object) -> Iterator[str]:
+    """Every plugin has its own fields, so all that are not settings are read."""
+    if isinstance(value, str):
+        yield value
+    fields = fields_of(value)
+    # jsonb does not keep the order of keys.
+    order = {"title": 0, "text": 1, "content": 1, "items": 3}
+    for key in sorted(fields.keys() - _SETTINGS, key=lambda key: (order.get(key, 2), key)):
+        if not key.endswith("Type"):
+            yield from _strings(fields[key])
+    for item in children_of(value):
+        yield from _strings(item)
+
+
+def _words(markup: object) -> str:
+    from groundwell.text.reading.html import html_words
+
+    text = "" if markup is None else str(markup)
+    return html_words(text) if re.search("[<&]", text) else text

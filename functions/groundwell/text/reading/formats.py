@@ -1,0 +1,123 @@
+"""Picks the reader for some content. Readers that need a library are imported when first used."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
+
+from groundwell.errors import GroundwellError, SkippedDocumentError, UnreadableDocumentError
+from groundwell.text.reading import signatures
+from groundwell.text.reading.builder import Builder
+from groundwell.text.reading.captions import caption_format, read_captions
+from groundwell.text.reading.delimited import find_separator, read_delimited
+from groundwell.text.reading.document import Document
+from groundwell.text.reading.json_values import parse_json, read_json
+from groundwell.text.reading.limits import Limits, damaged, nested_too_deeply
+from groundwell.text.reading.markdown import looks_like_markdown, read_markdown
+from groundwell.text.reading.plain import read_plain
+from groundwell.text.reading.text import clean_text, decode_text
+
+_MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx"})
+_JSON_START = re.compile(r"\s*+[\[{]")
+_WORDS = re.compile(r"[^\s\ufeff\u200b]")
+_MAX_ATTACHMENT_DEPTH = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    content: str | bytes
+    name: str
+    limits: Limits
+    depth: int = 0
+    """How many e-mails enclose it."""
+
+    @property
+    def suffix(self) -> str:
+        suffix = PurePosixPath(f"name{self.name[-20:].strip()}").suffix.lower()
+        return ".md" if suffix in _MARKDOWN_SUFFIXES else suffix
+
+
+def read_source(source: Source) -> Document:
+    """Read in this process. Bad content raises a GroundwellError, or else a MemoryError."""
+    try:
+        document = _read(source)
+    except (GroundwellError, MemoryError, ImportError):
+        raise
+    except RecursionError:
+        raise nested_too_deeply() from None
+    except Exception as error:
+        # Parsers meet bad input with errors of every type, and lxml reports a lack of memory so.
+        if re.match(r"(?i)unknown error|.{0,100}(?:memory|alloc)", str(error)):
+            raise MemoryError from error
+        raise damaged("file") from error
+    if not _WORDS.search(document.text):
+        raise SkippedDocumentError("The document has no text.", document.note)
+    return document
+
+
+def _read(source: Source) -> Document:
+    content, builder = source.content, Builder(source.limits)
+    if isinstance(content, bytes):
+        match signatures.binary_format(content):
+            case "pdf":
+                from groundwell.text.reading.pdf import read_pdf
+
+                read_pdf(content, builder)
+                return builder.finish("pdf")
+            case "zip":
+                from groundwell.text.reading.office import read_office
+
+                return builder.finish(read_office(content, builder))
+    text = decode_text(content) if isinstance(content, bytes) else clean_text(content)
+    body = text.removeprefix("\ufeff")
+    if format_name := _extract_markup(body, source, builder) or _extract_data(
+        body, source, builder
+    ):
+        return builder.finish(format_name)
+    if source.suffix == ".md" or looks_like_markdown(text):
+        return read_markdown(text)
+    return read_plain(text)
+
+
+def _extract_markup(text: str, source: Source, builder: Builder) -> str | None:
+    """Returns the format's name, or None if the text is in none of these formats."""
+    if signatures.is_rtf(text):
+        from groundwell.text.reading.rtf import read_rtf
+
+        read_rtf(text, builder)
+        return "rtf"
+    if signatures.is_mail(text, source.suffix):
+        from groundwell.text.reading.mail import read_mail
+
+        # Each part names its own encoding, so the bytes are kept unless they are UTF-16.
+        raw = source.content
+        data = raw if isinstance(raw, bytes) and 0 not in raw[:8] else text.encode()
+        read_mail(data, builder, partial(_read_enclosed, source))
+        return "email"
+    if signatures.is_html(text, source.suffix):
+        from groundwell.text.reading.html import read_html
+
+        read_html(text, builder)
+        return "html"
+    return None
+
+
+def _extract_data(text: str, source: Source, builder: Builder) -> str | None:
+    if captions := caption_format(text):
+        read_captions(text, builder)
+        return captions
+    if _JSON_START.match(text) and (value := parse_json(text)) is not None:
+        return read_json(value, builder)
+    named_csv = source.suffix in {".csv", ".tsv"}
+    if not named_csv and (source.suffix == ".md" or looks_like_markdown(text)):
+        return None
+    if separator := find_separator(text, named_csv=named_csv):
+        read_delimited(text, separator, builder)
+        return "csv"
+    return None
+
+
+def _read_enclosed(outer: Source, content: str | bytes, name: str) -> Document:
+    if outer.depth >= _MAX_ATTACHMENT_DEPTH:
+        raise UnreadableDocumentError("Attachments are nested too deeply.", "Add it by itself.")
+    return read_source(Source(content, name, outer.limits, outer.depth + 1))
