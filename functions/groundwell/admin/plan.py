@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
-from groundwell.admin.scripts import Script, available_apps, load_scripts
+from groundwell.admin.scripts import Script, available_apps, folder_of, load_scripts
 from groundwell.errors import ConflictError
 
 RELEASE = metadata.version("groundwell")
@@ -69,7 +69,7 @@ def make_plan(root: Path, apps: Iterable[str], ledger: list[Entry]) -> Plan:
 
     applied = {(entry.name, entry.checksum) for entry in ledger}
     shipped = {(script.name, script.checksum) for script in scripts}
-    folders = {name.rpartition("/")[0] for name, _ in applied ^ shipped}
+    folders = {folder_of(name) for name, _ in applied ^ shipped}
     if "migrations" in folders:
         folders.add("routines")
     return Plan(

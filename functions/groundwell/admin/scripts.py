@@ -17,7 +17,7 @@ _DECLARATION = re.compile(
 @dataclass(frozen=True)
 class Script:
     name: str
-    """Its path below `sql/`, such as `routines/10_queue.sql`."""
+    """Its path below `sql/`, such as `routines/watch/10_sources.sql`."""
     text: str
 
     @property
@@ -30,7 +30,7 @@ class Script:
 
     @property
     def folder(self) -> str:
-        return self.name.rpartition("/")[0]
+        return folder_of(self.name)
 
     @property
     def declared(self) -> list[str]:
@@ -38,12 +38,17 @@ class Script:
         return [] if self.runs_once else [name.lower() for name in _DECLARATION.findall(self.text)]
 
 
+def folder_of(name: str) -> str:
+    """The scripts of one folder are applied together. All the routines count as one."""
+    return "routines" if name.startswith("routines/") else name.rpartition("/")[0]
+
+
 def available_apps(root: Path) -> list[str]:
     return sorted(path.name for path in root.glob("apps/*") if path.is_dir())
 
 
 def load_scripts(root: Path, apps: Iterable[str]) -> list[Script]:
-    """Migrations, then routines, then apps. A file with no number in front is not one of them."""
+    """Migrations, then routines, then apps, each in the order of the files' leading numbers."""
     known, wanted = available_apps(root), sorted(set(apps))
     for app in wanted:
         if app not in known:
@@ -53,5 +58,5 @@ def load_scripts(root: Path, apps: Iterable[str]) -> list[Script]:
     return [
         Script(path.relative_to(root).as_posix(), path.read_text(encoding="utf-8"))
         for folder in ("migrations", "routines", *(f"apps/{app}" for app in wanted))
-        for path in sorted((root / folder).glob("[0-9]*.sql"))
+        for path in sorted((root / folder).rglob("[0-9]*.sql"), key=lambda path: path.name)
     ]
