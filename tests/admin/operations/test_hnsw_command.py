@@ -1,4 +1,4 @@
-"""`groundwell db hnsw` as typed. tests/engine/test_large_scopes.py searches through the index."""
+"""`groundwell db hnsw` as typed. tests/sql/test_large_scopes.py searches through the index."""
 
 import re
 

@@ -1,6 +1,6 @@
 """`groundwell deploy` with the real OpenTofu and providers, against loopback clouds.
 
-These take minutes, so they run only when named: scripts/test tests/deploy/cloud/slow_apply.py"""
+These take minutes, so they run only when named: scripts/test tests/admin/cloud/slow_apply.py"""
 
 import base64
 import json
