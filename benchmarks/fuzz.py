@@ -70,7 +70,7 @@ class Findings:
 
 
 def fuzz_documents(seed: int, cases: int) -> Findings:
-    saved = (_ROOT / "tests" / "reading" / "libreoffice").iterdir()
+    saved = (_ROOT / "tests" / "text" / "reading" / "libreoffice").iterdir()
     samples = {name: text.encode() for name, text in _TEXTS.items()}
     samples |= {path.name: path.read_bytes() for path in saved if path.suffix != ".md"}
     return _fuzz(_read_and_chunk, samples, seed, cases)

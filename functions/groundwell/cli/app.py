@@ -18,12 +18,12 @@ from groundwell.cli import (
     deploy,
     doctor,
     indexing,
-    mcp,
     model,
     search,
     stack,
     terminal,
 )
+from groundwell.cli.mcp.command import mcp
 from groundwell.errors import GroundwellError, InvalidRequestError
 
 app = typer.Typer(
@@ -45,7 +45,7 @@ app.command()(code.summary)
 app.command()(code.source)
 app.command()(code.references)
 app.command()(search.why)
-app.command()(mcp.mcp)
+app.command()(mcp)
 app.command()(stack.up)
 app.command()(stack.down)
 app.command()(stack.status)

@@ -69,13 +69,13 @@ def test_the_code_indexer_has_every_grammar():
 
 def test_a_bundle_has_only_its_own_modules(bundles):
     only = {
-        "agent/loop.py": {"agent-handler"},
-        "assembly/context.py": {"agent-handler", "assemble-context"},
-        "chunking/code/chunker.py": {"code-indexer"},
-        "indexing/worker.py": {"code-indexer", "knowledge-ingest"},
-        "reading/pdf.py": {"knowledge-ingest"},
-        "models/local.py": set(),
-        **{f"{name}/__init__.py": set() for name in ("cli", "deploy", "local", "mcp", "mirror")},
+        "engine/agent/loop.py": {"agent-handler"},
+        "engine/assembly/context.py": {"agent-handler", "assemble-context"},
+        "text/chunking/code/chunker.py": {"code-indexer"},
+        "engine/indexing/worker.py": {"code-indexer", "knowledge-ingest"},
+        "text/reading/pdf.py": {"knowledge-ingest"},
+        "engine/models/local.py": set(),
+        **{f"{name}/__init__.py": set() for name in ("cli", "admin", "local")},
     }
     files = {name: set(files_in(bundle)) for name, bundle in bundles.items()}
     for module, holders in only.items():

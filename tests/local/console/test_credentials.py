@@ -47,7 +47,7 @@ def other_site():
 
 
 def test_whoever_merely_fetches_the_console_gets_no_secret(world):
-    api, static = world.api, resource_path("functions", "groundwell", "console", "static")
+    api, static = world.api, resource_path("functions", "groundwell", "local", "console", "static")
     names = [path.relative_to(static).as_posix() for path in static.rglob("*.*")]
     assert len(names) > 10
     for name in names:
