@@ -16,6 +16,7 @@ def current_references() -> dict[Path, str]:
     docs = resource_path("docs")
     files = {docs / "openapi.json": json.dumps(openapi.document(), indent=2) + "\n"}
     for name, body in {"cli.md": command_reference(), "settings.md": settings_reference()}.items():
-        introduction = (docs / name).read_text(encoding="utf-8").partition(_MARKER)[0]
-        files[docs / name] = introduction + _MARKER + body
+        page = docs / "reference" / name
+        introduction = page.read_text(encoding="utf-8").partition(_MARKER)[0]
+        files[page] = introduction + _MARKER + body
     return files

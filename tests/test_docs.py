@@ -5,7 +5,7 @@ from groundwell.settings import Settings
 from references import current_references
 from references.settings import settings_reference
 
-PAGES = [resource_path("README.md"), *resource_path("docs").glob("*.md")]
+PAGES = [resource_path("README.md"), *resource_path("docs").rglob("*.md")]
 
 
 def anchors(page):
@@ -36,4 +36,5 @@ def test_every_link_between_pages_leads_somewhere():
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme] == []
+    links = [f"(docs/{page.parent.name}/{page.name}" for page in PAGES[1:]]
+    assert [link for link in links if link not in readme] == []

@@ -133,7 +133,7 @@ def test_a_stream_that_fails_or_breaks_off_raises_after_its_text(canned):
 
 
 def test_the_manuals_examples_run(shell, project, capsys):
-    page = resource_path("docs", "python.md").read_text()
+    page = resource_path("docs", "guides", "python.md").read_text()
     with mock.patch.dict(os.environ, shell.environment, clear=True):
         exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {"project_id": project})
 

@@ -27,7 +27,8 @@ _INDEXERS = {
     "knowledge-ingest": ("indexKnowledge", {"projectId": {"type": "null"}}),
 }
 _INTRODUCTION = (
-    "The four functions. RPCs such as `match_hybrid` are PostgREST's, and are in docs/sql.md. "
+    "The four functions. RPCs such as `match_hybrid` are PostgREST's, and are in "
+    "docs/reference/sql.md. "
     "Limits that are settings, such as the largest `limit`, are given at their defaults."
 )
 _EVENTS = (

@@ -24,7 +24,7 @@ begin
     where attrelid = 'public.contracts'::regclass and attname = 'id' and atttypid = 'uuid'::regtype
   ) then
     raise exception 'The agency app needs public.contracts to have a uuid key named id.'
-      using hint = 'Migrate without this app and watch your own tables: docs/your-own-tables.md.';
+      using hint = 'Migrate without this app, then follow docs/guides/your-own-tables.md.';
   end if;
 end
 $$;
@@ -49,7 +49,7 @@ begin
   );
   if absent is not null then
     raise exception 'The agency app needs these columns in public.contract_members: %.', absent
-      using hint = 'Migrate without this app and watch your own tables: docs/your-own-tables.md.';
+      using hint = 'Migrate without this app, then follow docs/guides/your-own-tables.md.';
   end if;
 end
 $$;

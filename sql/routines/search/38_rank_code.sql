@@ -1,5 +1,5 @@
 -- Ranks code. Files are ranked on all their evidence, and each file's best chunk takes its place.
--- docs/code-search.md has what each signal is worth.
+-- docs/internals/code-search.md has what each signal is worth.
 
 create or replace function groundwell.code_arms(
   p_access groundwell.access, p_question groundwell.question, p_weights sparsevec, p_depth integer

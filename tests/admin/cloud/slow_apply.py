@@ -43,7 +43,7 @@ def assert_no_key_is_on_disk(folder, *keys):
 
 
 def destroy(cloud, folder, function):
-    """As docs/deploy.md says to."""
+    """As docs/guides/deploy.md says to."""
     tofu, _ = install_toolchain(cloud, ensure_installed)
     command = [tofu, "destroy", "-auto-approve", f"-var-file={function}.tfvars.json"]
     subprocess.run(command, cwd=folder, env=os.environ | {"TF_WORKSPACE": function}, check=True)

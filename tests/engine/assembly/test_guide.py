@@ -1,4 +1,4 @@
-"""Follows docs/your-own-tables.md, block by block."""
+"""Follows docs/guides/your-own-tables.md, block by block."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import uuid
 
 from groundwell.resources import resource_path
 
-GUIDE = resource_path("docs", "your-own-tables.md").read_text(encoding="utf-8")
+GUIDE = resource_path("docs", "guides", "your-own-tables.md").read_text(encoding="utf-8")
 
 
 def blocks(language):
