@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from groundwell.engine.indexing import content, documents, parts
-from groundwell.text.chunking.pieces import CHUNKER_VERSION
+from groundwell.engine.indexing import content, parts
+from groundwell.text.chunking.pieces import CHUNKER_VERSIONS
 from tests.support.api import wait_for
 from tests.support.workers import claim, new_worker, result_of
 
@@ -225,16 +225,17 @@ def test_a_new_chunker_indexes_again_while_the_old_chunks_serve(memos, monkeypat
     memos.add("A lighthouse.")
     memos.api.wait_until_idle()
     memos.api.stop_functions()
-    for module in (documents, parts):
-        monkeypatch.setattr(module, "CHUNKER_VERSION", CHUNKER_VERSION + 1)
     queue = new_worker(memos.api)
-    assert len(queue.claim(CHUNKER_VERSION + 1, 10**6).documents) == 1
+    monkeypatch.setitem(CHUNKER_VERSIONS, "code", CHUNKER_VERSIONS["code"] + 1)
+    assert claim(queue) == []
+    monkeypatch.setitem(CHUNKER_VERSIONS, "knowledge", CHUNKER_VERSIONS["knowledge"] + 1)
+    assert len(claim(queue)) == 1
     assert memos.database.column("select content from compass_knowledge") == ["A lighthouse."]
     queue.release()
     memos.api.resume_functions()
     memos.api.wait_until_idle()
     stored = memos.database.value("select chunker_version from groundwell.documents")
-    assert stored == CHUNKER_VERSION + 1
+    assert stored == CHUNKER_VERSIONS["knowledge"]
 
 
 def test_a_document_over_the_size_limit_fails_with_the_limits_name_and_value(memos):

@@ -3,7 +3,6 @@
 from groundwell.engine.indexing import content, parts
 from groundwell.engine.store.document_queue import DocumentQueue
 from groundwell.engine.store.rpc import Rpc
-from groundwell.text.chunking.pieces import CHUNKER_VERSION
 
 
 def new_worker(api):
@@ -11,7 +10,7 @@ def new_worker(api):
 
 
 def claim(queue):
-    return queue.claim(CHUNKER_VERSION, 10**6).documents
+    return queue.claim(10**6).documents
 
 
 def result_of(job, api):

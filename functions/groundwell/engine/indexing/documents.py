@@ -8,7 +8,6 @@ from groundwell.engine.indexing.progress import Counts, Deadline, Step
 from groundwell.engine.store.document_queue import LEASE_SECONDS, DocumentQueue, Job, Part
 from groundwell.errors import GroundwellError, SkippedDocumentError, UnreadableDocumentError
 from groundwell.logs import log_failure, stage
-from groundwell.text.chunking.pieces import CHUNKER_VERSION
 from groundwell.text.reading.text import clean_text
 
 _CHUNKS_PER_COMMIT = 500
@@ -25,7 +24,7 @@ class DocumentIndexer:
 
     def step(self, deadline: Deadline) -> Step:
         with stage("claim"):
-            claim = self._queue.claim(CHUNKER_VERSION, self._chunker.size_limit)
+            claim = self._queue.claim(self._chunker.size_limit)
         # After a slow document, the rest go back for other workers to take.
         turn = Deadline(LEASE_SECONDS / 5)
         for place, job in enumerate(claim.documents):

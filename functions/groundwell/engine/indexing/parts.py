@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any, Literal
 
 from groundwell.engine.store.document_queue import Job, Part
-from groundwell.text.chunking.pieces import CHUNKER_VERSION, Chunk, ChunkedDocument, Entity
+from groundwell.text.chunking.pieces import Chunk, ChunkedDocument, Entity
 
 _CHUNKS_PER_PART = 1000
 _ENTITIES_PER_PART = 2000
@@ -19,7 +19,6 @@ def part_without_chunks(job: Job, state: State, reason: str | None = None) -> Pa
         "source_key": job.source_key,
         "version": job.version,
         "row": job.row and job.row.model_dump(),
-        "chunker_version": CHUNKER_VERSION,
         "state": state,
         "reason": reason,
         "role": "source",

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from groundwell.api.base import Collection
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.schema import SCHEMA_VERSION, check_schema_version
+from groundwell.text.chunking.pieces import CHUNKER_VERSIONS
 
 LEASE_SECONDS = 150
 _CLAIM_DOCUMENTS = 100
@@ -58,13 +59,13 @@ class DocumentQueue:
     collection: Collection
     lease: str = field(default_factory=lambda: str(uuid4()))
 
-    def claim(self, chunker_version: int, size_limit: int) -> Claim:
+    def claim(self, size_limit: int) -> Claim:
         claim = self.rpc.call(
             "groundwell_claim_documents",
             p_collection=self.collection,
             p_lease=self.lease,
             p_lease_seconds=LEASE_SECONDS,
-            p_chunker_version=chunker_version,
+            p_chunker_version=CHUNKER_VERSIONS[self.collection],
             p_max_documents=_CLAIM_DOCUMENTS,
             p_max_bytes=_CLAIM_BYTES,
             p_size_limit=size_limit,
@@ -75,6 +76,7 @@ class DocumentQueue:
 
     def commit(self, parts: list[Part]) -> set[int]:
         """Returns the versions accepted; the other rows have changed since they were read."""
+        parts = [part | {"chunker_version": CHUNKER_VERSIONS[self.collection]} for part in parts]
         return set(
             self.rpc.call(
                 "groundwell_commit_documents", p_collection=self.collection, p_parts=parts

@@ -4,9 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-# Raise this when the same input would be cut differently: documents are then indexed again in
-# the background, while their old chunks go on serving.
-CHUNKER_VERSION = 1
+# Raise a version when the same input would be read or cut differently. That collection's
+# documents are then indexed again in the background, while their old chunks go on serving.
+CHUNKER_VERSIONS = {
+    # `reading/` and `prose.py`
+    "knowledge": 1,
+    # `code/`
+    "code": 1,
+}
 
 Role = Literal["source", "test", "generated", "vendored", "docs", "config"]
 
