@@ -2,8 +2,8 @@ import re
 
 from groundwell.resources import resource_path
 from groundwell.settings import Settings
-from references import current_references
-from references.settings import settings_reference
+from reference_docs import current_references
+from reference_docs.settings import settings_reference
 
 PAGES = [resource_path("README.md"), *resource_path("docs").rglob("*.md")]
 

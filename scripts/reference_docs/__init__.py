@@ -5,8 +5,8 @@ from pathlib import Path
 
 from groundwell.http import openapi
 from groundwell.resources import resource_path
-from references.commands import command_reference
-from references.settings import settings_reference
+from reference_docs.commands import command_reference
+from reference_docs.settings import settings_reference
 
 _MARKER = "<!-- Generated from here on: scripts/references -->\n"
 

@@ -1,7 +1,7 @@
 """`scripts/references`."""
 
-from references import current_references
-from references.schema import SCHEMA_DUMP, fresh_database, schema_dump
+from reference_docs import current_references
+from reference_docs.schema import SCHEMA_DUMP, fresh_database, schema_dump
 
 for path, text in current_references().items():
     path.write_text(text, encoding="utf-8")

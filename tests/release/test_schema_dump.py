@@ -1,6 +1,6 @@
 import pytest
 
-from references.schema import SCHEMA_DUMP, schema_dump
+from reference_docs.schema import SCHEMA_DUMP, schema_dump
 
 
 @pytest.fixture(scope="module")
