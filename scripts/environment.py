@@ -24,6 +24,9 @@ def run_in_environment(lock: str, *command: str) -> NoReturn:
         fcntl.flock(guard, fcntl.LOCK_EX)
         _ensure(ROOT / "requirements" / f"{lock}.txt")
     os.environ["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    # Container images often set this. uv installs no bytecode, so every process would then compile
+    # every library that it imports, which takes several times as long as the import itself.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # -P: a `groundwell` or `json` folder in the working directory must not shadow ours.
     os.execv(PYTHON, [str(PYTHON), "-P", *command])
 
