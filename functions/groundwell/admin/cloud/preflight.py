@@ -135,4 +135,6 @@ def _beyond_limits(
 
 def _refuse(problems: Sequence[str]) -> None:
     if problems:
-        raise ConfigurationError(" ".join(problems), "Nothing was deployed. See docs/guides/deploy.md.")
+        raise ConfigurationError(
+            " ".join(problems), "Nothing was deployed. See docs/guides/deploy.md."
+        )
