@@ -134,6 +134,29 @@ def test_imports_are_listed_as_written(path):
     assert [" ".join([i["module"], *i["names"]]) for i in imports] == items(IMPORTS[path])
 
 
+@pytest.mark.parametrize(
+    ("path", "source", "aliases"),
+    [
+        ("a.py", "import x.y as z, w\nfrom x import a as b, c", {"z": "", "b": "a"}),
+        ("a.ts", "import d, { a as b, c } from 'x'", {"d": "default", "b": "a"}),
+        ("a.js", "import * as z from 'x'\nconst y = require('y')", {"z": "", "y": ""}),
+        ("a.go", 'package a\nimport (\n z "x/y"\n "w"\n)', {"z": ""}),
+        ("a.rs", "use x::{a as b, c};", {"b": "a"}),
+        ("a.cs", "using Z = X.Y;\nusing W;", {"Z": ""}),
+        ("a.kt", "import x.Y as Z", {"Z": ""}),
+    ],
+)
+def test_an_import_keeps_its_local_names(path, source, aliases):
+    imports = chunk_code(path, source).entities[0].details["imports"]
+    assert {k: v for each in imports for k, v in each.get("aliases", {}).items()} == aliases
+
+
+def test_a_rust_method_names_the_trait_that_it_implements():
+    source = "impl A { fn new() {} }\nimpl fmt::From<u8> for A { fn from() { fn inner() {} } }"
+    traits = [entity.details.get("trait") for entity in chunk_code("a.rs", source).entities[1:]]
+    assert traits == [None, "From", None]
+
+
 def test_entities_agree_with_pythons_parser_on_this_package():
     figures = measure(Path(chunking.__file__).parent)
     assert figures["definitions"] == figures["rightEndLineToo"] > 100

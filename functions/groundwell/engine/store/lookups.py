@@ -67,6 +67,8 @@ class SourceLookUp(LookUp):
 class Import(BaseModel):
     module: str
     names: list[str]
+    aliases: dict[str, str] = {}
+    """From a local name to the imported name that it stands for; empty for the module itself."""
 
 
 class CalledRoute(BaseModel):

@@ -10,7 +10,7 @@ CHUNKER_VERSIONS = {
     # `reading/` and `prose.py`
     "knowledge": 1,
     # `code/`
-    "code": 1,
+    "code": 2,
 }
 
 Role = Literal["source", "test", "generated", "vendored", "docs", "config"]
@@ -56,11 +56,11 @@ class Entity:
     """Names that it uses, outside the definitions nested in it."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON; a key with nothing to say is left out. For a module: `imports`, a list of
-    `{module, names}` as written in the source; `routes` that calls register, a list of
+    `{module, names, aliases}` as in the source; `routes` that calls register, a list of
     `{method, path, handler, line}`; and its top-level `variables`, from name to line.
     Otherwise: `kind` (such as `interface` or `table`), `parent` (dotted, without the module),
-    `firstLine` (of its decorators), `exported`, and lists of source text: `decorators`
-    (`@app.get("/x")`), `bases` and `fields` (`owner: str`)."""
+    `firstLine` (of its decorators), `exported`, the `trait` that a Rust method implements, and
+    lists of source text: `decorators` (`@app.get("/x")`), `bases` and `fields` (`owner: str`)."""
 
 
 @dataclass(frozen=True, slots=True)

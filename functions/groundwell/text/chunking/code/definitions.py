@@ -30,6 +30,8 @@ class _Scope:
     definition: Definition | None = None
     holds_methods: bool = False
     is_local: bool = False
+    trait: str = ""
+    """The trait of the Rust `impl` block that is being read."""
 
 
 def read_outline(grammar: Grammar, root: Syntax) -> Outline:
@@ -101,7 +103,11 @@ class _Walk:
 
     def _enter(self, node: Syntax, head: Head, scope: _Scope) -> _Scope:
         if head.kind == EXTENSION:
-            return replace(scope, names=(*scope.names, head.name), holds_methods=True)
+            trait = named(EXTENSION, node.field("trait"))
+            names = (*scope.names, head.name)
+            return replace(
+                scope, names=names, holds_methods=True, trait=trait.name if trait else ""
+            )
         names = (*scope.names, *head.owner, head.name)
         if head.kind == NAMESPACE:
             return replace(scope, names=names, holds_methods=False)
@@ -129,6 +135,7 @@ class _Walk:
             "firstLine": parts.first.line,
             "decorators": parts.decorators,
             "exported": self._is_exported(definition, scope),
+            "trait": scope.trait,
         }
         if entity_type == "class":
             definition.details |= {"bases": parts.bases, "fields": parts.fields}

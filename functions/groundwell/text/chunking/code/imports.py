@@ -7,18 +7,22 @@ from groundwell.text.chunking.code.grammar import ImportReader
 from groundwell.text.chunking.code.outline import Import
 from groundwell.text.chunking.code.syntax import Syntax
 
-_DOTTED = re.compile(r"(?:import|using)\s+(?:(?:static|class|struct|func)\s+|\w+\s*=\s*)?([\w.*]+)")
-_ALIAS = re.compile(r"\s+as\s+\w+")
+_DOTTED = re.compile(
+    r"(?:import|using)\s+(?:(?:static|class|struct|func)\s+|(?P<before>\w+)\s*=\s*)?"
+    r"(?P<module>[\w.*]+)(?:\s+as\s+(?P<after>\w+))?"
+)
+_ALIAS = re.compile(r"(\w+)\s+as\s+(\w+)")
 _COMMENT = re.compile(r"//.*")
 
 
 def python(node: Syntax) -> Iterator[Import]:
     module = node.field("module_name")
-    names = [(child.field("name") or child).text for child in node.operands()]
+    named = [((c.field("name") or c).text, c.field("alias")) for c in node.operands()]
     if module:
-        yield Import(module=module.text, names=names[1:])
+        aliases = {alias.text: name for name, alias in named if alias}
+        yield _import(module.text, [name for name, _ in named[1:]], aliases)
     else:
-        yield from (Import(module=name, names=[]) for name in names)
+        yield from (_import(name, [], {alias.text: ""} if alias else {}) for name, alias in named)
 
 
 def script(node: Syntax) -> Iterator[Import]:
@@ -27,14 +31,24 @@ def script(node: Syntax) -> Iterator[Import]:
     source = node.field("source") or (clauses[0].field("source") if clauses else None)
     if source is None:
         return
-    parts = ("identifier", "import_specifier", "export_specifier", "namespace_import")
+    kinds = ("identifier", "import_specifier", "export_specifier", "namespace_import")
+    parts = [part for clause in clauses for part in clause.find(kinds)]
     names = [
         "*" if part.type == "namespace_import" else (part.field("name") or part).text
-        for clause in clauses
-        for part in clause.find(parts)
+        for part in parts
     ]
     is_star = not clauses and node.type == "export_statement"
-    yield Import(module=source.unquoted, names=["*"] if is_star else names)
+    aliases = dict(filter(None, map(_script_alias, parts)))
+    yield _import(source.unquoted, ["*"] if is_star else names, aliases)
+
+
+def _script_alias(part: Syntax) -> tuple[str, str] | None:
+    if part.type == "namespace_import":
+        return part.text.split()[-1], ""
+    if part.type == "identifier":
+        return part.text, "default"
+    name, alias = part.field("name"), part.field("alias")
+    return (alias.text, name.text) if name and alias else None
 
 
 def script_call(node: Syntax) -> Iterator[Import]:
@@ -42,7 +56,8 @@ def script_call(node: Syntax) -> Iterator[Import]:
     for found in call_of("function", "require", "import")(node):
         target = node.parent and node.parent.field("name")
         names = target.children(("shorthand_property_identifier_pattern",)) if target else []
-        yield Import(module=found["module"], names=[name.text for name in names])
+        aliases = {target.text: ""} if target and target.type == "identifier" else {}
+        yield _import(found["module"], [name.text for name in names], aliases)
 
 
 def call_of(field: str, *functions: str) -> ImportReader:
@@ -65,21 +80,26 @@ def quoted_path(node: Syntax) -> Iterator[Import]:
     """Go's imports, C's includes and PHP's `require`."""
     path = node.field("path") or next(node.find(("string", "encapsed_string"), depth=2), None)
     if path:
-        yield Import(module=path.unquoted.strip("<>"), names=[])
+        alias = node.field("name")
+        yield _import(path.unquoted.strip("<>"), [], {alias.text: ""} if alias else {})
 
 
 def dotted(node: Syntax) -> Iterator[Import]:
     """Java, Kotlin, C# and Swift."""
     if match := _DOTTED.search(node.text):
-        module = match[1].removesuffix(".*")
-        yield Import(module=module, names=["*"] if module != match[1] else [])
+        module, alias = match["module"].removesuffix(".*"), match["before"] or match["after"]
+        yield _import(
+            module, ["*"] if module != match["module"] else [], {alias: ""} if alias else {}
+        )
 
 
 def use_tree(separator: str) -> ImportReader:
     """Rust's and PHP's `use a::b::{c, d as e}`."""
 
     def read(node: Syntax) -> Iterator[Import]:
-        text = _ALIAS.sub("", _COMMENT.sub("", node.text)).partition("use")[2]
+        written = _COMMENT.sub("", node.text)
+        renamed = _ALIAS.findall(written)
+        text = _ALIAS.sub(r"\1", written).partition("use")[2]
         text = "".join(text.removeprefix(" function ").removeprefix(" const ").split())
         found: dict[str, list[str]] = {}
         prefixes = [""]
@@ -91,7 +111,8 @@ def use_tree(separator: str) -> ImportReader:
                 found.setdefault(module or name, []).extend([name] if module else [])
             if mark == "}" and len(prefixes) > 1:
                 prefixes.pop()
-        yield from (Import(module=module, names=names) for module, names in found.items())
+        for module, names in found.items():
+            yield _import(module, names, {alias: name for name, alias in renamed if name in names})
 
     return read
 
@@ -100,3 +121,10 @@ def rust_module(node: Syntax) -> Iterator[Import]:
     name = node.field("name")
     if name and not node.field("body"):
         yield Import(module=f"self::{name.text}", names=[])
+
+
+def _import(module: str, names: list[str], aliases: dict[str, str]) -> Import:
+    imported = Import(module=module, names=names)
+    if aliases:
+        imported["aliases"] = aliases
+    return imported

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from groundwell.text.chunking.pieces import Entity
 from groundwell.text.labels import one_line, shorten
@@ -25,6 +25,8 @@ _FILLER = frozenset(
 class Import(TypedDict):
     module: str
     names: list[str]
+    aliases: NotRequired[dict[str, str]]
+    """From a local name to the imported name that it stands for; empty for the module itself."""
 
 
 class Route(TypedDict):
