@@ -3,10 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-_LOCK_FILES = frozenset(
-    {"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "go.work.sum"}
-    | {"package.resolved", "packages.lock.json", ".terraform.lock.hcl", "pylock.toml"}
-)
+from groundwell.text.languages import INSTALLED_FOLDERS, LOCK_FILES
+
 _SECRET_FILES = frozenset(
     {".envrc", ".netrc", "_netrc", ".pgpass", ".npmrc", ".pypirc", ".htpasswd", ".dev.vars"}
     | {".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
@@ -14,7 +12,6 @@ _SECRET_FILES = frozenset(
 _SECRET_PATHS = ("/.aws/credentials", "/.docker/config.json", "/.kube/config")
 _ENV_FILE = re.compile(r"\.env([.\-_].*)?|.*\.env")
 _TEMPLATE_WORDS = frozenset({"example", "sample", "template", "dist", "defaults"})
-_INSTALLED_FOLDERS = frozenset({"node_modules", "__pycache__", ".venv"})
 _SUFFIXES = {
     "a secret": ".p12 .pfx .jks .keystore .ppk .kdbx .tfstate",
     "a lock file": ".lock .lockb .lockfile",
@@ -44,7 +41,7 @@ def reason_from_name(path: str) -> str | None:
     is_env = _ENV_FILE.fullmatch(name) and _TEMPLATE_WORDS.isdisjoint(re.split(r"[.\-_]", name))
     if is_env or name in _SECRET_FILES or f"/{lowered}".endswith(_SECRET_PATHS):
         return "a secret"
-    if name in _LOCK_FILES:
+    if name in LOCK_FILES:
         return "a lock file"
     if name in (".ds_store", "thumbs.db") or name.startswith(("~$", ".~lock.", "._")):
         return "a system or editor file"
@@ -60,7 +57,7 @@ def installed_folder(path: str) -> str | None:
     """The folder of installed packages or bytecode that `path` lies in, if it does."""
     folders = path.split("/")[:-1]
     for depth, name in enumerate(folders, start=1):
-        if name in _INSTALLED_FOLDERS:
+        if name in INSTALLED_FOLDERS:
             return "/".join(folders[:depth])
     return None
 

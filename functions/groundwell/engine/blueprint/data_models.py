@@ -9,6 +9,7 @@ from groundwell.engine.blueprint.project import Project
 from groundwell.engine.store.project_map import Definition
 from groundwell.engine.wording import some_of
 from groundwell.text.labels import verbatim
+from groundwell.text.languages import language_named
 
 _STORED, _VALIDATED, _PLAIN = 12.0, 3.0, 1.0
 _BASES = {
@@ -21,8 +22,6 @@ _STORED_FIELD = re.compile(r"__tablename__|[^=]*+= ?[\w.]*?\b(mapped_column|Colu
 _PLAIN_MARK = re.compile(r"\W+(\w+\.)?(dataclass|define|frozen|Data|Serializable)\b")
 _RECORD_KINDS = ("interface", "record", "struct", "type")
 _ARGUMENT_NAMES = ("Args", "Config", "Options", "Params", "Props")
-# These write a field's type before its name.
-_TYPE_FIRST = ("c", "cpp", "csharp", "java", "php")
 _NAME_FIRST = re.compile(
     r"(?:(?:pub(?:\(\w+\))?|public|private|protected|readonly|static|declare|override|val|var|let)"
     r"\s+)*[\"'`]?([\w$]+)"
@@ -114,7 +113,7 @@ def _describe(definition: Definition, language: str | None) -> str:
 
 
 def _field(text: str, language: str | None) -> str | None:
-    if language in _TYPE_FIRST:
+    if language_named(language).is_type_first:
         match = _NAME_LAST.search(re.split(r"[={\[]", text.replace("[]", ""))[0].rstrip())
     else:
         match = _NAME_FIRST.match(text)

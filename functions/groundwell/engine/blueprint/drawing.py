@@ -14,9 +14,10 @@ from groundwell.engine.blueprint.project import Project, arrange
 from groundwell.engine.store.project_map import ProjectMap
 from groundwell.engine.wording import lines, some_of
 from groundwell.text.labels import counted, one_line, verbatim
+from groundwell.text.roles import Role
 from groundwell.tokens import estimate_tokens
 
-_OTHER_FILES = {
+_OTHER_FILES: dict[Role, str] = {
     "test": "Tests",
     "docs": "Documentation",
     "config": "Configuration",

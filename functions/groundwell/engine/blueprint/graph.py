@@ -14,10 +14,8 @@ from groundwell.engine.blueprint.paths import (
     without_suffix,
 )
 from groundwell.engine.store.project_map import Definition, File, Module
+from groundwell.text.languages import language_named
 
-# These reach a name in another file without importing that file.
-_FOLDER_SCOPED = ("go",)
-_PROJECT_SCOPED = ("c", "cpp", "csharp", "java", "kotlin", "php", "ruby", "sql", "swift")
 # A folder's index offers a name to users outside the project, whom the graph cannot see.
 _USERS_PER_OFFER = 4
 _LEAST_VARIABLE = 2
@@ -146,7 +144,7 @@ class Graph:
             names = self._modules[path].uses if is_whole else link.names
             found = [(origin, n) for n in names if (origin := self._origin(link.path, n))]
             # Importing a Go package links all of its files, so only a name shows a real use.
-            is_certain = self._files[path].language not in _FOLDER_SCOPED
+            is_certain = language_named(self._files[path].language).imports != "go"
             yield from found or [(link.path, "")] * is_certain
 
     def _find_origin(self, path: str, name: str) -> str | None:
@@ -164,7 +162,8 @@ class Graph:
 
     def _ambient_names(self, path: str) -> Iterator[tuple[str, str]]:
         language = self._files[path].language
-        if language not in _FOLDER_SCOPED + _PROJECT_SCOPED:
+        is_folder_scoped = language_named(language).imports == "go"
+        if not (is_folder_scoped or language_named(language).has_global_names):
             return
         for name in self._modules[path].uses - self._defined[path] - {"main"}:
             if language == "sql" and "_" not in name and name not in self._tables:
@@ -172,7 +171,7 @@ class Graph:
                 continue
             definers = [p for p in self._definers[name] if self._files[p].language == language]
             beside = [other for other in definers if folder_of(other) == folder_of(path)]
-            choices = beside if beside or language in _FOLDER_SCOPED else definers
+            choices = beside if beside or is_folder_scoped else definers
             if len(choices) == 1:
                 yield choices[0], name
 

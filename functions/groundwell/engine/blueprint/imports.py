@@ -19,8 +19,8 @@ from groundwell.engine.blueprint.paths import (
 )
 from groundwell.engine.store.lookups import Import
 from groundwell.engine.store.project_map import Module
+from groundwell.text.languages import language_named
 
-SCRIPT_LANGUAGES = ("javascript", "typescript", "vue", "svelte", "astro")
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
 # What frameworks mean by these, when no tsconfig.json says.
 _USUAL_ALIAS = re.compile(r"[@~#]/|\$(?=lib/)")
@@ -54,18 +54,18 @@ class Resolver:
         self.root_package = self._name_of_root_package(modules)
 
     def resolve(self, path: str, imported: Import) -> list[Link]:
-        language, module = self._languages[path], imported.module
-        if language == "python":
+        style, module = language_named(self._languages[path]).imports, imported.module
+        if style == "python":
             return self._with_submodules(imported, self._python_roots(path, module), _python_file)
-        if language == "rust":
+        if style == "rust":
             return self._with_submodules(imported, self._rust_roots(path, module), _rust_file)
-        if language in SCRIPT_LANGUAGES:
+        if style == "script":
             found = self._first(
                 f for base in self._script_bases(path, module) for f in _script(base)
             )
-        elif language == "go":
+        elif style == "go":
             found = self._go_package(module)
-        elif language in ("java", "kotlin", "csharp", "swift") or "\\" in module:
+        elif style == "namespace" or "\\" in module:
             return self._by_namespace(path, imported)
         else:
             found = self._included(path, module)
@@ -78,7 +78,7 @@ class Resolver:
             name = module.partition(".")[0]
             is_own = name == self.root_package or f"{name}/__init__" in self._by_tail
             return None if is_own or name in _PYTHON_LIBRARY else name or None
-        if language in SCRIPT_LANGUAGES and not _USUAL_ALIAS.match(module):
+        if language_named(language).imports == "script" and not _USUAL_ALIAS.match(module):
             name = "/".join(parts[: 2 if module.startswith("@") else 1])
         elif language == "go" and "." in parts[0]:
             name = "/".join(parts[:3])

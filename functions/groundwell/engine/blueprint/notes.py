@@ -10,20 +10,16 @@ from groundwell.engine.store.project_map import Notes
 from groundwell.engine.wording import some_of
 from groundwell.text.chunking.lines import LINE_END
 from groundwell.text.labels import verbatim
+from groundwell.text.languages import language_of
 
 FLAG = "[not found]"
 
-# Files that would be indexed if they existed; an image or a lock file proves nothing by absence.
-_SUFFIX = (
-    r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|swift|rb|php|cs|[ch]|[ch]pp|cc|sql|sh|vue|svelte|md|toml"
-    r"|ya?ml|json|html|css)"
-)
 _MENTION = re.compile(
     r"\b\w++://\S+|`(?P<span>[^`]+)`|\]\((?P<link>[^()\s:#]+)(?:#[^()\s]*)?\)"
-    rf"|(?<![\w./@*<>{{}}-])(?P<bare>[\w./-]+{_SUFFIX})(?![\w/])"
+    r"|(?<![\w./@*<>{}-])(?P<bare>[\w./-]+\.\w+)(?![\w/])"
 )
 _PATH = re.compile(r"([\w.+()\[\]/-]+?)(?::\d+(?:-\d+)?|::[\w.:]+)?")
-_FILE = re.compile(rf".*\w{_SUFFIX}")
+_FILE = re.compile(r".*\w\.[a-z]+")
 # A framework's name, or a path with a placeholder, such as `functions/NAME/main.py`.
 _NO_FILE = re.compile(r"^(Node|Next|Nuxt|Vue|Nest|Express|React|Three|D3)\.js$|\b[A-Z_]{2,}/|\.{3}")
 _SYMBOL = re.compile(r"@?([^\W\d]\w*(?:(?:\.|::)\w+)*)(\(.*\))?")
@@ -37,6 +33,7 @@ class HandWritten:
         self._notes = notes
         self._checks_symbols = checks_symbols
         files = set(paths)
+        self._languages = set(map(language_of, files)) - {None}
         self._places = files | {folder for path in files for folder in folders_above(path)}
         self._tails = {tail for place in self._places for tail in tails(place)}
         self._path_words = {word for tail in self._tails for word in re.findall(r"\w+", tail)}
@@ -76,7 +73,10 @@ class HandWritten:
             if mention["span"]:
                 is_gone = self._is_gone(text)
             else:
-                is_path = mention["link"] or (mention["bare"] and (is_fenced or "/" in text))
+                is_bare_path = (
+                    mention["bare"] and self._is_file(text) and (is_fenced or "/" in text)
+                )
+                is_path = mention["link"] or is_bare_path
                 is_gone = bool(is_path) and self._is_missing_path(text)
             if not is_gone:
                 return mention[0]
@@ -87,7 +87,7 @@ class HandWritten:
 
     def _is_gone(self, span: str) -> bool:
         path = _PATH.fullmatch(span)
-        if path and ("/" in path[1] or _FILE.fullmatch(path[1])):
+        if path and ("/" in path[1] or (_FILE.fullmatch(path[1]) and language_of(path[1]))):
             return self._is_missing_path(path[1])
         symbol = _SYMBOL.fullmatch(span)
         # A plain lower-case word may be a program or a value.
@@ -98,12 +98,21 @@ class HandWritten:
         unknown = self._notes.unknown_names.intersection([*parts, *pairs])
         return bool(unknown - self._path_words)
 
+    def _is_file(self, text: str) -> bool:
+        """Whether it names a file that would be indexed. An image proves nothing by its absence.
+
+        Without a folder, `app.conf` or `self.r` is a file only if the project has that language.
+        """
+        if not _FILE.fullmatch(text) or (language := language_of(text)) is None:
+            return False
+        return "/" in text or language in self._languages
+
     def _is_missing_path(self, path: str) -> bool:
         wanted = plain(path)
         beside = join(folder_of(plain(self._notes.path)), path)
         if wanted in self._tails or beside in self._places or _NO_FILE.search(path):
             return False
-        if _FILE.fullmatch(path):
+        if self._is_file(path):
             return True
         # Not `/api/users`, `text/html` or `docs/logo.png`.
         is_folder = path.endswith("/") or wanted.partition("/")[0] in self._places

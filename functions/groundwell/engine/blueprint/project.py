@@ -8,8 +8,7 @@ from groundwell.engine.blueprint.manifests import Package, read_manifests
 from groundwell.engine.blueprint.paths import folder_of, name_of, plain
 from groundwell.engine.store.project_map import File, Module, ProjectMap
 from groundwell.engine.wording import first_prose
-
-_NOT_CODE = (None, "css", "csv", "html")
+from groundwell.text.languages import language_named
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,8 @@ def arrange(project_map: ProjectMap) -> Project:
     code = {
         path: parsed.get(path) or Module(path=path)
         for path, file in files.items()
-        if (file.state, file.role) == ("indexed", "source") and file.language not in _NOT_CODE
+        if (file.state, file.role) == ("indexed", "source")
+        if language_named(file.language).content == "code"
     }
     texts = {plain(path): text for path, text in project_map.texts.items()}
     manifests = read_manifests(texts)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from groundwell.text.roles import Role
+
 # Raise a version when the same input would be read or cut differently. That collection's
 # documents are then indexed again in the background, while their old chunks go on serving.
 CHUNKER_VERSIONS = {
@@ -12,8 +14,6 @@ CHUNKER_VERSIONS = {
     # `code/`
     "code": 2,
 }
-
-Role = Literal["source", "test", "generated", "vendored", "docs", "config"]
 
 COMMAND = "COMMAND"
 """The method of a module's route that is a command line's; its path is the command's name."""

@@ -7,7 +7,6 @@ from itertools import pairwise
 from groundwell.errors import SkippedDocumentError
 from groundwell.text.chunking.code.containers import notebook_script, script_blocks
 from groundwell.text.chunking.code.cuts import TYPICAL_CHUNK, cut_points
-from groundwell.text.chunking.code.files import is_minified, language_of, role_of
 from groundwell.text.chunking.code.isolation import outline_in_child
 from groundwell.text.chunking.code.languages import GRAMMARS
 from groundwell.text.chunking.code.outline import Definition, Outline, entities_of
@@ -15,11 +14,13 @@ from groundwell.text.chunking.code.sql import read_sql
 from groundwell.text.chunking.lines import LINE_END, LineIndex
 from groundwell.text.chunking.pieces import Chunk, ChunkedDocument
 from groundwell.text.chunking.prose import chunk_document
+from groundwell.text.languages import language_named, language_of
 from groundwell.text.reading.markdown import read_markdown
 from groundwell.text.reading.plain import read_plain
 from groundwell.text.reading.text import clean_text
+from groundwell.text.roles import role_of
 
-_PROSE_READERS = {"markdown": read_markdown, "restructuredtext": read_plain, "text": read_plain}
+_MINIFIED_LINE = 5000
 _NAMES_IN_HEADING = 3
 _LONGEST_LABEL = 200
 
@@ -37,11 +38,12 @@ def chunk_code(path: str, text: str) -> ChunkedDocument:
         text, language, note = notebook_script(text)
     if not text.lstrip("\ufeff").strip():
         raise SkippedDocumentError("The file is empty.")
-    if is_minified(language, text):
+    if _is_minified(language, text):
         raise SkippedDocumentError("The file is minified.", "Index its source instead.")
     role = role_of(path, language, text)
-    if language in _PROSE_READERS:
-        sections = chunk_document(_PROSE_READERS[language](text), path, TYPICAL_CHUNK)
+    if language_named(language).content == "docs":
+        read = read_markdown if language == "markdown" else read_plain
+        sections = chunk_document(read(text), path, TYPICAL_CHUNK)
         return replace(sections, language=language, role=role)
 
     lines = LineIndex(text)
@@ -55,6 +57,12 @@ def chunk_code(path: str, text: str) -> ChunkedDocument:
         role=role,
         note=outline.note if outline else note,
     )
+
+
+def _is_minified(language: str | None, text: str) -> bool:
+    """Only scripts and style sheets get minified; one long line of data is worth searching."""
+    line_count = 1 + max(text.count("\n"), text.count("\r"))
+    return language_named(language).gets_minified and len(text) > _MINIFIED_LINE * line_count
 
 
 def _outline(path: str, language: str | None, text: str) -> Outline | None:

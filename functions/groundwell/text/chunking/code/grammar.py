@@ -1,4 +1,4 @@
-"""The columns of the language table."""
+"""How a tree-sitter grammar is described."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field

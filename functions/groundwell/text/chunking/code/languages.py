@@ -1,7 +1,4 @@
-"""The language table: what each grammar calls its definitions, imports and their parts.
-
-To add a language, depend on its tree-sitter wheel, add a row here and its suffixes in `files`.
-"""
+"""What each language's tree-sitter grammar calls its definitions, imports and their parts."""
 
 from dataclasses import replace
 
