@@ -1,4 +1,4 @@
-"""HNSW indexes for very large scopes: one for each scope and model, over the vectors' signs."""
+"""HNSW indexes for very large scopes: one for each scope and model, over its binary vectors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,13 @@ import psycopg
 from psycopg import sql
 
 from groundwell.admin.database import Connection
-from groundwell.errors import ConfigurationError, ConflictError, GroundwellError, NotFoundError
+from groundwell.errors import (
+    ConfigurationError,
+    ConflictError,
+    GroundwellError,
+    InvalidRequestError,
+    NotFoundError,
+)
 
 SUGGESTED_CHUNKS = 200_000
 
@@ -20,13 +26,18 @@ join groundwell.collections c on c.name = s.collection
 join groundwell.models m on m.id in (c.model_id, c.next_model_id)
 where s.collection = %s and s.scope_key = %s
 """
+# Only a large scope has binary vectors, and the index covers nothing else.
+_BINARY_VECTOR = """
+select from groundwell.scopes s join groundwell.signs b on b.scope_id = s.id
+where s.collection = %s and s.scope_key = %s limit 1
+"""
 _PRESENT = """
 select groundwell.hnsw_name(s.id, m.id), i.indisvalid
 from groundwell.scopes s, groundwell.models m, pg_index i
 where s.collection = %s and s.scope_key = %s
   and i.indexrelid = to_regclass('groundwell.' || groundwell.hnsw_name(s.id, m.id))
 """
-# Signs make a graph a tenth the size of one over the vectors, which then score its candidates.
+# Binary vectors make a graph a tenth the size of one over the full vectors.
 _CREATE = """
 create index concurrently {name} on groundwell.signs
 using hnsw ((bits::bit({dimensions})) bit_hamming_ops) with (m = 32, ef_construction = 100)
@@ -58,6 +69,12 @@ def build(database: Connection, collection: str, scope: str) -> Changes:
         if not wanted:
             raise NotFoundError(
                 f"{scope!r} has no vectors to index.", "Index it with an embedding model first."
+            )
+        if not database.execute(_BINARY_VECTOR, [collection, scope]).rowcount:
+            raise InvalidRequestError(
+                f"{scope!r} has too few vectors for search to use an HNSW index.",
+                f"One is worth building from {SUGGESTED_CHUNKS:,} embedded chunks; "
+                "`groundwell status` says when.",
             )
         present: dict[str, bool] = dict(database.execute(_PRESENT, [collection, scope]).fetchall())
         kept = [name for name, is_valid in present.items() if is_valid and name in wanted]

@@ -6,6 +6,7 @@ from psycopg.rows import dict_row
 from pydantic.alias_generators import to_camel
 from rich.text import Text
 
+from groundwell.admin.doctor.scopes import check_large_scopes
 from groundwell.api.status import StatusReply
 from groundwell.cli import mirroring, terminal
 from groundwell.cli.mirror.scopes import NOUNS, Scope
@@ -48,6 +49,7 @@ def show_stopped(settings: Settings, as_json: bool) -> None:
 def show_overview(session: Session, as_json: bool) -> None:
     with session.database() as database:
         collections = database.cursor(row_factory=dict_row).execute(_COLLECTIONS).fetchall()
+        advice = [f"{each.message} {each.fix}" for each in check_large_scopes(database) if each.fix]
     with session.scopes() as found:
         scopes = {collection: found.all(collection) for collection in BOTH}
     stack, settings = session.connection.stack, session.settings
@@ -67,6 +69,7 @@ def show_overview(session: Session, as_json: bool) -> None:
                     for each in collections
                 ],
                 **listed,
+                "advice": advice,
             }
         )
         return
@@ -78,6 +81,8 @@ def show_overview(session: Session, as_json: bool) -> None:
     _show_collections(collections)
     for group in filter(None, scopes.values()):
         _show_scopes(session, group)
+    for sentence in advice:
+        terminal.warn(sentence)
 
 
 def show_scope(session: Session, scope: Scope, as_json: bool) -> None:

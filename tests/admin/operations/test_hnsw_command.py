@@ -24,6 +24,13 @@ def test_the_command_that_doctor_suggests_builds_the_index(api, memos, monkeypat
     with monkeypatch.context() as pooled:
         pooled.setattr("groundwell.admin.hnsw._TRANSACTION_POOLER_PORT", api.database.cluster.port)
         assert "transaction pooler" in shell.error(command)["message"]
+    assert command in shell.json("status")["advice"][0]
+    assert command in shell.attempt("status").err
+    assert "too few vectors" in shell.error(command)["message"]
+    api.database.execute(
+        """update groundwell.scopes set counted_chunks = 10000;
+        select groundwell.add_signs(scope_id, model_id, null) from groundwell.vectors"""
+    )
     (name,) = shell.json(command)["built"]
     assert advice() == [None]
     assert shell.run(f"{command} --drop") == f"Dropped groundwell.{name}\n"
