@@ -1,5 +1,6 @@
 """Each bundle holds only what its function needs, and that is enough to serve."""
 
+import functools
 import json
 import platform
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import ExitStack
 from importlib import metadata
 from uuid import uuid4
 
+import grimp
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 from packaging.utils import canonicalize_name
@@ -17,7 +19,6 @@ from packaging.utils import canonicalize_name
 from groundwell import Client
 from groundwell.admin.cloud.bundles import requirements_of
 from groundwell.admin.cloud.catalog import AWS, FUNCTIONS, GCP
-from groundwell.admin.cloud.modules import imported_by
 from groundwell.admin.cloud.variables import environment_of, secrets_of
 from groundwell.resources import resource_path
 from groundwell.settings import MEGABYTE, Settings
@@ -28,7 +29,15 @@ from tests.support.providers import FakeGemini, FakeOpenAI, Turn
 
 CLOUDS = {"gcp": GCP, "aws": AWS}
 NEVER = {"numpy", "onnxruntime", "psycopg", "py-rattler", "typer", "mcp", "huggingface-hub", "uv"}
+providers = functools.cache(metadata.packages_distributions)
 PARSERS = {"lxml", "openpyxl", "pypdfium2", "striprtf"}
+# Modules that a function's code names, on paths that only other functions take.
+OTHER_FUNCTIONS_PATHS = {
+    "code-indexer": ["text.reading.reader"],
+    "knowledge-ingest": ["text.chunking.code"],
+    "assemble-context": ["text.reading.encodings"],
+    "agent-handler": ["text.reading.encodings"],
+}
 
 
 @pytest.fixture(scope="module", params=CLOUDS)
@@ -67,34 +76,26 @@ def test_the_code_indexer_has_every_grammar():
     assert grammars <= packages_of(FUNCTIONS[0], "gcp")
 
 
-def test_a_bundle_has_only_its_own_modules(bundles):
-    only = {
-        "engine/agent/loop.py": {"agent-handler"},
-        "engine/assembly/context.py": {"agent-handler", "assemble-context"},
-        "text/chunking/code/chunker.py": {"code-indexer"},
-        "engine/indexing/worker.py": {"code-indexer", "knowledge-ingest"},
-        "text/reading/pdf.py": {"knowledge-ingest"},
-        "engine/models/local.py": set(),
-        **{f"{name}/__init__.py": set() for name in ("cli", "admin", "local")},
-    }
-    files = {name: set(files_in(bundle)) for name, bundle in bundles.items()}
-    for module, holders in only.items():
-        assert {name for name in files if f"groundwell/{module}" in files[name]} == holders
+def test_a_bundle_has_only_the_folders_that_functions_run(bundles):
+    for bundle in bundles.values():
+        ours = [name.split("/") for name in files_in(bundle) if name.startswith("groundwell/")]
+        folders = {parts[1] for parts in ours if len(parts) > 2} - {"__pycache__"}
+        assert folders == {"api", "engine", "http", "text"}
 
 
-def test_even_an_import_on_a_rare_path_has_its_package(cloud, bundles):
-    providers = metadata.packages_distributions()
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.name)
+def test_even_an_import_on_a_rare_path_has_its_package(cloud, function):
+    graph = grimp.build_graph("groundwell", include_external_packages=True, cache_dir=None)
+    for name in ["engine.models.local", *OTHER_FUNCTIONS_PATHS[function.name]]:
+        for module in {f"groundwell.{name}", *graph.find_descendants(f"groundwell.{name}")}:
+            graph.remove_module(module)
+    entries = [function.module, *["groundwell.http.aws_lambda"] * (cloud == "aws")]
+    imported = {m.partition(".")[0] for e in entries for m in graph.find_upstream_modules(e)}
     brought = {"groundwell", *sys.stdlib_module_names, *(["boto3", "botocore"] * (cloud == "aws"))}
-    for function in FUNCTIONS:
-        with zipfile.ZipFile(bundles[function.name]["path"]) as archive:
-            ours = [
-                n for n in archive.namelist() if n.startswith("groundwell/") and n[-3:] == ".py"
-            ]
-            imported = {m.partition(".")[0] for n in ours for m in imported_by(archive.read(n))}
-        packages = packages_of(function, cloud)
-        assert "supabase" in imported
-        for module in imported - brought:
-            assert packages & set(map(canonicalize_name, providers[module])), function.name
+    packages = packages_of(function, cloud)
+    assert "supabase" in imported
+    for module in imported - brought:
+        assert packages & set(map(canonicalize_name, providers()[module])), module
 
 
 def test_a_bundle_fits_lambdas_limits_and_holds_nothing_of_this_machine(cloud, bundles):

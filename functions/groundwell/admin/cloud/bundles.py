@@ -1,4 +1,4 @@
-"""One zip for each function, which holds only what that function runs."""
+"""One zip for each function, with our source and only the packages that it needs."""
 
 import hashlib
 import tempfile
@@ -9,7 +9,6 @@ from pathlib import Path
 
 from groundwell.admin.cloud import wheels
 from groundwell.admin.cloud.catalog import AWS, GCP, PYTHON_VERSION, Cloud, Function, Install
-from groundwell.admin.cloud.modules import source_files
 from groundwell.errors import ConfigurationError, TooLargeError
 from groundwell.resources import resource_path
 from groundwell.settings import MEGABYTE
@@ -17,10 +16,13 @@ from groundwell.settings import MEGABYTE
 LAMBDA_MOST_ZIPPED = 50 * MEGABYTE
 LAMBDA_MOST_UNZIPPED = 250 * MEGABYTE
 
-_LAMBDA_ADAPTER = "groundwell.http.aws_lambda"
-_LAMBDA_ENTRY_POINT = f"""\
-from {_LAMBDA_ADAPTER} import LambdaFunction
-from {{module}} import create_handler
+_PACKAGE = Path(__file__).resolve().parents[2]
+_FOLDERS = ("api", "engine", "http", "text")
+# The local model needs packages that no bundle has. Without its module, a function says so.
+_LEFT_OUT = ("__main__.py", "engine/models/local.py")
+_LAMBDA_ENTRY_POINT = """\
+from groundwell.http.aws_lambda import LambdaFunction
+from {module} import create_handler
 
 handle = LambdaFunction(create_handler)
 """
@@ -55,9 +57,16 @@ def requirements_of(function: Function, cloud: Cloud) -> list[str]:
     return sorted({pin for lock in locks for pin in lock.read_text(encoding="utf-8").splitlines()})
 
 
+def _source_files() -> dict[str, bytes]:
+    """By path in a bundle: the package's top-level modules, and the folders that functions run."""
+    below = (path for folder in _FOLDERS for path in (_PACKAGE / folder).rglob("*.py"))
+    paths = {*_PACKAGE.glob("*.py"), *below} - {_PACKAGE / name for name in _LEFT_OUT}
+    return {path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
+
+
 def _cloud_run_files(function: Function) -> dict[str, bytes]:
     """Cloud Build installs the requirements."""
-    return source_files([function.module], function.never_imports) | {
+    return _source_files() | {
         "main.py": resource_path("functions", function.name, "main.py").read_bytes(),
         "requirements.txt": "".join(f"{pin}\n" for pin in requirements_of(function, GCP)).encode(),
     }
@@ -66,20 +75,16 @@ def _cloud_run_files(function: Function) -> dict[str, bytes]:
 def _lambda_bundles(paths: Mapping[Function, Path], install: Install) -> dict[Function, Bundle]:
     python = install(f"Python {PYTHON_VERSION}", [f"python {PYTHON_VERSION}.*"]) / "bin" / "python"
     pins = {function: requirements_of(function, AWS) for function in paths}
-    ours = {
-        function: source_files([function.module, _LAMBDA_ADAPTER], function.never_imports)
-        for function in paths
-    }
+    ours = _source_files()
     bundles = {}
     with tempfile.TemporaryDirectory(prefix="groundwell-bundle-") as scratch:
         # The functions share most of their files, which are installed and compiled once.
         site = Path(scratch, "site")
         wheels.install_wheels({pin for group in pins.values() for pin in group}, site)
-        for files in ours.values():
-            _write_files(site, files)
+        _write_files(site, ours)
         wheels.compile_bytecode(python, site)
         for function, path in paths.items():
-            files = _read_files(site, [*ours[function], *wheels.files_of(pins[function], site)])
+            files = _read_files(site, [*ours, *wheels.files_of(pins[function], site)])
             files["main.py"] = _LAMBDA_ENTRY_POINT.format(module=function.module).encode()
             bundles[function] = _write_zip(path, files)
             _check_lambda_limits(bundles[function])

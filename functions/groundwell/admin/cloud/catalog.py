@@ -19,8 +19,6 @@ class Function:
     name: str
     collection: Collection | None = None
     """What it indexes. The other functions read, as their caller."""
-    never_imports: tuple[str, ...] = ()
-    """Modules that its code names, on paths that only other functions take."""
 
     @property
     def module(self) -> str:
@@ -38,10 +36,10 @@ class Cloud:
 
 
 FUNCTIONS = (
-    Function("code-indexer", "code", never_imports=("groundwell.text.reading.reader",)),
-    Function("knowledge-ingest", "knowledge", never_imports=("groundwell.text.chunking.code",)),
-    Function("assemble-context", never_imports=("groundwell.text.reading.encodings",)),
-    Function("agent-handler", never_imports=("groundwell.text.reading.encodings",)),
+    Function("code-indexer", "code"),
+    Function("knowledge-ingest", "knowledge"),
+    Function("assemble-context"),
+    Function("agent-handler"),
 )
 INDEXERS = tuple(function for function in FUNCTIONS if function.collection)
 
