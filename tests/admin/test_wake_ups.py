@@ -2,7 +2,7 @@
 
 import pytest
 
-from groundwell.admin.cloud.database import Database
+from groundwell.admin.cloud.project import HostedProject
 from groundwell.admin.doctor import delivery
 from tests.support.memos import TABLE, WATCH
 
@@ -45,7 +45,7 @@ def test_a_secret_that_cannot_be_decrypted_stops_nothing_and_can_be_replaced(wir
     *_, finding = delivery.check_wake_ups(wired.connection, patience=0)
     assert "cannot decrypt" in finding.message
 
-    deployment = Database(wired.url)
+    deployment = HostedProject(wired.url)
     assert deployment.signing_secret() is None
     deployment.set_signing_secret("new")
     assert deployment.signing_secret() == "new"

@@ -1,12 +1,14 @@
 """Direct connections that go where their URL says, and work through a transaction pooler."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import TupleRow
 
-from groundwell.errors import ConfigurationError, UnavailableError
+from groundwell.errors import ConfigurationError, GroundwellError, UnavailableError
 
 Connection = psycopg.Connection[TupleRow]
 
@@ -50,3 +52,42 @@ def connect(database_url: str) -> Connection:
             "Check the URL. Supabase's direct connection needs IPv6; without it, use the "
             "pooler on port 5432.",
         ) from error
+
+
+@contextlib.contextmanager
+def open_database(url: str) -> Iterator[Connection]:
+    """Connect, and turn the failures inside the block into errors that say what to do."""
+    try:
+        with connect(url) as database:
+            yield database
+    except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedFunction) as error:
+        raise ConfigurationError(
+            f"The database is not set up for this: {first_line(error)}.",
+            "Run `groundwell db migrate`, with `--app code` for folders or `--app agency` for "
+            "documents.",
+        ) from error
+    except psycopg.OperationalError as error:
+        raise UnavailableError(
+            f"The database is unavailable: {first_line(error)}.",
+            "Run `groundwell status`; for a hosted project, check GROUNDWELL_DATABASE_URL.",
+        ) from error
+    except psycopg.Error as error:
+        raise GroundwellError(
+            f"The database refused: {first_line(error)}.",
+            error.diag.message_hint,
+            code="database_error",
+        ) from error
+
+
+@contextlib.contextmanager
+def exclusive(database: Connection, subject: str) -> Iterator[None]:
+    """A transaction that no other on the same subject overlaps, even through a pooler."""
+    with database.transaction():
+        database.execute(
+            "select pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"groundwell {subject}"]
+        )
+        yield
+
+
+def first_line(error: psycopg.Error) -> str:
+    return (error.diag.message_primary or str(error)).partition("\n")[0].rstrip(".")

@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from groundwell.admin.database import Connection as Database
+from groundwell.admin.database import open_database
 from groundwell.api.base import Collection
 from groundwell.api.routes import ReplyT, RequestT, Route
 from groundwell.cli.mirror.absence import why_left_out
-from groundwell.cli.mirror.database import Database, open_database
 from groundwell.cli.mirror.files import path_below, storable
 from groundwell.cli.mirror.scopes import NOUNS, Scope, Scopes, pick
 from groundwell.cli.mirror.waiting import read_status

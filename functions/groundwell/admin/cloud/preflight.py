@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from groundwell.admin.cloud.catalog import AWS, Cloud, Function
-from groundwell.admin.cloud.database import CollectionState
+from groundwell.admin.cloud.project import CollectionState
 from groundwell.admin.cloud.variables import (
     environment_of,
     timeout_seconds,

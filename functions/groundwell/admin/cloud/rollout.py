@@ -10,7 +10,7 @@ from pathlib import Path
 from groundwell.admin.cloud import preflight
 from groundwell.admin.cloud.bundles import build_bundles
 from groundwell.admin.cloud.catalog import FUNCTIONS, INDEXERS, Cloud, Function, Install
-from groundwell.admin.cloud.database import Database
+from groundwell.admin.cloud.project import HostedProject
 from groundwell.admin.cloud.tofu import Tofu
 from groundwell.admin.cloud.variables import secrets_of, variables_of
 from groundwell.api.base import Collection
@@ -52,8 +52,8 @@ def deploy(
             "Both indexers need the new signing secret.", "Leave out the function's name."
         )
     preflight.check_settings(cloud, functions, settings)
-    database = Database(str(settings.database_url))
-    collections = database.collections()
+    project = HostedProject(str(settings.database_url))
+    collections = project.collections()
     preflight.check_keys(settings)
     preflight.check_models(collections, settings)
     models = {
@@ -76,21 +76,21 @@ def deploy(
             inputs = variables_of(function, cloud, settings, collections, bundles[function], keys)
             tofu.apply(function, inputs, keys, dry_run=dry_run)
 
-        current = _signing_secret(database, dry_run)
+        current = _signing_secret(project, dry_run)
         coming = _new_secret() if rotate_secret else current
         for function in functions:
             apply(function, coming, current)
             if not dry_run:
                 deployed[function] = tofu.outputs(function)
                 if function.collection:
-                    database.set_worker_url(function.collection, deployed[function]["url"])
+                    project.set_worker_url(function.collection, deployed[function]["url"])
         if not dry_run:
             # Last, so that every function has the key before a search needs it.
             for collection, spec in models.items():
-                database.set_model(collection, spec)
+                project.set_model(collection, spec)
         if rotate_secret and not dry_run:
             # Wherever this is interrupted, both indexers accept what the database signs with.
-            database.set_signing_secret(coming)
+            project.set_signing_secret(coming)
             for function in INDEXERS:
                 apply(function, coming)
 
@@ -115,13 +115,13 @@ def _say_whether_chat_is_on(
         say("There is no chat model, so agent-handler gives passages and no answer.")
 
 
-def _signing_secret(database: Database, dry_run: bool) -> str:
+def _signing_secret(project: HostedProject, dry_run: bool) -> str:
     """The Vault holds the only copy that lasts, so any machine can deploy one indexer."""
-    if secret := database.signing_secret():
+    if secret := project.signing_secret():
         return secret
     secret = _new_secret()
     if not dry_run:
-        database.set_signing_secret(secret)
+        project.set_signing_secret(secret)
     return secret
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from groundwell.admin.cloud.bundles import Bundle
 from groundwell.admin.cloud.catalog import GCP, PYTHON_VERSION, Cloud, Function
-from groundwell.admin.cloud.database import CollectionState
+from groundwell.admin.cloud.project import CollectionState
 from groundwell.api.base import Collection
 from groundwell.settings import MEGABYTE, PREFIX, Settings
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import psycopg
 
-from groundwell.admin.database import connect
+from groundwell.admin.database import connect, first_line
 from groundwell.admin.doctor import delivery, installation, round_trip, scopes, watches
 from groundwell.admin.doctor.findings import Finding, failed, skipped
 from groundwell.admin.doctor.replica import check_replica
@@ -66,8 +66,7 @@ def _run(check: str, run: Callable[[], Iterable[Finding]]) -> list[Finding]:
     try:
         findings.extend(run())
     except psycopg.Error as error:
-        cause = (error.diag.message_primary or str(error)).partition("\n")[0].rstrip(".")
-        findings.append(failed(check, f"The check could not run: {cause}.", _AS_OWNER))
+        findings.append(failed(check, f"The check could not run: {first_line(error)}.", _AS_OWNER))
     except GroundwellError as error:
         findings.append(failed(check, error.message, error.hint or _AS_OWNER))
     return findings

@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from groundwell.admin.database import Connection, exclusive
 from groundwell.cli.mirror.changes import Changes, OnProgress, batches, digest
 from groundwell.cli.mirror.content import read_code
-from groundwell.cli.mirror.database import Database, exclusive
 from groundwell.cli.mirror.files import File, Signature, scan_folder
 from groundwell.errors import SkippedDocumentError
 from groundwell.settings import Settings
@@ -33,7 +33,7 @@ class ProjectMirror:
         self._settings = settings
         self._compared: dict[str, _Compared] = {}
 
-    def sync(self, database: Database, on_progress: OnProgress | None = None) -> Changes:
+    def sync(self, database: Connection, on_progress: OnProgress | None = None) -> Changes:
         settled_before = time.time_ns() - _CLOCK_TICK_NS
         # Under the lock, so that a file that another editor has just mirrored is in the scan.
         with exclusive(database, self._project_id):
@@ -61,7 +61,7 @@ class ProjectMirror:
             }
         return changes
 
-    def _write(self, database: Database, batch: dict[str, File], changes: Changes) -> None:
+    def _write(self, database: Connection, batch: dict[str, File], changes: Changes) -> None:
         stored: dict[str, bytes] = dict(
             database.execute(
                 "select path, sha256(convert_to(content, 'UTF8')) from public.project_files"
@@ -89,14 +89,14 @@ class ProjectMirror:
         changes.added += len(texts.keys() - stored.keys())
         changes.updated += len(texts.keys() & stored.keys())
 
-    def _remove(self, database: Database, paths: list[str], changes: Changes) -> None:
+    def _remove(self, database: Connection, paths: list[str], changes: Changes) -> None:
         if paths:
             changes.removed += database.execute(
                 "delete from public.project_files where project_id = %s and path = any(%s)",
                 [self._project_id, paths],
             ).rowcount
 
-    def _row_versions(self, database: Database, paths: list[str] | None = None) -> dict[str, str]:
+    def _row_versions(self, database: Connection, paths: list[str] | None = None) -> dict[str, str]:
         rows = database.execute(
             "select path, xmin::text from public.project_files where project_id = %(project)s"
             " and (%(paths)s::text[] is null or path = any(%(paths)s::text[]))",

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from psycopg import sql
 
+from groundwell.admin.database import Connection, exclusive
 from groundwell.api.base import Collection
 from groundwell.api.options import ScopeKey
-from groundwell.cli.mirror.database import Database, exclusive
 from groundwell.cli.mirror.files import storable
 from groundwell.errors import ConflictError, InvalidRequestError
 
@@ -60,7 +60,7 @@ def pick(scopes: list[Scope], name_or_id: str) -> Scope | None:
 
 
 class Scopes:
-    def __init__(self, database: Database, machine: str) -> None:
+    def __init__(self, database: Connection, machine: str) -> None:
         """`machine` tells apart folders of the same path on computers that share a database."""
         self._database = database
         self._machine = machine

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from groundwell.admin.database import Connection, exclusive
 from groundwell.cli.mirror import git
 from groundwell.cli.mirror.changes import Changes, OnProgress, batches, digest
 from groundwell.cli.mirror.content import read_upload
-from groundwell.cli.mirror.database import Database, exclusive
 from groundwell.cli.mirror.files import File, FileSet, readable_folder, scan_folder, storable
 from groundwell.errors import InvalidRequestError, NotFoundError, SkippedDocumentError
 from groundwell.settings import Settings
@@ -79,7 +79,7 @@ class UploadMirror:
         self._machine = machine
 
     def sync(
-        self, database: Database, documents: Documents, on_progress: OnProgress | None = None
+        self, database: Connection, documents: Documents, on_progress: OnProgress | None = None
     ) -> Changes:
         changes = Changes(skipped=dict(documents.found.skipped))
         for batch in batches(documents.found.files, on_progress):
@@ -90,7 +90,7 @@ class UploadMirror:
         changes.removed = self._remove_departed(database, documents.folders, kept)
         return changes
 
-    def _write(self, database: Database, path: str, file: File, changes: Changes) -> None:
+    def _write(self, database: Connection, path: str, file: File, changes: Changes) -> None:
         try:
             content = read_upload(file, self._settings)
         except SkippedDocumentError as error:
@@ -113,7 +113,7 @@ class UploadMirror:
             changes.updated += stored is not None
         self._note_origin(database, path, storable(str(file.folder or file.location)))
 
-    def _note_origin(self, database: Database, path: str, origin: str) -> None:
+    def _note_origin(self, database: Connection, path: str, origin: str) -> None:
         database.execute(
             "merge into groundwell.mirrored_uploads as noted"
             " using (values (%s, %s, %s, %s)) as seen (contract_id, path, machine, origin)"
@@ -125,7 +125,7 @@ class UploadMirror:
             [self._contract_id, path, self._machine, origin],
         )
 
-    def _remove_departed(self, database: Database, folders: list[Path], kept: list[str]) -> int:
+    def _remove_departed(self, database: Connection, folders: list[Path], kept: list[str]) -> int:
         origins = [storable(str(folder)) for folder in folders]
         with exclusive(database, self._contract_id):
             departed = database.execute(

@@ -27,7 +27,7 @@ class CollectionState:
 
 
 @dataclass(frozen=True)
-class Database:
+class HostedProject:
     """Each call connects anew, since minutes pass between them."""
 
     url: str = field(repr=False)
