@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 Content = Literal["code", "data", "config", "docs", "generated"]
-ImportStyle = Literal["python", "script", "go", "rust", "namespace", "path"]
+ImportStyle = Literal["python", "script", "go", "rust", "namespace", "swift", "ruby", "path"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,8 @@ class Language:
     imports: ImportStyle = "path"
     """Which rules take an import to a file."""
     has_global_names: bool = False
-    """Whether a file can use a name of any other file without importing it."""
+    """Whether a file can use a name of any other file without importing it. Such a use counts
+    towards a name's rank, but is too uncertain to be called a dependency."""
     is_type_first: bool = False
     """Whether a field is written `int count`, rather than `count: int`."""
     gets_minified: bool = False
@@ -47,7 +48,6 @@ LANGUAGES = (
         "cs",
         lock_files="packages.lock.json",
         imports="namespace",
-        has_global_names=True,
         is_type_first=True,
     ),
     Language("css", "css scss sass less", "data", gets_minified=True),
@@ -62,7 +62,7 @@ LANGUAGES = (
     Language("hcl", "tf tfvars hcl tofu", lock_files=".terraform.lock.hcl"),
     Language("html", "html htm", "data"),
     Language("ini", "ini cfg conf properties", "config"),
-    Language("java", "java", imports="namespace", has_global_names=True, is_type_first=True),
+    Language("java", "java", imports="namespace", is_type_first=True),
     Language(
         "javascript",
         "js jsx mjs cjs",
@@ -73,13 +73,20 @@ LANGUAGES = (
         gets_minified=True,
     ),
     Language("json", "json jsonc json5 jsonl", "config"),
-    Language("kotlin", "kt kts", imports="namespace", has_global_names=True),
+    Language("kotlin", "kt kts", imports="namespace"),
     Language("lua", "lua"),
     Language("make", content="config", file_names="makefile"),
     Language("markdown", "md mdx markdown", "docs"),
     Language("notebook", "ipynb"),
     Language("perl", "pl pm"),
-    Language("php", "php", interpreters="php", has_global_names=True, is_type_first=True),
+    Language(
+        "php",
+        "php",
+        interpreters="php",
+        imports="namespace",
+        has_global_names=True,
+        is_type_first=True,
+    ),
     Language("powershell", "ps1 psm1"),
     Language("prisma", "prisma"),
     Language("protobuf", "proto"),
@@ -98,15 +105,14 @@ LANGUAGES = (
         "rb rake gemspec",
         file_names="gemfile rakefile",
         interpreters="ruby",
+        imports="ruby",
         has_global_names=True,
     ),
     Language("rust", "rs", imports="rust"),
     Language("scala", "scala"),
     Language("sql", "sql psql pgsql", has_global_names=True),
     Language("svelte", "svelte", imports="script"),
-    Language(
-        "swift", "swift", lock_files="package.resolved", imports="namespace", has_global_names=True
-    ),
+    Language("swift", "swift", lock_files="package.resolved", imports="swift"),
     Language("text", "txt adoc", "docs", "changelog copying licence license notice readme"),
     Language("toml", "toml", "config"),
     Language("typescript", "ts tsx mts cts", imports="script"),

@@ -125,6 +125,7 @@ begin
     select coalesce(json_agg(json_build_object(
       'path', m.title, 'docstring', groundwell.first_paragraph(m.docstring, 400),
       'imports', coalesce(m.details -> 'imports', '[]'),
+      'namespaces', coalesce(m.details -> 'namespaces', '[]'),
       'routes', coalesce(m.details -> 'routes', '[]'),
       'variables', array(select jsonb_object_keys(m.details -> 'variables')),
       'definitions', coalesce(d.list, '[]'), 'uses', coalesce(u.names, '[]')
@@ -170,8 +171,9 @@ begin
         order by title collate "C", source_key), '{}')
       from groundwell.documents
       where id = any(p_access.document_ids) and file_role in ('source', 'docs', 'config')
-        and split_part(title, '/', -1) ~*
-          '^(readme(\.\w+)?|(package|[jt]sconfig[\w.]*)\.json|(pyproject|cargo)\.toml|go\.mod)$'),
+        and split_part(title, '/', -1) ~* (
+          '^(readme(\.\w+)?|(package|[jt]sconfig[\w.]*)\.json|(pyproject|cargo)\.toml|go\.mod'
+          || '|.+\.csproj)$')),
     'notes', case when v_notes.title is not null then json_build_object(
       'path', v_notes.title, 'lines', v_notes.lines, 'text', v_notes.text,
       'unknown_names', groundwell.unknown_names(p_access, v_notes.text)) end);

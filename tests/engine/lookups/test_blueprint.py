@@ -95,15 +95,17 @@ IMPORTS = {
     "rs/src/lib.rs": "mod net;\n",
     "rs/src/net/mod.rs": "use crate::clock::Clock;\n",
     "rs/src/clock.rs": "pub struct Clock {}\n",
-    "jv/com/acme/App.java": "import com.acme.util.Strings;\nclass App { Helper h; }\n",
-    "jv/com/acme/Helper.java": "class Helper {}\n",
-    "jv/com/acme/util/Strings.java": "public class Strings {}\n",
+    "jv/com/acme/App.java": (
+        "package com.acme;\nimport com.acme.util.Strings;\nclass App { Helper h; }\n"
+    ),
+    "jv/com/acme/Helper.java": "package com.acme;\nclass Helper {}\n",
+    "jv/com/acme/util/Strings.java": "package com.acme.util;\npublic class Strings {}\n",
     "c/src/main.c": '#include "list.h"\n#include <stdio.h>\n',
     "c/include/list.h": "int size(void);\n",
     "rb/app.rb": "require_relative 'lib/mailer'\n",
     "rb/lib/mailer.rb": "class Mailer\nend\n",
     "php/src/Home.php": "<?php\nuse App\\Models\\User;\n",
-    "php/src/Models/User.php": "<?php\nclass User {}\n",
+    "php/src/Models/User.php": "<?php\nnamespace App\\Models;\nclass User {}\n",
 }
 PACKAGES = [f"area_{letter}" for letter in "abcdefghijklmn"]
 
@@ -190,7 +192,6 @@ def test_imports_are_resolved_to_the_files_that_define_their_names(shared_api):
         "rb/app.rb": {"rb/lib/mailer.rb"},
         "php/src/Home.php": {"php/src/Models/User.php"},
     }
-    assert not graph.packages
 
 
 def test_a_package_that_is_indexed_from_inside_resolves_its_own_name(shared_api):

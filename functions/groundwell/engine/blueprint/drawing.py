@@ -11,6 +11,7 @@ from groundwell.engine.blueprint.layout import Entry, Section, lay_out
 from groundwell.engine.blueprint.notes import HandWritten
 from groundwell.engine.blueprint.paths import below, folder_of, shared_folder
 from groundwell.engine.blueprint.project import Project, arrange
+from groundwell.engine.blueprint.third_party import third_party_packages
 from groundwell.engine.store.project_map import ProjectMap
 from groundwell.engine.wording import lines, some_of
 from groundwell.text.labels import counted, one_line, verbatim
@@ -78,12 +79,12 @@ def _overview(project: Project, budget: int) -> Iterator[Entry]:
     root = shared_folder(list(project.code))
     limit = min(500, budget // 3)
     if introduction := project.introduction("", limit) or project.introduction(root, limit):
-        names = (p.name for p in project.packages if not folder_of(p.path) and p.name)
+        names = (p.name for p in project.manifests.packages if not folder_of(p.path) and p.name)
         name = next((f"{name}: " for name in names if name.lower() not in introduction.lower()), "")
         yield Entry(one_line(name + introduction, 700), "overview line")
-    if project.root_package:
-        yield Entry(f"The root is the package {verbatim(project.root_package)}.", "overview line")
-    if packages := project.graph.packages:
+    if root_package := project.resolver.root_package:
+        yield Entry(f"The root is the package {verbatim(root_package)}.", "overview line")
+    if packages := third_party_packages(project):
         ranked = sorted(packages, key=lambda name: (-packages[name], name))
         yield Entry(f"Imported from outside: {some_of(ranked, 12)}.", "overview line")
 

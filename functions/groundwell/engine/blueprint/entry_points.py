@@ -53,7 +53,7 @@ _Found = tuple[str, str, str]
 def entry_points(project: Project) -> Section:
     found = [
         ("command", package.path, f"{name} runs {target}")
-        for package in project.packages
+        for package in project.manifests.packages
         for name, target in package.commands.items()
     ]
     graph = project.graph

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
 from groundwell.engine.blueprint.imports import Link, Resolver
@@ -10,9 +10,11 @@ from groundwell.engine.blueprint.paths import (
     folder_of,
     is_below,
     name_of,
+    nearest,
     stands_for_folder,
     without_suffix,
 )
+from groundwell.engine.store.lookups import Import
 from groundwell.engine.store.project_map import Definition, File, Module
 from groundwell.text.languages import language_named
 
@@ -26,7 +28,7 @@ class Graph:
     def __init__(
         self, files: Mapping[str, File], modules: Mapping[str, Module], resolver: Resolver
     ) -> None:
-        self._files, self._modules = files, modules
+        self._files, self._modules, self._resolver = files, modules, resolver
         self._defined = {
             path: {*module.variables, *(d.name for d in module.definitions if d.is_outer)}
             for path, module in modules.items()
@@ -45,10 +47,10 @@ class Graph:
         """The files that each file depends on."""
         self.offers: dict[str, list[tuple[str, str]]] = {}
         """For a folder's index, the files and names below it that it passes on."""
-        self.packages: Counter[str] = Counter()
-        """Third-party packages, and how many files import each."""
+        self.unresolved: dict[str, list[str]] = defaultdict(list)
+        """The modules that each file imports and that lead to no file."""
         for path, module in modules.items():
-            self._read_imports(module, resolver)
+            self._read_imports(module)
             for name in self._defined[path]:
                 self._definers[name].append(path)
         for path in modules:
@@ -94,27 +96,27 @@ class Graph:
     def variable_weight(self, path: str, name: str) -> float:
         return self.name_weight(path, name) * (1 if name.isupper() else 1.5)
 
-    def _read_imports(self, module: Module, resolver: Resolver) -> None:
-        packages = set()
+    def _read_imports(self, module: Module) -> None:
         for imported in module.imports:
-            links = resolver.resolve(module.path, imported)
+            links = self._resolver.resolve(module.path, imported)
             self._links[module.path] += [link for link in links if link.path in self._modules]
-            if not links and (package := resolver.outside_package(module.path, imported.module)):
-                packages.add(package)
-        self.packages.update(packages)
+            if not links:
+                self.unresolved[module.path].append(imported.module)
         for link in self._links[module.path]:
             for name in link.names:
                 self._sources[module.path].setdefault(name, []).append(link.path)
 
     def _connect(self, path: str) -> None:
         imported = list(self._imported_names(path))
-        for origin, name in [*imported, *self._ambient_names(path)]:
+        certain = [*imported, *self._package_names(path)]
+        self.uses[path] = {origin for origin, _ in certain} - {path}
+        for origin, name in [*certain, *self._global_names(path)]:
             if origin != path:
-                self.uses[path].add(origin)
                 self._users[origin].add(path)
                 self._name_users[origin, name].add(path)
         for link in self._links[path]:
-            self._users[link.path].add(path)
+            if not link.is_package_member:
+                self._users[link.path].add(path)
         if stands_for_folder(path):
             self._note_offers(path, imported)
 
@@ -139,13 +141,33 @@ class Graph:
 
     def _imported_names(self, path: str) -> Iterator[tuple[str, str]]:
         """Each name with the file that defines it. The name is empty if only the file is known."""
+        uses = self._modules[path].uses
         for link in self._links[path]:
-            is_whole = not link.names or "*" in link.names
-            names = self._modules[path].uses if is_whole else link.names
+            if link.is_package_member:
+                continue
+            names: Iterable[str] = link.names
+            if not link.names or "*" in link.names:
+                # Only an index is imported for the names that it has itself imported.
+                names = uses if stands_for_folder(link.path) else uses & self._defined[link.path]
             found = [(origin, n) for n in names if (origin := self._origin(link.path, n))]
-            # Importing a Go package links all of its files, so only a name shows a real use.
-            is_certain = language_named(self._files[path].language).imports != "go"
-            yield from found or [(link.path, "")] * is_certain
+            yield from found or [(link.path, "")]
+
+    def _package_names(self, path: str) -> Iterator[tuple[str, str]]:
+        """The names that it uses from its own package, and from those that it imports whole."""
+        module = self._modules[path]
+        named = {name for each in module.imports for name in _bound_names(each)}
+        names = module.uses - self._defined[path] - named - {"main", "init"}
+        neighbours = set(self._resolver.neighbours(path))
+        members = {link.path for link in self._links[path] if link.is_package_member}
+        for name in names if neighbours or members else ():
+            definers = self._definers[name]
+            found = [file for file in definers if file in neighbours]
+            imported = [file for file in definers if file in members]
+            if language_named(self._files[path].language).imports == "go":
+                # Go refuses an unused import, and `a.New` and `b.New` may both be meant.
+                yield from ((file, name) for file in found + imported)
+            elif len(set(map(folder_of, found := nearest(path, found or imported)))) == 1:
+                yield from ((file, name) for file in found)
 
     def _find_origin(self, path: str, name: str) -> str | None:
         """Follows re-exports."""
@@ -160,20 +182,24 @@ class Graph:
                     queue.append(source)
         return None
 
-    def _ambient_names(self, path: str) -> Iterator[tuple[str, str]]:
+    def _global_names(self, path: str) -> Iterator[tuple[str, str]]:
+        """The names that it uses and that one file of its language alone defines."""
         language = self._files[path].language
-        is_folder_scoped = language_named(language).imports == "go"
-        if not (is_folder_scoped or language_named(language).has_global_names):
+        if not language_named(language).has_global_names:
             return
         for name in self._modules[path].uses - self._defined[path] - {"main"}:
             if language == "sql" and "_" not in name and name not in self._tables:
                 # Any word of a statement counts as a use, and a plain one is seldom a function.
                 continue
             definers = [p for p in self._definers[name] if self._files[p].language == language]
-            beside = [other for other in definers if folder_of(other) == folder_of(path)]
-            choices = beside if beside or is_folder_scoped else definers
-            if len(choices) == 1:
-                yield choices[0], name
+            if len(definers) == 1:
+                yield definers[0], name
+
+
+def _bound_names(imported: Import) -> list[str]:
+    """`import java.util.List` settles what `List` means, whatever the project defines."""
+    is_qualified = "." in imported.module and "/" not in imported.module
+    return imported.names or [imported.module.rpartition(".")[2]] * is_qualified
 
 
 def _letters(name: str) -> str:

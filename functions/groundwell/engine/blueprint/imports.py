@@ -1,13 +1,13 @@
 """Resolves imports, as they are written, to the project's files."""
 
-import posixpath
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from groundwell.engine.blueprint.manifests import Manifests
+from groundwell.engine.blueprint.namespaces import Namespaces
 from groundwell.engine.blueprint.paths import (
     below,
     folder_of,
@@ -24,9 +24,8 @@ from groundwell.text.languages import language_named
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
 # What frameworks mean by these, when no tsconfig.json says.
 _USUAL_ALIAS = re.compile(r"[@~#]/|\$(?=lib/)")
-_PYTHON_LIBRARY = sys.stdlib_module_names | {"__main__"}
-_SEPARATOR = re.compile(r"::|[.\\]")
-_STANDARD_LIBRARY = re.compile(r"node:|(std|core|alloc|javax?|kotlin|System|crate|self|super)$")
+PYTHON_LIBRARY = sys.stdlib_module_names | {"__main__"}
+_SWIFT_TARGET = re.compile(r"(?:.*/)?Sources/([^/]+)(?=/)")
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,8 @@ class Link:
 
     path: str
     names: tuple[str, ...] = ()
+    is_package_member: bool = False
+    """Whether the file only came with a whole package, so that it may well go unused."""
 
 
 class Resolver:
@@ -42,16 +43,26 @@ class Resolver:
         self, languages: Mapping[str, str | None], modules: Iterable[Module], manifests: Manifests
     ) -> None:
         """`languages` has every file of the project."""
+        modules = list(modules)
         self._languages = languages
+        self._namespaces = Namespaces(languages, modules, manifests)
         self._aliases = manifests.aliases
-        self._packages = {p.name: folder_of(p.path) for p in manifests.packages if p.name}
+        self._packages = {
+            p.name: folder_of(p.path)
+            for p in manifests.packages
+            if p.name and not p.path.endswith(".csproj")
+        }
+        self._swift_targets: dict[str, list[str]] = defaultdict(list)
         self._in_folder: dict[str, list[str]] = defaultdict(list)
         self._by_tail: dict[str, list[str]] = defaultdict(list)
         for path in languages:
             self._in_folder[folder_of(path)].append(path)
+            if languages[path] == "swift" and (target := _SWIFT_TARGET.match(path)):
+                self._swift_targets[target[1]].append(path)
             for tail in tails(without_suffix(path)):
                 self._by_tail[tail].append(path)
         self.root_package = self._name_of_root_package(modules)
+        """The name under which Python imports the root folder, if that is a package."""
 
     def resolve(self, path: str, imported: Import) -> list[Link]:
         style, module = language_named(self._languages[path]).imports, imported.module
@@ -63,30 +74,31 @@ class Resolver:
             found = self._first(
                 f for base in self._script_bases(path, module) for f in _script(base)
             )
-        elif style == "go":
-            found = self._go_package(module)
-        elif style == "namespace" or "\\" in module:
+        elif style in ("go", "swift"):
+            members = self._go_package(module) if style == "go" else self._swift_targets[module]
+            return [Link(file, is_package_member=True) for file in members]
+        elif style == "namespace" and not module.endswith(".php"):
             return self._by_namespace(path, imported)
+        elif style == "ruby":
+            roots = [folder_of(path)] if module.startswith(".") else _roots(path, "lib")
+            found = self._first(join(root, module.removesuffix(".rb") + ".rb") for root in roots)
         else:
             found = self._included(path, module)
         return [Link(file, tuple(imported.names)) for file in found]
 
-    def outside_package(self, path: str, module: str) -> str | None:
-        """The third-party package that an unresolved import names, where the name shows it."""
-        language, parts = self._languages[path], module.split("/")
-        if language == "python":
-            name = module.partition(".")[0]
-            is_own = name == self.root_package or f"{name}/__init__" in self._by_tail
-            return None if is_own or name in _PYTHON_LIBRARY else name or None
-        if language_named(language).imports == "script" and not _USUAL_ALIAS.match(module):
-            name = "/".join(parts[: 2 if module.startswith("@") else 1])
-        elif language == "go" and "." in parts[0]:
-            name = "/".join(parts[:3])
-        elif language in ("rust", "ruby", "swift"):
-            name = parts[0].partition("::")[0]
+    def neighbours(self, path: str) -> list[str]:
+        """The files whose names a file can use without an import: those of its own package."""
+        language = self._languages[path]
+        style = language_named(language).imports
+        if style == "namespace":
+            files = self._namespaces.in_view_of(path)
+        elif style == "swift" and (target := _SWIFT_TARGET.match(path)):
+            files = self._swift_targets[target[1]]
+        elif style in ("go", "swift"):
+            files = [f for f in self._in_folder[folder_of(path)] if self._languages[f] == language]
         else:
-            return None
-        return None if name.startswith(".") or _STANDARD_LIBRARY.match(name) else name or None
+            files = []
+        return [file for file in files if file != path]
 
     def _first(self, candidates: Iterable[str]) -> list[str]:
         for path in candidates:
@@ -116,7 +128,7 @@ class Resolver:
         first, _, rest = relative.partition("/")
         if first == self.root_package:
             yield rest
-        if first in _PYTHON_LIBRARY:
+        if first in PYTHON_LIBRARY:
             return
         packages = [folder_of(folder_of(p)) for p in self._by_tail.get(f"{first}/__init__", ())]
         # Any folder that is not itself a package may be on the import path.
@@ -139,7 +151,8 @@ class Resolver:
     def _rust_roots(self, path: str, module: str) -> Iterator[str]:
         is_root = name_of(path) in ("lib.rs", "main.rs", "mod.rs")
         here = folder_of(path) if is_root else without_suffix(path)
-        first, *rest = parts = module.split("::")
+        # `use a::Colour::Red` names a variant of a type in the module `a`.
+        first, *rest = parts = re.sub(r"::[A-Z].*", "", module).split("::")
         relative = "/".join(".." if part == "super" else part for part in rest) or "."
         if first == "crate":
             roots = (f for f in folders_above(path) if self._first(_crate_files(f)))
@@ -177,31 +190,34 @@ class Resolver:
             folders = [] if self._packages or "." not in module else list(tails(module))
         folder = next((folder for folder in folders if folder in self._in_folder), None)
         files = [] if folder is None else self._in_folder[folder]
-        return [path for path in files if path.endswith(".go")]
+        return [path for path in files if path.endswith(".go") and not path.endswith("_test.go")]
 
     def _by_namespace(self, path: str, imported: Import) -> list[Link]:
-        """`shop.cart.Cart` is a file whose path ends so, with or without the vendor's part."""
-        namespace = _SEPARATOR.sub("/", imported.module).strip("/")
+        module = imported.module.replace("\\", ".").strip(".")
         links = []
-        for full in [f"{namespace}/{name}" for name in imported.names] or [namespace]:
-            shorter = full.partition("/")[2]
-            keys = [full, folder_of(full), *([shorter] if "/" in shorter else [])]
-            found = next((self._by_tail[key] for key in keys if key in self._by_tail), [])
-            links += [Link(file) for file in self._nearest(path, found)]
+        for full in [f"{module}.{name}" for name in imported.names if name != "*"] or [module]:
+            if found := self._namespaces.definition(path, full):
+                links.append(Link(found[0], (found[1],)))
+            else:
+                members = self._namespaces.members(path, full)
+                links += [Link(file, is_package_member=True) for file in members]
         return links
 
     def _included(self, path: str, module: str) -> list[str]:
-        """`#include`, `require` and `source`: beside the file, or else anywhere."""
-        wanted = join("", module.lstrip("/"))
-        suffix = posixpath.splitext(wanted)[1] or posixpath.splitext(path)[1]
-        stem = wanted.removesuffix(suffix)
-        anywhere = [file for file in self._by_tail.get(stem, ()) if file.endswith(suffix)]
-        return self._first([join(folder_of(path), stem + suffix)]) or self._nearest(path, anywhere)
+        """`#include`, `require` and `source`: beside the file, or in a usual folder above it."""
+        wanted = module.lstrip("/")
+        roots = [folder_of(path), *_roots(path, "include", "src")]
+        found = self._first(join(root, wanted) for root in roots)
+        if found or "/" not in wanted:
+            return found
+        # With a folder in it, the name is unlikely to be that of a system header too.
+        anywhere = self._by_tail.get(without_suffix(wanted), ())
+        found = [file for file in anywhere if file.endswith(wanted)]
+        return found if len(found) == 1 else []
 
-    @staticmethod
-    def _nearest(path: str, files: Sequence[str]) -> list[str]:
-        others = [file for file in files if file != path]
-        return sorted(others, key=lambda file: -len(posixpath.commonprefix([path, file])))[:1]
+
+def _roots(path: str, *names: str) -> list[str]:
+    return [join(folder, name) for folder in folders_above(path) for name in names]
 
 
 def _python_file(base: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What package.json, tsconfig.json, pyproject.toml, Cargo.toml and go.mod say of a project.
+"""What package.json, tsconfig.json, pyproject.toml, Cargo.toml, go.mod and .csproj files say.
 
 They are users' files and may be broken or cut short, so whatever is not as expected is passed over.
 """
@@ -6,15 +6,24 @@ They are users' files and may be broken or cut short, so whatever is not as expe
 import json
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from groundwell.engine.blueprint.paths import folder_of, join, name_of
+from groundwell.engine.blueprint.paths import (
+    folder_of,
+    folders_above,
+    join,
+    name_of,
+    without_suffix,
+)
 
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])')
 _GO_MODULE = re.compile(r"^module\s+(\S+)", re.MULTILINE)
+_GO_REQUIREMENT = re.compile(r"^(?:require)?[ \t]+(\S+) v\d", re.MULTILINE)
+_REFERENCE = re.compile(r'<!--.*?(?:-->|\Z)|<(Package|Project)Reference\s+Include="([^"]+)"', re.S)
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,10 @@ class Package:
     name: str
     description: str = ""
     commands: Mapping[str, str] = field(default_factory=dict)
+    requires: frozenset[str] = frozenset()
+    """The names of the packages that it declares as dependencies."""
+    references: tuple[str, ...] = ()
+    """For a .NET project, the manifests of the projects that it builds on."""
 
 
 @dataclass
@@ -32,30 +45,74 @@ class Manifests:
     aliases: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
     """For the scripts below a folder: import patterns such as `@/*`, and the paths they mean."""
 
+    def around(self, path: str, suffix: str) -> list[Package]:
+        """The packages that hold a file and whose manifest's name ends so, the innermost first."""
+        return [
+            package
+            for folder in folders_above(path)
+            for package in self._by_folder.get(folder, ())
+            if package.path.endswith(suffix)
+        ]
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[Package]]:
+        packages: dict[str, list[Package]] = {}
+        for package in self.packages:
+            packages.setdefault(folder_of(package.path), []).append(package)
+        return packages
+
 
 def read_manifests(texts: Mapping[str, str]) -> Manifests:
     manifests = Manifests()
     for path, text in texts.items():
         name, data = name_of(path).lower(), _parse(path, text.lstrip("\ufeff"))
         if name == "go.mod" and (module := _GO_MODULE.search(text)):
-            manifests.packages.append(Package(path, module[1]))
+            requires = frozenset(_GO_REQUIREMENT.findall(text))
+            manifests.packages.append(Package(path, module[1], requires=requires))
+        elif name.endswith(".csproj"):
+            manifests.packages.append(_dotnet_project(path, text))
         elif name == "package.json":
             binary = data.get("bin")
             commands = {_text(data, "name"): binary} if isinstance(binary, str) else binary
-            manifests.packages.append(_package(path, data, commands))
+            manifests.packages.append(_package(path, data, commands, _requirements(data)))
         elif name.endswith(".toml"):
             table = _table(data, "project") or _table(data, "package")
             table = table or _table(_table(data, "tool"), "poetry")
-            manifests.packages.append(_package(path, table, table.get("scripts")))
+            manifests.packages.append(
+                _package(path, table, table.get("scripts"), _requirements(data))
+            )
         elif options := _table(data, "compilerOptions"):
             manifests.aliases.setdefault(folder_of(path), []).extend(_aliases(path, options))
     return manifests
 
 
-def _package(path: str, table: dict[str, Any], commands: object) -> Package:
+def _package(
+    path: str, table: dict[str, Any], commands: object, requires: Iterable[str]
+) -> Package:
     pairs = commands.items() if isinstance(commands, dict) else ()
     named = {name: target for name, target in pairs if isinstance(target, str)}
-    return Package(path, _text(table, "name"), _text(table, "description"), named)
+    return Package(
+        path, _text(table, "name"), _text(table, "description"), named, frozenset(requires)
+    )
+
+
+def _requirements(data: dict[str, Any]) -> Iterator[str]:
+    """npm and Cargo list them in tables such as `devDependencies`; Cargo also by target."""
+    targets = _table(data, "target")
+    for table in (data, _table(data, "workspace"), *(_table(targets, key) for key in targets)):
+        for key in table:
+            if key.lower().endswith("dependencies"):
+                yield from _table(table, key)
+
+
+def _dotnet_project(path: str, text: str) -> Package:
+    found = _REFERENCE.findall(text.replace("\\", "/"))
+    return Package(
+        path,
+        without_suffix(name_of(path)),
+        requires=frozenset(name for kind, name in found if kind == "Package"),
+        references=tuple(join(folder_of(path), name) for kind, name in found if kind == "Project"),
+    )
 
 
 def _aliases(path: str, options: dict[str, Any]) -> list[tuple[str, str]]:

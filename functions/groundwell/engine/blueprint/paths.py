@@ -1,7 +1,7 @@
 """Paths as plain strings with forward slashes. The root folder is the empty string."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 # A file with one of these names stands for its folder.
 _FOLDER_STEMS = ("__init__", "index", "mod", "lib", "doc")
@@ -55,6 +55,13 @@ def below(folder: str, path: str) -> str:
 
 def is_below(folder: str, path: str) -> bool:
     return not folder or path.startswith(f"{folder}/")
+
+
+def nearest(path: str, files: Iterable[str]) -> list[str]:
+    """The other files that share the most folders with `path`."""
+    shared = {file: len(shared_folder([path, file])) for file in files if file != path}
+    most = max(shared.values(), default=0)
+    return [file for file, length in shared.items() if length == most]
 
 
 def shared_folder(paths: list[str]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from groundwell.engine.blueprint.graph import Graph
 from groundwell.engine.blueprint.imports import Resolver
-from groundwell.engine.blueprint.manifests import Package, read_manifests
+from groundwell.engine.blueprint.manifests import Manifests, read_manifests
 from groundwell.engine.blueprint.paths import folder_of, name_of, plain
 from groundwell.engine.store.project_map import File, Module, ProjectMap
 from groundwell.engine.wording import first_prose
@@ -18,15 +18,14 @@ class Project:
     code: dict[str, Module]
     """The source that gets a tour. A file that no grammar reads has an empty module."""
     graph: Graph
-    packages: list[Package]
+    resolver: Resolver
+    manifests: Manifests
     readmes: dict[str, str]
     """By folder."""
-    root_package: str | None
-    """The name under which Python imports the root folder, if that is a package."""
 
     def introduction(self, folder: str, limit: int) -> str:
         """What a folder's README or manifest says that it is."""
-        described = (p.description for p in self.packages if folder_of(p.path) == folder)
+        described = (p.description for p in self.manifests.packages if folder_of(p.path) == folder)
         return (
             first_prose(self.readmes.get(folder, ""), limit) or max(described, default="")[:limit]
         )
@@ -55,4 +54,4 @@ def arrange(project_map: ProjectMap) -> Project:
     }
     resolver = Resolver(languages, code.values(), manifests)
     graph = Graph(files, code, resolver)
-    return Project(files, code, graph, manifests.packages, readmes, resolver.root_package)
+    return Project(files, code, graph, resolver, manifests, readmes)

@@ -69,6 +69,7 @@ class Import(BaseModel):
     names: list[str]
     aliases: dict[str, str] = {}
     """From a local name to the imported name that it stands for; empty for the module itself."""
+    is_global: bool = False
 
 
 class CalledRoute(BaseModel):

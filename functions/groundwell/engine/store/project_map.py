@@ -40,6 +40,7 @@ class Module(BaseModel):
     path: str
     docstring: str = ""
     imports: tuple[Import, ...] = ()
+    namespaces: tuple[str, ...] = ()
     routes: tuple[CalledRoute, ...] = ()
     variables: tuple[str, ...] = ()
     definitions: tuple[Definition, ...] = ()

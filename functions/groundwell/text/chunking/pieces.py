@@ -55,12 +55,12 @@ class Entity:
     references: tuple[str, ...] = ()
     """Names that it uses, outside the definitions nested in it."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """JSON; a key with nothing to say is left out. For a module: `imports`, a list of
-    `{module, names, aliases}` as in the source; `routes` that calls register, a list of
-    `{method, path, handler, line}`; and its top-level `variables`, from name to line.
+    """JSON; a key with nothing to say is left out. For a module: `imports`, `namespaces`, `routes`
+    and top-level `variables`, as `Outline` describes them.
     Otherwise: `kind` (such as `interface` or `table`), `parent` (dotted, without the module),
-    `firstLine` (of its decorators), `exported`, the `trait` that a Rust method implements, and
-    lists of source text: `decorators` (`@app.get("/x")`), `bases` and `fields` (`owner: str`)."""
+    `namespace` (of Java, Kotlin, C# or PHP), `firstLine` (of its decorators), `exported`, the
+    `trait` that a Rust method implements, and lists of source text: `decorators`
+    (`@app.get("/x")`), `bases` and `fields` (`owner: str`)."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ from groundwell.text.chunking.code.syntax import Syntax
 # Each level lengthens every qualified name below it.
 _DEEPEST_DEFINITION = 32
 _NOT_REFERENCES = ("self", "cls", "this")
+_NAMESPACE_NAME = re.compile(r"\b(?:package|namespace)\s+([\w.\\]{1,200})")
 _BLOCKS = ("statement_block", "block", "compound_statement")
 
 
@@ -32,6 +33,8 @@ class _Scope:
     is_local: bool = False
     trait: str = ""
     """The trait of the Rust `impl` block that is being read."""
+    namespace: str = ""
+    """Of the `namespace … { }` blocks around it."""
 
 
 def read_outline(grammar: Grammar, root: Syntax) -> Outline:
@@ -47,7 +50,8 @@ class _Walk:
         self._extents: list[tuple[int, int, Definition]] = []
         self._exported: set[str] = set()
         self._notable = {*grammar.definitions, *grammar.imports, *grammar.calls}
-        self._notable |= {*grammar.variables, *grammar.exports, *_BLOCKS}
+        self._notable |= {*grammar.variables, *grammar.exports, *grammar.namespaces, *_BLOCKS}
+        self._file_namespace = ""
 
     def read(self, root: Syntax) -> Outline:
         outline, names = self._outline, self._grammar.names
@@ -76,6 +80,8 @@ class _Walk:
     def _visit(self, node: Syntax, scope: _Scope) -> _Scope:
         """Record what the node declares, and return the scope of its children."""
         grammar, outline = self._grammar, self._outline
+        if node.type in grammar.namespaces:
+            return self._enter_namespace(node, scope)
         if read_imports := grammar.imports.get(node.type):
             outline.imports.extend(read_imports(node))
         if read_exports := grammar.exports.get(node.type):
@@ -101,6 +107,18 @@ class _Walk:
             if node.end_line > node.line:
                 self._outline.variable_ends[name] = node.end_line
 
+    def _enter_namespace(self, node: Syntax, scope: _Scope) -> _Scope:
+        written = _NAMESPACE_NAME.search(node.text.partition("{")[0])
+        if written is None:
+            return scope
+        name = f"{scope.namespace}.{written[1]}".replace("\\", ".").strip(".")[:LONGEST_NAME]
+        if name not in self._outline.namespaces:
+            self._outline.namespaces.append(name)
+        if node.field("body"):
+            return replace(scope, namespace=name)
+        self._file_namespace = name
+        return scope
+
     def _enter(self, node: Syntax, head: Head, scope: _Scope) -> _Scope:
         if head.kind == EXTENSION:
             trait = named(EXTENSION, node.field("trait"))
@@ -113,7 +131,8 @@ class _Walk:
             return replace(scope, names=names, holds_methods=False)
         definition = self._define(node, head, scope)
         is_type = definition.entity_type == "class"
-        return _Scope(names, definition, is_type, is_local=scope.is_local or not is_type)
+        is_local = scope.is_local or not is_type
+        return _Scope(names, definition, is_type, is_local, namespace=scope.namespace)
 
     def _define(self, node: Syntax, head: Head, scope: _Scope) -> Definition:
         parts = Parts(self._grammar, node, head.value)
@@ -136,6 +155,7 @@ class _Walk:
             "decorators": parts.decorators,
             "exported": self._is_exported(definition, scope),
             "trait": scope.trait,
+            "namespace": scope.namespace or self._file_namespace,
         }
         if entity_type == "class":
             definition.details |= {"bases": parts.bases, "fields": parts.fields}

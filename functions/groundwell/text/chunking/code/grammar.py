@@ -45,6 +45,8 @@ class Grammar:
     """A pattern that matches the start of `NAME SIGNATURE` if other files can use it."""
     public_member: str | None = None
     """The same for the members of a type, where that differs."""
+    namespaces: tuple[str, ...] = ()
+    """Nodes that declare the package or namespace by which other files import its names."""
     wrappers: tuple[str, ...] = ()
     """Nodes around a definition that belong to it, such as `export`."""
     decorators: tuple[str, ...] = ()

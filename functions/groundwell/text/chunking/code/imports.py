@@ -88,9 +88,11 @@ def dotted(node: Syntax) -> Iterator[Import]:
     """Java, Kotlin, C# and Swift."""
     if match := _DOTTED.search(node.text):
         module, alias = match["module"].removesuffix(".*"), match["before"] or match["after"]
-        yield _import(
-            module, ["*"] if module != match["module"] else [], {alias: ""} if alias else {}
-        )
+        names = ["*"] if module != match["module"] else []
+        imported = _import(module, names, {alias: ""} if alias else {})
+        if node.text.startswith("global "):
+            imported["is_global"] = True
+        yield imported
 
 
 def use_tree(separator: str) -> ImportReader:
@@ -117,10 +119,28 @@ def use_tree(separator: str) -> ImportReader:
     return read
 
 
+def rust_use(node: Syntax) -> Iterator[Import]:
+    """Paths are made relative to the file: in `mod tests { … }`, `super` is the file itself."""
+    for imported in use_tree("::")(node):
+        parts, inside = imported["module"].split("::"), _inline_modules(node)
+        if parts[0] in ("self", "super") and inside:
+            while inside and parts[:1] == ["super"]:
+                parts, inside = parts[1:], inside[:-1]
+            if parts[:1] != ["super"]:
+                parts = ["self", *inside, *(part for part in parts if part != "self")]
+            imported["module"] = "::".join(parts)
+        yield imported
+
+
 def rust_module(node: Syntax) -> Iterator[Import]:
     name = node.field("name")
     if name and not node.field("body"):
-        yield Import(module=f"self::{name.text}", names=[])
+        yield Import(module="::".join(["self", *_inline_modules(node), name.text]), names=[])
+
+
+def _inline_modules(node: Syntax) -> list[str]:
+    names = (outer.field("name") for outer in node.ancestors() if outer.type == "mod_item")
+    return [name.text for name in names if name][::-1]
 
 
 def _import(module: str, names: list[str], aliases: dict[str, str]) -> Import:

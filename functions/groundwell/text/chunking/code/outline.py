@@ -27,6 +27,8 @@ class Import(TypedDict):
     names: list[str]
     aliases: NotRequired[dict[str, str]]
     """From a local name to the imported name that it stands for; empty for the module itself."""
+    is_global: NotRequired[bool]
+    """Whether it holds for every file of the project, as C#'s `global using` does."""
 
 
 class Route(TypedDict):
@@ -66,6 +68,8 @@ class Outline:
     """In order of appearance."""
     docstring: str = ""
     imports: list[Import] = field(default_factory=list)
+    namespaces: list[str] = field(default_factory=list)
+    """The packages or namespaces that it declares, with dots between their parts."""
     routes: list[Route] = field(default_factory=list)
     variables: dict[str, int] = field(default_factory=dict)
     """The line on which each top-level variable is first set."""
@@ -81,6 +85,7 @@ def entities_of(outline: Outline, path: str, line_count: int) -> tuple[Entity, .
     parts = module_path(path)
     module = ".".join(parts)
     extras = {
+        "namespaces": outline.namespaces,
         "routes": outline.routes,
         "variables": outline.variables,
         "variableEnds": outline.variable_ends,

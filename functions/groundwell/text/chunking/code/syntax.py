@@ -8,6 +8,7 @@ from functools import cache
 from tree_sitter import Language, Node, Parser
 
 _LONGEST_TEXT = 8000
+_MOST_ANCESTORS = 200
 
 
 class Syntax:
@@ -72,6 +73,15 @@ class Syntax:
 
     def operands(self) -> list["Syntax"]:
         return [child for child in self.children() if not child.is_comment]
+
+    def ancestors(self) -> Iterator["Syntax"]:
+        """The nearest first, and bounded so that nested nodes cannot take quadratic time."""
+        node = self.parent
+        for _ in range(_MOST_ANCESTORS):
+            if node is None:
+                return
+            yield node
+            node = node.parent
 
     def preceding(self) -> Iterator["Syntax"]:
         """Earlier siblings, nearest first."""
