@@ -1,7 +1,6 @@
 """Nothing is lost or stale, whatever happens to the functions."""
 
 import threading
-import time
 
 import pytest
 
@@ -49,15 +48,17 @@ def test_ten_thousand_rows_written_during_an_outage_are_all_indexed_after_it(mem
     assert memos.texts("entry 9876")[0] == "entry 9876"
 
 
-def test_a_burst_of_writes_sends_few_wake_ups_and_none_holds_a_secret(memos):
+def test_a_burst_of_writes_sends_one_wake_up_and_it_holds_no_secret(memos):
     memos.api.stop_functions()
-    sent = "select last_value from net.http_request_queue_id_seq"
-    before, started = memos.database.value(sent), time.monotonic()
+    memos.api.stop_waking()
+    memos.database.execute("delete from net.http_request_queue")
+    # An earlier wake-up may be too recent to allow another.
+    memos.database.execute("select setval('groundwell.knowledge_wake_clock', 1)")
     with memos.database.connection.transaction():
         for _ in range(200):
             memos.add("private words")
         queued = str(memos.database.rows("select * from net.http_request_queue"))
-    assert memos.database.value(sent) - before <= 2 + 2 * (time.monotonic() - started)
+    assert memos.database.value("select count(*) from net.http_request_queue") == 1
     secret = memos.database.value("select decrypted_secret from vault.decrypted_secrets")
     assert "X-Groundwell-Signature" in queued
     assert secret not in queued
@@ -65,9 +66,12 @@ def test_a_burst_of_writes_sends_few_wake_ups_and_none_holds_a_secret(memos):
 
 
 def test_a_failing_wake_up_never_fails_the_write(memos):
+    # A worker would move the row between the three counts.
+    memos.api.stop_functions()
     memos.database.as_superuser().execute("alter schema net rename to gone")
     memos.add("A lighthouse.")
     assert memos.count("changes") + memos.count("jobs") + memos.count("documents") == 1
+    memos.api.resume_functions(sweep=False)
     assert memos.status()["freshness"]["degraded"] is None
     memos.database.as_superuser().execute("alter schema gone rename to net")
 
@@ -168,15 +172,15 @@ def test_one_tenants_import_does_not_starve_anothers_edit(memos):
 def test_a_worker_stops_at_its_deadline_and_wakes_another(memos):
     memos.api.stop_functions()
     memos.api.configure(worker_deadline_seconds=0.001)
+    memos.api.stop_waking()
     memos.database.execute(MANY, [1, 4])
-    # Or the write's own wake-up could arrive late, and its worker take the jobs.
-    wait_for(
-        lambda: memos.database.value("select 503 in (select status_code from net._http_response)")
-    )
+    memos.database.execute("delete from net.http_request_queue")
+    memos.database.execute("select setval('groundwell.knowledge_help_clock', 1)")
     memos.api.resume_functions(sweep=False)
-    # None, if a stray wake-up's worker holds the jobs just then; it has the same deadline.
-    assert memos.api.post("knowledge-ingest", {}).json()["indexed"] <= 1
-    memos.api.wait_until_idle(timeout=9)
+    assert memos.api.post("knowledge-ingest", {}).json()["indexed"] == 1
+    # With no sweep, only each worker's call for the next can index the other three.
+    memos.api.resume_waking()
+    memos.api.wait_until_idle()
 
 
 def test_the_apps_writes_do_not_wait_for_a_commit_in_progress(memos):

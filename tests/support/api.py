@@ -73,9 +73,8 @@ class Api:
         self.configure(**overrides)
 
         connect_workers(database.connection, self.url, self.keys)
-        self._own(NetRunner(database.url)).start()
-        if cron:
-            self._own(CronRunner(database.url)).start()
+        self._runners = []
+        self.resume_waking(cron=cron)
 
     def __enter__(self):
         return self
@@ -153,6 +152,20 @@ class Api:
         self._stopped = False
         if sweep:
             self.database.execute("select groundwell.sweep()")
+
+    def stop_waking(self):
+        """Stop pg_net and pg_cron, so that only the test starts workers. Wake-ups stay queued."""
+        for runner in self._runners:
+            runner.close()
+        self.database.execute("notify net_requests")
+        for runner in self._runners:
+            runner.join()
+
+    def resume_waking(self, *, cron=False):
+        kinds = [NetRunner, CronRunner] if cron else [NetRunner]
+        self._runners = [self._own(kind(self.database.url)) for kind in kinds]
+        for runner in self._runners:
+            runner.start()
 
     def wait_until_idle(self, timeout=60, *, embeddings=True):
         """Wait until every write is indexed and, with `embeddings`, embedded or given up on."""

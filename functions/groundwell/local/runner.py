@@ -18,12 +18,19 @@ class Runner(ABC):
     def __init__(self, database_url: str) -> None:
         self._database_url = database_url
         self._closing = threading.Event()
+        self._thread = threading.Thread(
+            target=self._keep_running, name=type(self).__name__, daemon=True
+        )
 
     def start(self) -> None:
-        threading.Thread(target=self._keep_running, name=type(self).__name__, daemon=True).start()
+        self._thread.start()
 
     def close(self) -> None:
         self._closing.set()
+
+    def join(self) -> None:
+        """After `close`, wait until it takes no more work."""
+        self._thread.join()
 
     @abstractmethod
     def _run(self, connection: Connection) -> None:

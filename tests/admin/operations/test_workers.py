@@ -2,7 +2,6 @@
 
 import itertools
 import threading
-import time
 from collections import Counter
 from uuid import uuid4
 
@@ -17,37 +16,28 @@ insert into memos (client_no, body) select %s, 'Entry ' || n from generate_serie
 """
 
 
-def test_four_workers_drain_a_backlog_three_times_as_fast_and_embed_nothing_twice(memos, openai):
+def test_a_backlog_is_embedded_by_four_workers_at_once_and_no_text_twice(memos, openai):
     api = memos.api
     api.configure(**openai.settings)
     api.database.execute(IMPORT, [1, TEXTS])
     api.wait_until_idle(timeout=180)
+    api.stop_functions()
+    api.stop_waking()
+    api.database.execute("delete from net.http_request_queue")
+    api.database.execute("update groundwell.collections set max_workers = 4")
+    # The import's call for help may be too recent to allow another.
+    api.database.execute("select setval('groundwell.knowledge_help_clock', 1)")
+    api.resume_functions(sweep=False)
+    api.resume_waking()
 
-    widths = itertools.count(8)
-
-    def seconds_with(workers, delay):
-        api.stop_functions()
-        openai.reset()
-        openai.delay = delay
-        api.database.execute("update groundwell.collections set max_workers = %s", [workers])
-        # The last run's call for help may be too recent to allow another.
-        api.database.execute("select setval('groundwell.knowledge_help_clock', 1)")
-        api.set_model(None)
-        api.resume_functions(sweep=False)
-        # This sends one wake-up. Any other worker is one that the first has called for.
-        api.set_model(f"openai:text-embedding-3-small@{next(widths)}", "knowledge")
-        wait_for(lambda: openai.requests)
-        started = time.monotonic()
-        api.wait_until_idle(timeout=60 + 4 * delay)
-        assert Counter(Counter(openai.embedded).values()) == {1: TEXTS}
-        return time.monotonic() - started
-
-    # These workers share a process, so only their waiting overlaps. The provider is made slow
-    # enough for that to dominate, however busy the machine is.
-    delay = min(max(3, round(4 * seconds_with(4, delay=0))), 25)
-    four, one = seconds_with(4, delay), seconds_with(1, delay)
-    print(f"A request takes {delay} s. One worker: {one:.1f} s. Four: {four:.1f} s.")
-    assert one >= 3 * four
+    holds = [openai.hold("Entry") for _ in range(4)]
+    # This sends one wake-up. Any other worker is one that the first has called for.
+    api.set_model("openai:text-embedding-3-small@8", "knowledge")
+    wait_for(lambda: all(hold.arrived.is_set() for hold in holds))
+    assert not openai.embedded
+    openai.recover()
+    api.wait_until_idle()
+    assert Counter(Counter(openai.embedded).values()) == {1: TEXTS}
 
 
 def test_a_local_model_has_its_next_batch_before_it_finishes_one(memos, monkeypatch):

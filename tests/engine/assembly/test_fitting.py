@@ -168,7 +168,15 @@ def test_a_share_that_one_topic_leaves_goes_to_the_others():
     assert spent(payload, "thin") > 0
     assert spent(payload, "rich") > 3600
     rich = [passage.source_id for passage in payload.passages if passage.topic == "rich"]
-    assert rich[:12] == [f"b{n}" for n in range(12)]
+    # In rank order, a passage is taken unless it is larger than the room that is then left.
+    entries = payload.manifest.included + payload.manifest.dropped
+    cost = {entry.source_id: entry.tokens for entry in entries if entry.topic == "rich"}
+    room, expected = spent(payload, "rich"), []
+    for candidate in found["rich"]:
+        if cost[candidate.source_id] <= room:
+            room -= cost[candidate.source_id]
+            expected.append(candidate.source_id)
+    assert rich == expected
 
 
 def test_a_topic_whose_best_passage_is_too_large_still_gets_its_next():

@@ -1,5 +1,6 @@
 import contextlib
 import gzip
+import os
 import random
 import time
 import zipfile
@@ -113,12 +114,17 @@ def test_an_expanding_pdf_fails_alone_at_the_memory_limit():
     assert "GROUNDWELL_MAX_READ_MEMORY_BYTES" in str(bad.exception())
 
 
+def children_cpu_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def test_a_slow_file_is_stopped_at_the_time_limit():
     rows = b"a,b\n" * 12_000_000
-    started = time.monotonic()
+    started = children_cpu_seconds()
     with pytest.raises(UnreadableDocumentError, match=r"1 seconds .GROUNDWELL_MAX_READ_SECONDS"):
         read(rows, "rows.csv", max_read_seconds=1)
-    assert time.monotonic() - started < 10
+    assert children_cpu_seconds() - started < 3
 
 
 def test_large_text_comes_back_from_the_child_process_unchanged():
