@@ -27,6 +27,8 @@ from tests.support.commands import Shell
 from tests.support.documents import make_docx, make_pdf, word_paragraph
 from tests.support.providers import FakeGemini, FakeOpenAI, Turn
 
+pytestmark = pytest.mark.deployment
+
 CLOUDS = {"gcp": GCP, "aws": AWS}
 NEVER = {"numpy", "onnxruntime", "psycopg", "py-rattler", "typer", "mcp", "huggingface-hub", "uv"}
 providers = functools.cache(metadata.packages_distributions)

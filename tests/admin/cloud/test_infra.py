@@ -6,6 +6,7 @@ from groundwell.local.binaries import ensure_installed
 from tests.support.clouds import sealed_environment
 
 
+@pytest.mark.deployment
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("cloud", [GCP, AWS], ids=lambda cloud: cloud.name)
 def test_the_module_is_valid_and_formatted_offline(cloud, tmp_path):
