@@ -1,11 +1,20 @@
 """Fixtures for every test. Their methods are described in tests/support/."""
 
+import functools
+import gc
+import ssl
+
 import pytest
 
 from tests.support.api import Api
 from tests.support.database import Databases, temporary_cluster
 
 pytest_plugins = ["tests.support.providers.fixtures", "tests.support.skips"]
+
+# Every HTTP client loads the certificate authorities, for 0.1 s, and tests make many clients.
+ssl.create_default_context = functools.cache(ssl.create_default_context)
+# The SDKs define so many objects that each full collection takes 0.15 s.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,8 @@ _DISPOSABLE = {
     "synchronous_commit": "off",
     "full_page_writes": "off",
     "shared_buffers": "64MB",
+    # Every new connection would otherwise hash its password 4,096 times.
+    "scram_iterations": "1",
 }
 
 
