@@ -40,7 +40,8 @@ def _ensure(lock: Path) -> None:
     try:
         if not PYTHON.exists() or not (VENV / "bin" / "pip").exists():
             venv.create(VENV, with_pip=True, symlinks=True, clear=True)
-        _install("--requirement", str(lock))
+        # A lock file lists every package, so nothing needs resolving.
+        _install("--no-deps", "--requirement", str(lock))
         _install("--no-deps", "--editable", str(ROOT))
     except subprocess.CalledProcessError as error:
         sys.exit(f"Installation failed ({error}). Check the messages above and run this again.")

@@ -21,7 +21,7 @@ def test_the_generated_references_are_not_stale():
 def test_every_setting_is_described():
     reference = settings_reference()
     for name in Settings.model_fields:
-        assert Settings.field_descriptions()[name]
+        assert Settings.model_fields[name].description
         assert reference.count(f"| `GROUNDWELL_{name.upper()}` |") == 1
 
 

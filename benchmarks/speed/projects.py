@@ -1,9 +1,9 @@
 """Fills a database with projects to search."""
 
-import struct
 from collections.abc import Sequence
 from typing import Any
 
+from pgvector import HalfVector
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
@@ -154,7 +154,7 @@ def text_hashes(connection: Connection, project: str) -> list[bytes]:
 def store_vectors(connection: Connection, project: str, space: Space) -> None:
     """Writes the rows that the workers' RPC would, but by binary COPY."""
     hashes, scope = text_hashes(connection, project), scope_of(connection, project)
-    unused, header = iter(hashes), struct.pack(">HH", DIMENSIONS, 0)
+    unused = iter(hashes)
     for batch in space.copies(len(hashes)):
         with connection.transaction():
             connection.execute(
@@ -162,8 +162,8 @@ def store_vectors(connection: Connection, project: str, space: Space) -> None:
                 on commit drop"""
             )
             with connection.cursor().copy("copy given from stdin (format binary)") as copy:
-                for vector in batch.astype(">f2"):
-                    copy.write_row((next(unused), header + vector.tobytes()))
+                for vector in batch:
+                    copy.write_row((next(unused), HalfVector(vector).to_binary()))
             connection.execute(
                 """insert into groundwell.vectors (text_hash, scope_id, model_id, embedding)
                 select text_hash, %s, model_id, embedding

@@ -5,17 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
-from groundwell.documented import Documented
 from groundwell.errors import ConfigurationError, InvalidRequestError, limit_exceeded
 
 PREFIX = "GROUNDWELL_"
 MEGABYTE = 1024 * 1024
 
 
-class Settings(Documented):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
     # Where things are
     home: Path = Field(default_factory=lambda: Path.home() / ".groundwell")
@@ -129,10 +128,10 @@ class Settings(Documented):
     """The largest request body."""
     max_body_depth: PositiveInt = 64
     """The deepest nesting in a request body."""
-    max_query_characters: PositiveInt = 20_000
-    """The longest query or prompt."""
-    max_limit: PositiveInt = 200
-    """The most hits that one search may ask for."""
+    max_query_characters: PositiveInt = Field(default=20_000, le=200_000)
+    """The longest query or prompt. At most 200,000."""
+    max_limit: PositiveInt = Field(default=200, le=2000)
+    """The most hits that one search may ask for. At most 2,000."""
     max_wait_ms: PositiveInt = 120_000
     """The longest `waitMs`."""
     max_replica_url_bytes: PositiveInt = 8000

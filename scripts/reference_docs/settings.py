@@ -20,13 +20,12 @@ def settings_reference() -> str:
 
 
 def _lines() -> Iterator[str]:
-    descriptions = Settings.field_descriptions()
     for heading, name in _HEADING_OR_FIELD.findall(inspect.getsource(Settings)):
         if heading:
             yield f"\n## {heading}\n\n| Variable | Default | Meaning |\n|---|---|---|\n"
         else:
             field = Settings.model_fields[name]
-            meaning = " ".join(descriptions[name].split()).replace("|", "\\|")
+            meaning = " ".join((field.description or "").split()).replace("|", "\\|")
             secret = "" if field.repr else " Secret."
             yield f"| `{PREFIX}{name.upper()}` | {_default(field)} | {meaning}{secret} |\n"
 

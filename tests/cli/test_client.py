@@ -82,8 +82,8 @@ def test_refusals_are_raised_as_our_errors(shared_api, project):
 
     with pytest.raises(errors.UnauthorizedError):
         Client(shared_api.url, "not.a.token").search("x", project_id=project)
-    with pytest.raises(errors.InvalidRequestError, match="exactly one of"):
-        client.search("x")
+    with pytest.raises(errors.InvalidRequestError, match="only one of"):
+        client.search("x", project_id=project, scopes="all")
     with pytest.raises(errors.InvalidRequestError, match="limt"):
         client.search("x", project_id=project, limt=3)
     with pytest.raises(errors.GroundwellError, match="GROUNDWELL_MAX_LIMIT") as refusal:

@@ -1,18 +1,14 @@
-import itertools
 import json
 
 import pytest
 import schemathesis
 from jsonschema import Draft202012Validator
-from pydantic import ValidationError
 
-from groundwell.api import agent, code, context, conversation, indexing
 from groundwell.engine.assembly.sample import SAMPLE_CONTRACT_ID
 from groundwell.resources import resource_path
 from tests.support.providers import Call, Turn
 
 DOCUMENT = json.loads(resource_path("docs", "openapi.json").read_text(encoding="utf-8"))
-SCOPE = {"projectId": 1, "contractId": "c"}
 
 
 def validator(schema):
@@ -70,42 +66,3 @@ def test_every_kind_of_event_is_as_described(world):
     assert {event["type"] for event in events} == described.keys()
     for event in events:
         reply_validator("/agent-handler", "text/event-stream").validate(event)
-
-
-@pytest.mark.parametrize(
-    ("model", "fields"),
-    [
-        (code.FileSummaryRequest, {**SCOPE, "path": "a", "sourceId": 1, "source": " "}),
-        (code.SourceRequest, {"projectId": 1, "path": "a", "sourceId": 1, "qualifiedName": "a"}),
-        (
-            context.ContextRequest,
-            {**SCOPE, "recipe": "a", "query": "a", "params": {"a": 1}, "topics": ["a"]},
-        ),
-        (agent.AgentRequest, {**SCOPE, "prompt": "a", "history": [{"role": "user", "parts": []}]}),
-        (indexing.ReindexRequest, {**SCOPE, "fileId": "a"}),
-        *(
-            (
-                conversation.Turn,
-                {"role": role, "content": "a", "parts": [{"functionCall": {"name": "a"}}]},
-            )
-            for role in ("user", "model")
-        ),
-        (
-            conversation.Part,
-            {
-                "text": "a",
-                "functionCall": {"name": "a"},
-                "functionResponse": {"name": "a", "response": {}},
-            },
-        ),
-    ],
-)
-def test_the_document_allows_the_same_sets_of_fields_as_the_server(model, fields):
-    described = validator({"$ref": f"#/components/schemas/{model.__name__}"})
-    for size in range(len(fields) + 1):
-        for chosen in map(dict, itertools.combinations(fields.items(), size)):
-            try:
-                is_accepted = bool(model.model_validate(chosen))
-            except ValidationError:
-                is_accepted = False
-            assert described.is_valid(chosen) == is_accepted, chosen

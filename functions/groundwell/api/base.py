@@ -1,11 +1,18 @@
 """What all requests and replies have in common."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
-
-from groundwell.documented import Documented
 
 Collection = Literal["code", "knowledge"]
 
@@ -22,6 +29,16 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _fits_jsonb(value: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    try:
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except ValueError:
+        raise ValueError("must not contain NaN, an infinity or a lone surrogate") from None
+    if rb"\u0000" in text.replace(rb"\\", b""):
+        raise ValueError("must not contain a NUL character")
+    return value
+
+
 def _integer_as_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
@@ -30,9 +47,10 @@ Text = Annotated[str, AfterValidator(_storable), AfterValidator(_not_blank)]
 _TextKey = Annotated[Text, Field(max_length=1000)]
 Key = Annotated[_TextKey, BeforeValidator(_integer_as_text, json_schema_input_type=_TextKey | int)]
 Count = Annotated[int, Field(ge=1, lt=2**31)]
+Jsonb = Annotated[dict[str, JsonValue], AfterValidator(_fits_jsonb)]
 
 
-class Message(Documented):
+class Message(BaseModel):
     """camelCase in JSON, snake_case in Python."""
 
     model_config = ConfigDict(
@@ -40,6 +58,7 @@ class Message(Documented):
         validate_by_name=True,
         serialize_by_alias=True,
         defer_build=True,
+        use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
     )
 
@@ -50,13 +69,17 @@ class Request(Message):
     model_config = ConfigDict(extra="forbid", json_schema_serialization_defaults_required=False)
 
 
-class ScopedRequest(Request):
+class BaseScopeRequest(Request):
     project_id: Key | None = None
-    """The project, for code. Give this or `contractId`."""
+    """The project, for code."""
     contract_id: Key | None = None
     """The contract or other tenant key, for knowledge."""
     wait_ms: Annotated[int, Field(ge=0)] = 0
     """How long to wait for the writes that were committed before this request."""
+
+
+class ScopedRequest(BaseScopeRequest):
+    """A request about one whole scope. Give exactly one of `projectId` and `contractId`."""
 
     @model_validator(mode="after")
     def _names_one_scope(self) -> Self:
@@ -71,6 +94,10 @@ class ScopedRequest(Request):
     @property
     def scope(self) -> str:
         return self.project_id or self.contract_id or ""
+
+    @property
+    def row_filters(self) -> dict[str, Any]:
+        return {}
 
 
 class Freshness(Message):
@@ -102,7 +129,7 @@ class ErrorDetail(Message):
     """For programs, such as `not_found`."""
     message: str
     hint: str | None
-    """How to mend it."""
+    """How to fix it."""
 
 
 class ErrorReply(Message):

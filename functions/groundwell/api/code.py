@@ -40,6 +40,8 @@ class DocumentRequest(ScopedRequest):
 
 
 class FileSummaryRequest(DocumentRequest):
+    """Give `path` or `sourceId`."""
+
     budget: Budget = 3000
 
     @model_validator(mode="after")
@@ -50,6 +52,8 @@ class FileSummaryRequest(DocumentRequest):
 
 
 class SourceRequest(DocumentRequest):
+    """Give `path`, `sourceId` or `qualifiedName`."""
+
     qualified_name: Name | None = None
     """A definition to read, by its full name or a suffix such as `Cart.total`."""
     start: Offset | None = None

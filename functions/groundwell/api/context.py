@@ -1,20 +1,21 @@
 """`assemble-context`: a recipe's payload."""
 
-import json
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from groundwell.api.base import Count, Freshness, Message, Request, ScopedRequest, Text
+from groundwell.api.base import Count, Freshness, Jsonb, Message, Request, ScopedRequest, Text
 from groundwell.api.search import Hit
 
 Format = Literal["json", "markdown"]
 
 
 class ContextRequest(ScopedRequest):
+    """Give `recipe`, `query` or both."""
+
     recipe: Text | None = Field(default=None, max_length=200)
     """The recipe's name. Without one, only `query` is searched."""
-    params: dict[str, JsonValue] = Field(default_factory=dict)
+    params: Jsonb = Field(default_factory=dict)
     """The recipe's parameters."""
     query: Text | None = None
     """One more thing to search for, as a topic named `query`."""
@@ -26,17 +27,6 @@ class ContextRequest(ScopedRequest):
     """`markdown` adds `text`, ready for a prompt, and holds that text to the budget."""
     first_number: Count = 1
     """The number of the first source in `text`, for a prompt that has numbered others already."""
-
-    @field_validator("params")
-    @classmethod
-    def _fits_jsonb(cls, params: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        try:
-            text = json.dumps(params, allow_nan=False, ensure_ascii=False).encode()
-        except ValueError:
-            raise ValueError("must not contain NaN, an infinity or a lone surrogate") from None
-        if rb"\u0000" in text.replace(rb"\\", b""):
-            raise ValueError("must not contain a NUL character")
-        return params
 
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:

@@ -15,7 +15,10 @@ class WakeUp(Request):
 
 
 class ReindexRequest(Request):
-    """Sent with the service key. With no fields, it only works through the queue."""
+    """Sent with the service key. With no fields, it only works through the queue.
+
+    To index one row again, give `fileId` with its `projectId` or `contractId`.
+    """
 
     file_id: Key | None = None
     """The row's key."""

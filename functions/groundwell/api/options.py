@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from pydantic import JsonValue
 
 from groundwell.api.agent import ToolResult
+from groundwell.api.base import Collection
 from groundwell.api.conversation import JsonObject, ToolDeclaration, Turn
 from groundwell.api.search import EntityType, Mode
 
@@ -28,7 +29,14 @@ class StatusOptions(ScopeOptions, total=False):
     limit: int
 
 
-class _RankingOptions(ScopeOptions, total=False):
+class RowsOptions(ScopeOptions, total=False):
+    scopes: Sequence[str | int] | Literal["all"]
+    collection: Collection
+    sources: Sequence[str]
+    where: dict[str, Any]
+
+
+class _RankingOptions(RowsOptions, total=False):
     limit: int
     mode: Mode
     language: str

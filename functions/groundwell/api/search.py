@@ -1,34 +1,26 @@
 """`assemble-context/search`."""
 
-from datetime import date, datetime
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
-from pydantic import Field
+from groundwell.api.base import Count, Freshness, Message, Text
+from groundwell.api.filters import EntityType as EntityType
+from groundwell.api.filters import Filters, RowsRequest
 
-from groundwell.api.base import Count, Freshness, Message, ScopedRequest, Text
-
-EntityType = Literal["module", "class", "function", "method"]
 Mode = Literal["hybrid", "keyword", "vector"]
 
 
-class SearchRequest(ScopedRequest):
+class SearchRequest(Filters, RowsRequest):
     query: Text
     limit: Count = 10
+    """The most hits."""
     mode: Mode = "hybrid"
-    path: Text | None = Field(default=None, max_length=1000)
-    """A glob such as `src/**/*.ts`. Without a slash it matches a name in any folder."""
-    language: Text | None = None
-    """Code in this language only, such as `python`."""
-    entity_type: EntityType | None = None
-    """Only code that defines this kind of entity."""
-    source_type: Text | list[Text] | None = None
-    """Only documents of this type, or of these."""
-    date_from: date | datetime | None = None
-    """Only documents dated then or later. Without an offset, UTC is meant."""
-    date_to: date | datetime | None = None
-    """Only documents dated then or earlier; a date includes its whole day."""
-    prefer_recent: bool = False
-    """Rank newer documents higher."""
+    """What the ranking uses."""
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        """As the SQL functions take them in `p_filters`."""
+        return self.row_filters | self._as_sql_filters(*Filters.model_fields)
 
 
 class Duplicate(Message):

@@ -1,28 +1,16 @@
 """`search` and `why`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import typer
 
+from groundwell.api.filters import Filters
+from groundwell.api.search import SearchRequest
 from groundwell.cli import options, terminal
+from groundwell.cli.fields import takes_fields
 
 Query = Annotated[str, typer.Argument(metavar="QUERY", help="Words, a question or an identifier.")]
-Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most hits.")]
-Mode = Annotated[
-    Literal["hybrid", "keyword", "vector"], typer.Option(help="What the ranking uses.")
-]
-Language = Annotated[str | None, typer.Option(metavar="NAME", help="Only code in this language.")]
-Entity = Annotated[
-    Literal["module", "class", "function", "method"] | None,
-    typer.Option("--entity", help="Only code that defines this kind of entity."),
-]
-Types = Annotated[
-    list[str] | None,
-    typer.Option("--type", metavar="TYPE", help="Only this source type; may be repeated."),
-]
-Since = Annotated[str | None, typer.Option(metavar="DATE", help="Only from this date on.")]
-Until = Annotated[str | None, typer.Option(metavar="DATE", help="Only up to this date.")]
-Recent = Annotated[bool, typer.Option("--recent", help="Rank newer documents higher.")]
+_RANKING = ("limit", "mode", *Filters.model_fields)
 
 _EXPLAIN_A_MISS = "`groundwell why QUERY PATH` explains why a file was missed."
 _CHECK_ACCESS = (
@@ -30,22 +18,15 @@ _CHECK_ACCESS = (
 )
 
 
+@takes_fields(SearchRequest, _RANKING)
 def search(
     query: Query,
     project: options.Project = None,
     contract: options.Contract = None,
-    limit: Limit = 10,
-    mode: Mode = "hybrid",
-    glob: options.Glob = None,
-    language: Language = None,
-    entity: Entity = None,
-    types: Types = None,
-    since: Since = None,
-    until: Until = None,
-    recent: Recent = False,
     full: Annotated[bool, typer.Option("--full", help="Show each hit whole.")] = False,
     wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
+    **fields: Any,
 ) -> None:
     """Search a project's code or a contract's documents."""
     from groundwell.api import routes
@@ -55,10 +36,7 @@ def search(
 
     session = open_session()
     scope = session.scope(project, contract)
-    fields = _ranking(limit, mode, language, entity, types, since, until, recent)
-    reply = session.send(
-        routes.SEARCH, scope, {**fields, "query": query, "path": glob, "waitMs": wait_ms}
-    )
+    reply = session.send(routes.SEARCH, scope, {**fields, "query": query, "wait_ms": wait_ms})
     if as_json:
         terminal.show_json(reply)
         return
@@ -70,25 +48,18 @@ def search(
     terminal.warn_unless_fresh(reply.freshness)
 
 
+@takes_fields(SearchRequest, _RANKING)
 def why(
     query: Query,
-    path: Annotated[
+    document: Annotated[
         str, typer.Argument(metavar="PATH", help="The file or document that you expected.")
     ],
     project: options.Project = None,
     contract: options.Contract = None,
     source_id: options.SourceId = None,
-    limit: Limit = 10,
-    mode: Mode = "hybrid",
-    glob: options.Glob = None,
-    language: Language = None,
-    entity: Entity = None,
-    types: Types = None,
-    since: Since = None,
-    until: Until = None,
-    recent: Recent = False,
     wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
+    **fields: Any,
 ) -> None:
     """Explain a file's rank in a search, or its absence.
 
@@ -101,34 +72,11 @@ def why(
 
     session = open_session()
     scope = session.scope(project, contract)
-    path = session.stored_path(scope, path)
+    path = session.stored_path(scope, document)
     if left_out := session.why_left_out(scope, path):
         freshness = read_status(session.client, scope).freshness
         reply = WhyReply(text=left_out, freshness=freshness, verdict="absent")
     else:
-        fields = _ranking(limit, mode, language, entity, types, since, until, recent)
-        fields |= {"query": query, "path": path, "pathFilter": glob, "sourceId": source_id}
-        reply = session.send(routes.WHY, scope, {**fields, "waitMs": wait_ms})
+        fields |= {"path_filter": fields["path"], "path": path, "source_id": source_id}
+        reply = session.send(routes.WHY, scope, {**fields, "query": query, "wait_ms": wait_ms})
     terminal.show_reply(reply, as_json)
-
-
-def _ranking(
-    limit: int,
-    mode: str,
-    language: str | None,
-    entity: str | None,
-    types: list[str] | None,
-    since: str | None,
-    until: str | None,
-    recent: bool,
-) -> dict[str, object]:
-    return {
-        "limit": limit,
-        "mode": mode,
-        "language": language,
-        "entityType": entity,
-        "sourceType": types or None,
-        "dateFrom": since,
-        "dateTo": until,
-        "preferRecent": recent,
-    }

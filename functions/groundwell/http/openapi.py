@@ -1,13 +1,18 @@
 """The OpenAPI document of the four functions, made from the route table and the models."""
 
 from importlib.metadata import version
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from groundwell.api.agent import AgentEvent, AgentReply, AgentRequest
 from groundwell.api.base import ErrorReply
 from groundwell.api.indexing import IndexReply, ReindexRequest, WakeUp
 from groundwell.engine.dispatch import OPERATIONS
-from groundwell.http.schemas import Schema, describe
 from groundwell.settings import Settings
+
+Schema = dict[str, Any]
 
 _ERRORS = {
     400: ("InvalidRequest", "The request is malformed, over a limit or does not suit its scope."),
@@ -40,7 +45,7 @@ _EVENTS = (
 def document() -> Schema:
     requests = [*(route.request for route in OPERATIONS), AgentRequest, ReindexRequest, WakeUp]
     replies = [*(route.reply for route in OPERATIONS), AgentReply, IndexReply, ErrorReply]
-    schemas, components = describe(requests, [*replies, AgentEvent])
+    schemas, components = _describe(requests, [*replies, AgentEvent])
     components["AgentEvent"] = {**schemas[AgentEvent], "description": _EVENTS}
     _add_limits(components)
 
@@ -98,6 +103,23 @@ def document() -> Schema:
             "schemas": dict(sorted(components.items())),
         },
     }
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _describe(requests: list[Any], replies: list[Any]) -> tuple[dict[Any, Schema], Schema]:
+    """The schema of each type, and the components that they refer to."""
+    modes: dict[Any, JsonSchemaMode] = dict.fromkeys(requests, "validation")
+    modes |= dict.fromkeys(replies, "serialization")
+    schemas, shared = TypeAdapter.json_schemas(
+        [(kind, mode, TypeAdapter(kind)) for kind, mode in modes.items()],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_WithoutTitles,
+    )
+    return {kind: schemas[kind, mode] for kind, mode in modes.items()}, shared["$defs"]
 
 
 def _operation(

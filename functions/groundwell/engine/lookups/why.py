@@ -47,6 +47,7 @@ def why(caller: Caller, request: WhyRequest) -> WhyReply:
 
 def _filtered(found: WhyLookUp, document: Document, question: Question) -> WhyReply:
     dated = f"it is dated {document.date:%Y-%m-%d %H:%M %Z}" if document.date else "it has no date"
+    mismatch = "it does not match"
     facts = {
         "path": "its path does not match",
         "language": f"its language is {document.language or 'unknown'}",
@@ -57,7 +58,7 @@ def _filtered(found: WhyLookUp, document: Document, question: Question) -> WhyRe
     }
     fields = [to_camel("path_filter" if name == "path" else name) for name in found.failed_filters]
     reasons = (
-        f"- {field} is {verbatim(str(question.filters[name]))}, but {facts[name]}."
+        f"- {field} is {verbatim(str(question.filters[name]))}, but {facts.get(name, mismatch)}."
         for field, name in zip(fields, found.failed_filters, strict=True)
     )
     return WhyReply(

@@ -3,6 +3,7 @@
 import time
 
 from groundwell.api.base import ScopedRequest
+from groundwell.api.filters import RowsRequest
 from groundwell.api.status import StatusReply, StatusRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.store.scopes import awaited_writes, index_status
@@ -12,7 +13,9 @@ _FIRST_PAUSE_SECONDS = 0.02
 _LONGEST_PAUSE_SECONDS = 0.5
 
 
-def wait_for_writes(caller: Caller, request: ScopedRequest, *, vectors: bool = True) -> None:
+def wait_for_writes(
+    caller: Caller, request: ScopedRequest | RowsRequest, *, vectors: bool = True
+) -> None:
     """Wait up to `waitMs` for the writes made before now. Running out of time is no error."""
     if not request.wait_ms:
         return

@@ -25,7 +25,7 @@ _SPOTS_A_HIT = 3
 _MOST_SPOTS_A_HIT = 12
 
 
-def find_passages(caller: Caller, scope: str, question: Question, limit: int) -> SearchReply:
+def find_passages(caller: Caller, scope: str | None, question: Question, limit: int) -> SearchReply:
     spots, most_spots = _SPOTS_A_HIT * limit, _MOST_SPOTS_A_HIT * caller.settings.max_limit
     while True:
         found = find_windows(caller.rpc, scope, question, spots)

@@ -1,7 +1,5 @@
 """Turns a search request into what the database is asked."""
 
-from typing import Any
-
 from groundwell.api.search import SearchRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.models.registry import embedder_for
@@ -11,7 +9,6 @@ from groundwell.errors import GroundwellError, InvalidRequestError
 from groundwell.logs import stage
 
 KEYWORDS_ONLY = "This search used keywords only."
-_FILTERS = ("path", "language", "entity_type", "source_type", "date_from", "date_to")
 
 
 def check_search(caller: Caller, request: SearchRequest) -> None:
@@ -23,7 +20,7 @@ def check_search(caller: Caller, request: SearchRequest) -> None:
 
 def prepare_question(caller: Caller, request: SearchRequest) -> tuple[Question, str | None]:
     """The question and, if it had to fall back on keywords, the reason."""
-    filters = _filters(request)
+    filters = request.filters
     by_keywords = Question(request.query, None, None, filters)
     scope = describe_scope(caller.rpc, request.collection, request.scope)
     # Nothing is spent on a caller who would get no hits.
@@ -40,9 +37,3 @@ def prepare_question(caller: Caller, request: SearchRequest) -> tuple[Question, 
         return by_keywords, f"{KEYWORDS_ONLY} {error}"
     words = None if request.mode == "vector" else request.query
     return Question(words, embedding, scope.model, filters), None
-
-
-def _filters(request: SearchRequest) -> dict[str, Any]:
-    return request.model_dump(
-        mode="json", by_alias=False, include={*_FILTERS, "prefer_recent"}, exclude_defaults=True
-    )

@@ -27,14 +27,14 @@ class Awaited:
     vectors: bool
 
 
-def describe_scope(rpc: Rpc, collection: Collection, scope: str) -> ScopeInfo:
+def describe_scope(rpc: Rpc, collection: Collection, scope: str | None) -> ScopeInfo:
     found = rpc.call("groundwell_scope", p_collection=collection, p_scope=scope)
     check_schema_version(found)
     return ScopeInfo(found["model"], found["role"], found["reachable"])
 
 
 def awaited_writes(
-    rpc: Rpc, collection: Collection, scope: str, since: str | None, seconds_left: float
+    rpc: Rpc, collection: Collection, scope: str | None, since: str | None, seconds_left: float
 ) -> Awaited:
     return Awaited(
         **rpc.call(
@@ -47,6 +47,6 @@ def awaited_writes(
     )
 
 
-def index_status(rpc: Rpc, collection: Collection, scope: str, limit: int) -> StatusReply:
+def index_status(rpc: Rpc, collection: Collection, scope: str | None, limit: int) -> StatusReply:
     status = rpc.call("index_status", p_collection=collection, p_scope=scope, p_limit=limit)
     return StatusReply.model_validate({**status, "freshness": Freshness.model_validate(status)})

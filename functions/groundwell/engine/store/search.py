@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from pgvector import HalfVector
 from pydantic import BaseModel
 
 from groundwell.api.base import Collection, Freshness
@@ -86,8 +87,8 @@ class Ranking(BaseModel):
 
 
 def vector_literal(vector: list[float]) -> str:
-    # Five digits are more than the half precision in which vectors are compared.
-    return "[" + ",".join(f"{value:.5g}" for value in vector) + "]"
+    """In half precision, in which vectors are stored and compared."""
+    return HalfVector(vector).to_text()
 
 
 def _packed(vector: list[float]) -> str:
@@ -97,10 +98,10 @@ def _packed(vector: list[float]) -> str:
     return base64.urlsafe_b64encode(raw).decode().rstrip("=")
 
 
-def ask(rpc: Rpc, function: str, question: Question, **arguments: str | int) -> Any:
+def ask(rpc: Rpc, function: str, question: Question, **arguments: str | int | None) -> Any:
     """Call a search RPC on the replica if there is one that can answer, or else on the primary."""
     if rpc.replica:
-        parameters = {name: str(value) for name, value in arguments.items()}
+        parameters = {name: str(value) for name, value in arguments.items() if value is not None}
         reply = rpc.replica.get(function, parameters | question.as_parameters())
         if reply is not None:
             return reply
@@ -109,7 +110,7 @@ def ask(rpc: Rpc, function: str, question: Question, **arguments: str | int) -> 
 
 
 def rank_chunks(
-    rpc: Rpc, collection: Collection, scope: str, question: Question, limit: int
+    rpc: Rpc, collection: Collection, scope: str | None, question: Question, limit: int
 ) -> Ranking:
     return Ranking.model_validate(
         ask(

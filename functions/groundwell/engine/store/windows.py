@@ -27,7 +27,7 @@ class FoundWindows(BaseModel):
     freshness: Freshness
 
 
-def find_windows(rpc: Rpc, scope: str, question: Question, spots: int) -> FoundWindows:
+def find_windows(rpc: Rpc, scope: str | None, question: Question, spots: int) -> FoundWindows:
     return FoundWindows.model_validate(
         ask(rpc, "groundwell_search_windows", question, p_scope=scope, p_spots=spots)
     )

@@ -1,13 +1,13 @@
 """`search_codebase` and `search_knowledge`."""
 
 from collections.abc import Sequence
-from datetime import date
 
 from pydantic import Field
 
 from groundwell.api import routes
 from groundwell.api.base import Freshness, Text
-from groundwell.api.search import EntityType, Hit
+from groundwell.api.filters import CodeFilters, KnowledgeFilters
+from groundwell.api.search import Hit
 from groundwell.engine.tools.rendering import cost, describe_freshness, fit_passages, location
 from groundwell.engine.tools.tool import Arguments, ToolContext, ToolOutput
 from groundwell.text.labels import paragraphs
@@ -20,28 +20,16 @@ _LOCATIONS_LISTED = 5
 class _SearchArguments(Arguments):
     query: Text
     """A question, some words or an exact name."""
-    path: Text | None = Field(default=None, max_length=1000)
-    """Only paths that match this glob, such as src/**/*.ts."""
     budget: int = Field(default=3000, ge=300, le=MAX_SEARCH_BUDGET)
     """The most tokens to return."""
 
 
-class CodeSearchArguments(_SearchArguments):
-    language: Text | None = None
-    """Only this language, such as python."""
-    entity_type: EntityType | None = None
-    """Only code that defines this kind of thing."""
+class CodeSearchArguments(CodeFilters, _SearchArguments):
+    pass
 
 
-class KnowledgeSearchArguments(_SearchArguments):
-    source_type: Text | None = None
-    """Only this type of document, as named in earlier results."""
-    date_from: date | None = None
-    """Only documents of this day (YYYY-MM-DD) or later."""
-    date_to: date | None = None
-    """Only documents of this day or earlier."""
-    prefer_recent: bool = False
-    """Rank newer documents higher."""
+class KnowledgeSearchArguments(KnowledgeFilters, _SearchArguments):
+    pass
 
 
 def search(context: ToolContext, arguments: _SearchArguments) -> ToolOutput:

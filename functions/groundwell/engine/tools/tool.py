@@ -9,14 +9,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from groundwell.api.agent import Citation
 from groundwell.api.base import Collection, Freshness
 from groundwell.api.routes import Backend, ReplyT, RequestT, Route
-from groundwell.documented import Documented
 from groundwell.errors import InvalidRequestError
 
 
-class Arguments(Documented):
+class Arguments(BaseModel):
     """What a model may choose. The scope is never among them, and unknown names are refused."""
 
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
 
 
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
@@ -90,7 +89,8 @@ def _validated(kind: type[ModelT], fields: Mapping[str, Any], hint: str) -> Mode
 
 
 def _plain(field: dict[str, Any]) -> dict[str, Any]:
-    """An optional argument is simply one that is not required."""
-    [kind] = [option for option in field.get("anyOf", [{}]) if option.get("type") != "null"]
+    """An optional argument is simply one that is not required. Of several types, the first is
+    offered."""
+    kind, *_ = [option for option in field.get("anyOf", [{}]) if option.get("type") != "null"]
     noise = ("title", "anyOf", "additionalProperties", "exclusiveMaximum", "maxLength")
     return {key: value for key, value in (kind | field).items() if key not in noise and value}
