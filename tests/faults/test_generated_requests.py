@@ -5,6 +5,7 @@ FUZZ_EXAMPLES sets how many of each go to every route.
 
 import json
 import os
+import random
 
 import pytest
 import schemathesis
@@ -30,6 +31,12 @@ KNOWN = {
     "path": list(SAMPLES),
     "recipe": list(PARAMS),
     "name": ["total", "Cart.total"],
+}
+# So few generated bodies are accepted by these routes that each is also sent one that is.
+ACCEPTED = {
+    "/agent-handler": {"projectId": PROJECT_ID, "prompt": "total"},
+    "/assemble-context/file-summary": {"projectId": PROJECT_ID, "path": next(iter(SAMPLES))},
+    **{f"/{name}": {} for name in INDEXERS.values()},
 }
 
 
@@ -61,7 +68,19 @@ def test_every_reply_is_a_documented_one_and_none_is_a_500(api, path):
     # An indexer lingers for most of a second after each valid call.
     is_indexer = path[1:] in INDEXERS.values()
     token = api.service_key if is_indexer else api.token(SAMPLE_TEAM_USER_ID)
-    statuses = set()
+    statuses, chance = set(), random.Random(path)
+
+    def check(case):
+        case.headers = {"Authorization": f"Bearer {token}"}
+        response = case.call(base_url=api.url + PREFIX, timeout=60)
+        assert response.status_code < 500, (case.body, response.text)
+        case.validate_response(
+            response, checks=[checks.status_code_conformance, checks.content_type_conformance]
+        )
+        # For a stream, the document describes each event's data; another test checks those.
+        if "json" in response.headers["content-type"][0]:
+            case.validate_response(response, checks=[checks.response_schema_conformance])
+        statuses.add(response.status_code)
 
     @settings(
         max_examples=max(1, EXAMPLES // 6) if is_indexer else EXAMPLES,
@@ -71,26 +90,16 @@ def test_every_reply_is_a_documented_one_and_none_is_a_500(api, path):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(
-        st.tuples(*(operation.as_strategy(mode) for mode in schemathesis.GenerationMode)),
-        st.randoms(use_true_random=True),
-    )
-    def send(cases, chance):
+    @given(st.tuples(*(operation.as_strategy(mode) for mode in schemathesis.GenerationMode)))
+    def send(cases):
         for case in cases:
-            case.headers = {"Authorization": f"Bearer {token}"}
             for name in sorted(KNOWN.keys() & case.body) if isinstance(case.body, dict) else ():
                 if case.body[name] is not None and chance.random() < 0.8:
                     case.body[name] = chance.choice(KNOWN[name])
-            response = case.call(base_url=api.url + PREFIX, timeout=60)
-            assert response.status_code < 500, (case.body, response.text)
-            case.validate_response(
-                response, checks=[checks.status_code_conformance, checks.content_type_conformance]
-            )
-            # For a stream, the document describes each event's data; another test checks those.
-            if "json" in response.headers["content-type"][0]:
-                case.validate_response(response, checks=[checks.response_schema_conformance])
-            statuses.add(response.status_code)
+            check(case)
 
     send()
-    # A refusal of the token would have hidden everything behind it.
-    assert statuses - {401, 403}
+    if path in ACCEPTED:
+        check(operation.Case(body=ACCEPTED[path], media_type="application/json"))
+    # Refusals alone would have hidden everything behind them.
+    assert 200 in statuses
