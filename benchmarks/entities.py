@@ -12,7 +12,7 @@ import typer
 
 from groundwell.errors import InvalidRequestError, SkippedDocumentError
 from groundwell.text.chunking.code import chunk_code
-from groundwell.text.reading.text import decode_text
+from groundwell.text.reading.encodings import decode_text
 
 
 class Found(NamedTuple):

@@ -20,9 +20,9 @@ from groundwell.settings import Settings
 from groundwell.text.chunking.code import chunk_code
 from groundwell.text.chunking.pieces import ChunkedDocument
 from groundwell.text.chunking.prose import chunk_document
+from groundwell.text.reading.encodings import decode_text
 from groundwell.text.reading.formats import Source, read_source
 from groundwell.text.reading.reader import limits_of, read_document
-from groundwell.text.reading.text import decode_text
 from tests.support.code_samples import SAMPLES
 
 _ROOT = Path(__file__).parents[1]

@@ -37,8 +37,8 @@ PARSERS = {"lxml", "openpyxl", "pypdfium2", "striprtf"}
 OTHER_FUNCTIONS_PATHS = {
     "code-indexer": ["text.reading.reader"],
     "knowledge-ingest": ["text.chunking.code"],
-    "assemble-context": ["text.reading.encodings"],
-    "agent-handler": ["text.reading.encodings"],
+    "assemble-context": [],
+    "agent-handler": [],
 }
 
 

@@ -14,7 +14,7 @@ from groundwell.errors import SkippedDocumentError
 from groundwell.text.chunking.code import chunk_code
 from groundwell.text.chunking.code.cuts import LARGEST_CHUNK
 from groundwell.text.chunking.lines import LineIndex
-from groundwell.text.reading.text import decode_text
+from groundwell.text.reading.encodings import decode_text
 from tests.support.code_samples import SAMPLES
 
 CART = SAMPLES["shop/cart.py"]
@@ -167,7 +167,7 @@ def test_a_file_that_defeats_the_parser_gets_windows_and_harms_no_other(path, te
 
 def test_a_parser_process_that_was_killed_is_replaced():
     expected = chunk_code("cart.py", CART)
-    parsers = [c for c in psutil.Process().children() if "code.isolation" in " ".join(c.cmdline())]
+    parsers = [c for c in psutil.Process().children() if "text.child" in " ".join(c.cmdline())]
     assert parsers
     for parser in parsers:
         parser.kill()

@@ -18,8 +18,16 @@ from groundwell.text.reading.reader import limits_of
 from tests.support.documents import make_docx, make_pdf, make_zip, read, word_paragraph
 
 LIBREOFFICE = Path(__file__).with_name("libreoffice")
-OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100)
 DOCX = make_docx(word_paragraph("Fine"))
+
+
+def compound_file(stream):
+    """An OLE file whose main stream has this name."""
+
+    def entry(name):
+        return name.encode("utf-16-le").ljust(64, b"\0") + bytes([2 * len(name) + 2])
+
+    return (LIBREOFFICE / "plan.xls").read_bytes().replace(entry("Workbook"), entry(stream))
 
 
 def pdf_drawing(content):
@@ -45,9 +53,9 @@ def test_empty_content_is_skipped(content):
 
 REFUSED = {
     r"Save it as \.xlsx": (LIBREOFFICE / "plan.xls").read_bytes(),
-    r"Save it as \.docx": OLD_OFFICE + "WordDocument".encode("utf-16-le"),
-    r"Save it as \.eml": OLD_OFFICE + "__substg1.0_".encode("utf-16-le"),
-    "Office file is protected by a password": OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"),
+    r"Save it as \.docx": compound_file("WordDocument"),
+    r"Save it as \.eml": compound_file("__properties_version1.0"),
+    "Office file is protected by a password": compound_file("EncryptedPackage"),
     "document is protected by a password": make_zip(
         {
             "mimetype": "application/vnd.oasis.opendocument.text",
@@ -55,7 +63,7 @@ REFUSED = {
         }
     ),
     "an image.*OCR": b"\xff\xd8\xff\xe0\0\x10JFIF",
-    "audio or video.*transcript": b"\0\0\0\x18ftypmp42",
+    "audio or video.*transcript": b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom",
     "an archive.*Unpack": make_zip({"a.txt": "words"}),
     "an archive": gzip.compress(b"words"),
     "PDF is damaged": make_pdf("Cut short")[:300],

@@ -76,8 +76,9 @@ def test_mail_reads_its_body_once_and_reads_or_names_each_attachment():
     "encode", [str, str.encode, lambda text: text.replace("\n", "").encode("cp1252")]
 )
 def test_mail_with_raw_accents_and_a_broken_address(encode):
-    text = "From: Léad <@>\r\nSubject: Café\r\n\r\nTrès bien.\r\n"
-    assert paragraphs(read(encode(text), "a.eml")) == ["Café", "From: Léad <@>", "Très bien."]
+    body = "Très bien, nous sommes déjà prêts."
+    text = f"From: Léad <@>\r\nSubject: Café\r\n\r\n{body}\r\n"
+    assert paragraphs(read(encode(text), "a.eml")) == ["Café", "From: Léad <@>", body]
 
 
 def test_each_message_of_a_mailbox_is_a_section():

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from groundwell.text.reading import markdown
 from tests.support.documents import block_at, paragraphs, read
 
 GUIDE = """---
@@ -118,7 +119,7 @@ def test_a_speaker_does_not_carry_over_into_the_next_section():
         "[draft] The plan {so far}",
         "[1] See the source [2]",
         "A PDF starts with %PDF-1.7 and ends with %%EOF.",
-        "BMW and PK are clients.",
+        "PK and BMW are clients.",
         "WEBVTT is the format that we need.",
     ],
 )
@@ -136,7 +137,15 @@ def test_markdown_that_opens_and_closes_with_html_is_still_markdown():
 def test_reading_text_loads_no_document_library():
     script = (
         "import sys, groundwell.text.reading.reader as r;"
-        "r.read_document(b'# Title', '', r.Settings());"
+        "r.read_document('# Title', '', r.Settings());"
         "print({'chardet', 'lxml', 'openpyxl', 'pypdfium2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("size", [30, 70, 150])
+def test_markdown_parsed_in_pieces_has_the_same_blocks(size, monkeypatch):
+    text = GUIDE + GUIDE.partition("Opening.")[2].replace("first", "é🙂") * 3
+    whole = read(text)
+    monkeypatch.setattr(markdown, "_PIECE_CHARACTERS", size)
+    assert read(text) == whole

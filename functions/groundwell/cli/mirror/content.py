@@ -4,7 +4,7 @@ from groundwell.cli.mirror import rules
 from groundwell.cli.mirror.files import File
 from groundwell.errors import SkippedDocumentError, UnreadableDocumentError, limit_exceeded
 from groundwell.settings import Settings
-from groundwell.text.reading.text import decode_text
+from groundwell.text.reading.encodings import decode_text
 
 
 def read_code(file: File, settings: Settings) -> str:

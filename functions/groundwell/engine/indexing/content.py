@@ -65,7 +65,7 @@ def _check_object_path(path: str, scope: str) -> None:
 # Each indexer's bundle has the libraries for its own collection only.
 def _chunk_code(row: SourceRow, content: str | bytes) -> ChunkedDocument:
     from groundwell.text.chunking.code import chunk_code
-    from groundwell.text.reading.text import decode_text
+    from groundwell.text.reading.encodings import decode_text
 
     return chunk_code(row.title, decode_text(content) if isinstance(content, bytes) else content)
 

@@ -11,11 +11,12 @@ from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.captions import caption_format, read_captions
 from groundwell.text.reading.delimited import find_separator, read_delimited
 from groundwell.text.reading.document import Document
+from groundwell.text.reading.encodings import decode_text
 from groundwell.text.reading.json_values import parse_json, read_json
 from groundwell.text.reading.limits import Limits, damaged, nested_too_deeply
 from groundwell.text.reading.markdown import looks_like_markdown, read_markdown
 from groundwell.text.reading.plain import read_plain
-from groundwell.text.reading.text import clean_text, decode_text
+from groundwell.text.reading.text import clean_text
 
 _MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx"})
 _JSON_START = re.compile(r"\s*+[\[{]")
@@ -68,6 +69,10 @@ def _read(source: Source) -> Document:
                 from groundwell.text.reading.office import read_office
 
                 return builder.finish(read_office(content, builder))
+            case "ole":
+                from groundwell.text.reading.ole import read_ole
+
+                return builder.finish(read_ole(content))
     text = decode_text(content) if isinstance(content, bytes) else clean_text(content)
     body = text.removeprefix("\ufeff")
     if format_name := _extract_markup(body, source, builder) or _extract_data(

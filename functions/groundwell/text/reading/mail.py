@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from email.message import EmailMessage, MIMEPart
 
+from chardet.registry import lookup_encoding
+
 from groundwell.errors import GroundwellError, UnreadableDocumentError
 from groundwell.text.labels import one_line
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.document import Document
-from groundwell.text.reading.text import decode_text
+from groundwell.text.reading.encodings import decode_text
 
 ReadPart = Callable[[str | bytes, str], Document]
 
@@ -44,7 +46,7 @@ def _add_message(message: MIMEPart, level: int, builder: Builder, read_part: Rea
 def _header(message: MIMEPart, name: str) -> str:
     """Addresses are not parsed: they are only shown, and malformed ones are common."""
     value = next((str(raw) for key, raw in message.raw_items() if key.title() == name), "")
-    text = decode_text(value.encode("utf-8", "surrogateescape"), message.get_content_charset())
+    text = value if value.isascii() else decode_text(value.encode("utf-8", "surrogateescape"))
     return str(email.policy.default.header_fetch_parse("Comments", text)).strip()
 
 
@@ -80,11 +82,11 @@ def _add_part(part: MIMEPart, level: int, builder: Builder, read_part: ReadPart)
     name = one_line(part.get_filename() or part.get_content_type(), 100)
     try:
         if _is_body(part):
-            text = decode_text(data, part.get_content_charset())
-            document = read_part(text, ".html" if part.get_content_subtype() == "html" else ".txt")
+            suffix = ".html" if part.get_content_subtype() == "html" else ".txt"
+            document = read_part(_content(part, data), suffix)
         else:
             builder.heading(level, f"Attachment: {name}")
-            document = read_part(_attached(part, data), name)
+            document = read_part(_content(part, data), name)
     except GroundwellError as error:
         builder.note(f"“{name}” was not read: {error}")
         return
@@ -93,8 +95,10 @@ def _add_part(part: MIMEPart, level: int, builder: Builder, read_part: ReadPart)
         builder.note(f"In “{name}”: {document.note}")
 
 
-def _attached(part: MIMEPart, data: bytes) -> str | bytes:
+def _content(part: MIMEPart, data: bytes) -> str | bytes:
     if data.startswith(b"-----BEGIN PGP MESSAGE") or "pkcs7-mime" in part.get_content_type():
         raise UnreadableDocumentError("It is encrypted.", "Save a decrypted copy.")
-    charset = part.get_content_charset()
-    return decode_text(data, charset) if charset and part.get_content_maintype() == "text" else data
+    encoding = lookup_encoding(part.get_content_charset("ascii"))
+    # ASCII is what a mail program declares when it does not know.
+    is_declared = part.get_content_maintype() == "text" and encoding != "ascii"
+    return data.decode(encoding, "replace") if encoding and is_declared else data

@@ -7,10 +7,10 @@ from groundwell.errors import SkippedDocumentError
 from groundwell.settings import Settings
 from groundwell.text.reading import signatures
 from groundwell.text.reading.document import Document
+from groundwell.text.reading.encodings import decode_text
 from groundwell.text.reading.formats import Source, read_source
 from groundwell.text.reading.isolation import read_isolated
 from groundwell.text.reading.limits import Limits, nested_too_deeply
-from groundwell.text.reading.text import decode_text
 
 # Text up to this size cannot take long or much memory, and is not worth a child process.
 _SMALL_TEXT = 256 * 1024

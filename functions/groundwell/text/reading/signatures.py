@@ -3,36 +3,11 @@
 import re
 
 from groundwell.errors import UnreadableDocumentError
-from groundwell.text.reading.limits import password_protected
 from groundwell.text.reading.markdown import looks_like_markdown
 
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_OLD_OFFICE_STREAMS = (
-    ("__substg1.0_", "an Outlook message (.msg)", "Save it as .eml."),
-    ("WordDocument", "an old Word file (.doc)", "Save it as .docx."),
-    ("PowerPoint Document", "an old PowerPoint file (.ppt)", "Save it as .pptx."),
-    ("Workbook", "an old Excel file (.xls)", "Save it as .xlsx."),
-    ("", "an old Office file", "Save it as .docx, .xlsx or .pptx."),
-)
 UNPACK_HINT = "Unpack it and add the files one by one."
-_UNSUPPORTED = (
-    (
-        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0"
-        rb"|\0...ftyp(?:hei[cx]|avif|mif1)",
-        "an image",
-        "Run text recognition (OCR) on it, and add the text or a searchable PDF.",
-    ),
-    (
-        rb"ID3[\2-\4]|OggS\0|fLaC[\0\x80]|RIFF....(?:WAVE|AVI )|\0...ftyp|\x1a\x45\xdf\xa3",
-        "audio or video",
-        "Add its transcript instead, as WebVTT, SRT or text.",
-    ),
-    (
-        rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ][0 ]",
-        "an archive",
-        UNPACK_HINT,
-    ),
-)
+_ZIPPED = frozenset({"zip", "docx", "xlsx", "pptx", "odt", "ods", "odp", "epub"})
+_ARCHIVES = frozenset({"tar", "rar", "gz", "bz2", "7z", "xz", "zst"})
 # Some servers put a few bytes before the header, and PDF viewers allow it.
 _PDF = re.compile(rb"\s*%PDF-\d|.{0,1024}?%PDF-\d\.\d\s+(?:%[\x80-\xff]|\d+ \d obj)", re.DOTALL)
 _MAIL_HEADERS = re.compile(r"\s*+(?:From \S.*\n)?((?:[\w-]+:.*\n(?:[ \t].*\n)*+)++)")
@@ -48,18 +23,25 @@ _ANY_TAG = re.compile(r"</[a-z]\w*>|<(?:br|p)\s?/?>", re.IGNORECASE)
 
 
 def binary_format(data: bytes) -> str | None:
-    """`pdf`, `zip`, or None for what may be text. Other known formats are refused with the fix."""
-    if data.startswith((b"PK\3\4", b"PK\5\6")):
+    """`pdf`, `zip`, `ole`, or None for what may be text. Other known formats are refused."""
+    import filetype
+    import olefile
+
+    if data.startswith(olefile.MAGIC):
+        return "ole"
+    kind = filetype.guess(data)
+    extension, media_type = (kind.extension, kind.mime) if kind else ("", "")
+    if extension in _ZIPPED:
         return "zip"
-    if data.startswith(_OLD_OFFICE):
-        if "EncryptedPackage".encode("utf-16-le") in data:
-            raise password_protected("Office file")
-        for stream, kind, fix in _OLD_OFFICE_STREAMS:
-            if stream.encode("utf-16-le") in data:
-                raise unsupported(kind, fix)
-    for signature, kind, fix in _UNSUPPORTED:
-        if re.match(signature, data, re.DOTALL):
-            raise unsupported(kind, fix)
+    if extension in _ARCHIVES:
+        raise unsupported("an archive", UNPACK_HINT)
+    # A bitmap's whole signature is the letters BM, with which a text may begin.
+    if media_type.startswith("image/") and extension != "bmp":
+        raise unsupported(
+            "an image", "Run text recognition (OCR) on it, and add the text or a searchable PDF."
+        )
+    if media_type.startswith(("audio/", "video/")):
+        raise unsupported("audio or video", "Add its transcript instead, as WebVTT, SRT or text.")
     return "pdf" if _PDF.match(data) and not is_mail(data[:20_000].decode("latin-1"), "") else None
 
 
