@@ -19,6 +19,7 @@ from groundwell.api.code import (
     WhyReply,
 )
 from groundwell.api.context import ContextReply, RecipesReply
+from groundwell.api.files import FilesReply, GrepReply
 from groundwell.api.routes import ReplyT, RequestT, Route
 from groundwell.api.search import SearchReply
 from groundwell.api.status import StatusReply
@@ -116,6 +117,14 @@ class Client:
     def references(self, name: str, **fields: Unpack[options.ReferencesOptions]) -> ReferencesReply:
         """The places that use a name."""
         return self.send(routes.REFERENCES, {"name": name, **fields})
+
+    def grep(self, pattern: str, **fields: Unpack[options.GrepOptions]) -> GrepReply:
+        """The lines that hold a text or, with `regex`, match a regular expression."""
+        return self.send(routes.GREP, {"pattern": pattern, **fields})
+
+    def files(self, path: str | None = None, **fields: Unpack[options.BudgetOptions]) -> FilesReply:
+        """The files in a folder, or those that match a glob."""
+        return self.send(routes.FILES, {"path": path, **fields})
 
     def why(self, query: str, path: str, **fields: Unpack[options.WhyOptions]) -> WhyReply:
         """Why a search ranks `path` where it does, or misses it."""

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.anyio
 
 TOOLS = {
     *("search_codebase", "get_architecture", "file_summary", "read_source", "find_references"),
-    *("search_knowledge", "assemble_context", "index_status"),
+    *("search_knowledge", "assemble_context", "index_status", "grep_code", "list_files"),
 }
 
 

@@ -43,7 +43,8 @@ def _integer_as_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
-Text = Annotated[str, AfterValidator(_storable), AfterValidator(_not_blank)]
+AnyText = Annotated[str, AfterValidator(_storable)]
+Text = Annotated[AnyText, AfterValidator(_not_blank)]
 _TextKey = Annotated[Text, Field(max_length=1000)]
 Key = Annotated[_TextKey, BeforeValidator(_integer_as_text, json_schema_input_type=_TextKey | int)]
 Count = Annotated[int, Field(ge=1, lt=2**31)]

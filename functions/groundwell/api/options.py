@@ -74,6 +74,12 @@ class ReferencesOptions(BudgetOptions, total=False):
     offset: int
 
 
+class GrepOptions(ReferencesOptions, total=False):
+    regex: bool
+    ignore_case: bool
+    context: int
+
+
 class ContextOptions(BudgetOptions, total=False):
     params: dict[str, JsonValue]
     query: str

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from groundwell.api import code, context, search, status
+from groundwell.api import code, context, files, search, status
 from groundwell.api.base import Message, Request
 
 RequestT = TypeVar("RequestT", bound=Request)
@@ -38,4 +38,6 @@ SOURCE = Route("/source", code.SourceRequest, code.SourceReply, "Read a document
 REFERENCES = Route(
     "/references", code.ReferencesRequest, code.ReferencesReply, "Find a name's uses"
 )
+GREP = Route("/grep", files.GrepRequest, files.GrepReply, "Find the lines that match a pattern")
+FILES = Route("/files", files.FilesRequest, files.FilesReply, "List a folder's files")
 WHY = Route("/why", code.WhyRequest, code.WhyReply, "Explain a document's rank or absence")

@@ -17,6 +17,7 @@ from groundwell.cli import (
     demo,
     deploy,
     doctor,
+    files,
     indexing,
     model,
     search,
@@ -44,6 +45,8 @@ app.command()(code.architecture)
 app.command()(code.summary)
 app.command()(code.source)
 app.command()(code.references)
+app.command()(files.grep)
+app.command()(files.files)
 app.command()(search.why)
 app.command()(mcp)
 app.command()(stack.up)

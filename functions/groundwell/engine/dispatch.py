@@ -10,6 +10,8 @@ from groundwell.api.routes import ReplyT, RequestT, Route
 from groundwell.engine.assembly.context import assemble, list_recipes
 from groundwell.engine.blueprint import architecture
 from groundwell.engine.caller import Caller
+from groundwell.engine.lookups.grep import grep
+from groundwell.engine.lookups.listing import list_files
 from groundwell.engine.lookups.references import references
 from groundwell.engine.lookups.source import source
 from groundwell.engine.lookups.summary import file_summary
@@ -26,6 +28,8 @@ OPERATIONS: dict[Route[Any, Any], Callable[[Caller, Any], Message]] = {
     routes.FILE_SUMMARY: file_summary,
     routes.SOURCE: source,
     routes.REFERENCES: references,
+    routes.GREP: grep,
+    routes.FILES: list_files,
     routes.WHY: why,
 }
 

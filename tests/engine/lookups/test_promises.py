@@ -26,6 +26,9 @@ QUESTIONS = [
     ("file-summary", {"path": "app/payroll.py"}),
     ("references", {"name": "greet"}),
     ("references", {"name": "raise_pay"}),
+    ("grep", {"pattern": "pay", "context": 1}),
+    ("files", {}),
+    ("files", {"path": "*payroll*"}),
     ("why", {"query": "pay", "path": "app/payroll.py"}),
 ]
 
@@ -76,6 +79,7 @@ def test_an_edited_files_old_text_is_never_returned(api):
         ("source", {"qualifiedName": "rate"}),
         ("file-summary", {"path": "pay.py"}),
         ("references", {"name": "def"}),
+        ("grep", {"pattern": "def"}),
         ("architecture", {}),
     ]
 

@@ -117,7 +117,8 @@ def test_a_long_file_is_read_in_whole_lines_and_says_how_to_go_on():
     [passage] = output.passages
     assert 4800 < estimate_tokens(output.text) <= 5000
     assert passage.text.splitlines() == LINES.splitlines()[: passage.end_line]
-    assert f"-10000. Go on with start_line={passage.end_line + 1}." in output.text
+    assert "\n1:value_1 = compute(1)\n2:value_2 " in output.text
+    assert f"of 10000. Go on with start_line={passage.end_line + 1}." in output.text
 
 
 def test_one_huge_line_is_cut_and_said_to_be():
@@ -132,6 +133,8 @@ def test_one_huge_line_is_cut_and_said_to_be():
         ("get_architecture", {}, 8000),
         ("file_summary", {"file_path": "big.py"}, 3000),
         ("find_references", {"name": "compute"}, 3000),
+        ("grep_code", {"pattern": "compute"}, 3000),
+        ("list_files", {}, 2000),
     ],
 )
 def test_a_look_up_fits_its_budget_whatever_the_route_returns(name, arguments, budget):

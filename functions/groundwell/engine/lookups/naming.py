@@ -37,6 +37,9 @@ def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Docume
             f"{some_of(rows, len(rows), found.document_count)}.",
             code="ambiguous",
         )
+    folder = (request.path or "").replace("\\", "/").removeprefix("./").strip("/") + "/"
+    if any(path.startswith(folder) or folder in ("/", "./") for path in found.near_paths):
+        raise NotFoundError(f"{asked} is a folder.", "List its files, and name one.", code="folder")
     scope = "project" if request.collection == "code" else "contract"
     near = nearest(request.path or "", found.near_paths)
     hint = "Give it as a hit shows it. `groundwell index` lists the files that it leaves out."

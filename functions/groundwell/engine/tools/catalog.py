@@ -3,7 +3,7 @@
 from typing import Any
 
 from groundwell.api.base import Collection
-from groundwell.engine.tools import context, lookups, search
+from groundwell.engine.tools import context, lookups, search, source
 from groundwell.engine.tools.tool import Tool
 
 TOOLS: tuple[Tool[Any], ...] = (
@@ -34,10 +34,25 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         "read_source",
         ("code", "knowledge"),
-        lookups.SourceArguments,
-        lookups.read_source,
-        "Read the exact text of a file or document, or of a range of its lines. Use it to see"
-        " around a search result, and before quoting or editing.",
+        source.SourceArguments,
+        source.read_source,
+        "Read a file or document, a range of its lines or one definition, with line numbers. Use"
+        " it to see around a search result, and before quoting or editing.",
+    ),
+    Tool(
+        "grep_code",
+        ("code",),
+        lookups.GrepArguments,
+        lookups.grep_code,
+        "Find every line that holds a text or matches a regular expression. Use it for exact"
+        " strings, such as a message, a setting or a URL.",
+    ),
+    Tool(
+        "list_files",
+        ("code",),
+        lookups.FilesArguments,
+        lookups.list_files,
+        "List the files in a folder, or those that match a glob.",
     ),
     Tool(
         "find_references",

@@ -21,7 +21,7 @@ def location(hit: Hit) -> str:
     return f"{verbatim(hit.path)}:{hit.start_line}-{hit.end_line}"
 
 
-def render_passage(passage: Citation) -> str:
+def render_passage(passage: Citation, *, line_numbers: bool = False) -> str:
     details = (
         passage.heading,
         passage.source_type,
@@ -33,24 +33,28 @@ def render_passage(passage: Citation) -> str:
     )
     label = ", ".join(verbatim(detail, 200) for detail in details if detail)
     header = f"[{passage.number}] {location(passage)}" + (f" ({label})" if label else "")
-    return f"{header}\n{fenced(passage.text)}"
+    return f"{header}\n{fenced(_with_line_numbers(passage) if line_numbers else passage.text)}"
+
+
+def _with_line_numbers(passage: Citation) -> str:
+    rows = LINE_END.sub("\n", passage.text).removesuffix("\n").split("\n")
+    return "\n".join(f"{number}:{row}" for number, row in enumerate(rows, passage.start_line))
 
 
 def numbered(hit: Hit, number: int) -> Citation:
     return Citation(**hit.model_dump(include=set(Hit.model_fields)), number=number)
 
 
-def shortened(passage: Citation, budget: int) -> Citation | None:
+def shortened(passage: Citation, budget: int, *, line_numbers: bool = False) -> Citation | None:
     """As much of the passage as renders within the budget, with its range corrected."""
-    excess = estimate_tokens(render_passage(passage)) - budget
-    while excess > 0:
-        text = _whole_lines(passage.text, estimate_tokens(passage.text) - excess)
+    while (size := estimate_tokens(render_passage(passage, line_numbers=line_numbers))) > budget:
+        # In proportion, since line numbers can cost more than short lines do.
+        text = _whole_lines(passage.text, estimate_tokens(passage.text) * budget // size)
         if not text:
             return None
         breaks = len(LINE_END.findall(text)) - text.endswith(("\n", "\r"))
         end, end_line = passage.start + len(text), passage.start_line + breaks
         passage = passage.model_copy(update={"text": text, "end": end, "end_line": end_line})
-        excess = estimate_tokens(render_passage(passage)) - budget
     return passage
 
 
