@@ -8,13 +8,13 @@ from groundwell.errors import GroundwellError
 _BACKLOG = """select from groundwell.changes union all select from groundwell.jobs
   union all select from groundwell.embedding_jobs where due_at < 'infinity' limit 1"""
 _SWITCHING = "select from groundwell.collections where next_model_id is not null"
-# Everything but ids, times and a retired model's vectors. Word statistics are a snapshot, and may
-# lag by design.
+# Everything but ids, times and a retired model's vectors. Posting lists hold removed chunks until
+# they are merged, so they are left out too.
 _INDEX = """
 with chunks as (
   select c.document_id, jsonb_agg(
     (to_jsonb(c) || to_jsonb(t) || jsonb_build_object('vector', v.embedding::text))
-      - '{document_id,scope_id}'::text[] order by c.ordinal) as chunks
+      - '{document_id,scope_id,number}'::text[] order by c.ordinal) as chunks
   from groundwell.chunks c
   full join groundwell.chunk_texts t using (document_id, ordinal)
   left join groundwell.vectors v on v.scope_id = c.scope_id and v.text_hash = c.text_hash

@@ -28,6 +28,18 @@ begin
       end;
     end loop;
   end loop;
+  -- An internal function that a pinned one calls makes way for its successor, whose signature may
+  -- differ. stamp.sql drops it, once the pinned one has been replaced.
+  for v_object in
+    select identity, identity::regprocedure::oid as id
+    from groundwell.objects_named(current_setting('groundwell.names')::text[]) o
+    where case when kind = 'function' and name like 'groundwell.%' then not exists (
+      select from pg_depend
+      where refobjid = o.identity::regprocedure
+        and classid not in ('pg_proc'::regclass, 'pg_rewrite'::regclass)) end
+  loop
+    execute format('alter function %s rename to %I', v_object.identity, 'replaced_' || v_object.id);
+  end loop;
   perform set_config('groundwell.pinned', array_to_string(v_pinned, '; '), true);
 end;
 $$;

@@ -26,8 +26,8 @@ begin
       execute format('drop %s %s', v_kind.word, v_names);
     end if;
   end loop;
-  -- An index used this one, so it had to outlast the tables.
-  drop function groundwell.term_keys;
+  -- In a database of the first release, an index used this one until its table was dropped.
+  drop function if exists groundwell.term_keys;
   drop schema groundwell;
   begin
     if to_regnamespace('groundwell_agency') is not null then

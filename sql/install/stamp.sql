@@ -1,8 +1,12 @@
--- Marks the public objects in groundwell.names, which a script has just created, as ours.
+-- Marks the public objects in groundwell.names, which a script has just created, as ours. Then
+-- drops the functions that drop_routines.sql set aside.
 
 do $$
 declare
   v_object record;
+  v_replaced text := (
+    select string_agg(oid::regprocedure::text, ', ') from pg_proc
+    where pronamespace = 'groundwell'::regnamespace and proname ~ '^replaced_\d+$');
 begin
   for v_object in
     select * from groundwell.objects_named(current_setting('groundwell.names')::text[])
@@ -10,5 +14,8 @@ begin
   loop
     execute format('comment on %s %s is ''Groundwell''', v_object.kind, v_object.identity);
   end loop;
+  if v_replaced is not null then
+    execute 'drop function ' || v_replaced;
+  end if;
 end;
 $$;

@@ -174,7 +174,7 @@ def test_a_scope_that_grows_large_gets_signs_for_all_its_vectors_and_loses_unuse
 
     add(2)
     assert memos.count("signs") == 0
-    memos.database.execute("update groundwell.scopes set counted_chunks = 8000")
+    memos.database.execute("update groundwell.scopes set chunk_count = 8000")
     add(1)
     assert right_signs() == memos.count("signs") == 3
     add(5)

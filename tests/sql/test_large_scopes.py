@@ -8,6 +8,7 @@ import pytest
 from groundwell.admin import hnsw
 from groundwell.admin.doctor import scopes
 from groundwell.errors import ConflictError, NotFoundError
+from tests.support.index import POST_CHUNKS
 
 DIMENSIONS = 128
 FILES, CHUNKS_A_FILE = 100, 110
@@ -43,8 +44,8 @@ select text_hash, scope_id, m.id, e
 from groundwell.chunks, groundwell.models m, lateral (
   select l2_normalize(array_agg(sin(document_id * i * i) + 2 * random() - 1)::halfvec) as e
   from generate_series(1, {DIMENSIONS}) i) made;
-select groundwell.count_terms(id) from groundwell.scopes;
-select groundwell.add_signs(s.id, m.id, null) from groundwell.scopes s, groundwell.models m;
+{POST_CHUNKS}
+select groundwell.quantise_vectors(s.id, m.id, null) from groundwell.scopes s, groundwell.models m;
 analyze;
 """
 EVERYWHERE, SECRET, HALF, RARE, UNKNOWN = 1, 2, 10, 107, 999
@@ -125,20 +126,19 @@ def test_signs_find_the_nearest_among_vectors_that_all_lean_one_way(large):
             f"""update groundwell.vectors
             set embedding = l2_normalize(embedding + array_fill(0.3, '{{{DIMENSIONS}}}')::halfvec);
             delete from groundwell.centres;
-            select groundwell.add_signs(s.id, m.id, null)
+            select groundwell.quantise_vectors(s.id, m.id, null)
             from groundwell.scopes s, groundwell.models m where m.dimensions = {DIMENSIONS}"""
         )
         found, asked = large.rows(
             """select count(*) filter (where c.text_hash = v.text_hash), count(distinct v.text_hash)
               as asked
             from (table groundwell.vectors order by text_hash limit 20) v, groundwell.chunks_near(
-              v.scope_id, row(null, v.embedding, v.model_id, null), 1, 1) near
+              v.scope_id, row(null, v.embedding, v.model_id, null), 1) near
             join groundwell.chunks c using (document_id, ordinal)"""
         )[0].values()
     assert found == asked == 20
 
 
-@pytest.mark.parametrize("share", SHARES.values(), ids=SHARES)
 @pytest.mark.parametrize(
     "terms",
     [
@@ -155,22 +155,21 @@ def test_signs_find_the_nearest_among_vectors_that_all_lean_one_way(large):
     ],
     ids=str,
 )
-def test_keyword_candidates_give_the_page_of_a_full_scan(large, share, terms):
-    given = {"share": share, "weights": json.dumps(terms).replace('"', "") + "/1000000000"}
-    found = large.column(
-        """select k.score from (
-          select row('code', min(scope_id), array_agg(id), sum(chunk_count), null, null, null)
-            ::groundwell.access as access
-          from groundwell.documents where title::integer < %(share)s
-        ) a, groundwell.keyword_scores(a.access, %(weights)s, 200) k""",
-        given,
+def test_posting_lists_give_the_page_of_a_full_scan(large, terms):
+    (scores,) = large.rows(
+        """with asked as (
+          select array_agg((key::integer, value::float8, 0, 100)::groundwell.query_term) as terms
+          from json_each_text(%s))
+        select
+          array(select score from unnest((groundwell.keyword_candidates(
+            array(select id from groundwell.scopes), terms, 200)).chunks)) as posted,
+          array(select score from unnest(groundwell.keyword_scan(
+            array(select id from groundwell.documents), terms, 200))) as scanned
+        from asked""",
+        [json.dumps(terms)],
     )
-    assert found == large.column(
-        """select score from groundwell.chunks join groundwell.documents d on d.id = document_id,
-          inner_product(terms, %(weights)s) score
-        where title::integer < %(share)s and score > 0 order by 1 desc limit 200""",
-        given,
-    )
+    assert scores["posted"] == scores["scanned"]
+    assert bool(scores["posted"]) == (terms != {UNKNOWN: 9})
 
 
 def test_search_reads_the_indexes_and_not_every_chunk(large):
@@ -180,7 +179,7 @@ def test_search_reads_the_indexes_and_not_every_chunk(large):
             "select from match_hybrid('code', %s, 'word', %s)",
             [project(large), json.dumps([1] * DIMENSIONS)],
         )
-        for index in (name, "chunks_terms"):
+        for index in (name, "postings_pkey"):
             scans = "select pg_stat_get_xact_numscans(%s::regclass)"
             assert large.value(scans, [f"groundwell.{index}"]) > 0
 

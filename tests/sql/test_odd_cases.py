@@ -151,6 +151,7 @@ def test_no_text_is_claimed_while_another_worker_is_putting_the_model_to_rest(me
 def test_a_documents_weights_do_not_depend_on_the_order_of_its_chunks_on_disk(memos):
     memos.add("".join(f"# Part {n}\n\nTide {'and harbour wall ' * n}.\n\n" for n in range(1, 40)))
     memos.api.wait_until_idle()
+    memos.database.execute("select groundwell.add_document_terms(d) from groundwell.documents d")
     weights = "select body::text from groundwell.document_terms"
     before = memos.database.value(weights)
     with memos.database.connection.transaction():

@@ -5,6 +5,7 @@ import json
 import psycopg
 import pytest
 
+from tests.support.index import POST_CHUNKS
 from tests.support.providers import bag_of_words
 
 
@@ -60,7 +61,7 @@ def test_a_small_project_beside_a_large_one_gets_a_full_page_of_its_own(api, ope
     api.wait_until_idle()
     # Chunks written straight into the index, since only their number matters here.
     api.database.execute(
-        """with big as (
+        f"""with big as (
              update groundwell.documents set chunk_count = 20000 where title = 'large.txt'
              returning id, scope_id),
            texts as (
@@ -76,9 +77,10 @@ def test_a_small_project_beside_a_large_one_gets_a_full_page_of_its_own(api, ope
            insert into groundwell.chunks
              (document_id, ordinal, scope_id, start_offset, end_offset, text_hash, terms)
            select id, n, scope_id, 0, 13, md5(n::text)::uuid, t
-           from big, generate_series(1, 19999) n, groundwell.weigh_text('same sentence', 9) t;
-           select groundwell.count_terms(id) from groundwell.scopes;
-           select groundwell.add_signs(s.id, m.id, null)
+           from big, generate_series(1, 19999) n,
+             unnest(groundwell.weigh_texts(array['same sentence'], 9)) t;
+           {POST_CHUNKS}
+           select groundwell.quantise_vectors(s.id, m.id, null)
            from groundwell.scopes s, groundwell.models m"""
     )
     for project, initial in ((small, "s"), (large, "l")):
@@ -99,6 +101,9 @@ def test_path_globs(database):
         ("./src/auth/", ["src/auth/a.py"], ["src/authors.py"]),
         ("tests", ["tests/a.py", "pkg/tests/b.py"], ["contests/a.py"]),
         ("app/[id]/page?.tsx", ["app/[id]/page1.tsx"], ["app/i/page1.tsx"]),
+        ("{src/**/*.ts,lib/{a,b}/*.ts}", ["src/x/y.ts", "lib/b/z.ts"], ["lib/c/z.ts", "y.ts"]),
+        ("!*.md", ["src/a.py"], ["README.md", "docs/a.md"]),
+        ("!tests", ["contests/a.py"], ["pkg/tests/b.py"]),
         ("a(b+{c\\", ["a(b+{c\\"], ["ab"]),
     ]:
         found = database.column(

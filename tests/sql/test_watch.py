@@ -5,7 +5,9 @@ import pytest
 
 from tests.support.memos import AUTHOR, TABLE, WATCH
 
-FRESH = {"fresh": True, "pending": 0, "unembedded": 0, "failed": 0, "degraded": None}
+FRESH = {"fresh": True, "degraded": None, "capped": False} | dict.fromkeys(
+    ["pending", "unembedded", "failed"], 0
+)
 
 
 def watch(database, table, **arguments):

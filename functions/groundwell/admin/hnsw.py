@@ -48,7 +48,7 @@ where scope_id = {scope_id} and model_id = {model_id}
 _ALLOW_MEMORY = """
 select set_config('maintenance_work_mem', greatest(
   pg_size_bytes(current_setting('maintenance_work_mem')),
-  least(pg_size_bytes(current_setting('shared_buffers')), counted_chunks * (1800 + %s::bigint / 8))
+  least(pg_size_bytes(current_setting('shared_buffers')), chunk_count * (1800 + %s::bigint / 8))
 ) / 1024 || 'kB', false)
 from groundwell.scopes where id = %s
 """

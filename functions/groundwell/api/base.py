@@ -112,6 +112,8 @@ class Freshness(Message):
     """Documents that could not be indexed."""
     degraded: str | None
     """Why results may be worse than usual, such as a provider that is down."""
+    capped: bool = False
+    """True when the backlog was too long to count whole, so the counts are lower bounds."""
 
     def degraded_by(self, reason: str | None) -> Self:
         """Add a reason to the one already there, unless it says the same."""

@@ -60,11 +60,15 @@ declare
 begin
   if v_empty <> '{}' and pg_try_advisory_xact_lock(hashtext('groundwell'), hashtext(p_collection))
   then
-    delete from groundwell.scopes where id in (
-      select id from groundwell.scopes s
-      where id = any(v_empty) and prune_at is null
-        and not exists (select from groundwell.documents where scope_id = s.id)
-      for update skip locked);
+    with forgotten as (
+      delete from groundwell.scopes where id in (
+        select id from groundwell.scopes s
+        where id = any(v_empty) and prune_at is null
+          and not exists (select from groundwell.documents where scope_id = s.id)
+        for update skip locked)
+      returning id
+    )
+    delete from groundwell.postings where scope_id = any(array(select id from forgotten));
   end if;
 end;
 $$;
@@ -84,7 +88,6 @@ begin
     order by id limit 200 for no key update skip locked
   loop
     perform groundwell.prune_scope(v_scope.id);
-    perform groundwell.note_churn(v_scope.id, 0);
   end loop;
   -- A scope that was being made as a switch ended may have queued texts for the old model.
   delete from groundwell.embedding_jobs where ctid = any(array(
@@ -103,6 +106,21 @@ begin
   where coalesce(end_time, start_time) < now() - interval '1 day'
     and command like 'select groundwell.%';
   perform groundwell.forget_empty_scopes(name) from groundwell.collections;
+end;
+$$;
+
+-- For pg_cron: a few seconds of upkeep. Workers do the same when they run out of documents.
+create or replace function groundwell.optimize()
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_until timestamptz := clock_timestamp() + interval '2 seconds';
+begin
+  while groundwell.optimize_index() and clock_timestamp() < v_until loop
+    null;
+  end loop;
 end;
 $$;
 
@@ -175,6 +193,7 @@ set search_path = public, extensions, pg_temp
 as $$
   values
     ('groundwell-sweep', '10 seconds', 'select groundwell.sweep()'),
+    ('groundwell-optimize', '10 seconds', 'select groundwell.optimize()'),
     ('groundwell-tidy', '* * * * *', 'select groundwell.tidy()'),
     ('groundwell-reconcile', '10 seconds', 'select groundwell.reconcile_next()')
 $$;

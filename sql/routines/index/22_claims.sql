@@ -195,10 +195,11 @@ as $$
 begin
   perform groundwell.require_service_role();
   insert into groundwell.changes (watch_id, source_keys, scope_key)
-  select s.watch_id, array[k.source_key], s.scope_key
-  from unnest(groundwell.selections(p_collection, p_scope, false)) s,
-    unnest(s.source_keys) k (source_key)
-  where lower(k.source_key) = lower(p_source_key);
+  select s.watch_id, s.source_keys, null
+  from groundwell.select_rows(groundwell.listing_probes(
+    groundwell.searched_tables(p_collection, current_user, p_scope, null), false,
+    array[p_source_key])) s
+  where s.source_keys is not null;
   return found;
 end;
 $$;

@@ -11,73 +11,8 @@ begin
 end;
 $$;
 
-create or replace function groundwell.embedded_text(p_context text, p_content text)
-returns text
-language plpgsql immutable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return concat_ws(E'\n', nullif(p_context, ''), btrim(p_content, E' \t\r\n'));
-end;
-$$;
-
-create or replace function groundwell.remove_document(p_watch_id integer, p_source_key text)
-returns void
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-as $$
-declare
-  v_document groundwell.documents;
-begin
-  delete from groundwell.documents where watch_id = p_watch_id and source_key = p_source_key
-  returning * into v_document;
-  if v_document.chunk_count > 0 then
-    update groundwell.scopes
-    set churn = churn + v_document.chunk_count,
-      prune_at = coalesce(prune_at, now() + interval '1 hour')
-    where id = v_document.scope_id;
-  end if;
-end;
-$$;
-
-create or replace function groundwell.add_chunks(p_document groundwell.documents, p_part jsonb)
-returns void
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-as $$
-declare
-  v_added integer;
-begin
-  with given as (
-    select c.*, groundwell.embedded_text(c.context, c.content) as embedded
-    from jsonb_to_recordset(p_part -> 'chunks') c (
-      ordinal integer, start integer, "end" integer, start_line integer, end_line integer,
-      page integer, "time" float8, speaker text, heading text, context text, content text,
-      keywords text, windows_before integer, windows_after integer)
-  ),
-  texts as (
-    insert into groundwell.chunk_texts
-    select p_document.id, ordinal, start_line, end_line, page, "time", speaker, heading,
-      context, content
-    from given
-    on conflict do nothing
-  )
-  insert into groundwell.chunks
-  select p_document.id, ordinal, p_document.scope_id, start, "end",
-    coalesce(windows_before, 0), coalesce(windows_after, 0),
-    case when content ~ '\S' then
-      encode(substr(sha256(convert_to(embedded, 'UTF8')), 1, 16), 'hex')::uuid end,
-    groundwell.weigh_text(
-      case when content ~ '\S' then concat_ws(' ', keywords, embedded) end, 100)
-  from given
-  on conflict do nothing;
-  get diagnostics v_added = row_count;
-  update groundwell.documents set chunk_count = chunk_count + v_added where id = p_document.id;
-  perform groundwell.add_entities(p_document, p_part -> 'entities');
-end;
-$$;
-
--- Keywords for the document as a whole. Its body adds up its chunks, which spares reading it twice.
+-- Keywords for a file as a whole, which only code ranking reads. Its body adds up its chunks,
+-- which spares tokenising it twice.
 create or replace function groundwell.add_document_terms(p_document groundwell.documents)
 returns void
 language plpgsql volatile
@@ -86,176 +21,218 @@ as $$
 begin
   insert into groundwell.document_terms (document_id, title, symbols, body)
   select p_document.id,
-    groundwell.weigh_text(p_document.title, 5),
-    groundwell.weigh_text((
+    (groundwell.weigh_texts(array[p_document.title], 5))[1],
+    (groundwell.weigh_texts(array(
       select string_agg(case when entity_type <> 'module' then name else (
         select string_agg(v, ' ') from jsonb_object_keys(details -> 'variables') v) end, ' ')
-      from groundwell.entities where document_id = p_document.id), 50),
+      from groundwell.entities where document_id = p_document.id), 50))[1],
     groundwell.weigh(array_agg(term), array_agg(frequency), sum(frequency) / 800)
   from (
     -- Added up as reals, the total would depend on the order in which the chunks are read.
     select t.term, sum(t.weight::float8) as frequency
     from groundwell.chunks c, groundwell.unpack(c.terms) t
     where c.document_id = p_document.id group by t.term
-  ) totals;
+  ) totals
+  on conflict (document_id) do update
+  set title = excluded.title, symbols = excluded.symbols, body = excluded.body;
 end;
 $$;
 
--- Whether the parts before this one are stored. A failover may have lost one, or a first part
--- that was sent twice may have arrived late and started the document again.
-create or replace function groundwell.is_next_part(p_job groundwell.jobs, p_part jsonb)
-returns boolean
+create or replace function groundwell.store_documents(p_parts groundwell.part[])
+returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return exists (
-    select from groundwell.documents d
-    where d.watch_id = p_job.watch_id and d.source_key = p_job.source_key
-      and d.fingerprint = (p_part #>> '{row,fingerprint}')::uuid
-      and d.chunk_count >= coalesce((p_part #> '{chunks,0,ordinal}')::integer, 0)
-      and (select count(*) from groundwell.entities where document_id = d.id)
-        >= coalesce((p_part #> '{entities,0,ordinal}')::integer, 0));
+  delete from groundwell.documents where id = any(array(
+    select (
+      select d.id from groundwell.documents d
+      where d.watch_id = (p.document).watch_id and d.source_key = (p.document).source_key)
+    from unnest(p_parts) p where not p.is_edit));
+  insert into groundwell.documents overriding system value
+  select (p.document).* from unnest(p_parts) p where (p.document).scope_id is not null
+  on conflict (id) do update set (
+    state, reason, title, source_type, document_date, language, file_role, chunk_count,
+    fingerprint, row_version, chunker_version, changed_at, indexed_at
+  ) = (
+    excluded.state, excluded.reason, excluded.title, excluded.source_type, excluded.document_date,
+    excluded.language, excluded.file_role, excluded.chunk_count, excluded.fingerprint,
+    excluded.row_version, excluded.chunker_version, excluded.changed_at, excluded.indexed_at);
 end;
 $$;
 
-create or replace function groundwell.apply_part(p_job groundwell.jobs, p_part jsonb)
+-- Writes only the rows that differ from those stored. New chunks are numbered on from their
+-- scope's last_number.
+create or replace function groundwell.store_chunks(
+  p_parts groundwell.part[], p_chunks groundwell.staged_chunk[]
+)
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_row jsonb := nullif(p_part -> 'row', 'null');
-  v_document groundwell.documents;
+  v_end record;
 begin
-  if (p_part -> 'first')::boolean then
-    perform groundwell.remove_document(p_job.watch_id, p_job.source_key);
-    insert into groundwell.documents (
-      watch_id, source_key, scope_id, state, reason, title, source_type, document_date, language,
-      file_role, fingerprint, row_version, chunker_version, changed_at)
-    select p_job.watch_id, p_job.source_key, s.id, p_part ->> 'state', p_part ->> 'reason',
-      v_row ->> 'title', v_row ->> 'source_type', (v_row ->> 'date')::timestamptz,
-      p_part ->> 'language', p_part ->> 'role', (v_row ->> 'fingerprint')::uuid,
-      (v_row ->> 'row_version')::bigint, (p_part -> 'chunker_version')::integer, p_job.queued_at
-    from groundwell.scopes s
-    where s.collection = p_job.collection and s.scope_key = v_row ->> 'scope';
-  end if;
-  select * into v_document from groundwell.documents
-  where watch_id = p_job.watch_id and source_key = p_job.source_key and state = 'indexed';
-  if found then
-    perform groundwell.add_chunks(v_document, p_part);
-    if (p_part -> 'last')::boolean then
-      perform groundwell.add_document_terms(v_document);
-    end if;
-  end if;
+  for v_end in select (document).id, chunks_to from unnest(p_parts) where is_edit and is_last loop
+    delete from groundwell.chunks where document_id = v_end.id and ordinal >= v_end.chunks_to;
+    delete from groundwell.chunk_texts where document_id = v_end.id and ordinal >= v_end.chunks_to;
+  end loop;
 
-  if (p_part -> 'last')::boolean then
-    delete from groundwell.jobs where watch_id = p_job.watch_id and source_key = p_job.source_key;
-  else
+  insert into groundwell.chunks as c
+  select document_id, ordinal, scope_id, start_offset, end_offset, windows_before, windows_after,
+    text_hash, terms,
+    coalesce(number, (select s.last_number from groundwell.scopes s where s.id = scope_id)
+      + row_number() over (partition by scope_id, number is null order by document_id, ordinal))
+  from (select (chunk).* from unnest(p_chunks)) staged
+  on conflict (document_id, ordinal) do update
+  set (start_offset, end_offset, windows_before, windows_after, text_hash, terms, number) = (
+    excluded.start_offset, excluded.end_offset, excluded.windows_before, excluded.windows_after,
+    excluded.text_hash, excluded.terms, excluded.number)
+  where c is distinct from excluded;
+
+  insert into groundwell.chunk_texts as t select (chunk_text).* from unnest(p_chunks)
+  on conflict (document_id, ordinal) do update
+  set (start_line, end_line, page, seconds, speaker, heading, context, content, keywords) = (
+    excluded.start_line, excluded.end_line, excluded.page, excluded.seconds, excluded.speaker,
+    excluded.heading, excluded.context, excluded.content, excluded.keywords)
+  where t is distinct from excluded;
+end;
+$$;
+
+create or replace function groundwell.store_code_part(p_part groundwell.part)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  delete from groundwell.entity_batches
+  where document_id = (p_part.document).id and first_ordinal >= p_part.entities_from
+    and (p_part.is_last or first_ordinal < p_part.entities_to);
+  perform groundwell.add_entities(p_part.document, p_part.entities);
+  if p_part.is_last then
+    perform groundwell.add_document_terms(p_part.document);
+  end if;
+end;
+$$;
+
+-- What the parts will do to each scope, to be read before they are stored.
+create or replace function groundwell.scope_changes(
+  p_parts groundwell.part[], p_chunks groundwell.staged_chunk[]
+)
+returns table (
+  scope_id integer, more_documents bigint, more_chunks bigint, new_chunks bigint,
+  old_hashes uuid[], new_hashes uuid[]
+)
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+#variable_conflict use_column
+begin
+  return query
+  with replaced as materialized (
+    select d.id, d.scope_id, d.chunk_count, p.chunks_from,
+      case when p.is_edit and not p.is_last then p.chunks_to else 2147483647 end as chunks_to
+    from unnest(p_parts) p, lateral (
+      select * from groundwell.documents x
+      where x.watch_id = (p.document).watch_id and x.source_key = (p.document).source_key
+      offset 0) d
+  ),
+  changes (scope_id, documents, chunks, is_new, text_hash) as (
+    select scope_id, -1, -chunk_count, null::boolean, null::uuid from replaced
+    union all
+    select (document).scope_id, 1, (document).chunk_count, null, null from unnest(p_parts)
+    union all
+    select r.scope_id, 0, 0, false, unnest(array(
+      select text_hash from groundwell.chunks
+      where document_id = r.id and ordinal >= r.chunks_from and ordinal < r.chunks_to))
+    from replaced r
+    union all
+    select (chunk).scope_id, 0, 0, true, (chunk).text_hash from unnest(p_chunks)
+    where (chunk).number is null
+  )
+  select scope_id, sum(documents), sum(chunks), count(*) filter (where is_new),
+    array_agg(text_hash) filter (where not is_new), array_agg(text_hash) filter (where is_new)
+  from changes where scope_id is not null group by scope_id order by scope_id;
+end;
+$$;
+
+create or replace function groundwell.finish_jobs(p_parts groundwell.part[])
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_part groundwell.part;
+begin
+  delete from groundwell.jobs where ctid = any(array(
+    select (
+      select j.ctid from groundwell.jobs j
+      where j.watch_id = (p.document).watch_id and j.source_key = (p.document).source_key)
+    from unnest(p_parts) p where p.is_last));
+  for v_part in select * from unnest(p_parts) where not is_last loop
     update groundwell.jobs
-    set withholds = true, due_at = greatest(due_at, clock_timestamp() + interval '2 minutes')
-    where watch_id = p_job.watch_id and source_key = p_job.source_key;
-  end if;
+    set withholds = true, stored_chunks = v_part.chunks_to, stored_entities = v_part.entities_to,
+      due_at = greatest(due_at, clock_timestamp() + interval '2 minutes')
+    where watch_id = (v_part.document).watch_id and source_key = (v_part.document).source_key;
+  end loop;
 end;
 $$;
 
--- Word statistics are rebuilt after 10% churn; during an import, only each time the scope doubles.
-create or replace function groundwell.note_churn(p_scope_id integer, p_chunks integer)
-returns void
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-as $$
-declare
-  v_scope groundwell.scopes;
-begin
-  update groundwell.scopes set churn = churn + p_chunks where id = p_scope_id
-  returning * into v_scope;
-  if v_scope.churn > v_scope.counted_chunks or (
-    v_scope.churn * 10 > v_scope.counted_chunks and not exists (
-      select from groundwell.jobs
-      where collection = v_scope.collection and scope_key = v_scope.scope_key and error is null))
-  then
-    perform groundwell.count_terms(p_scope_id);
-  end if;
-end;
-$$;
-
--- Returns the versions that were accepted.
+-- Returns the versions that were accepted. The settings hold for the functions that it calls.
 create or replace function public.groundwell_commit_documents(p_collection text, p_parts jsonb)
 returns jsonb
 language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 set statement_timeout = '60s'
+set plan_cache_mode = force_generic_plan
 set enable_seqscan = off
+set work_mem = '64MB'
 set jit = off
 as $$
 declare
-  v_part jsonb;
-  v_job groundwell.jobs;
-  v_jobs groundwell.jobs[] := '{}';
-  v_parts jsonb[] := '{}';
-  v_scope_keys text[] := '{}';
-  v_scope_ids integer[];
-  v_scope_id integer;
-  v_old_hashes uuid[];
-  v_new_hashes uuid[];
+  v_parts groundwell.part[];
+  v_chunks groundwell.staged_chunk[];
+  v_changes jsonb;
+  v_change record;
 begin
   perform groundwell.require_service_role();
   perform groundwell.lock_models(p_collection, p_exclusive => false);
-  for v_part in
-    select part from jsonb_array_elements(p_parts) part
-    order by (part -> 'watch_id')::integer, part ->> 'source_key' collate "C"
-  loop
-    select * into v_job from groundwell.jobs
-    where watch_id = (v_part -> 'watch_id')::integer and source_key = v_part ->> 'source_key'
-      and version = (v_part -> 'version')::bigint
-    for update;
-    if found and ((v_part -> 'first')::boolean or groundwell.is_next_part(v_job, v_part)) then
-      v_jobs := v_jobs || v_job;
-      v_parts := v_parts || v_part;
-      v_scope_keys := v_scope_keys || (v_part #>> '{row,scope}');
-    end if;
-  end loop;
-
   insert into groundwell.scopes (collection, scope_key)
-  select distinct p_collection, k from unnest(v_scope_keys) k
-  where k is not null and not exists (
-    select from groundwell.scopes where collection = p_collection and scope_key = k)
-  order by k
+  select p_collection, scope_key
+  from (select distinct e #>> '{row,scope}' from jsonb_array_elements(p_parts) e) p (scope_key)
+  where scope_key is not null and not exists (
+    select from groundwell.scopes s
+    where s.collection = p_collection and s.scope_key = p.scope_key offset 0)
+  order by scope_key
   on conflict do nothing;
-  v_scope_ids := array(
-    select id from groundwell.scopes
-    where collection = p_collection and scope_key = any(v_scope_keys)
-    union
-    select d.scope_id from unnest(v_jobs) j join groundwell.documents d using (watch_id, source_key)
-  );
-  perform groundwell.lock_scopes(v_scope_ids);
+  v_parts := groundwell.accept_parts(p_collection, p_parts);
+  v_chunks := groundwell.stage_chunks(v_parts);
+  v_changes := (select jsonb_agg(c) from groundwell.scope_changes(v_parts, v_chunks) c);
 
-  v_old_hashes := array(
-    select c.text_hash
-    from generate_subscripts(v_jobs, 1) i
-    join groundwell.documents d
-      on d.watch_id = (v_jobs[i]).watch_id and d.source_key = (v_jobs[i]).source_key
-    join groundwell.chunks c on c.document_id = d.id
-    where (v_parts[i] -> 'first')::boolean);
-  for i in 1 .. cardinality(v_jobs) loop
-    perform groundwell.apply_part(v_jobs[i], v_parts[i]);
+  perform groundwell.lock_scopes(
+    array(select (c -> 'scope_id')::integer from jsonb_array_elements(v_changes) c));
+  perform groundwell.store_documents(v_parts);
+  perform groundwell.store_chunks(v_parts, v_chunks);
+  perform groundwell.store_code_part(p) from unnest(v_parts) p
+  where p_collection = 'code' and (p.document).state = 'indexed';
+  for v_change in
+    select * from jsonb_to_recordset(v_changes) c (
+      scope_id integer, more_documents integer, more_chunks integer, new_chunks integer,
+      old_hashes uuid[], new_hashes uuid[])
+  loop
+    update groundwell.scopes
+    set document_count = document_count + v_change.more_documents,
+      chunk_count = chunk_count + v_change.more_chunks,
+      last_number = last_number + v_change.new_chunks,
+      removed_chunks = removed_chunks + v_change.new_chunks - v_change.more_chunks,
+      prune_at = coalesce(prune_at,
+        case when v_change.new_chunks > v_change.more_chunks then now() + interval '1 hour' end)
+    where id = v_change.scope_id;
+    perform groundwell.cancel_texts(v_change.scope_id, v_change.old_hashes);
+    perform groundwell.queue_texts(v_change.scope_id, v_change.new_hashes);
   end loop;
-
-  foreach v_scope_id in array v_scope_ids loop
-    v_new_hashes := array(
-      select c.text_hash
-      from generate_subscripts(v_jobs, 1) i
-      join groundwell.documents d
-        on d.watch_id = (v_jobs[i]).watch_id and d.source_key = (v_jobs[i]).source_key
-      join groundwell.chunks c on c.document_id = d.id
-      where d.scope_id = v_scope_id and (v_parts[i] -> 'last')::boolean
-      order by i, c.ordinal);
-    perform groundwell.cancel_texts(v_scope_id, v_old_hashes);
-    perform groundwell.queue_texts(v_scope_id, v_new_hashes);
-    perform groundwell.note_churn(v_scope_id, cardinality(v_new_hashes));
-  end loop;
-  return (select coalesce(jsonb_agg(version), '[]') from unnest(v_jobs));
+  perform groundwell.finish_jobs(v_parts);
+  return (select coalesce(jsonb_agg(version), '[]') from unnest(v_parts));
 end;
 $$;
 

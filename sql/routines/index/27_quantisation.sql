@@ -1,7 +1,9 @@
--- One bit a dimension stands in for each vector of a large scope, to pick which vectors to read.
+-- Binary quantisation: in a large scope, one bit per dimension stands in for each vector, to pick
+-- which vectors to read. Table `centres` holds each scope's centroid, and `signs` holds the bits:
+-- on which side of the centroid a vector lies in each dimension.
 
 -- For vectors that were just stored. The caller holds the scope's lock.
-create or replace function groundwell.add_signs(
+create or replace function groundwell.quantise_vectors(
   p_scope_id integer, p_model_id smallint, p_hashes uuid[]
 )
 returns void
@@ -13,13 +15,13 @@ as $$
 declare
   -- Somewhat below the size at which searches start to use them.
   c_fewest_chunks constant integer := 8000;
-  -- The centre is taken again each time the vectors double, until it is the mean of this many.
+  -- The centroid is computed again each time the vectors double, until it is the mean of this many.
   c_settled constant integer := 4000;
   v_centre groundwell.centres := (
     select c from groundwell.centres c where scope_id = p_scope_id and model_id = p_model_id);
 begin
   if v_centre is null and (
-    select counted_chunks + churn < c_fewest_chunks from groundwell.scopes where id = p_scope_id)
+    select chunk_count < c_fewest_chunks from groundwell.scopes where id = p_scope_id)
   then
     return;
   elsif v_centre is null or (v_centre.vector_count < c_settled and exists (
@@ -51,9 +53,9 @@ begin
 end;
 $$;
 
--- A question as five rows of signs. The first is plain. The others are cut at four levels, so that
+-- A query as five bit strings. The first is plain. The others are cut at four levels, so that
 -- the sum of their distances weighs each dimension by how much the question has of it.
-create or replace function groundwell.question_signs(p_embedding halfvec, p_centre halfvec)
+create or replace function groundwell.quantise_query(p_embedding halfvec, p_centre halfvec)
 returns varbit[]
 language plpgsql immutable strict
 set search_path = public, extensions, pg_temp
@@ -61,7 +63,7 @@ as $$
 declare
   v_width integer[] := array[vector_dims(p_embedding)];
   v_centre vector := p_centre;
-  -- Some of the centre is kept, or it would not count which texts lean its way. Too much of it
+  -- Some of the centroid is kept, or it would not count which texts lean its way. Too much of it
   -- would drown what is the question's own.
   v_kept real := least(1, l2_distance(p_embedding, p_centre) / nullif(l2_norm(p_centre), 0)) / 2;
   v_asked vector := p_embedding::vector - v_centre * array_fill(1 - v_kept, v_width)::vector;
@@ -93,8 +95,9 @@ begin
 end;
 $$;
 
--- Sorting every row would take longer than reading it, so a sample says which are worth sorting.
-create or replace function groundwell.scan_signs(
+-- Sorting every row would take longer than reading it, so a 1/64 sample gives an estimate of the
+-- Hamming distance cut-off.
+create or replace function groundwell.scan_quantised(
   p_scope_id integer, p_model_id smallint, p_asked varbit[], p_count integer
 )
 returns uuid[]
@@ -165,10 +168,9 @@ begin
 end;
 $$;
 
--- Nearly always the nearest chunks: enough to hold p_limit for a caller who sees one in p_dilution.
--- None if the scope has no signs.
+-- Nearly always the nearest chunks, and at least p_limit. None if the scope is not quantised.
 create or replace function groundwell.chunks_near(
-  p_scope_id integer, p_question groundwell.question, p_limit integer, p_dilution float8
+  p_scope_id integer, p_question groundwell.question, p_limit integer
 )
 returns table (document_id bigint, ordinal integer, score float8)
 language plpgsql stable
@@ -181,11 +183,11 @@ declare
   v_model_id smallint := p_question.model_id;
   v_embedding halfvec := p_question.embedding;
   v_asked varbit[] := (
-    select groundwell.question_signs(v_embedding, centre) from groundwell.centres
+    select groundwell.quantise_query(v_embedding, centre) from groundwell.centres
     where scope_id = p_scope_id and model_id = v_model_id);
   -- With some to spare, for texts that no chunk has any more.
-  v_kept integer := (1.05 * p_limit + 40) * p_dilution;
-  -- Fewer dimensions give fewer signs, which tell less.
+  v_kept integer := 1.05 * p_limit + 40;
+  -- Fewer dimensions give fewer bits, which tell less.
   v_read integer := (300 + 2 * v_kept) * greatest(1, sqrt(768.0 / vector_dims(v_embedding)));
   v_hashes uuid[];
 begin
@@ -195,7 +197,7 @@ begin
     -- A scope this large has more near ties.
     v_hashes := groundwell.walk_hnsw(p_scope_id, v_model_id, v_asked, v_read * 3 / 2);
   else
-    v_hashes := groundwell.scan_signs(p_scope_id, v_model_id, v_asked, v_read);
+    v_hashes := groundwell.scan_quantised(p_scope_id, v_model_id, v_asked, v_read);
   end if;
   return query
   with near as (

@@ -203,7 +203,7 @@ begin
     v_scope_ids := v_scope_ids || v_given.scope_id;
     v_hashes := v_hashes || v_given.text_hash;
   end loop;
-  perform groundwell.add_signs(scope_id, v_model.id, array_agg(text_hash))
+  perform groundwell.quantise_vectors(scope_id, v_model.id, array_agg(text_hash))
   from unnest(v_scope_ids, v_hashes) stored (scope_id, text_hash) group by scope_id;
 
   update groundwell.embedding_jobs

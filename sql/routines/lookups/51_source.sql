@@ -4,7 +4,7 @@
 -- one, from first to last. A full, dotted name beats a suffix; else a definition beats a module.
 -- Top-level variables have no index, so they are looked through only when nothing else is found.
 create or replace function groundwell.definitions_named(
-  p_document_ids bigint[], p_scope_id integer, p_name text
+  p_document_ids bigint[], p_scope_ids integer[], p_name text
 )
 returns table (document_id bigint, qualified_name text, start_line integer, end_line integer)
 language plpgsql stable
@@ -24,7 +24,7 @@ begin
     select e.*, rank() over (
       order by e.qualified_name = p_name and e.name <> p_name desc, e.entity_type = 'module'
     ) as place
-    from unnest(v_names) n, groundwell.entities_named(p_scope_id, n) e
+    from unnest(v_names) n, groundwell.entities_named(p_scope_ids, n) e
     where right('.' || e.qualified_name, length(p_name) + 1) = '.' || p_name
       and (e.document_id in (select unnest(p_document_ids))) is true
   ) named
@@ -104,7 +104,7 @@ begin
         'end_line', n.end_line
       ) order by d.file_role <> 'source', d.title, n.start_line))[:20]) as listed
     into v_named
-    from groundwell.definitions_named(v_within, p_access.scope_id, p_name) n
+    from groundwell.definitions_named(v_within, p_access.scope_ids, p_name) n
     join groundwell.documents d on d.id = n.document_id
     join groundwell.watches w on w.id = d.watch_id;
     v_names := jsonb_build_object(

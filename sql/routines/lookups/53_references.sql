@@ -57,7 +57,7 @@ begin
   end if;
   perform groundwell.check_limit('p_limit', p_limit, 5000);
   perform groundwell.check_filters(v_filters);
-  v_document_ids := (groundwell.narrow(p_access, v_filters)).document_ids;
+  v_document_ids := groundwell.filter_documents(p_access.document_ids, v_filters);
   return (
     with lines as materialized (select * from groundwell.lines_holding(v_document_ids, p_name)),
     files as materialized (
@@ -72,7 +72,7 @@ begin
     marked as (
       select l.*, f.title, f.place as file_place, (l.document_id, l.line) in (
         select e.document_id, e.line_number
-        from groundwell.entities_named(p_access.scope_id, p_name) e
+        from groundwell.entities_named(p_access.scope_ids, p_name) e
         where e.name = p_name and e.entity_type <> 'module'
         union all
         select e.document_id, (e.details -> 'variables' -> p_name)::integer

@@ -1,18 +1,15 @@
 -- Where one document stands in a search, and what stands in its way.
 
 -- The names of the filters that leave the document out, each tried alone.
-create or replace function groundwell.failed_filters(
-  p_access groundwell.access, p_document_id bigint, p_filters jsonb
-)
+create or replace function groundwell.failed_filters(p_document_id bigint, p_filters jsonb)
 returns text[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  p_access.document_ids := array[p_document_id];
   return array(
     select key from jsonb_each(p_filters)
-    where (groundwell.narrow(p_access, jsonb_build_object(key, value))).document_ids = '{}'
+    where groundwell.filter_documents(array[p_document_id], jsonb_build_object(key, value)) = '{}'
     order by key);
 end;
 $$;
@@ -36,7 +33,7 @@ begin
       with ordinality r (m, place)
     group by 1
   ) w, groundwell.terms(w.word) t
-  where t.term in (select q.term from groundwell.query_terms(p_access.scope_id, p_query) q)
+  where t.term in (select q.term from groundwell.query_terms(p_access.scope_ids, p_query) q)
   group by w.word, w.place order by w.place;
 end;
 $$;
@@ -50,11 +47,17 @@ returns jsonb
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_retrieval groundwell.retrieval;
 begin
+  v_retrieval.access := p_access;
+  v_retrieval.question := p_question;
+  v_retrieval.result_limit := p_depth;
+  v_retrieval := groundwell.scan_listed(groundwell.weigh_query(v_retrieval));
   return (
     with best as (
       select distinct on (r.document_id) r.*
-      from groundwell.rank(p_access, p_question, p_depth) with ordinality r
+      from groundwell.rank(v_retrieval) with ordinality r
       order by r.document_id, r.ordinality
     ),
     placed as materialized (select *, row_number() over (order by ordinality) as place from best)
@@ -84,12 +87,11 @@ declare
   v_id bigint := v_found.document_id;
   v_failed text[];
 begin
-  perform groundwell.check_limit(
-    'p_depth', p_depth, 25 * (groundwell.collection_named(p_access.collection)).max_limit);
+  perform groundwell.check_limit('p_depth', p_depth, 25000);
   if v_id is null then
     return v_found.reply;
   end if;
-  v_failed := groundwell.failed_filters(p_access, v_id, v_question.filters);
+  v_failed := groundwell.failed_filters(v_id, v_question.filters);
   if v_failed <> '{}' then
     return v_found.reply || jsonb_build_object('failed_filters', v_failed);
   end if;

@@ -2,7 +2,7 @@
 
 -- A query's words, cut to the part that their stems keep, with weights that add up to one.
 -- Rare words weigh more, and stop words count only when there is nothing else.
-create or replace function groundwell.entity_needles(p_scope_id integer, p_query text)
+create or replace function groundwell.entity_needles(p_scope_ids integer[], p_query text)
 returns table (needle text, weight float8)
 language plpgsql stable rows 4
 set search_path = public, extensions, pg_temp
@@ -25,7 +25,7 @@ begin
         -- `queries` has the stem `queri`, which `query` lacks.
         when length(stem) > 3 and starts_with(word, left(stem, -1)) then left(stem, -1)
         else word end as kept,
-      greatest(0.1, (select max(by_chunk) from groundwell.query_terms(p_scope_id, word))) as rarity
+      greatest(0.1, (select max(by_chunk) from groundwell.query_terms(p_scope_ids, word))) as rarity
     from words where stem is not null or not exists (select from words where stem is not null)
     order by 2 desc, 1 limit 16
   )
@@ -58,7 +58,7 @@ declare
 begin
   select array_agg(needle), array_agg(weight), array_agg('%' || needle || '%')
   into v_needles, v_weights, v_patterns
-  from groundwell.entity_needles(p_access.scope_id, p_query);
+  from groundwell.entity_needles(p_access.scope_ids, p_query);
 
   return query
   with folded as (
@@ -119,8 +119,7 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   perform groundwell.ask('code', p_query, null, null, null);
-  perform groundwell.check_limit(
-    'p_limit', p_limit, (groundwell.collection_named('code')).max_limit);
+  perform groundwell.within_match_limits('code', p_query, 'p_limit', p_limit);
   return query
   select e.entity_type, e.name, e.qualified_name, d.title, e.line_number, e.signature, e.docstring,
     e.keywords, r.score
@@ -151,7 +150,8 @@ begin atomic
     m.docstring,
     m.keywords,
     m.score
-  from groundwell.entity_matches(groundwell.access_to('code', p_project_id), p_query, p_limit) as m;
+  from groundwell.entity_matches(groundwell.access_to('code', p_project_id), p_query, p_limit) as m
+  where p_project_id is not null;
 end;
 
 select groundwell.grant_to_readers(array[

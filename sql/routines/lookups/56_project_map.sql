@@ -47,7 +47,7 @@ begin
       select distinct parts[i] as owner, parts[i + 1] as member
       from regexp_matches(v_spans, '\w+(?:\.\w+)+', 'g') m, string_to_array(m[1], '.') parts,
         generate_series(1, cardinality(parts) - 1) i
-    ) pair, groundwell.entities_named(p_access.scope_id, pair.owner) class
+    ) pair, groundwell.entities_named(p_access.scope_ids, pair.owner) class
     where class.name = pair.owner and class.document_id = any(p_access.document_ids)
     group by pair.owner, pair.member
     having bool_or(class.entity_type = 'class') and not bool_or(

@@ -97,7 +97,7 @@ begin
   perform groundwell.check_filters(v_filters);
   -- A bad pattern is an error even when no file is searched.
   perform '' collate pg_c_utf8 ~ p_expression;
-  v_document_ids := (groundwell.narrow(p_access, v_filters)).document_ids;
+  v_document_ids := groundwell.filter_documents(p_access.document_ids, v_filters);
   return (
     with searched as materialized (
       select d.id, groundwell.matching_lines(

@@ -2,19 +2,29 @@
 
 -- In code, English filler such as "correctly" is as rare as a real subject, so inverse frequency
 -- alone overrates it. A subject recurs in the files that mention it, and filler does not: each
--- term is also weighed by its chunks a file.
-create or replace function groundwell.code_query_weights(
-  p_scope_id integer, p_query text, out by_chunk sparsevec, out by_document sparsevec
-)
+-- term is also weighed by its chunks per file.
+create or replace function groundwell.code_terms(p_scope_ids integer[], p_query text)
+returns groundwell.query_term[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  select
-    concat('{', string_agg(q.term || ':' || (q.by_chunk * s.focus)::real, ','), '}/1000000000'),
-    concat('{', string_agg(q.term || ':' || (q.by_document * s.focus)::real, ','), '}/1000000000')
-  into by_chunk, by_document
-  from groundwell.query_terms(p_scope_id, p_query) q, ln(1 + q.chunks_a_document) s (focus);
+  return array(
+    select (q.term, q.by_chunk * focus, q.by_document * focus, q.chunks)::groundwell.query_term
+    from groundwell.query_terms(p_scope_ids, p_query) q,
+      ln(1 + q.chunks::float8 / q.documents) focus);
+end;
+$$;
+
+-- How many candidates each retriever gives. Few chunks define an entity of a given type.
+create or replace function groundwell.code_depth(p_question groundwell.question, p_limit integer)
+returns integer
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return greatest(p_limit, case when p_question.filters ->> 'entity_type' is null then 300
+    else 1500 end);
 end;
 $$;
 
@@ -71,10 +81,24 @@ begin
 end;
 $$;
 
--- The chunks that define a typed name. p_likely_ids are the files to search for top-level
--- variables, which are not entities and so have no index.
+-- The files that define a typed name. They are candidates however their words rank.
+create or replace function groundwell.defining_documents(p_scope_ids integer[], p_query text)
+returns bigint[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return array(
+    select distinct e.document_id from groundwell.typed_names(p_query) t, groundwell.entities_named(
+      p_scope_ids, t.name, p_unless_common => t.strength <= 1 and t.name = t.dotted) e
+    where e.entity_type <> 'module');
+end;
+$$;
+
+-- The chunks of these documents that define a typed name. p_likely_ids are the files to search for
+-- top-level variables, which are not entities and so have no index.
 create or replace function groundwell.definition_scores(
-  p_access groundwell.access, p_query text, p_likely_ids bigint[]
+  p_scope_ids integer[], p_document_ids bigint[], p_query text, p_likely_ids bigint[]
 )
 returns table (document_id bigint, ordinal integer, score float8)
 language plpgsql stable rows 5
@@ -92,7 +116,7 @@ begin
         when e.entity_type = 'method' then 0.9
         else 1 end as fit
     from typed t, groundwell.entities_named(
-      p_access.scope_id, t.name, p_unless_common => t.strength <= 1 and t.name = t.dotted) e
+      p_scope_ids, t.name, p_unless_common => t.strength <= 1 and t.name = t.dotted) e
     where e.entity_type <> 'module'
     union all
     select t.dotted, t.strength, e.document_id, (e.details -> 'variables' -> t.name)::integer,
@@ -106,7 +130,7 @@ begin
     -- In a sentence, a name that many files define says little about any of them.
     select document_id, line_number, strength * fit / case
       when strength > 1 then 1 else count(*) over (partition by dotted, fit) end as score
-    from found where document_id in (select unnest(p_access.document_ids))
+    from found where document_id in (select unnest(p_document_ids))
     order by 3 desc, 1, 2 limit 200
   )
   select b.document_id, c.ordinal, max(b.score)

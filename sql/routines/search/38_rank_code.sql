@@ -1,62 +1,24 @@
 -- Ranks code. Files are ranked on all their evidence, and each file's best chunk takes its place.
 -- docs/internals/code-search.md has what each signal is worth.
 
-create or replace function groundwell.code_arms(
-  p_access groundwell.access, p_question groundwell.question, p_weights sparsevec, p_depth integer
-)
+create or replace function groundwell.code_candidates(p_retrieval groundwell.retrieval)
 returns setof groundwell.code_candidate
 language plpgsql stable rows 500
 set search_path = public, extensions, pg_temp
+set enable_nestloop = off
 set jit = off
 as $$
 #variable_conflict use_column
-begin
-  return query
-  select document_id, ordinal, coalesce(k.score, 0), coalesce(v.score, 0)
-  from groundwell.keyword_scores(p_access, p_weights, p_depth) k
-  full join (
-    -- Models differ in what cosine an unrelated text gets, so only the lead over the rest counts.
-    select document_id, ordinal, score - min(score) over () + 0.001 as score
-    from groundwell.vector_scores(p_access, p_question, p_depth)
-  ) v using (document_id, ordinal);
-end;
-$$;
-
--- The best chunks of both arms. One huge file, or a folder of generated ones, can fill an arm:
--- the other files are then searched again, so that they still reach the page.
-create or replace function groundwell.code_candidates(
-  p_access groundwell.access, p_question groundwell.question, p_weights sparsevec, p_depth integer
-)
-returns setof groundwell.code_candidate
-language plpgsql stable rows 500
-set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set enable_seqscan = off
-set jit = off
-as $$
 declare
-  c_enough_files constant integer := 10;
-  v_found groundwell.code_candidate[] :=
-    array(select groundwell.code_arms(p_access, p_question, p_weights, p_depth));
-  v_seen bigint[] := array(select distinct c.document_id from unnest(v_found) c);
+  v_near groundwell.scored_chunk[] := (p_retrieval.vector).chunks;
+  -- Models differ in what cosine an unrelated text gets, so only the lead over the rest counts.
+  v_floor float8 := (v_near[least(cardinality(v_near), p_retrieval.depth)]).score;
 begin
-  return query select * from unnest(v_found);
-  if cardinality(v_found) < p_depth or c_enough_files <= (
-    select count(*) from groundwell.documents where id = any(v_seen) and file_role = 'source')
-  then
-    return;
-  end if;
-  select array_agg(d.id), sum(d.chunk_count) into p_access.document_ids, p_access.chunk_count
-  from groundwell.documents d
-  where d.id in (select unnest(p_access.document_ids) except select unnest(v_seen))
-    and d.file_role in ('source', 'config', 'docs');
-  if p_access.document_ids is null then
-    return;
-  end if;
-  -- Their vectors all trail those found before, so they earn next to nothing.
   return query
-  select c.document_id, c.ordinal, c.keyword, c.vector / 1000
-  from groundwell.code_arms(p_access, p_question, p_weights, p_depth) c;
+  select document_id, ordinal, coalesce(k.score, 0),
+    case when v.score is null then 0 else greatest(v.score - v_floor, 0) + 0.001 end
+  from unnest((p_retrieval.keyword).chunks) k
+  full join unnest(v_near) v using (document_id, ordinal);
 end;
 $$;
 
@@ -76,9 +38,7 @@ begin
 end;
 $$;
 
-create or replace function groundwell.rank_code(
-  p_access groundwell.access, p_question groundwell.question, p_limit integer
-)
+create or replace function groundwell.rank_code(p_retrieval groundwell.retrieval)
 returns table (document_id bigint, ordinal integer, score float8, signals jsonb)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -92,18 +52,20 @@ declare
   c_repeat constant float8 := 0.75;
   c_chunks_a_file constant integer := 5;
   c_tiny constant float8 := 1e-9;
-  v_entity_type text := p_question.filters ->> 'entity_type';
-  v_depth integer := greatest(p_limit, case when v_entity_type is null then 300 else 1500 end);
-  v_weights record := groundwell.code_query_weights(p_access.scope_id, p_question.words);
-  v_roles jsonb := groundwell.role_weights(p_question.words);
-  v_path text := '/' || substring(p_question.words from '^\s*(?:\./)?(\S+\.\w+)\s*$');
+  v_access groundwell.access := p_retrieval.access;
+  v_question groundwell.question := p_retrieval.question;
+  v_limit integer := p_retrieval.result_limit;
+  v_entity_type text := v_question.filters ->> 'entity_type';
+  v_weights sparsevec := groundwell.query_vector(p_retrieval.terms, p_by_document => true);
+  v_roles jsonb := groundwell.role_weights(v_question.words);
+  v_path text := '/' || substring(v_question.words from '^\s*(?:\./)?(\S+\.\w+)\s*$');
   -- With a vector alone, the nearest chunk comes first, whatever else its file holds.
-  v_support float8 := case when p_question.words is null then 0 else 0.5 end;
+  v_support float8 := case when v_question.words is null then 0 else 0.5 end;
 begin
   return query
   -- Materialized, or a low row estimate has the planner compute a step again for every file.
   with candidates as materialized (
-    select * from groundwell.code_candidates(p_access, p_question, v_weights.by_chunk, v_depth)
+    select * from groundwell.code_candidates(p_retrieval)
   ),
   chunks as materialized (
     select document_id, ordinal, coalesce(d.score, 0) as definition,
@@ -111,8 +73,8 @@ begin
       coalesce(c.vector / greatest(max(c.vector) over (), c_tiny), 0) as vector,
       row_number() over (partition by document_id order by c.vector desc nulls last) as nearness
     from candidates c full join groundwell.definition_scores(
-      p_access, p_question.words,
-      array(select distinct document_id from candidates where keyword > 0)
+      v_access.scope_ids, groundwell.filter_documents(v_access.document_ids, v_question.filters),
+      v_question.words, array(select distinct document_id from candidates where keyword > 0)
     ) d using (document_id, ordinal)
     where v_entity_type is null or groundwell.chunk_defines(document_id, ordinal, v_entity_type)
   ),
@@ -126,15 +88,15 @@ begin
     ) c, lateral (
       select title, file_role from groundwell.documents where id = c.document_id offset 0) d
   ),
-  -- Reading a whole file's terms is the dear part, so it is kept for the files with a chance.
+  -- Reading a whole file's terms is expensive, so it is kept for the files with a chance.
   fields as (
-    select f.*, inner_product(t.body, v_weights.by_document) as body,
-      inner_product(t.title, v_weights.by_document) as title,
-      inner_product(t.symbols, v_weights.by_document) as symbols
+    select f.*, inner_product(t.body, v_weights) as body,
+      inner_product(t.title, v_weights) as title,
+      inner_product(t.symbols, v_weights) as symbols
     from (
       select * from files
       order by is_typed desc, role_weight * (keyword + vector + definition) desc, document_id
-      limit greatest(150, p_limit)
+      limit greatest(150, v_limit)
     ) f join groundwell.document_terms t using (document_id)
   ),
   evidence as materialized (
@@ -158,16 +120,21 @@ begin
       partition by document_id order by keyword + vector + definition desc, ordinal)
   ),
   page as (
-    select e.*, p.ordinal, s.factor, s.named,
-      s.named + s.factor * (e.keyword + e.vector + e.file + e.path + e.symbols) as score
-    from placed p join evidence e using (document_id), lateral (
+    select e.*, p.ordinal, s.factor, s.named, relevance * r.boost as recency,
+      relevance * (1 + coalesce(r.boost, 0)) as score
+    from placed p join evidence e using (document_id)
+    left join groundwell.recency_boosts(array(
+      select document_id from evidence where v_question.filters -> 'prefer_recent' = 'true'
+    )) r using (document_id), lateral (
       select e.role_weight * p.spread * p.closeness as factor,
-        e.role_weight * p.spread * p.definition as named) s
-    order by score desc, document_id, ordinal limit p_limit
+        e.role_weight * p.spread * p.definition as named) s, lateral (
+      select s.named + s.factor * (e.keyword + e.vector + e.file + e.path + e.symbols) as relevance
+    ) summed
+    order by score desc, document_id, ordinal limit v_limit
   )
-  select document_id, ordinal, score, jsonb_build_object(
+  select document_id, ordinal, score, jsonb_strip_nulls(jsonb_build_object(
     'keyword', factor * keyword, 'vector', factor * vector, 'file', factor * file,
-    'path', factor * path, 'symbols', factor * symbols, 'definition', named)
+    'path', factor * path, 'symbols', factor * symbols, 'definition', named, 'recency', recency))
   from page order by score desc, document_id, ordinal;
 end;
 $$;

@@ -14,55 +14,70 @@ as $$
 $$;
 
 -- Words that say what kind of answer is wanted, rather than its subject, count for less.
-create or replace function groundwell.subject_terms(p_scope_id integer, p_query text)
-returns table (term integer, weight float8)
-language plpgsql stable rows 10
+create or replace function groundwell.knowledge_terms(p_scope_ids integer[], p_query text)
+returns groundwell.query_term[]
+language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return query
-  select q.term, q.by_chunk * case when asking.term is null then 1 else 0.3 end
-  from groundwell.query_terms(p_scope_id, p_query) q
-  left join groundwell.terms(
-    'summarize summarise summary describe explain tell discuss talk say said mention think thought '
-    'opinion suggest recommend propose agree disagree decide conclude meeting team group'
-  ) asking using (term);
+  return array(
+    select (q.term, q.by_chunk * case when q.term = any(groundwell.term_set(
+      'summarize summarise summary describe explain tell discuss talk say said mention think '
+      'thought opinion suggest recommend propose agree disagree decide conclude meeting team group'
+    )) then 0.3 else 1 end, null, q.chunks)::groundwell.query_term
+    from groundwell.query_terms(p_scope_ids, p_query) q);
 end;
 $$;
 
--- The best windows of both arms. `closeness` is the similarity above that of a typical window,
--- since models differ widely in what unrelated texts score.
-create or replace function groundwell.knowledge_matches(
-  p_access groundwell.access, p_question groundwell.question, p_weights sparsevec, p_depth integer
+-- How many candidates each retriever gives. A window is scored with its neighbours, so long
+-- documents need more than short rows, which have none.
+create or replace function groundwell.knowledge_depth(
+  p_scope_ids integer[], p_question groundwell.question, p_limit integer
 )
+returns integer
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return greatest(60, p_limit) * case
+    when p_question.filters -> 'prefer_recent' = 'true' then 5 else (
+    select greatest(1, least(5, (sum(chunk_count)::float8 / greatest(sum(document_count), 1)) ^ 2))
+    from groundwell.scopes where id = any(p_scope_ids)) end;
+end;
+$$;
+
+-- The best windows of both retrievers. `closeness` is the similarity above a typical window's,
+-- since models differ widely in what unrelated texts score.
+create or replace function groundwell.knowledge_matches(p_retrieval groundwell.retrieval)
 returns table (document_id bigint, ordinal integer, has_words boolean, closeness float8)
 language plpgsql stable rows 600
 set search_path = public, extensions, pg_temp
 as $$
 #variable_conflict use_column
+declare
+  v_near groundwell.scored_chunk[] := (p_retrieval.vector).chunks;
+  v_windows bigint := case when cardinality(v_near) < p_retrieval.depth then cardinality(v_near)
+    else (select sum(chunk_count) from groundwell.scopes
+      where id = any((p_retrieval.access).scope_ids)) end;
 begin
   return query
-  with near as (
-    select * from groundwell.vector_scores(p_access, p_question, p_depth) with ordinality
-  ),
+  with near as (select * from unnest(v_near) with ordinality),
   typical as (
     -- A handful of windows say little about what is typical.
-    select min(score) filter (where ordinality <= p_access.chunk_count / 2 + 1)
+    select min(score) filter (where ordinality <= v_windows / 2 + 1)
       * count(*) ^ 2 / (count(*) ^ 2 + 25) as similarity
     from near
   )
   select document_id, ordinal, k.score is not null,
     -- The second part keeps the order among windows that are less alike than the typical one.
     greatest(near.score - (select similarity from typical), 0) + (1 + near.score) / 1000
-  from groundwell.keyword_scores(p_access, p_weights, p_depth) k
+  from unnest((p_retrieval.keyword).chunks) k
   full join near using (document_id, ordinal);
 end;
 $$;
 
 -- One item for each of the query's words in a match, and one without a term for its closeness.
-create or replace function groundwell.gather_evidence(
-  p_access groundwell.access, p_question groundwell.question, p_depth integer
-)
+create or replace function groundwell.gather_evidence(p_retrieval groundwell.retrieval)
 returns groundwell.evidence[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -73,12 +88,10 @@ begin
     with asked as materialized (
       select term, weight, weight / sum(weight) over () as share,
         format('{%s:1}/1000000000', term)::sparsevec as alone
-      from groundwell.subject_terms(p_access.scope_id, p_question.words)
+      from unnest(p_retrieval.terms)
     )
     select row(document_id, ordinal, c.windows_before, c.windows_after, e.*)::groundwell.evidence
-    from groundwell.knowledge_matches(p_access, p_question, (
-      select concat('{', string_agg(term || ':' || weight::real, ','), '}/1000000000')::sparsevec
-      from asked), p_depth) m,
+    from groundwell.knowledge_matches(p_retrieval) m,
     lateral (
       select x.terms, x.windows_before, x.windows_after from groundwell.chunks x
       where x.document_id = m.document_id and x.ordinal = m.ordinal offset 0) c,
@@ -192,9 +205,7 @@ end;
 $$;
 
 -- Only windows that match by themselves: their neighbours are for building passages.
-create or replace function groundwell.rank_knowledge(
-  p_access groundwell.access, p_question groundwell.question, p_limit integer
-)
+create or replace function groundwell.rank_knowledge(p_retrieval groundwell.retrieval)
 returns table (document_id bigint, ordinal integer, score float8, signals jsonb)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -205,8 +216,8 @@ begin
     'keyword', w.keyword, 'vector', w.vector,
     'fullness', w.fullness, 'recency', nullif(w.recency, 0)))
   from groundwell.score_windows(
-    groundwell.gather_evidence(p_access, p_question, greatest(300, p_limit)), p_question, '{}', '{}'
+    groundwell.gather_evidence(p_retrieval), p_retrieval.question, '{}', '{}'
   ) w
-  order by w.score desc, w.document_id desc, w.ordinal limit p_limit;
+  order by w.score desc, w.document_id desc, w.ordinal limit p_retrieval.result_limit;
 end;
 $$;

@@ -40,6 +40,42 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select coalesce('t.' || quote_ident(p_column), 'null') $$;
 
+-- SQL for the key of the row `t`, as text.
+create or replace function groundwell.key_sql(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return format('t.%I::text', p_watch.id_column);
+end;
+$$;
+
+-- SQL for whether the key of the row `t` is in an array of texts. The key column may have changed
+-- its type since they were indexed.
+create or replace function groundwell.key_match_sql(p_watch groundwell.watches, p_keys_sql text)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return format(
+    't.%1$I = any(array(select k::%2$s from unnest(%3$s) k where pg_input_is_valid(k, %2$L)))',
+    p_watch.id_column, groundwell.column_type(p_watch.source, p_watch.id_column), p_keys_sql);
+end;
+$$;
+
+-- SQL for whether the row `t` belongs in the index.
+create or replace function groundwell.indexed_sql(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return format('t.%I is not null and t.%I is not null', p_watch.id_column, p_watch.scope_column);
+end;
+$$;
+
 -- SQL for the date of the row `t`. A date column can hold years that no timestamp can.
 create or replace function groundwell.date_sql(p_watch groundwell.watches)
 returns text

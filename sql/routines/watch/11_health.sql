@@ -174,6 +174,20 @@ begin
 end;
 $$;
 
+-- False from when a partition is attached until the sweep has logged its rows.
+create or replace function groundwell.logs_every_row(p_watch groundwell.watches)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return not groundwell.needs_row_triggers(p_watch.source) or exists (
+    select from groundwell.watch_states
+    where watch_id = p_watch.id
+      and shape -> 'triggers' @> (groundwell.table_shape(p_watch) -> 'triggers'));
+end;
+$$;
+
 -- A fault that only the table's owner can fix, or null.
 create or replace function groundwell.catalog_fault(p_watch groundwell.watches)
 returns text

@@ -112,11 +112,18 @@ begin
   ),
   changed as (
     select w.collection, d.watch_id, k.source_key,
-      left(coalesce(max(d.scope_key), ''), 500) as scope_key, min(d.changed_at) as changed_at
+      -- The log does not say which of two entries is the later, so '' stands for "not known".
+      case when min(coalesce(d.scope_key, '')) = max(d.scope_key) then left(max(d.scope_key), 500)
+        else '' end as scope_key,
+      min(d.changed_at) as changed_at
     from drained d join groundwell.watches w on w.id = d.watch_id,
       unnest(d.source_keys) k (source_key)
     group by w.collection, d.watch_id, k.source_key
-    having not groundwell.is_too_long(k.source_key)
+  ),
+  overlong as (
+    insert into groundwell.overlong_keys
+    select watch_id, source_key from changed where octet_length(source_key) > 2000
+    except select * from groundwell.overlong_keys
   ),
   placed as (
     -- A scope's new jobs go behind its own, or else to the front of the queue.
@@ -128,7 +135,7 @@ begin
     from (
       select collection, scope_key, array_agg(watch_id) as watch_ids,
         array_agg(source_key) as source_keys, array_agg(changed_at) as times
-      from changed group by collection, scope_key
+      from changed where octet_length(source_key) <= 2000 group by collection, scope_key
     ) s
     offset 0
   )
@@ -142,7 +149,8 @@ begin
   -- The order in which a commit locks its jobs.
   order by r.watch_id, r.source_key
   on conflict (watch_id, source_key) do update
-  set version = excluded.version, scope_key = excluded.scope_key,
+  set version = excluded.version,
+    scope_key = case when j.scope_key = excluded.scope_key then j.scope_key else '' end,
     turn = least(j.turn, excluded.turn),
     queued_at = case when j.withholds then j.queued_at else excluded.queued_at end,
     withholds = true, lease = null, due_at = '-infinity', attempts = 0, error = null;

@@ -23,8 +23,8 @@ as $$
     p_watch.id_column, p_filter)
 $$;
 
--- The keys of a scope's rows that differ from their documents.
-create or replace function groundwell.stale_keys(p_watch groundwell.watches, p_scope text)
+-- Those of the keys whose rows differ from their documents.
+create or replace function groundwell.stale_keys(p_watch groundwell.watches, p_keys text[])
 returns setof text
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -33,9 +33,8 @@ set timezone = 'UTC'
 as $$
 begin
   return query execute format('select source_key from (%s) compared where not is_same',
-    groundwell.comparison_sql(p_watch, format('t.%I = $2::%s',
-      p_watch.scope_column, groundwell.column_type(p_watch.source, p_watch.scope_column))))
-  using false, p_scope;
+    groundwell.comparison_sql(p_watch, groundwell.key_match_sql(p_watch, '$2')))
+  using false, p_keys;
 end;
 $$;
 
@@ -89,10 +88,7 @@ begin
     )
     select array(select unnest($2) collate "C" except select source_key from same)
     $query$,
-    -- The key column may have changed its type since these keys were indexed.
-    groundwell.comparison_sql(p_watch, format(
-      't.%1$I = any(array(select k::%2$s from unnest($2) k where pg_input_is_valid(k, %2$L)))',
-      p_watch.id_column, groundwell.column_type(p_watch.source, p_watch.id_column))))
+    groundwell.comparison_sql(p_watch, groundwell.key_match_sql(p_watch, '$2')))
   into v_differing using p_hashes_all, p_keys;
   return groundwell.log_keys(p_watch.id, null, v_differing);
 end;
@@ -107,6 +103,8 @@ as $$
 declare
   v_logged boolean;
 begin
+  -- Those that are still in the table are logged again below.
+  delete from groundwell.overlong_keys where watch_id = p_watch.id;
   execute format($query$
     select bool_or(groundwell.log_keys($1, scope_key, source_keys)) from (
       select t.%1$I::text as scope_key, array_agg(t.%2$I::text) as source_keys from %3$s t

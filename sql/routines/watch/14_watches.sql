@@ -256,11 +256,17 @@ begin
   v_scope_ids := array(
     select distinct scope_id from groundwell.documents where watch_id = p_watch_id order by 1);
   perform groundwell.lock_scopes(v_scope_ids);
+  update groundwell.scopes s
+  set document_count = document_count - gone.documents, chunk_count = chunk_count - gone.chunks,
+    removed_chunks = removed_chunks + gone.chunks
+  from (
+    select scope_id, count(*) as documents, sum(chunk_count) as chunks from groundwell.documents
+    where watch_id = p_watch_id group by 1) gone
+  where s.id = gone.scope_id;
   delete from groundwell.watches where id = p_watch_id;
   delete from groundwell.watch_faults where watch_id = p_watch_id;
   foreach v_scope_id in array v_scope_ids loop
     perform groundwell.prune_scope(v_scope_id);
-    perform groundwell.count_terms(v_scope_id);
   end loop;
 end;
 $$;

@@ -239,8 +239,9 @@ def test_sql_callers_get_only_matching_windows_and_signals_add_up_to_the_score(c
     contract.api.wait_until_idle()
 
     (row,) = contract.api.database.rows(
-        """select * from groundwell.rank(groundwell.access_to('knowledge', %s),
-             groundwell.ask('knowledge', 'Zanzibar', null, null, '{"prefer_recent": true}'), 10)""",
+        """select * from groundwell.rank(groundwell.retrieve('knowledge', %s,
+             groundwell.ask('knowledge', 'Zanzibar', null, null, '{"prefer_recent": true}'),
+             10, 'match'))""",
         [contract.id],
     )
     assert row["signals"].keys() == {"keyword", "vector", "fullness", "recency"}

@@ -8,12 +8,12 @@ from groundwell.admin.doctor.findings import Finding, passed, warning
 from groundwell.admin.hnsw import SUGGESTED_CHUNKS
 
 _WITHOUT_HNSW = """
-select s.collection, s.scope_key, s.counted_chunks
+select s.collection, s.scope_key, s.chunk_count
 from groundwell.scopes s join groundwell.collections c on c.name = s.collection
-where s.counted_chunks >= %s and exists (
+where s.chunk_count >= %s and exists (
   select from unnest(array[c.model_id, c.next_model_id]) model_id
   where model_id is not null and not groundwell.has_hnsw(s.id, model_id))
-order by s.counted_chunks desc
+order by s.chunk_count desc
 """
 
 

@@ -13,6 +13,7 @@ from groundwell.engine.store.document_queue import DocumentQueue
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.text_queue import TextQueue
 from groundwell.errors import NotFoundError
+from groundwell.logs import stage
 from groundwell.settings import Settings
 
 # The database sends at most one wake-up in 500 ms, so a worker watches for longer than that.
@@ -76,6 +77,9 @@ class Worker:
         documents = self._documents.step(self._deadline)
         if documents.worked or documents_only:
             return [documents]
+        with stage("optimize"):
+            if self._counts.chunks and self._queue.optimize_index():
+                return [Step(worked=True)]
         texts = self._texts.step(self._deadline)
         if texts.wants_partner and not self._has_called_partner:
             self._has_called_partner = True

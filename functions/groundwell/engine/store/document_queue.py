@@ -96,6 +96,10 @@ class DocumentQueue:
         """This covers the texts that are held under the same lease, too."""
         self.rpc.call("groundwell_renew_lease", p_lease=self.lease, p_lease_seconds=LEASE_SECONDS)
 
+    def optimize_index(self) -> bool:
+        """One step of the keyword index's upkeep. Returns whether there was any to do."""
+        return bool(self.rpc.call("groundwell_optimize_index"))
+
     def release(self) -> None:
         self.rpc.call("groundwell_release_documents", p_lease=self.lease)
 

@@ -49,9 +49,9 @@ begin
 end;
 $$;
 
--- Whatever their case, and in every document of the scope: the caller keeps to the visible ones.
+-- Whatever their case, and in every document of the scopes: the caller keeps to the visible ones.
 create or replace function groundwell.entities_named(
-  p_scope_id integer, p_name text, p_unless_common boolean default false
+  p_scope_ids integer[], p_name text, p_unless_common boolean default false
 )
 returns setof groundwell.entities
 language plpgsql stable rows 5
@@ -61,19 +61,19 @@ set enable_seqscan = off
 set jit = off
 as $$
 declare
-  v_key bigint := groundwell.name_key(p_scope_id, p_name);
+  v_keys bigint[] := array(select groundwell.name_key(id, p_name) from unnest(p_scope_ids) id);
 begin
   if p_unless_common and exists (
     select from groundwell.entity_batches
-    where name_keys @> array[v_key] and entity_types <> '{module}' offset 100)
+    where name_keys && v_keys and entity_types <> '{module}' offset 100)
   then
     return;
   end if;
   return query
   select e.*, b.document_id
-  from groundwell.entity_batches b, unnest(array_positions(b.name_keys, v_key)) place,
-    unnest(b.entities[place:place]) e
-  where b.name_keys @> array[v_key]
+  from groundwell.entity_batches b, unnest(v_keys) key,
+    unnest(array_positions(b.name_keys, key)) place, unnest(b.entities[place:place]) e
+  where b.name_keys && v_keys
     and lower(e.name collate pg_c_utf8) = lower(p_name collate pg_c_utf8);
 end;
 $$;

@@ -1,11 +1,8 @@
 -- The windows from which the functions build passages: the best spots, with their neighbours.
 
--- A spot is a run of four windows, so that one long discussion cannot use up p_spots. `more` says
+-- A spot is a run of four windows, so that one long discussion cannot use up the limit. `more` says
 -- whether asking for more spots could find more.
-create or replace function groundwell.search_windows(
-  p_access groundwell.access, p_query text, p_embedding vector, p_model text, p_filters jsonb,
-  p_spots integer
-)
+create or replace function groundwell.search_windows(p_retrieval groundwell.retrieval)
 returns json
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
@@ -16,20 +13,16 @@ declare
   c_spot constant integer := 4;
   -- Enough for a whole passage on either side of a spot.
   c_margin constant integer := 6;
-  v_question groundwell.question :=
-    groundwell.ask('knowledge', p_query, p_embedding, p_model, p_filters);
-  v_evidence groundwell.evidence[];
+  v_spots integer := p_retrieval.result_limit;
+  v_question groundwell.question := p_retrieval.question;
+  v_evidence groundwell.evidence[] := groundwell.gather_evidence(p_retrieval);
 begin
-  perform groundwell.check_limit(
-    'p_spots', p_spots, 12 * (groundwell.collection_named('knowledge')).max_limit);
-  v_evidence := groundwell.gather_evidence(
-    groundwell.narrow(p_access, v_question.filters), v_question, greatest(300, c_spot * p_spots));
   return (
     with spots as materialized (
       select document_id, ordinal - windows_before % c_spot as spot,
         min(ordinal - windows_before) as section
       from groundwell.score_windows(v_evidence, v_question, '{}', '{}')
-      group by 1, 2 order by max(score) desc, 1 desc, 2 limit p_spots
+      group by 1, 2 order by max(score) desc, 1 desc, 2 limit v_spots
     ),
     wanted as materialized (
       select document_id, section, ordinal,
@@ -53,15 +46,15 @@ begin
       from scored s, groundwell.chunk_details(s.document_id, s.ordinal) details
     )
     select json_build_object(
-      'freshness', groundwell.search_freshness(p_access, v_question),
-      'more', (select count(*) = p_spots from spots),
+      'freshness', groundwell.search_freshness(p_retrieval.access, v_question),
+      'more', (select count(*) = v_spots from spots),
       'windows', coalesce(json_agg(windows order by document_id, ordinal), '[]'))
     from windows);
 end;
 $$;
 
 create or replace function public.groundwell_search_windows(
-  p_scope text,
+  p_scope text default null,
   p_query text default null,
   p_embedding text default null,
   p_model text default null,
@@ -73,8 +66,11 @@ language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select groundwell.search_windows(
-    groundwell.access_to('knowledge', p_scope), p_query, groundwell.read_vector(p_embedding),
-    p_model, p_filters, p_spots
+    groundwell.retrieve(
+      'knowledge', p_scope,
+      groundwell.ask('knowledge', p_query, groundwell.read_vector(p_embedding), p_model, p_filters),
+      p_spots, 'search'
+    )
   );
 end;
 

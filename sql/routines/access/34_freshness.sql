@@ -1,0 +1,119 @@
+-- Freshness. Every count is over the rows that the caller can select.
+
+-- The chunks of an access that have no vector from the serving model.
+create or replace function groundwell.unembedded_chunks(p_access groundwell.access)
+returns table (document_id bigint, given_up boolean, error text)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_bitmapscan = off
+set enable_seqscan = off
+set jit = off
+as $$
+declare
+  v_model_id smallint := (groundwell.collection_named(p_access.collection)).model_id;
+begin
+  -- Whichever is shorter is read, the access's chunks or the queue, and the other is looked up.
+  if exists (
+    select from groundwell.embedding_jobs
+    where scope_id = any(p_access.scope_ids) and model_id = v_model_id offset p_access.chunk_count)
+  then
+    return query
+    select c.document_id, e.due_at = 'infinity', e.error
+    from groundwell.chunks c, lateral (
+      select x.due_at, x.error from groundwell.embedding_jobs x
+      where x.scope_id = c.scope_id and x.model_id = v_model_id and x.text_hash = c.text_hash
+      offset 0) e
+    where c.document_id = any(p_access.document_ids);
+  else
+    return query
+    select c.document_id, e.due_at = 'infinity', e.error
+    from groundwell.embedding_jobs e, lateral (
+      select x.document_id from groundwell.chunks x
+      where x.scope_id = e.scope_id and x.text_hash = e.text_hash offset 0) c
+    where e.scope_id = any(p_access.scope_ids) and e.model_id = v_model_id
+      and (c.document_id in (select unnest(p_access.document_ids))) is true;
+  end if;
+end;
+$$;
+
+create or replace function groundwell.provider_error(p_collection text)
+returns text
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$
+  select m.error from groundwell.collections c join groundwell.models m on m.id = c.model_id
+  where c.name = p_collection
+$$;
+
+-- Why nothing will wake a worker for queued rows, or null.
+create or replace function groundwell.wake_fault(p_collection text)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if (groundwell.collection_named(p_collection)).worker_url is null
+    or groundwell.signing_secret() is null
+  then
+    return format('No worker is configured for %s, so new writes are not indexed. '
+      'Run `groundwell doctor`.', p_collection);
+  end if;
+  return null;
+end;
+$$;
+
+create or replace function groundwell.freshness(p_access groundwell.access)
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_pending integer := cardinality(p_access.pending);
+  v_unembedded bigint;
+  v_failed bigint;
+  v_degraded text := p_access.fault;
+begin
+  select count(*) filter (where not given_up), count(distinct document_id) filter (where given_up)
+  into v_unembedded, v_failed from groundwell.unembedded_chunks(p_access);
+  v_failed := v_failed + (
+    select count(*) from groundwell.documents
+    where id = any(p_access.unindexed_ids) and state = 'failed');
+  if (v_unembedded > 0 or p_access.is_capped) and v_degraded is null then
+    v_degraded := groundwell.provider_error(p_access.collection);
+  end if;
+  if v_pending + v_unembedded > 0 and v_degraded is null then
+    v_degraded := groundwell.wake_fault(p_access.collection);
+  end if;
+  return jsonb_build_object(
+    'fresh', v_pending + v_unembedded + v_failed = 0 and v_degraded is null
+      and not p_access.is_capped,
+    'pending', v_pending, 'unembedded', v_unembedded, 'failed', v_failed, 'degraded', v_degraded,
+    'capped', p_access.is_capped);
+end;
+$$;
+
+-- A query that was embedded just before a switch is compared with the old model's vectors, which
+-- the newest chunks lack although nothing is queued for them.
+create or replace function groundwell.search_freshness(
+  p_access groundwell.access, p_question groundwell.question
+)
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_missing bigint;
+begin
+  if p_question.model_id <> (groundwell.collection_named(p_access.collection)).model_id then
+    select count(*) into v_missing from groundwell.chunks c
+    where c.document_id = any(p_access.document_ids) and c.text_hash is not null and not exists (
+      select from groundwell.vectors v
+      where v.scope_id = c.scope_id and v.model_id = p_question.model_id
+        and v.text_hash = c.text_hash);
+  end if;
+  return groundwell.freshness(p_access) || case
+    when v_missing > 0 then jsonb_build_object('fresh', false, 'unembedded', v_missing)
+    else '{}' end;
+end;
+$$;

@@ -1,0 +1,62 @@
+-- What `waitMs` polls.
+
+-- Whether a write made up to p_since is still on its way. Later writes do not count, and nor do
+-- vectors while the provider is in backoff for longer than the caller means to wait. When the
+-- backlog was too long to check whole, any of it may be the caller's.
+create or replace function groundwell.awaited(
+  p_retrieval groundwell.retrieval, p_since timestamptz, p_seconds_left float8
+)
+returns jsonb
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set jit = off
+as $$
+declare
+  v_access groundwell.access := p_retrieval.access;
+  v_since timestamptz := coalesce(p_since, statement_timestamp());
+  v_model groundwell.models := (
+    select m from groundwell.collections c join groundwell.models m on m.id = c.model_id
+    where c.name = v_access.collection);
+begin
+  return jsonb_build_object(
+    'since', v_since,
+    'keywords', exists (
+      select from unnest(v_access.pending) p, lateral (
+        select from groundwell.jobs j
+        where j.watch_id = p.watch_id and j.source_key = p.source_key and j.queued_at <= v_since
+        offset 0) queued
+    ) or cardinality(v_access.pending) > 0 and exists (
+      select from groundwell.changes c, unnest(c.source_keys) k (source_key)
+      where c.changed_at <= v_since and ((c.watch_id, k.source_key) in (
+        select watch_id, source_key collate "C" from unnest(v_access.pending))) is true
+    ) or v_access.is_capped and exists (
+      select from unnest(p_retrieval.tables) t
+      where cardinality(groundwell.queued_keys(t)) > groundwell.backlog_cap()),
+    'vectors', (v_model.retry_at < statement_timestamp() + make_interval(secs => p_seconds_left))
+      is true and (exists (
+        select from groundwell.unembedded_chunks(v_access) u
+        join groundwell.documents d on d.id = u.document_id
+        where not u.given_up and d.changed_at <= v_since
+      ) or v_access.is_capped and exists (
+        select from groundwell.embedding_jobs
+        where scope_id = any(v_access.scope_ids) and model_id = v_model.id and due_at < 'infinity'
+      )));
+end;
+$$;
+
+create or replace function public.groundwell_awaited(
+  p_collection text, p_scope text, p_since timestamptz, p_seconds_left float8,
+  p_filters jsonb default null
+)
+returns jsonb
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select groundwell.awaited(
+    groundwell.retrieve(p_collection, p_scope, (null, null, null, p_filters), 1, 'search'),
+    p_since, p_seconds_left
+  );
+end;
+
+select groundwell.grant_to_readers(array['groundwell.awaited', 'public.groundwell_awaited']);

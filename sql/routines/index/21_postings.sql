@@ -1,0 +1,227 @@
+-- Posting lists, kept as in a log-structured merge tree. A commit only numbers its chunks.
+-- Maintenance turns the newest chunks into a segment, and merges small segments by building them
+-- again. A removed chunk stays in its lists until then, and a search drops it when it looks it up.
+
+-- Replaces the segments of a range of chunk numbers with one. It needs no lock on the scope,
+-- because commits only ever add higher numbers.
+create or replace function groundwell.build_segment(
+  p_scope_id integer, p_first bigint, p_last bigint
+)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
+set work_mem = '128MB'
+set jit = off
+as $$
+begin
+  delete from groundwell.postings
+  where scope_id = p_scope_id and first_number between p_first and p_last;
+  delete from groundwell.segments
+  where scope_id = p_scope_id and first_number between p_first and p_last;
+
+  insert into groundwell.segments
+  select p_scope_id, p_first, p_last, count(*), count(distinct document_id) from groundwell.chunks
+  where scope_id = p_scope_id and number between p_first and p_last having count(*) > 0;
+  insert into groundwell.postings
+    (scope_id, first_number, term, chunk_count, document_count, entries)
+  select p_scope_id, p_first, term, count(*), count(distinct document_id), array_agg(entry)
+  from (
+    -- groundwell.unpack, written out because a call for each chunk doubles the time.
+    select document_id, split_part(pair, ':', 1)::integer as term,
+      (place << 10) + (split_part(pair, ':', 2)::real * 465)::integer as entry
+    from (
+      select document_id, (number - p_first)::integer as place,
+        string_to_table(substr(split_part(terms::text, '}', 1), 2), ',') as pair
+      from groundwell.chunks where scope_id = p_scope_id and number between p_first and p_last
+    ) pairs
+  ) entries
+  group by term;
+end;
+$$;
+
+-- The new segment takes in those before it that are no more than twice its size, so a chunk is
+-- posted a logarithmic number of times.
+create or replace function groundwell.post_new_chunks(p_scope groundwell.scopes)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  -- Keeps a build to a few seconds.
+  c_largest constant integer := 50000;
+  -- An entry has 21 bits for its chunk.
+  c_widest constant integer := 2000000;
+  v_first bigint := p_scope.posted_through + 1;
+  v_last bigint := least(p_scope.last_number, p_scope.posted_through + c_largest);
+  v_size bigint := v_last - p_scope.posted_through;
+  v_earlier groundwell.segments;
+begin
+  for v_earlier in
+    select * from groundwell.segments where scope_id = p_scope.id order by first_number desc
+  loop
+    exit when v_earlier.chunk_count > least(2 * v_size, c_largest - v_size)
+      or v_last - v_earlier.first_number > c_widest;
+    v_first := v_earlier.first_number;
+    v_size := v_size + v_earlier.chunk_count;
+  end loop;
+  perform groundwell.build_segment(p_scope.id, v_first, v_last);
+  update groundwell.scopes set posted_through = v_last where id = p_scope.id;
+end;
+$$;
+
+-- Builds one segment again of which a tenth or more has been removed.
+create or replace function groundwell.drop_dead_postings(p_scope groundwell.scopes)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_segment groundwell.segments;
+begin
+  select * into v_segment from groundwell.segments s
+  where s.scope_id = p_scope.id and 0.9 * s.chunk_count >= (
+    select count(*) from groundwell.chunks c
+    where c.scope_id = s.scope_id and c.number between s.first_number and s.last_number)
+  limit 1;
+  if found then
+    perform groundwell.build_segment(p_scope.id, v_segment.first_number, v_segment.last_number);
+  else
+    update groundwell.scopes set removed_chunks = removed_chunks - p_scope.removed_chunks
+    where id = p_scope.id;
+  end if;
+end;
+$$;
+
+create or replace function groundwell.embedded_text(p_context text, p_content text)
+returns text
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return concat_ws(E'\n', nullif(p_context, ''), btrim(p_content, E' \t\r\n'));
+end;
+$$;
+
+-- A chunk of white space has no terms, not even those of its context.
+create or replace function groundwell.weigh_chunks(p_texts groundwell.chunk_texts[])
+returns sparsevec[]
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return groundwell.weigh_texts(array(
+    select case when t.content ~ '\S' then concat_ws(' ', t.keywords, t.context, t.content) end
+    from unnest(p_texts) t), p_typical_length => 100);
+end;
+$$;
+
+-- Gives a batch of outdated chunks the present tokeniser's terms, and with them new numbers.
+create or replace function groundwell.retokenize(p_scope groundwell.scopes)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set enable_seqscan = off
+set jit = off
+as $$
+declare
+  v_texts groundwell.chunk_texts[];
+  v_document_ids bigint[];
+begin
+  select * into p_scope from groundwell.scopes where id = p_scope.id for no key update;
+  v_texts := array(
+    select t from (
+      select document_id, ordinal from groundwell.chunks
+      where scope_id = p_scope.id and number <= p_scope.outdated_through limit 2000
+    ) c join groundwell.chunk_texts t using (document_id, ordinal));
+  update groundwell.chunks c set terms = w.terms, number = p_scope.last_number + t.ordinality
+  from unnest(v_texts) with ordinality t
+  join unnest(groundwell.weigh_chunks(v_texts)) with ordinality w (terms) using (ordinality)
+  where c.document_id = t.document_id and c.ordinal = t.ordinal;
+  update groundwell.scopes
+  set last_number = last_number + cardinality(v_texts),
+    outdated_through = case when v_texts <> '{}' then outdated_through end
+  where id = p_scope.id;
+
+  v_document_ids := array(select distinct document_id from unnest(v_texts));
+  delete from groundwell.document_terms where document_id = any(v_document_ids);
+  perform groundwell.add_document_terms(d) from groundwell.documents d
+  where d.id = any(v_document_ids) and p_scope.collection = 'code';
+end;
+$$;
+
+-- One step of upkeep for one scope. Returns whether there was any to do.
+create or replace function groundwell.optimize_index()
+returns boolean
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  -- Scanning this many chunks takes a search well under a millisecond.
+  c_most_unposted constant integer := 200;
+  c_most_during_import constant integer := 25000;
+  v_scope groundwell.scopes;
+begin
+  if not pg_try_advisory_xact_lock(hashtext('groundwell'), hashtext('optimize')) then
+    return false;
+  end if;
+  select * into v_scope from groundwell.scopes s
+  where outdated_through is null and last_number - posted_through > c_most_unposted
+    and (last_number - posted_through > c_most_during_import or not exists (
+      select from groundwell.jobs j
+      where j.collection = s.collection and j.scope_key = s.scope_key and j.withholds
+        and j.error is null
+      offset c_most_unposted))
+  order by last_number - posted_through desc limit 1;
+  if found then
+    perform groundwell.post_new_chunks(v_scope);
+    return true;
+  end if;
+
+  select * into v_scope from groundwell.scopes
+  where outdated_through is not null or posted_through >= 0 and removed_chunks > chunk_count / 10
+  order by chunk_count limit 1;
+  if v_scope.outdated_through is not null then
+    perform groundwell.retokenize(v_scope);
+  elsif v_scope.id is not null then
+    perform groundwell.drop_dead_postings(v_scope);
+  end if;
+  return v_scope.id is not null;
+end;
+$$;
+
+create or replace function public.groundwell_optimize_index()
+returns boolean
+language sql volatile security definer
+set search_path = public, extensions, pg_temp
+set statement_timeout = '60s'
+as $$
+  select groundwell.require_service_role();
+  select groundwell.optimize_index();
+$$;
+
+select groundwell.grant_to_workers(array['public.groundwell_optimize_index']);
+
+-- After a change of tokeniser, searches scan the stored terms until all have been made again.
+do $$
+declare
+  v_collection text;
+  v_scope_ids integer[];
+begin
+  for v_collection in
+    select name from groundwell.collections
+    where tokenizer_version < groundwell.tokenizer_version() order by name
+  loop
+    perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('optimize'));
+    perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext(v_collection));
+    update groundwell.collections set tokenizer_version = groundwell.tokenizer_version()
+    where name = v_collection;
+    v_scope_ids := array(select id from groundwell.scopes where collection = v_collection);
+    update groundwell.scopes set outdated_through = last_number, posted_through = -1
+    where id = any(v_scope_ids);
+    delete from groundwell.segments where scope_id = any(v_scope_ids);
+    delete from groundwell.postings where scope_id = any(v_scope_ids);
+  end loop;
+end;
+$$;

@@ -1,0 +1,121 @@
+-- The first half of a commit: which parts still count, and what their chunks will hold. It locks
+-- no scope, so several workers can tokenise for one scope at the same time.
+
+-- The parts whose job still has the version that the worker claimed, with those jobs locked.
+-- A later part counts only if those before it are stored, since a failover may have lost one.
+create or replace function groundwell.accept_parts(p_collection text, p_parts jsonb)
+returns groundwell.part[]
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return array(
+    with sent as materialized (
+      select p.*, j.queued_at, j.stored_chunks, j.stored_entities,
+        case when p.first then 0
+          else coalesce((p.chunks #> '{0,ordinal}')::integer, j.stored_chunks) end as chunks_from,
+        case when p.first then 0
+          else coalesce((p.entities #> '{0,ordinal}')::integer, j.stored_entities)
+        end as entities_from
+      from (
+        select * from jsonb_to_recordset(p_parts) p (
+          watch_id integer, source_key text collate "C", version bigint, "row" jsonb, state text,
+          reason text, language text, role text, chunker_version integer, first boolean,
+          last boolean, chunks jsonb, entities jsonb)
+        -- The order in which the log's drain locks jobs.
+        order by watch_id, source_key offset 0
+      ) p, lateral (
+        select * from groundwell.jobs x
+        where x.watch_id = p.watch_id and x.source_key = p.source_key and x.version = p.version
+        for update) j
+    )
+    select (
+      (
+        case when kept.is_edit then d.id
+          else nextval('groundwell.documents_id_seq') end,
+        p.watch_id, p.source_key, s.id, p.state, p.reason, p.row ->> 'title',
+        p.row ->> 'source_type', p.row ->> 'date', p.language, p.role,
+        -- Until the last part, the chunks after this one's range are still there.
+        greatest(p.chunks_from + jsonb_array_length(p.chunks),
+          case when kept.is_edit and not p.last then d.chunk_count end),
+        p.row ->> 'fingerprint', p.row ->> 'row_version', p.chunker_version, p.queued_at, now()
+      )::groundwell.documents,
+      p.version, kept.is_edit, p.last,
+      p.chunks, p.chunks_from, p.chunks_from + jsonb_array_length(p.chunks),
+      p.entities, p.entities_from, p.entities_from + coalesce(jsonb_array_length(p.entities), 0)
+    )::groundwell.part
+    from sent p
+    left join lateral (
+      select id from groundwell.scopes
+      where collection = p_collection and scope_key = p.row ->> 'scope' offset 0) s on true
+    left join lateral (
+      select * from groundwell.documents x
+      where x.watch_id = p.watch_id and x.source_key = p.source_key offset 0) d on true,
+    lateral (select (d.scope_id = s.id and p.state = 'indexed') is true as is_edit) kept
+    where p.first or kept.is_edit and d.fingerprint = (p.row ->> 'fingerprint')::uuid
+      and p.chunks_from <= p.stored_chunks and p.entities_from <= p.stored_entities);
+end;
+$$;
+
+-- A chunk that the document already has keeps its terms and its number, wherever it has moved to.
+-- Only the others are tokenised.
+create or replace function groundwell.stage_chunks(p_parts groundwell.part[])
+returns groundwell.staged_chunk[]
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+-- The planner cannot tell how many chunks a part has.
+set enable_nestloop = off
+as $$
+begin
+  return array(
+    with given as (
+      select (p.document).id as document_id, (p.document).scope_id, c.ordinal, c.start, c."end",
+        coalesce(c.windows_before, 0) as windows_before,
+        coalesce(c.windows_after, 0) as windows_after, coalesce(c.keywords, '') as keywords,
+        case when c.content ~ '\S' then encode(substr(sha256(convert_to(
+          groundwell.embedded_text(c.context, c.content), 'UTF8')), 1, 16), 'hex')::uuid
+        end as text_hash,
+        ((p.document).id, c.ordinal, c.start_line, c.end_line, c.page, c."time", c.speaker,
+          c.heading, c.context, c.content, coalesce(c.keywords, ''))::groundwell.chunk_texts
+          as chunk_text
+      from unnest(p_parts) p, jsonb_to_recordset(p.chunks) c (
+        ordinal integer, start integer, "end" integer, start_line integer, end_line integer,
+        page integer, "time" float8, speaker text, heading text, context text, content text,
+        keywords text, windows_before integer, windows_after integer)
+      offset 0
+    ),
+    stored as (
+      select c.* from unnest(p_parts) p, lateral (
+        select x.document_id, x.ordinal, x.text_hash, x.number, x.terms, (
+          select t.keywords from groundwell.chunk_texts t
+          where t.document_id = x.document_id and t.ordinal = x.ordinal)
+        from groundwell.chunks x
+        where p.is_edit and x.document_id = (p.document).id and x.ordinal >= p.chunks_from
+          and x.ordinal < case when p.is_last then 2147483647 else p.chunks_to end
+          and x.number > (
+            select coalesce(outdated_through, 0) from groundwell.scopes
+            where id = (p.document).scope_id)
+        offset 0) c
+    ),
+    -- A text that the document repeats is matched occurrence by occurrence.
+    matched as materialized (
+      select g.*, s.number, s.terms,
+        count(*) filter (where s.number is null) over (rows unbounded preceding) as new_place
+      from (
+        select *, row_number() over (partition by document_id, text_hash order by ordinal) as nth
+        from given) g
+      left join (
+        select *, row_number() over (partition by document_id, text_hash order by ordinal) as nth
+        from stored) s using (document_id, text_hash, keywords, nth)
+    )
+    select (
+      (m.document_id, m.ordinal, m.scope_id, m.start, m."end", m.windows_before, m.windows_after,
+        m.text_hash, coalesce(m.terms, w.terms), m.number)::groundwell.chunks,
+      m.chunk_text)::groundwell.staged_chunk
+    from matched m
+    left join unnest(groundwell.weigh_chunks(array(
+      select chunk_text from matched where number is null order by new_place
+    ))) with ordinality w (terms, new_place) using (new_place)
+    order by m.document_id, m.ordinal);
+end;
+$$;

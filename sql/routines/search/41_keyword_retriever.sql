@@ -1,0 +1,174 @@
+-- BM25, term at a time over the posting lists, with a scan of the chunks that are not posted yet.
+-- It knows nothing of the caller: groundwell.retrieve checks what it finds.
+
+-- A query's terms with their inverse document frequencies, among chunks and among documents. All
+-- the scopes count as one, which makes their scores comparable. Stop words count only when there is
+-- nothing else.
+create or replace function groundwell.query_terms(p_scope_ids integer[], p_query text)
+returns table (term integer, by_chunk float8, by_document float8, chunks bigint, documents bigint)
+language plpgsql stable rows 10
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
+set enable_bitmapscan = off
+set jit = off
+as $$
+#variable_conflict use_column
+begin
+  return query
+  with words as materialized (select * from groundwell.terms(p_query)),
+  asked as materialized (
+    select term, format('{%s:1}/1000000000', term)::sparsevec as alone from words
+    where not is_stop_word or (select bool_and(is_stop_word) from words)
+  ),
+  segments as materialized (select * from groundwell.segments where scope_id = any(p_scope_ids)),
+  -- Usually all of them. During an import they are a sample.
+  unposted as materialized (
+    select c.* from groundwell.scopes s, lateral (
+      select document_id, terms from groundwell.chunks
+      where scope_id = s.id and number > s.posted_through order by number offset 0) c
+    where s.id = any(p_scope_ids) limit 100000 / (select count(*) + 1 from asked)
+  ),
+  totals as materialized (
+    select greatest(sum(chunk_count), 1) as chunks, greatest(sum(document_count), 1) as documents
+    from (
+      select chunk_count, document_count from segments
+      union all
+      select count(*), count(distinct document_id) from unposted) parts
+  ),
+  counts as (
+    select a.term, greatest(sum(n.chunks), 1)::bigint as chunks,
+      greatest(sum(n.documents), 1)::bigint as documents
+    from asked a, lateral (
+      select p.* from segments s, lateral (
+        select chunk_count, document_count from groundwell.postings
+        where scope_id = s.scope_id and first_number = s.first_number and term = a.term offset 0) p
+      union all
+      select count(*), count(distinct document_id) from unposted
+      where inner_product(terms, a.alone) > 0
+    ) n (chunks, documents)
+    group by a.term
+  )
+  select c.term, ln((t.chunks + 1) / (c.chunks + 0.5::float8)),
+    ln((t.documents + 1) / (c.documents + 0.5::float8)), c.chunks, c.documents
+  from counts c, totals t
+  order by 2 desc, 1 limit 16000;
+end;
+$$;
+
+create or replace function groundwell.query_vector(
+  p_terms groundwell.query_term[], p_by_document boolean default false
+)
+returns sparsevec
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select concat('{', string_agg(
+      term || ':' || case when p_by_document then document_weight else weight end::real, ','),
+      '}/1000000000')
+    from unnest(p_terms));
+end;
+$$;
+
+-- The terms whose posting lists are read. In a short query any one term can decide, so all are. In
+-- a long one, terms are taken by what they add to a score for each entry that they bring in.
+create or replace function groundwell.selective_terms(p_terms groundwell.query_term[])
+returns groundwell.query_term[]
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  c_short constant integer := 8;
+  c_most_entries constant integer := 60000;
+begin
+  return array(
+    select t from (
+      select t, row_number() over by_worth as place, sum(t.chunks) over by_worth as entries
+      from unnest(p_terms) t window by_worth as (order by t.weight ^ 3 / t.chunks desc, t.term)
+    ) placed
+    where place <= c_short or entries <= c_most_entries);
+end;
+$$;
+
+-- The posting lists choose the chunks, and each chunk's own terms give its exact score. Of equals,
+-- the newest comes first.
+create or replace function groundwell.keyword_candidates(
+  p_scope_ids integer[], p_terms groundwell.query_term[], p_limit integer
+)
+returns groundwell.candidates
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set max_parallel_workers_per_gather = 0
+set enable_seqscan = off
+set work_mem = '64MB'
+set jit = off
+as $$
+declare
+  v_weights sparsevec := groundwell.query_vector(p_terms);
+  v_read groundwell.query_term[] := groundwell.selective_terms(p_terms);
+  v_reads_all boolean := cardinality(v_read) = cardinality(p_terms);
+  -- With some to spare for removed chunks, and many if the scores lack some terms.
+  v_chosen integer := case when v_reads_all then 1.3 * p_limit + 20 else 3 * p_limit + 500 end;
+  v_found groundwell.candidates;
+begin
+  with entries as (
+    -- The scope's place in the list and the chunk's number make one key.
+    select (s.place << 40) + g.first_number as first_key, t.weight, unnest(p.entries) as entry
+    from unnest(p_scope_ids) with ordinality s (id, place),
+      lateral (select first_number from groundwell.segments where scope_id = s.id offset 0) g,
+      unnest(v_read) t, lateral (
+      select entries from groundwell.postings
+      where scope_id = s.id and first_number = g.first_number and term = t.term offset 0) p
+  ),
+  chosen as materialized (
+    select first_key + (entry >> 10) as key from entries
+    group by 1 order by sum(weight * (entry & 1023)) desc, 1 desc limit v_chosen
+  ),
+  scored as (
+    select c.* from chosen, lateral (
+      select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
+      from groundwell.chunks
+      where scope_id = p_scope_ids[key >> 40] and number = key & (1::bigint << 40) - 1 offset 0) c
+    union all
+    select c.* from groundwell.scopes s, lateral (
+      select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
+      from groundwell.chunks where scope_id = s.id and number > s.posted_through offset 0) c
+    where s.id = any(p_scope_ids) and c.score > 0
+  )
+  select array(
+      select (document_id, ordinal, score)::groundwell.scored_chunk from scored
+      order by score desc, scope_id desc, number desc, document_id desc, ordinal limit p_limit),
+    v_reads_all and (select count(*) from chosen) < v_chosen
+  into v_found;
+  v_found.is_complete := v_found.is_complete and cardinality(v_found.chunks) < p_limit;
+  return v_found;
+end;
+$$;
+
+-- The same order, by a scan of the given documents.
+create or replace function groundwell.keyword_scan(
+  p_document_ids bigint[], p_terms groundwell.query_term[], p_limit integer
+)
+returns groundwell.scored_chunk[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set max_parallel_workers_per_gather = 0
+set enable_seqscan = off
+set work_mem = '64MB'
+set jit = off
+as $$
+declare
+  v_weights sparsevec := groundwell.query_vector(p_terms);
+begin
+  return array(
+    select (document_id, ordinal, score)::groundwell.scored_chunk from (
+      select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
+      from groundwell.chunks where document_id = any(p_document_ids) and p_terms <> '{}' offset 0) c
+    where score > 0
+    order by score desc, scope_id desc, number desc, document_id desc, ordinal limit p_limit);
+end;
+$$;
