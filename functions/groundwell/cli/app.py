@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,9 +22,11 @@ from groundwell.cli import (
     indexing,
     model,
     search,
+    serve,
     stack,
     terminal,
 )
+from groundwell.cli.env_file import load_env_file, with_env_file_first
 from groundwell.cli.mcp.command import mcp
 from groundwell.errors import GroundwellError, InvalidRequestError
 
@@ -55,6 +58,7 @@ app.command()(stack.status)
 app.command()(stack.token)
 app.command()(indexing.retry)
 app.command()(doctor.doctor)
+app.command()(serve.serve)
 app.command()(deploy.deploy)
 app.command()(deploy.bundle)
 app.add_typer(model.app, name="model")
@@ -65,6 +69,12 @@ app.add_typer(database.app, name="db")
 def _groundwell(
     invocation: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    env_file: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Read GROUNDWELL_ settings from this file, for any command."
+        ),
+    ] = None,
 ) -> None:
     """The context engine for apps on Supabase. Start with `groundwell demo`."""
     if version:
@@ -72,6 +82,8 @@ def _groundwell(
 
         print(f"groundwell {metadata.version('groundwell')}")
         raise typer.Exit
+    if env_file:
+        load_env_file(env_file)
     if invocation.invoked_subcommand is None:
         print(invocation.get_help())
     else:
@@ -90,7 +102,7 @@ def _warn_of_misspelt_settings() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    arguments = with_env_file_first(list(sys.argv[1:] if arguments is None else arguments))
     # Read here too, because a mistake in the other arguments must still come out as JSON.
     as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -109,10 +109,10 @@ def _check(session: "Session", spec: str, collection: Collection) -> None:
     from groundwell.local.stack import Stack
 
     is_embedded = session.connection.stack is not None
-    if spec.startswith("local:") and not is_embedded:
+    if spec.startswith("local:") and not (is_embedded or _is_served(session, collection)):
         raise InvalidRequestError(
             "The deployed functions cannot run a local model.",
-            "Use gemini, openai or an OpenAI-compatible server.",
+            "Use gemini, openai or an OpenAI-compatible server, or start `groundwell serve`.",
         )
     settings = Stack(session.settings).function_settings() if is_embedded else session.settings
     try:
@@ -121,6 +121,13 @@ def _check(session: "Session", spec: str, collection: Collection) -> None:
         elsewhere = "" if is_embedded else " If only the functions have the key, pass --no-check."
         hint = f"{error.hint or ''} Nothing was changed.{elsewhere}".strip()
         raise GroundwellError(error.message, hint, code=error.code) from error
+
+
+def _is_served(session: "Session", collection: Collection) -> bool:
+    from groundwell.admin.doctor.delivery import is_polled
+
+    with session.database() as database:
+        return is_polled(database, collection)
 
 
 def _confirm(estimates: "list[Estimate]") -> None:

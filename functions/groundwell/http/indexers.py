@@ -2,12 +2,14 @@
 
 import hmac
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 
 from flask import Request, Response
 
 from groundwell.api.base import Collection
 from groundwell.api.indexing import IndexReply, ReindexRequest, WakeUp
+from groundwell.engine.indexing.progress import Counts
 from groundwell.engine.indexing.worker import Worker
 from groundwell.errors import InvalidRequestError, UnauthorizedError
 from groundwell.http.requests import parse_body, parse_request, read_body, token_of
@@ -18,7 +20,12 @@ from groundwell.settings import Settings
 _SIGNATURE_LIFE_SECONDS = 300
 
 
-def create_indexer(function: str, collection: Collection, settings: Settings) -> Handler:
+def create_indexer(
+    function: str,
+    collection: Collection,
+    settings: Settings,
+    run: Callable[[Worker], Counts] = Worker.run,
+) -> Handler:
     def answer(request: Request) -> Response:
         signature = request.headers.get("X-Groundwell-Signature")
         if signature is None:
@@ -31,7 +38,7 @@ def create_indexer(function: str, collection: Collection, settings: Settings) ->
         if asked.file_id is not None:
             worker.requeue(_scope(asked, collection), asked.file_id)
         # The reply comes last: Cloud Run throttles a function's CPU once it has answered.
-        counts = asdict(worker.run())
+        counts = asdict(run(worker))
         log_event("indexed", collection=collection, **counts)
         return reply_response(IndexReply(**counts))
 

@@ -20,6 +20,10 @@ _MOST_PROBLEMS_NAMED = 5
 def token_of(request: Request) -> str | None:
     # With no user signed in, supabase-js sends a key of the newer kind in `apikey` alone.
     header = request.headers.get("Authorization", f"Bearer {request.headers.get('apikey', '')}")
+    return bearer_token(header)
+
+
+def bearer_token(header: str) -> str | None:
     match = _BEARER.fullmatch(header)
     return match[1] if match else None
 

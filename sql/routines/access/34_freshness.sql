@@ -53,8 +53,9 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  if (groundwell.collection_named(p_collection)).worker_url is null
-    or groundwell.signing_secret() is null
+  if not groundwell.is_polled(p_collection) and (
+    (groundwell.collection_named(p_collection)).worker_url is null
+    or groundwell.signing_secret() is null)
   then
     return format('No worker is configured for %s, so new writes are not indexed. '
       'Run `groundwell doctor`.', p_collection);

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from groundwell.admin.cloud.bundles import Bundle
 from groundwell.admin.cloud.catalog import GCP, PYTHON_VERSION, Cloud, Function
 from groundwell.admin.cloud.project import CollectionState
+from groundwell.admin.settings_checks import variable_name
 from groundwell.api.base import Collection
-from groundwell.settings import MEGABYTE, PREFIX, Settings
+from groundwell.settings import MEGABYTE, Settings
 
 _FOR_COMMANDS_ONLY = (
     *("home", "functions_url", "embedding_model", "code_model", "knowledge_model"),
@@ -17,10 +18,6 @@ _FOR_COMMANDS_ONLY = (
 _PROVIDER_KEYS = ("gemini_api_key", "openai_api_key")
 _SPARE_SECONDS = 60
 _READER_REQUESTS_PER_INSTANCE = 8
-
-
-def variable_name(setting: str) -> str:
-    return PREFIX + setting.upper()
 
 
 def environment_of(settings: Settings) -> dict[str, str]:

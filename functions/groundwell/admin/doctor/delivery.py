@@ -1,4 +1,4 @@
-"""How work reaches the indexers: pg_net's wake-ups and pg_cron's sweep."""
+"""How work reaches the indexers: pg_net's wake-ups, `serve`'s polls and pg_cron's sweep."""
 
 import json
 from collections.abc import Iterator
@@ -27,6 +27,7 @@ where not is_normal
 """
 _RECENT_MINUTES = 15
 _SEND_WAKE_UP = "select groundwell.send_wake_up(%s)"
+_WORKER_URL = "select from groundwell.collections where name = %s and worker_url is not null"
 _UNREADABLE_SECRET = """
 select true from vault.secrets
 where name = 'groundwell_signing_secret' and groundwell.signing_secret() is null
@@ -46,7 +47,10 @@ where jobname = 'groundwell-sweep' and end_time > now() - interval '1 minute' li
 """
 _SWEEP_PATIENCE_SECONDS = 25
 _MIGRATE = "Run `groundwell db migrate`."
-_DEPLOY = "Run `groundwell deploy`, or for the embedded stack `groundwell down` and then `up`."
+_DEPLOY = (
+    "Run `groundwell deploy` or `groundwell serve`, or for the embedded stack `groundwell down` "
+    "and then `up`."
+)
 
 
 class _Reply(NamedTuple):
@@ -86,20 +90,37 @@ def check_recent_requests(database: Connection) -> Iterator[Finding]:
     )
 
 
+def is_polled(database: Connection, collection: Collection) -> bool:
+    """Whether a `groundwell serve` process is asking for this collection's work."""
+    return bool(database.execute("select where groundwell.is_polled(%s)", [collection]).rowcount)
+
+
 def check_wake_ups(database: Connection, patience: float) -> Iterator[Finding]:
     """Send each indexer a real wake-up, and read pg_net's record of its reply."""
-    sent = {wake_up_check(name): _send_wake_up(database, name) for name in COLLECTIONS}
-    for check, request in sent.items():
-        if isinstance(request, Finding):
-            yield request
-        elif (reply := poll(partial(_reply_to, database, request), patience)) is None:
-            message = f"pg_net did not send the wake-up in {patience:g} seconds."
-            yield failed(check, message, "Run: select net.worker_restart();")
-        elif reply.is_normal:
-            yield passed(check, "The indexer took it." if reply.status_code else "It was sent.")
+    sent = {name: _send_wake_up(database, name) for name in COLLECTIONS}
+    for collection, request in sent.items():
+        check = wake_up_check(collection)
+        finding = (
+            request if isinstance(request, Finding) else _judge(database, check, request, patience)
+        )
+        if finding.status != "failed" or not is_polled(database, collection):
+            yield finding
+        elif database.execute(_WORKER_URL, [collection]).rowcount:
+            message = f"{finding.message} `groundwell serve` still finds the work by polling."
+            stop = f"select groundwell.set_worker_url('{collection}', null);"
+            yield warning(check, message, f"Correct the URL and the secret, or run: {stop}")
         else:
-            cause, fix = reply.explain()
-            yield failed(check, f"The wake-up failed: {cause}", fix or _DEPLOY)
+            yield passed(check, "None is needed: `groundwell serve` is polling for work.")
+
+
+def _judge(database: Connection, check: str, request: int, patience: float) -> Finding:
+    if (reply := poll(partial(_reply_to, database, request), patience)) is None:
+        message = f"pg_net did not send the wake-up in {patience:g} seconds."
+        return failed(check, message, "Run: select net.worker_restart();")
+    if reply.is_normal:
+        return passed(check, "The indexer took it." if reply.status_code else "It was sent.")
+    cause, fix = reply.explain()
+    return failed(check, f"The wake-up failed: {cause}", fix or _DEPLOY)
 
 
 def check_sweep(database: Connection, patience: float) -> Iterator[Finding]:

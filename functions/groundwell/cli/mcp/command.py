@@ -49,6 +49,7 @@ def mcp(
     from groundwell.cli.mcp.server import Server
     from groundwell.cli.mcp.target import Target
     from groundwell.cli.mirror.files import readable_folder
+    from groundwell.server.sockets import origin
     from groundwell.settings import Settings
 
     if not re.fullmatch(r"[A-Za-z0-9_-]{0,32}", prefix):
@@ -65,5 +66,5 @@ def mcp(
     if listener is None:
         server.run()
     else:
-        terminal.show(f"Serving MCP at {transport.origin(listener)}/mcp", stderr=True)
+        terminal.show(f"Serving MCP at {origin(listener)}/mcp", stderr=True)
         transport.serve_http(server, listener, settings.mcp_token)

@@ -11,7 +11,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from groundwell.errors import ConfigurationError, UnauthorizedError, UnavailableError
+from groundwell.errors import ConfigurationError, UnauthorizedError
+from groundwell.server import sockets
 
 
 def listen(host: str, port: int, token: str | None) -> socket.socket:
@@ -20,22 +21,12 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
             f"On {host}, anyone who can reach this machine could read the index.",
             "Set GROUNDWELL_MCP_TOKEN to a long random secret, or leave --host out.",
         )
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise UnavailableError(
-            f"Cannot listen on {host}:{port}: {error.strerror}.", "Choose another --port."
-        ) from error
-
-
-def origin(listener: socket.socket) -> str:
-    return f"http://{_authority(listener)}"
+    return sockets.listen(host, port)
 
 
 def serve_http(server: MCPServer[None], listener: socket.socket, token: str | None) -> None:
     # Without a token, these checks are what keeps a web page in the user's browser out.
-    hosts = [_authority(listener), f"localhost:{listener.getsockname()[1]}"]
+    hosts = [sockets.authority(listener), f"localhost:{listener.getsockname()[1]}"]
     security = TransportSecuritySettings(
         enable_dns_rebinding_protection=token is None,
         allowed_hosts=hosts,
@@ -66,11 +57,6 @@ def _requiring(token: str, app: ASGIApp) -> ASGIApp:
 def _bears(token: str, headers: Headers) -> bool:
     scheme, _, given = headers.get("authorization", "").partition(" ")
     return scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), token.encode())
-
-
-def _authority(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def _is_loopback(host: str) -> bool:

@@ -31,6 +31,9 @@ class Deadline:
     def __init__(self, seconds: float) -> None:
         self._at = time.monotonic() + seconds
 
+    def expire(self) -> None:
+        self._at = time.monotonic()
+
     @property
     def passed(self) -> bool:
         return time.monotonic() >= self._at

@@ -26,6 +26,7 @@ _PATIENCE_SECONDS = 8.0
 class Worker:
     def __init__(self, collection: Collection, settings: Settings) -> None:
         rpc = Rpc.as_service(settings)
+        self.collection = collection
         self._counts = Counts()
         self._deadline = Deadline(settings.worker_deadline_seconds)
         # A read or a provider call may start just before the deadline.
@@ -38,9 +39,8 @@ class Worker:
             self._queue, RowChunker(rpc, collection, settings), self._counts
         )
         self._topics = TopicEmbedder(rpc, collection, settings)
-        self._texts = TextEmbedder(
-            TextQueue(rpc, collection, self._queue.lease), settings, self._counts
-        )
+        self._text_queue = TextQueue(rpc, collection, self._queue.lease)
+        self._texts = TextEmbedder(self._text_queue, settings, self._counts)
         self._has_called_partner = False
 
     def requeue(self, scope: str, source_key: str) -> None:
@@ -53,6 +53,15 @@ class Worker:
     def run(self) -> Counts:
         with heartbeat(self._queue.renew_lease, self._renewal_deadline):
             return self._work()
+
+    def stop(self) -> None:
+        """From another thread: finish the present item, give back the rest, and return."""
+        self._deadline.expire()
+
+    def release(self) -> None:
+        """From another thread: give back everything, since the process is about to end."""
+        self._queue.release()
+        self._text_queue.release()
 
     def _work(self) -> Counts:
         last_work, lingering = time.monotonic(), False

@@ -33,6 +33,12 @@ def describe_scope(rpc: Rpc, collection: Collection, scope: str | None) -> Scope
     return ScopeInfo(found["model"], found["role"], found["reachable"])
 
 
+def list_scopes(rpc: Rpc, collection: Collection) -> dict[str, str]:
+    """By key, the names of the scopes that the caller can reach."""
+    found = rpc.call("groundwell_list_scopes", p_collection=collection)
+    return {scope["id"]: scope["name"] for scope in found}
+
+
 def awaited_writes(
     rpc: Rpc, collection: Collection, scope: str | None, since: str | None, seconds_left: float
 ) -> Awaited:

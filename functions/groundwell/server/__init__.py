@@ -1,0 +1,1 @@
+"""`groundwell serve`: the four functions, their workers and MCP in one process."""

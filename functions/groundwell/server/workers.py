@@ -1,0 +1,109 @@
+"""The indexing workers of one process. They find work by polling, so they need no inbound URL."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+
+from groundwell.api.base import Collection
+from groundwell.engine.indexing.progress import Counts
+from groundwell.engine.indexing.worker import Worker
+from groundwell.engine.store.polling import poll_for_work
+from groundwell.engine.store.rpc import Rpc
+from groundwell.errors import GroundwellError, UnavailableError
+from groundwell.http.serving import as_known_error
+from groundwell.logs import log_event
+from groundwell.settings import Settings
+
+# The pause between polls doubles from the first of these, up to one of the other two.
+_BUSY_PAUSE_SECONDS = 0.25
+_IDLE_PAUSE_SECONDS = 1.0
+_FAILING_PAUSE_SECONDS = 15.0
+_UNHEALTHY_AFTER_SECONDS = 60
+
+
+class WorkerPool:
+    def __init__(self, collections: Sequence[Collection], settings: Settings) -> None:
+        self._collections = collections
+        self._settings = settings
+        self._running: set[Worker] = set()
+        self._changed = threading.Condition()
+        self._stopping = threading.Event()
+        self._worker_failed = threading.Event()
+        self._polled_at = time.monotonic()
+
+    @property
+    def is_healthy(self) -> bool:
+        """False once every poll has failed for a minute."""
+        silence = time.monotonic() - self._polled_at
+        return not self._collections or silence < _UNHEALTHY_AFTER_SECONDS
+
+    def start(self) -> None:
+        if self._collections:
+            threading.Thread(target=self._poll_until_stopped, daemon=True).start()
+
+    def run(self, worker: Worker) -> Counts:
+        """Run a worker on this thread, where `stop` can reach it. Wake-ups come through here."""
+        with self._changed:
+            if self._stopping.is_set():
+                raise UnavailableError("The server is stopping.", "Try again shortly.")
+            self._running.add(worker)
+        try:
+            return worker.run()
+        finally:
+            with self._changed:
+                self._running.remove(worker)
+                self._changed.notify_all()
+
+    def stop(self, grace_seconds: float) -> None:
+        """Let each worker finish its present item. Return the leases of those that take longer."""
+        with self._changed:
+            self._stopping.set()
+            for worker in self._running:
+                worker.stop()
+            self._changed.wait_for(lambda: not self._running, grace_seconds)
+            unfinished = list(self._running)
+        for worker in unfinished:
+            # If the database cannot be reached, the leases expire by themselves.
+            with suppress(GroundwellError):
+                worker.release()
+
+    def _poll_until_stopped(self) -> None:
+        rpc, pause = Rpc.as_service(self._settings), 0.0
+        while not self._stopping.wait(pause):
+            try:
+                pause = self._poll(rpc, pause)
+            except Exception as error:
+                known = as_known_error(error)
+                log_event("poll_failed", logging.WARNING, code=known.code, message=str(known))
+                pause = _doubled(pause, _FAILING_PAUSE_SECONDS)
+
+    def _poll(self, rpc: Rpc, pause: float) -> float:
+        """Start one more worker for each collection that has unclaimed work. Returns the pause."""
+        if self._worker_failed.is_set():
+            self._worker_failed.clear()
+            return _IDLE_PAUSE_SECONDS * 3
+        limits = poll_for_work(rpc, self._collections)
+        self._polled_at = time.monotonic()
+        with self._changed:
+            busy = [worker.collection for worker in self._running]
+        short = [name for name, limit in limits.items() if busy.count(name) < limit]
+        for collection in short:
+            threading.Thread(target=self._work, args=[collection], daemon=True).start()
+        return _BUSY_PAUSE_SECONDS if short else _doubled(pause, _IDLE_PAUSE_SECONDS)
+
+    def _work(self, collection: Collection) -> None:
+        try:
+            counts = self.run(Worker(collection, self._settings))
+        except Exception as error:
+            code = as_known_error(error).code
+            log_event("worker_failed", logging.WARNING, collection=collection, code=code)
+            self._worker_failed.set()
+        else:
+            log_event("indexed", collection=collection, **asdict(counts))
+
+
+def _doubled(pause: float, longest: float) -> float:
+    return min(max(2 * pause, _BUSY_PAUSE_SECONDS), longest)

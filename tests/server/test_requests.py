@@ -1,0 +1,166 @@
+"""One `groundwell serve` process, as browsers and MCP clients meet it."""
+
+import json
+import time
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import anyio
+import httpx
+import httpx2
+import mcp
+import pytest
+from mcp.client.streamable_http import streamable_http_client
+
+from groundwell import Client
+from groundwell.admin.doctor import delivery
+from tests.support.api import wait_for
+from tests.support.commands import Shell
+from tests.support.memos import AUTHOR, STRANGER, Memos
+from tests.support.providers import FakeOpenAI, Turn
+from tests.support.served import Project, serving
+
+SEARCH = "/functions/v1/assemble-context/search"
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="module")
+def world(databases):
+    with databases.migrated() as database, Project(database) as project, FakeOpenAI() as chat:
+        memos = Memos(project)
+        memos.add("The retainer renews in March.")
+        memos.add("The retainer was cancelled.", author=STRANGER)
+        shell = Shell(
+            **project.settings, **chat.settings, embedding_model="none", max_body_bytes=5000
+        )
+        with (
+            serving(shell) as served,
+            httpx.Client(base_url=served.url, trust_env=False, timeout=60) as http,
+        ):
+            wait_for(lambda: memos.count("chunks") == 2)
+            yield SimpleNamespace(
+                project=project, memos=memos, chat=chat, url=served.url, http=http
+            )
+
+
+def bearer(world, user):
+    return {"Authorization": f"Bearer {world.project.keys.user_token(user)}"}
+
+
+@asynccontextmanager
+async def mcp_client(world, user):
+    async with (
+        httpx2.AsyncClient(headers=bearer(world, user), trust_env=False, timeout=60) as http,
+        mcp.Client(streamable_http_client(f"{world.url}/mcp", http_client=http)) as client,
+    ):
+        yield client
+
+
+def test_a_search_reaches_the_database_only_as_its_caller(world):
+    headers, before = bearer(world, AUTHOR), len(world.project.calls)
+    reply = world.http.post(SEARCH, json={"contractId": 1, "query": "retainer"}, headers=headers)
+    assert [hit["text"] for hit in reply.json()["hits"]] == ["The retainer renews in March."]
+    senders = {who for path, who in world.project.calls[before:] if is_a_read(path)}
+    assert senders == {headers["Authorization"]}
+    assert world.http.post(SEARCH, json={"contractId": 1, "query": "retainer"}).status_code == 401
+
+
+def is_a_read(path):
+    return not any(word in path for word in ("poll", "claim", "next_model"))
+
+
+def test_a_write_is_indexed_with_no_wake_up_and_nothing_is_reported_as_wrong(world):
+    world.memos.add("The launch moves to Lisbon.", client=2)
+    with Client(world.url, world.project.keys.service_key) as client:
+        assert client.status(contract_id="2").freshness.degraded is None
+        assert client.search("Lisbon", contract_id="2", wait_ms=30_000).hits
+    database = world.project.database
+    assert database.value("select count(*) from net.http_request_queue") == 0
+    findings = delivery.check_wake_ups(database.connection, 1)
+    assert {(each.status, "serve" in each.message) for each in findings} == {("ok", True)}
+
+
+def test_an_idle_server_makes_one_call_a_second(world):
+    calls = world.project.calls
+    wait_for(lambda: all(path.endswith("poll") for path, _ in calls[-4:]))
+    started, before = time.monotonic(), len(calls)
+    wait_for(lambda: len(calls) >= before + 3)
+    assert time.monotonic() - started >= 2
+
+
+def test_an_answer_is_streamed_and_hanging_up_stops_the_model(world):
+    world.chat.say(Turn("On and on. ", endless=True))
+    body = {"contractId": 1, "prompt": "When is the retainer due?", "stream": True}
+    path, headers = "/functions/v1/agent-handler", bearer(world, AUTHOR)
+    with world.http.stream("POST", path, json=body, headers=headers) as reply:
+        next(line for line in reply.iter_lines() if line == "event: text")
+    assert world.chat.hung_up.wait(20)
+
+
+def test_bad_requests_get_the_functions_own_errors(world):
+    def refusal(path, content):
+        reply = world.http.post(path, content=content, headers=bearer(world, AUTHOR))
+        return reply.status_code, reply.json()["error"]["code"]
+
+    large = json.dumps({"contractId": 1, "query": "x" * 6000}).encode()
+    assert refusal(SEARCH, large) == refusal(SEARCH, iter([large])) == (413, "too_large")
+    assert refusal(SEARCH, b"{") == (400, "invalid_request")
+    assert refusal("/search", b"{}") == refusal(f"{SEARCH}/x", b"{}") == (404, "not_found")
+    assert refusal("/functions/v1/code-indexer", b"{}") == (401, "unauthorized")
+    assert world.http.get("/health").json()["ok"] is True
+
+
+@pytest.mark.anyio
+async def test_two_users_of_one_mcp_server_each_see_only_their_own_rows(world):
+    seen = {AUTHOR: set(), STRANGER: set()}
+
+    async def search(user, client):
+        result = await client.call_tool("search_knowledge", {"query": "retainer", "scope": "1"})
+        seen[user] |= {word for word in ("March", "cancelled") if word in result.content[0].text}
+
+    async with mcp_client(world, AUTHOR) as first, mcp_client(world, STRANGER) as second:
+        async with anyio.create_task_group() as group:
+            for _ in range(3):
+                group.start_soon(search, AUTHOR, first)
+                group.start_soon(search, STRANGER, second)
+        names = {tool.name for tool in (await second.list_tools()).tools}
+        unknown = await second.call_tool("search_knowledge", {"query": "launch", "scope": "2"})
+    assert seen == {AUTHOR: {"March"}, STRANGER: {"cancelled"}}
+    assert "search_knowledge" in names
+    assert "search_codebase" not in names
+    assert unknown.is_error
+
+
+@pytest.mark.anyio
+async def test_a_users_own_project_is_found_by_its_name(world):
+    owner = "00000000-0000-4000-8000-00000000000c"
+    world.project.database.execute(
+        """with made as (insert into projects (name, owner_id) values ('Shop', %s) returning id)
+        insert into project_files (project_id, path, content)
+        select id, 'tax.py', 'def add_tax(): pass' from made""",
+        [owner],
+    )
+    wait_for(lambda: world.memos.count("entities"))
+    async with mcp_client(world, owner) as client:
+        assert "search_codebase" in {tool.name for tool in (await client.list_tools()).tools}
+        for arguments in ({}, {"project": "shop"}):
+            result = await client.call_tool("search_codebase", {"query": "tax", **arguments})
+            assert "tax.py" in result.content[0].text
+
+
+def test_mcp_sends_anyone_who_is_not_signed_in_to_supabase_auth(world):
+    keys = world.project.keys
+    expired = keys.user_token(AUTHOR, exp=1)
+    for token in (None, "nonsense", expired, keys.anon_key, keys.service_key):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        reply = world.http.post("/mcp", json={}, headers=headers)
+        assert reply.status_code == 401
+    address = reply.headers["WWW-Authenticate"].removeprefix("Bearer resource_metadata=").strip('"')
+    metadata = world.http.get(address, headers={"X-Forwarded-Proto": "https"}).json()
+    assert metadata["resource"] == f"{world.url}/mcp".replace("http:", "https:")
+    project_url = world.project.settings["supabase_url"]
+    assert metadata["authorization_servers"] == [f"{project_url}/auth/v1"]
