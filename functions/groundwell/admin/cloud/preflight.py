@@ -52,8 +52,8 @@ def check_models(collections: Mapping[Collection, CollectionState], settings: Se
             setting = variable_name(f"{name}_model")
             how = "with `groundwell model switch`" if state.model else f"in {setting}"
             problems.append(
-                f"The {name} collection's model, {last}, runs only in the embedded stack: "
-                f"choose a hosted one {how}."
+                f"The {name} collection's model, {last}, runs only in the embedded stack and in "
+                f"`groundwell serve`: choose a hosted one {how}."
             )
         for spec in sorted({last, state.model or ""}):
             problems += checks.missing_provider_key(
