@@ -25,4 +25,5 @@ $$;
 create schema if not exists extensions authorization postgres;
 create extension if not exists vector with schema extensions;
 create extension if not exists pgcrypto with schema extensions;
+create extension if not exists "uuid-ossp" with schema extensions;
 grant usage on schema public, extensions to anon, authenticated, service_role;

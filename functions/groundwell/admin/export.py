@@ -37,13 +37,18 @@ def export(
     return path
 
 
+def ledger_in(path: Path) -> list[Entry]:
+    """Empty unless the file is an export. One of the user's own may have a name like ours."""
+    if not path.name.endswith(_SUFFIX):
+        return []
+    lines = path.read_text(encoding="utf-8").splitlines()
+    found = [line.removeprefix(_LEDGER_LINE) for line in lines if line.startswith(_LEDGER_LINE)]
+    return [Entry(**json.loads(line)) for line in found]
+
+
 def _exported(folder: Path) -> list[Entry]:
-    """The latest export's ledger. A migration of the user's own may have a name like ours."""
-    for path in sorted(folder.glob(f"*{_SUFFIX}"), reverse=True):
-        lines = path.read_text(encoding="utf-8").splitlines()
-        if found := [line for line in lines if line.startswith(_LEDGER_LINE)]:
-            return [Entry(**json.loads(line.removeprefix(_LEDGER_LINE))) for line in found]
-    return []
+    """The latest export's ledger."""
+    return next(filter(None, map(ledger_in, sorted(folder.glob("*.sql"), reverse=True))), [])
 
 
 def _next_version(folder: Path) -> int:

@@ -1,18 +1,32 @@
 """`up`, `down`, `status` and `token`."""
 
-from typing import TYPE_CHECKING, Annotated
+import json
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 from uuid import UUID
 
 import typer
 
 from groundwell.cli import options, terminal
-from groundwell.errors import ConfigurationError
+from groundwell.errors import ConfigurationError, InvalidRequestError
+from groundwell.text.labels import counted
 
 if TYPE_CHECKING:
     from groundwell.local.stack import Stack
 
 
-def up(as_json: options.Json = False) -> None:
+def up(
+    migrations: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Apply an app's Supabase migrations, in place of the sample apps.",
+        ),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
     """Start the embedded stack in the background.
 
     Other commands start it when they need it. Its data folder is GROUNDWELL_HOME.
@@ -20,13 +34,22 @@ def up(as_json: options.Json = False) -> None:
     from groundwell.cli.progress import starting_stack
     from groundwell.cli.status import addresses, show_addresses
 
+    stack = _embedded_stack()
     with starting_stack() as report:
-        info = _embedded_stack().up(report)
+        info, outcome = (
+            stack.up_with_migrations(migrations, report) if migrations else (stack.up(report), None)
+        )
     if as_json:
-        terminal.show_json({"running": True, **addresses(info)})
-    else:
-        terminal.show("The stack is running.")
-        show_addresses(info)
+        terminal.show_json(
+            {"running": True, **addresses(info), **(asdict(outcome) if outcome else {})}
+        )
+        return
+    if outcome:
+        for each in outcome.skipped:
+            terminal.warn(f"Skipped {each.place}: {each.reason} {each.statement}".strip())
+        terminal.show(f"Applied {counted(len(outcome.applied), 'new migration')}.")
+    terminal.show("The stack is running.")
+    show_addresses(info)
 
 
 def down(
@@ -71,19 +94,32 @@ def status(
 
 def token(
     user: Annotated[UUID, typer.Option(metavar="UUID", help="The user's id.")],
+    claims: Annotated[
+        str,
+        typer.Option(metavar="JSON", help='More claims for your policies, such as {"org_id": 7}.'),
+    ] = "{}",
     as_json: options.Json = False,
 ) -> None:
     """Print a signed-in user's token for the embedded stack."""
     from groundwell.cli.progress import starting_stack
 
-    stack = _embedded_stack()
+    extra, stack = _parse_claims(claims), _embedded_stack()
     with starting_stack() as report:
         stack.up(report)
-    made = stack.token(str(user))
+    made = stack.token(str(user), extra)
     if as_json:
         terminal.show_json({"token": made, "userId": str(user)})
     else:
         terminal.show_text(made)
+
+
+def _parse_claims(text: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(claims := json.loads(text), dict):
+            return claims
+    raise InvalidRequestError(
+        "--claims is not a JSON object.", """Write it as --claims '{"org_id": 7}'."""
+    )
 
 
 def _embedded_stack() -> "Stack":

@@ -41,6 +41,8 @@ class Choices(Record):
     """By collection, the last that the settings named."""
     awaited_models: dict[str, str] = {}
     """By collection, the model to set as soon as it can be downloaded."""
+    own_schema: bool = False
+    """Whether the database is for an app's own migrations, in place of the sample apps."""
 
 
 class Home:

@@ -39,7 +39,7 @@ class Keys:
     def password(self, role: str) -> str:
         return self._derive(f"role {role}")[:32]
 
-    def user_token(self, user_id: UUID | str, **claims: Any) -> str:
+    def user_token(self, user_id: UUID | str, /, **claims: Any) -> str:
         """What Supabase Auth would give this user at sign-in."""
         try:
             subject = str(UUID(str(user_id)))

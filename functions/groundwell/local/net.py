@@ -13,6 +13,7 @@ from groundwell.local.functions import direct_client
 from groundwell.local.runner import Runner
 
 _MOST_IN_FLIGHT = 200
+_NOT_SENT = (None, None, None, None, False, "Not sent: this stack calls only its own indexers.")
 _TAKE = """
 delete from net.http_request_queue
 where id = (select min(id) from net.http_request_queue)
@@ -29,6 +30,11 @@ values (%s, %s, %s, %s, %s, %s, %s)
 class NetRunner(Runner):
     """Unlike pg_net it does not pause between batches, so a wake-up leaves in milliseconds."""
 
+    def __init__(self, database_url: str, only_to: str = "") -> None:
+        """A request whose URL does not start with `only_to` is recorded as failed, and not sent."""
+        super().__init__(database_url)
+        self._only_to = only_to
+
     def _run(self, connection: Connection) -> None:
         slots = threading.Semaphore(_MOST_IN_FLIGHT)
         # A connection cannot be used while it waits for notifications.
@@ -36,6 +42,9 @@ class NetRunner(Runner):
             listener.execute("listen net_requests")
             while not self._closing.is_set():
                 while request := connection.execute(_TAKE).fetchone():
+                    if not request[2].startswith(self._only_to):
+                        connection.execute(_RECORD, (request[0], *_NOT_SENT))
+                        continue
                     slots.acquire()
                     arguments = (connection, slots, request)
                     threading.Thread(target=_deliver, args=arguments, daemon=True).start()

@@ -41,8 +41,11 @@ def _serve_api(home: Home, ports: dict[str, int]) -> Iterable[functions.LazyFunc
     }
     app = functions.mount({**readers, **indexers}, with_console(gateway, keys))
     WebServer(app, ports["api"], threads=64)
-    for runner in (NetRunner, CronRunner, ModelWarmer):
-        runner(database_url(keys, ports["database"])).start()
+    owner_url = database_url(keys, ports["database"])
+    # An app's migrations may hold the URLs of its production webhooks.
+    only_to = f"{url_of(ports['indexers'])}/" if home.choices().own_schema else ""
+    for runner in (NetRunner(owner_url, only_to), CronRunner(owner_url), ModelWarmer(owner_url)):
+        runner.start()
     return readers.values()
 
 

@@ -6,12 +6,13 @@ import os
 import shutil
 import sys
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from groundwell.errors import UnavailableError
+from groundwell.errors import ConflictError, UnavailableError
 from groundwell.local import models
 from groundwell.local.binaries import ensure_postgres
 from groundwell.local.console.mount import console_url
@@ -22,6 +23,9 @@ from groundwell.local.processes import spawn
 from groundwell.local.progress import Progress, Report, ignore
 from groundwell.resources import resource_path
 from groundwell.settings import Settings
+
+if TYPE_CHECKING:
+    from groundwell.local.app_migrations import Outcome
 
 _PROCESSES = ("supervisor", *SERVICES)
 _STARTING = Progress("Starting the embedded stack")
@@ -56,16 +60,25 @@ class Stack:
         self._settings = settings
         self._home = Home(settings.home)
 
-    def up(self, report: Report | None = None) -> StackInfo:
+    def up(self, report: Report | None = None, *, own_schema: bool = False) -> StackInfo:
         """Start the stack unless it is running this code with these settings.
 
-        A setting that is not given keeps its earlier value, until `down`.
+        A setting that is not given keeps its earlier value, until `down`. With `own_schema`,
+        a new home gets no sample apps.
         """
         report = report or ignore
         named = models.named_models(self._settings)
         self._home.create()
         with locked(self._home.start_lock, lambda: report(_STARTING)):
             choices = self._home.choices()
+            if not self._home.has_database:
+                choices.own_schema = own_schema
+            elif own_schema and not choices.own_schema:
+                raise ConflictError(
+                    f"The stack in {self._home.path} already holds the sample apps.",
+                    "Set GROUNDWELL_HOME to a new folder for your app, or delete this stack's "
+                    "data with `groundwell down --erase`.",
+                )
             settings = self._function_settings(choices.settings)
             running, version = self._running(), _code_version()
             is_current = running and running.code_version == version and running.python.exists()
@@ -106,12 +119,25 @@ class Stack:
             raise self._home.unusable(str(error.strerror)) from error
         return running.info if running else None
 
-    def token(self, user_id: UUID | str) -> str:
+    def up_with_migrations(self, folder: Path, report: Report) -> "tuple[StackInfo, Outcome]":
+        """Start the stack for an app, and apply those of its migrations that are new."""
+        from groundwell.local.app_migrations import apply_migrations, migration_files
+        from groundwell.local.postgres import SUPERUSER, database_url
+
+        files = migration_files(folder)
+        info = self.up(report, own_schema=True)
+        report(Progress("Applying the migrations"))
+        with locked(self._home.start_lock):
+            port = self._home.choices().ports["database"]
+            superuser_url = database_url(self._home.keys(), port, SUPERUSER)
+            return info, apply_migrations(files, info.database_url, superuser_url)
+
+    def token(self, user_id: UUID | str, claims: Mapping[str, Any] = {}) -> str:
         """A signed-in user's token, good for a week and across restarts."""
         self._home.create()
         with locked(self._home.start_lock):
             self._home.ensure_secret()
-        return self._home.keys().user_token(user_id)
+        return self._home.keys().user_token(user_id, **claims)
 
     def function_settings(self) -> Settings:
         """What the functions run with, which includes settings that were given earlier."""

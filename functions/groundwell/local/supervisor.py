@@ -52,7 +52,8 @@ class Supervisor:
         # Their imports take as long as a first migration, so the two overlap.
         for name in SERVICES:
             self._spawn(name)
-        migrate(self._cluster.url(), available_apps(resource_path("sql")))
+        samples = [] if self._choices.own_schema else available_apps(resource_path("sql"))
+        migrate(self._cluster.url(), samples)
         with connect(self._cluster.url()) as connection:
             connect_workers(connection, url_of(self._choices.ports["indexers"]), self._keys)
         for name in SERVICES:
