@@ -7,7 +7,8 @@ from pathlib import Path
 
 import typer
 
-from groundwell.engine.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
+from groundwell.engine.models.providers import DEFAULT_LOCAL_MODEL
+from groundwell.engine.models.spec import ModelSpec
 
 _CHUNKS = 60
 _CHUNK_CHARACTERS = 800

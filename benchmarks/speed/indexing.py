@@ -20,7 +20,8 @@ from benchmarks.speed.workshop import (
     open_workshop,
 )
 from groundwell.engine.models.local import usable_cores
-from groundwell.engine.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
+from groundwell.engine.models.providers import DEFAULT_LOCAL_MODEL
+from groundwell.engine.models.spec import ModelSpec
 
 _EDITS = 120
 _FIRST_NAME = re.compile(r"\b(?!(?:class|def)\b)\w+|$")

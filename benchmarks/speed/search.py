@@ -49,7 +49,7 @@ def vector(options: Options) -> Result:
                 OURS: by_sql(lab.as_user(main), VECTOR, project),
                 "exact vector scan": by_sql(theirs, EXACT, project),
                 "langchain-postgres": langchain,
-                "original IVFFlat": by_sql(theirs, ORIGINAL, project),
+                "untrained IVFFlat": by_sql(theirs, ORIGINAL, project),
             }
             right = nearest_chunks(theirs, project, asked)
             figures = race(searches, asked, dict.fromkeys(searches, right))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from groundwell.engine.models.providers import PROVIDERS
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.scopes import describe_scope
 from groundwell.errors import GroundwellError
@@ -42,15 +43,10 @@ def wrong_keys(names: Iterable[str], settings: Settings) -> Iterator[str]:
             yield f"{variable} has the role {found}: give the {kind} key."
 
 
-def has_provider_key(provider: str, settings: Settings) -> bool:
-    return bool(getattr(settings, f"{provider}_api_key"))
-
-
 def missing_provider_key(subject: str, spec: str, settings: Settings) -> Iterator[str]:
-    provider = spec.partition(":")[0]
-    needs_key = provider == "gemini" or (provider == "openai" and not settings.openai_base_url)
-    if needs_key and not has_provider_key(provider, settings):
-        yield f"{subject}, {spec}, needs {variable_name(f'{provider}_api_key')}."
+    provider = PROVIDERS.get(spec.partition(":")[0])
+    if provider and provider.lacks_key(settings):
+        yield f"{subject}, {spec}, needs {provider.key_variable}."
 
 
 def wrong_urls(settings: Settings) -> Iterator[str]:

@@ -28,7 +28,9 @@ _RESUME_OR_CANCEL = "Mend that and run this again, or run `groundwell model canc
 def switch(
     model: Annotated[
         str,
-        typer.Argument(metavar="MODEL", help="local, gemini, openai, none or PROVIDER:NAME@WIDTH."),
+        typer.Argument(
+            metavar="MODEL", help="A provider, such as openai; none; or PROVIDER:NAME@WIDTH."
+        ),
     ],
     only: OnlyCollection = None,
     yes: options.Yes = False,
@@ -112,7 +114,7 @@ def _check(session: "Session", spec: str, collection: Collection) -> None:
     if spec.startswith("local:") and not (is_embedded or _is_served(session, collection)):
         raise InvalidRequestError(
             "The deployed functions cannot run a local model.",
-            "Use gemini, openai or an OpenAI-compatible server, or start `groundwell serve`.",
+            "Use a hosted provider or an OpenAI-compatible server, or start `groundwell serve`.",
         )
     settings = Stack(session.settings).function_settings() if is_embedded else session.settings
     try:

@@ -100,7 +100,7 @@ end;
 $$;
 
 -- p_spec is PROVIDER:NAME@DIMENSIONS, or null for keywords alone. Naming the model that is
--- serving cancels a switch.
+-- serving cancels a switch. Only the indexers know the providers, and they report an unknown one.
 create or replace function groundwell.set_model(p_collection text, p_spec text)
 returns void
 language plpgsql volatile
@@ -108,7 +108,7 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_spec text := nullif(p_spec, 'none');
-  v_dimensions integer := substring(v_spec from '^(?:gemini|openai|local):.+@(\d{1,4})$');
+  v_dimensions integer := substring(v_spec from '^[a-z0-9_]+:.+@(\d{1,4})$');
   v_collection groundwell.collections;
   v_model_id smallint;
 begin

@@ -7,8 +7,9 @@ from huggingface_hub import try_to_load_from_cache
 
 from groundwell.engine.models import local
 from groundwell.engine.models.embedder import ProviderMisconfiguredError, ProviderUnavailableError
+from groundwell.engine.models.providers import DEFAULT_LOCAL_MODEL
 from groundwell.engine.models.registry import embedder_for
-from groundwell.engine.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
+from groundwell.engine.models.spec import ModelSpec
 from groundwell.settings import Settings
 
 

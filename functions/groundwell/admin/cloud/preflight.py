@@ -13,12 +13,12 @@ from groundwell.admin.cloud.variables import (
 )
 from groundwell.admin.settings_checks import variable_name
 from groundwell.api.base import Collection
+from groundwell.engine.models.providers import PROVIDERS
 from groundwell.engine.models.registry import chat_model_for
 from groundwell.engine.models.spec import ModelSpec
 from groundwell.errors import ConfigurationError
 from groundwell.settings import Settings
 
-_DEFAULT_PROVIDERS = {"code": "gemini", "knowledge": "openai"}
 # Of Lambda's 4 KB, the rest is for the secret's name and version.
 _LAMBDA_ENVIRONMENT_BYTES = 3800
 
@@ -67,11 +67,13 @@ def model_to_set(collection: str, state: CollectionState, settings: Settings) ->
     the hosted default."""
     if state.model:
         return None
-    default = _DEFAULT_PROVIDERS[collection]
-    named = getattr(settings, f"{collection}_model") or settings.embedding_model
-    spec = ModelSpec.parse(
-        named or (default if checks.has_provider_key(default, settings) else "none")
+    defaults = (
+        provider.name
+        for provider in PROVIDERS.values()
+        if provider.default_for == collection and provider.has_key(settings)
     )
+    named = getattr(settings, f"{collection}_model") or settings.embedding_model
+    spec = ModelSpec.parse(named or next(defaults, "none"))
     return str(spec) if spec else None
 
 

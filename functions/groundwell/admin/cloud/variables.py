@@ -9,13 +9,14 @@ from groundwell.admin.cloud.catalog import GCP, PYTHON_VERSION, Cloud, Function
 from groundwell.admin.cloud.project import CollectionState
 from groundwell.admin.settings_checks import variable_name
 from groundwell.api.base import Collection
+from groundwell.engine.models.providers import PROVIDERS
 from groundwell.settings import MEGABYTE, Settings
 
 _FOR_COMMANDS_ONLY = (
     *("home", "functions_url", "embedding_model", "code_model", "knowledge_model"),
     *("deploy_", "gcp_", "aws_"),
 )
-_PROVIDER_KEYS = ("gemini_api_key", "openai_api_key")
+_PROVIDER_KEYS = [provider.key_setting for provider in PROVIDERS.values() if provider.key_setting]
 _SPARE_SECONDS = 60
 _READER_REQUESTS_PER_INSTANCE = 8
 
@@ -31,7 +32,7 @@ def environment_of(settings: Settings) -> dict[str, str]:
 
 
 def secrets_of(function: Function, settings: Settings, signing_secret: str) -> dict[str, str]:
-    """Only an indexer holds the service key. All hold both providers' keys, so that a switch of
+    """Only an indexer holds the service key. All hold every provider's key, so that a switch of
     models needs no deploy."""
     keys = {name: getattr(settings, name) for name in _PROVIDER_KEYS}
     if function.collection:

@@ -24,6 +24,7 @@ from groundwell.engine.agent.prompts import Prompts
 from groundwell.engine.agent.subject import queries_for
 from groundwell.engine.models.chat import ChatModel, Completion
 from groundwell.engine.models.embedder import ProviderError, ProviderUnavailableError
+from groundwell.engine.models.providers import CHAT_MODELS, PROVIDERS
 from groundwell.engine.tools.catalog import tools_for
 from groundwell.engine.tools.search import MAX_SEARCH_BUDGET
 from groundwell.errors import (
@@ -46,10 +47,10 @@ _LEAST_TOOL_BUDGET = 300
 _LEAST_ROOM = 2 * _LEAST_TOOL_BUDGET
 _TOKENS_AROUND_A_RESULT = 60
 _RETRY_PAUSE, _LONGEST_RETRY_PAUSE = 0.5, 3
+_CHAT_KEYS = " or ".join(PROVIDERS[name].key_variable for name in CHAT_MODELS)
 _NOTICES: dict[api.FinishReason, str] = {
     "no_model": "No chat model is set, so there are passages but no answer. To turn answers on, set"
-    " GROUNDWELL_GEMINI_API_KEY or GROUNDWELL_OPENAI_API_KEY; GROUNDWELL_CHAT_MODEL chooses the"
-    " model.",
+    f" {_CHAT_KEYS}; GROUNDWELL_CHAT_MODEL chooses the model.",
     "length": "The answer was cut off at GROUNDWELL_MAX_ANSWER_TOKENS or the model's own limit.",
     "step_limit": "The model had to answer before it had finished looking"
     " (GROUNDWELL_MAX_AGENT_STEPS, GROUNDWELL_CHAT_BUDGET or GROUNDWELL_AGENT_DEADLINE_SECONDS).",

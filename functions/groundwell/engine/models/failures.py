@@ -1,4 +1,4 @@
-"""Words a provider's failure. Its own messages can quote keys and input, so none is passed on."""
+"""Describes a provider's failure. Its own messages can quote keys and input, so none is shown."""
 
 import email.utils
 import math
@@ -48,7 +48,9 @@ class _LostSignatureError(InputRejectedError):
 
 
 @dataclass(frozen=True)
-class Provider:
+class Failures:
+    """Makes one provider's errors, which name it and its settings."""
+
     name: str
     key_setting: str
     url_setting: str

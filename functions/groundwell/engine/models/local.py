@@ -16,7 +16,9 @@ from groundwell.engine.models.embedder import (
     ProviderUnavailableError,
     Vector,
 )
-from groundwell.engine.models.spec import DEFAULT_LOCAL_MODEL, ModelSpec
+from groundwell.engine.models.providers import DEFAULT_LOCAL_MODEL
+from groundwell.engine.models.spec import ModelSpec
+from groundwell.settings import Settings
 
 if TYPE_CHECKING:
     from groundwell.engine.models.encoder import Encoder
@@ -97,7 +99,7 @@ def _download(repository: str) -> None:
 class LocalEmbedder:
     """Documents share a pool of one thread a core; a query runs at once on its caller's thread."""
 
-    def __init__(self, model: ModelSpec) -> None:
+    def __init__(self, model: ModelSpec, _settings: Settings | None = None) -> None:
         self._model = model
         self._threads = usable_cores()
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="embed")

@@ -1,15 +1,17 @@
 """Finds the embedder or chat model. A provider's SDK is imported only when it is used."""
 
 import functools
+import pkgutil
 import threading
+from typing import Any, cast
 
 from groundwell.engine.models.chat import ChatModel
 from groundwell.engine.models.embedder import Embedder
+from groundwell.engine.models.providers import CHAT_MODELS, EMBEDDERS, PROVIDERS, Adapter
 from groundwell.engine.models.spec import ModelSpec
 from groundwell.errors import ConfigurationError
 from groundwell.settings import Settings
 
-_DEFAULT_CHAT_MODELS = {"gemini": "gemini-4-hydrogen", "openai": "gpt-6-luna"}
 _lock = threading.Lock()
 
 
@@ -24,46 +26,30 @@ def embedder_for(spec: str, settings: Settings) -> Embedder:
 
 @functools.lru_cache(maxsize=16)
 def _create(model: ModelSpec, settings: Settings) -> Embedder:
-    if model.provider == "gemini":
-        from groundwell.engine.models.gemini.embedder import GeminiEmbedder
-
-        return GeminiEmbedder(model, settings)
-    if model.provider == "openai":
-        from groundwell.engine.models.openai.embedder import OpenAIEmbedder
-
-        return OpenAIEmbedder(model, settings)
     try:
-        from groundwell.engine.models.local import LocalEmbedder
+        embedder_class = _load(EMBEDDERS[model.provider])
     except ModuleNotFoundError:
         raise ConfigurationError(
-            f"The database names the local model {model.name}, which a deployed function lacks.",
+            f"The database names the {model.provider} model {model.name}, which a deployed"
+            " function lacks.",
             "Choose a hosted model with `groundwell model switch`.",
         ) from None
-    return LocalEmbedder(model)
+    return cast("Embedder", embedder_class(model, settings))
 
 
 def chat_model_for(settings: Settings) -> ChatModel | None:
     """The model that the settings name or, if they name none, that a key implies."""
-    provider, _, name = (settings.chat_model or _implied_provider(settings)).strip().partition(":")
-    provider = provider.lower()
-    if provider == "none":
+    implied = next((name for name in CHAT_MODELS if PROVIDERS[name].has_key(settings)), "none")
+    provider, _, name = (settings.chat_model or implied).strip().partition(":")
+    if provider.lower() == "none":
         return None
-    if provider not in _DEFAULT_CHAT_MODELS:
+    if (adapter := CHAT_MODELS.get(provider.lower())) is None:
         raise ConfigurationError(
             f"GROUNDWELL_CHAT_MODEL does not name a chat model: {settings.chat_model!r}.",
-            "Use gemini, openai, none, gemini:NAME or openai:NAME.",
+            f"Use {', '.join(CHAT_MODELS)} or none, or PROVIDER:NAME with one of those providers.",
         )
-    name = name or _DEFAULT_CHAT_MODELS[provider]
-    if provider == "gemini":
-        from groundwell.engine.models.gemini.chat import GeminiChat
-
-        return GeminiChat(name, settings)
-    from groundwell.engine.models.openai.chat import OpenAIChat
-
-    return OpenAIChat(name, settings)
+    return cast("ChatModel", _load(adapter)(name or adapter.default_model, settings))
 
 
-def _implied_provider(settings: Settings) -> str:
-    if settings.gemini_api_key:
-        return "gemini"
-    return "openai" if settings.openai_api_key else "none"
+def _load(adapter: Adapter) -> Any:
+    return pkgutil.resolve_name(f"{__package__}.{adapter.location}")

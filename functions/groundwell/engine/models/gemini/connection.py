@@ -12,10 +12,10 @@ from google.genai import errors, types
 from google.genai.client import DebugConfig
 
 from groundwell.engine.models.embedder import ProviderError
-from groundwell.engine.models.failures import Provider, requested_wait, seconds
+from groundwell.engine.models.failures import Failures, requested_wait, seconds
 from groundwell.settings import Settings
 
-GEMINI = Provider("Gemini", "GROUNDWELL_GEMINI_API_KEY", "GROUNDWELL_GEMINI_BASE_URL")
+GEMINI = Failures("Gemini", "GROUNDWELL_GEMINI_API_KEY", "GROUNDWELL_GEMINI_BASE_URL")
 _URL = "https://generativelanguage.googleapis.com/"
 # An ordinary rate limit also says "check your plan and billing details".
 _NO_CREDIT = re.compile(r"credits are depleted|spend(ing)? cap|limit: 0\b|enable billing", re.I)

@@ -13,7 +13,7 @@ from groundwell.api.conversation import FunctionCall, Part, ToolDeclaration, Tur
 from groundwell.engine.models.chat import INVALID_JSON, Completion, Ending
 from groundwell.engine.models.openai.connection import (
     client_for,
-    provider_of,
+    failures_of,
     time_limit,
     translated_errors,
 )
@@ -65,7 +65,7 @@ class OpenAIChat:
                     text += written
                     yield written
         if reason is None:
-            raise provider_of(self._settings).cut_off()
+            raise failures_of(self._settings).cut_off()
         parts = [Part(text=text)] if text else []
         yield Completion(
             parts + [Part(function_call=call) for call in _finished(calls)],

@@ -10,16 +10,16 @@ import httpx2
 import openai
 
 from groundwell.engine.models.embedder import ProviderError
-from groundwell.engine.models.failures import Provider, requested_wait
+from groundwell.engine.models.failures import Failures, requested_wait
 from groundwell.settings import Settings
 
-_OPENAI = Provider("OpenAI", "GROUNDWELL_OPENAI_API_KEY", "GROUNDWELL_OPENAI_BASE_URL")
+_OPENAI = Failures("OpenAI", "GROUNDWELL_OPENAI_API_KEY", "GROUNDWELL_OPENAI_BASE_URL")
 _COMPATIBLE = dataclasses.replace(_OPENAI, name="The OpenAI-compatible server")
 _URL = "https://api.openai.com/v1"
 _NO_CREDIT = re.compile(r"insufficient_quota|billing|credit_balance|spend_limit")
 
 
-def provider_of(settings: Settings) -> Provider:
+def failures_of(settings: Settings) -> Failures:
     return _COMPATIBLE if settings.openai_base_url else _OPENAI
 
 
@@ -47,23 +47,23 @@ def time_limit(timeout: float) -> openai.Timeout:
 @contextmanager
 def translated_errors(model: str, settings: Settings) -> Iterator[None]:
     """Causes are dropped, since a logged traceback would show the provider's message."""
-    provider = provider_of(settings)
+    failures = failures_of(settings)
     try:
         yield
     except (openai.APITimeoutError, httpx2.TimeoutException):
-        raise provider.unreachable(timed_out=True) from None
+        raise failures.unreachable(timed_out=True) from None
     except (openai.APIConnectionError, httpx2.HTTPError, httpx2.InvalidURL):
-        raise provider.unreachable(timed_out=False) from None
+        raise failures.unreachable(timed_out=False) from None
     except openai.APIError as error:
-        raise _refusal(provider, model, error) from None
+        raise _refusal(failures, model, error) from None
     except (ValueError, TypeError, AttributeError):
-        raise provider.malformed() from None
+        raise failures.malformed() from None
 
 
-def _refusal(provider: Provider, model: str, error: openai.APIError) -> ProviderError:
+def _refusal(failures: Failures, model: str, error: openai.APIError) -> ProviderError:
     if _NO_CREDIT.search(f"{error.type} {error.code}"):
-        return provider.no_credit()
+        return failures.no_credit()
     if not isinstance(error, openai.APIStatusError):  # It came in the middle of a stream.
-        return provider.refusal(model, 500, error.message, None)
+        return failures.refusal(model, 500, error.message, None)
     status = 404 if error.code == "model_not_found" else error.status_code
-    return provider.refusal(model, status, error.message, requested_wait(error.response.headers))
+    return failures.refusal(model, status, error.message, requested_wait(error.response.headers))

@@ -9,7 +9,7 @@ from groundwell.engine.models.embedder import Vector
 from groundwell.engine.models.hosted import HostedEmbedder
 from groundwell.engine.models.openai.connection import (
     client_for,
-    provider_of,
+    failures_of,
     time_limit,
     translated_errors,
 )
@@ -54,5 +54,5 @@ class OpenAIEmbedder(HostedEmbedder):
             data = _Reply.model_validate_json(response.http_response.content).data
         data.sort(key=lambda item: item.index)
         if [item.index for item in data] != list(range(len(data))):
-            raise provider_of(self._settings).malformed()
+            raise failures_of(self._settings).malformed()
         return [item.embedding for item in data]
