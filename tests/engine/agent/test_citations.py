@@ -43,3 +43,4 @@ def test_how_a_stream_is_cut_makes_no_difference(fragments):
 
 def test_numbers_go_on_from_the_earlier_answers():
     assert (next_number([]), next_number(["A [2] b [4, 5] in [2019]", "[3]"])) == (1, 6)
+    assert next_number(["A [2], `x[50]` and argv[777] [777]", "```\n[60]\n```"]) == 3

@@ -112,6 +112,13 @@ def test_a_number_copied_from_an_earlier_answer_matches_no_new_passage(world, on
     assert reply["citations"][0]["path"] == "billing/invoices.py"
 
 
+@pytest.mark.parametrize("invented", [77, 777])
+def test_an_invented_number_does_not_move_the_next_answers_numbers(world, chat, invented):
+    chat.say(f"Hashed [1] [{invented}].", "Taxed [2].")
+    reply = world.ask("And the invoice total?", history=world.ask(QUESTION)["history"])
+    assert [citation["number"] for citation in reply["citations"]] == [2]
+
+
 def test_show_me_more_retrieves_on_the_conversations_subject(world):
     assert world.ask("Show me more")["citations"][0]["path"] == "ui/banner.py"
     history = world.ask(QUESTION)["history"]

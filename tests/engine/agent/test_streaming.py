@@ -2,6 +2,7 @@ import itertools
 import threading
 
 import httpx
+import pytest
 
 from groundwell.api.agent import EVENTS
 from groundwell.engine.agent.loop import Agent
@@ -58,7 +59,9 @@ def test_a_disconnect_ends_the_providers_request(world, chat):
     assert len(chat.chats) == 1
 
 
-def test_after_a_disconnect_no_further_step_is_paid_for(world, chat, monkeypatch):
+@pytest.fixture
+def ended(monkeypatch):
+    """Set when the agent has stopped working on a request."""
     ended, events = threading.Event(), Agent.events
 
     def watched(agent):
@@ -68,10 +71,34 @@ def test_after_a_disconnect_no_further_step_is_paid_for(world, chat, monkeypatch
             ended.set()
 
     monkeypatch.setattr(Agent, "events", watched)
+    return ended
+
+
+def test_after_a_disconnect_no_further_step_is_paid_for(world, chat, ended):
     hold = chat.hold()
     chat.say(*[Call("index_status")] * 12)
     with start_stream(world):
         assert hold.arrived.wait(20)
     hold.release()
     assert ended.wait(20)
+    assert len(chat.chats) == 1
+
+
+def test_a_stopped_question_is_not_sent_again_after_an_outage(world, one_chat, ended):
+    hold = one_chat.hold()
+    one_chat.fail(one_chat.outage(), 1)
+    with start_stream(world):
+        assert hold.arrived.wait(20)
+    hold.release()
+    assert ended.wait(20)
+    assert len(one_chat.chats) == 1
+
+
+def test_a_hung_provider_is_waited_for_only_once(world, chat):
+    world.api.configure(chat_timeout_seconds=0.3)
+    hold = chat.hold()
+    chat.fail(chat.outage(), 1)  # Or, once released, it would take the next test's first turn.
+    error = world.events(QUESTION)[-1]["error"]
+    assert (error["code"], "in time" in error["message"]) == ("provider_unavailable", True)
+    assert hold.arrived.wait(20)
     assert len(chat.chats) == 1

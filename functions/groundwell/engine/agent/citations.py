@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container, Iterable
 
+from groundwell.api.conversation import Part
+
 _MARK = r"\[[1-9][0-9]{0,5}(?: ?[,;–-] ?[1-9][0-9]{0,5}){0,20}\]"
 _TOKEN = re.compile(rf"(?P<quote>`+|~{{3,}})|(?P<line>\n)|(?P<space> ?)(?P<mark>{_MARK})")
 _OPEN_BRACKET = r"\[[0-9,; –-]{0,200}\Z"
@@ -10,13 +12,32 @@ _OPEN_BRACKET = r"\[[0-9,; –-]{0,200}\Z"
 _UNFINISHED = re.compile(rf"(?:`+|~+| )\Z| ?{_OPEN_BRACKET}")
 _YEAR = re.compile(r"\[(19|20)[0-9]{2}\]")
 _HIGHEST_FIRST_NUMBER = 900
+# More passages than one request shows. A mark that is further ahead was never a citation.
+_LONGEST_JUMP = 200
 
 
 def next_number(earlier_answers: Iterable[str]) -> int:
     """Above the earlier marks, so that one copied from the history cannot match a new passage."""
-    marks = (mark for answer in earlier_answers for mark in re.findall(_MARK, answer))
-    numbers = (int(number) for mark in marks for number in re.findall("[0-9]+", mark))
-    return 1 + max((number for number in numbers if number < _HIGHEST_FIRST_NUMBER), default=0)
+    highest = 0
+    for answer in earlier_answers:
+        plausible = range(1, min(highest + _LONGEST_JUMP, _HIGHEST_FIRST_NUMBER))
+        highest = max([highest, *_checked(answer, plausible).cited])
+    return highest + 1
+
+
+def without_invented_marks(part: Part, shown: Container[int]) -> Part:
+    """For the history. A signed part has to go back to its provider as it came."""
+    checker = _checked(part.text or "", shown)
+    if checker.removed and not (part.thought or part.thought_signature):
+        return Part(text=checker.text)
+    return part
+
+
+def _checked(text: str, shown: Container[int]) -> "CitationChecker":
+    checker = CitationChecker(shown)
+    checker.feed(text)
+    checker.flush()
+    return checker
 
 
 class CitationChecker:

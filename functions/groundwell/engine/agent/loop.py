@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from groundwell.api import agent as api
 from groundwell.api.conversation import FunctionCall, JsonObject, ToolDeclaration, Turn
 from groundwell.api.routes import Backend
-from groundwell.engine.agent.citations import CitationChecker, next_number
+from groundwell.engine.agent.citations import CitationChecker, next_number, without_invented_marks
 from groundwell.engine.agent.conversation import Conversation
 from groundwell.engine.agent.evidence import Evidence
 from groundwell.engine.agent.history import (
@@ -47,6 +47,7 @@ _LEAST_TOOL_BUDGET = 300
 _LEAST_ROOM = 2 * _LEAST_TOOL_BUDGET
 _TOKENS_AROUND_A_RESULT = 60
 _RETRY_PAUSE, _LONGEST_RETRY_PAUSE = 0.5, 3
+_QUICK_FAILURE_SECONDS = 10
 _CHAT_KEYS = " or ".join(PROVIDERS[name].key_variable for name in CHAT_MODELS)
 _NOTICES: dict[api.FinishReason, str] = {
     "no_model": "No chat model is set, so there are passages but no answer. To turn answers on, set"
@@ -101,7 +102,11 @@ class Agent:
             completion = yield from self._complete(model, with_tools=not is_last)
             # A call that was cut off, or made after the tools were taken away, is not run.
             may_call = completion.ending == "stop" and not is_last
-            parts = [part for part in completion.parts if may_call or not part.function_call]
+            parts = [
+                without_invented_marks(part, self._evidence.shown)
+                for part in completion.parts
+                if may_call or not part.function_call
+            ]
             turn = Turn.model_construct(role="model", parts=parts)
             if completion.ending == "blocked":
                 raise _failure(completion)
@@ -176,15 +181,20 @@ class Agent:
     def _complete(
         self, model: ChatModel, *, with_tools: bool
     ) -> Generator[api.AgentEvent | None, None, Completion]:
-        """One step. An outage is tried again once, unless text has already gone out."""
+        """One step. A call that fails quickly is tried again once, unless text has gone out."""
         written = len(self._answer.text)
+        # Repeating a call that hung would double the user's wait.
+        quick = min(_QUICK_FAILURE_SECONDS, self._settings.chat_timeout_seconds / 2)
+        retry_until = min(time.monotonic() + quick, self._deadline)
         try:
             completion = yield from self._stream(model, with_tools)
         except ProviderUnavailableError as error:
             pause = getattr(error, "wait", None) or _RETRY_PAUSE
-            is_late = pause > _LONGEST_RETRY_PAUSE or time.monotonic() > self._deadline
+            is_late = pause > _LONGEST_RETRY_PAUSE or time.monotonic() > retry_until
             if is_late or len(self._answer.text) > written:
                 raise
+            # The first write to a closed connection succeeds, and only the second one fails.
+            yield None
             time.sleep(pause)
             yield None
             completion = yield from self._stream(model, with_tools)

@@ -46,7 +46,7 @@ def chat_model_for(settings: Settings) -> ChatModel | None:
     if (adapter := CHAT_MODELS.get(provider.lower())) is None:
         raise ConfigurationError(
             f"GROUNDWELL_CHAT_MODEL does not name a chat model: {settings.chat_model!r}.",
-            f"Use {', '.join(CHAT_MODELS)} or none, or PROVIDER:NAME with one of those providers.",
+            f"Use {', '.join(f'{each}, {each}:NAME' for each in CHAT_MODELS)} or none.",
         )
     return cast("ChatModel", _load(adapter)(name or adapter.default_model, settings))
 
