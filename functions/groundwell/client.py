@@ -98,8 +98,8 @@ class Client:
         """What is indexed, and why each other document is not."""
         return self.send(routes.STATUS, fields)
 
-    def architecture(self, **fields: Unpack[options.BudgetOptions]) -> ArchitectureReply:
-        """A project's blueprint."""
+    def architecture(self, **fields: Unpack[options.ArchitectureOptions]) -> ArchitectureReply:
+        """The blueprint of a project, or of the folder `path` in it."""
         return self.send(routes.ARCHITECTURE, fields)
 
     def file_summary(

@@ -18,6 +18,8 @@ State = Literal["indexed", "pending", "skipped", "failed"]
 
 
 class ArchitectureRequest(ScopedRequest):
+    path: Name | None = None
+    """A folder to describe in place of the whole project."""
     budget: Budget = 8000
 
 

@@ -25,6 +25,10 @@ class BudgetOptions(ScopeOptions, total=False):
     budget: int
 
 
+class ArchitectureOptions(BudgetOptions, total=False):
+    path: str
+
+
 class StatusOptions(ScopeOptions, total=False):
     limit: int
 

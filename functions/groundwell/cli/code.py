@@ -12,12 +12,15 @@ _LINES = re.compile(r"(?P<path>.+):(?P<start>\d{1,9})(?:-(?P<end>\d{1,9}))?", re
 
 
 def architecture(
+    folder: Annotated[
+        str | None, typer.Argument(help="One folder to describe, by its path from the root.")
+    ] = None,
     project: options.Project = None,
     budget: options.Budget = None,
     wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Print a project's blueprint.
+    """Print the blueprint of a project, or of one folder.
 
     It holds the components, data models, entry points and file purposes, in 8,000 tokens
     unless --budget says otherwise.
@@ -27,7 +30,7 @@ def architecture(
 
     session = open_session()
     scope = session.scope(project, None, ("code",))
-    fields = {"budget": budget, "waitMs": wait_ms}
+    fields = {"path": folder, "budget": budget, "waitMs": wait_ms}
     terminal.show_reply(session.send(routes.ARCHITECTURE, scope, fields), as_json)
 
 

@@ -18,7 +18,9 @@ _NOT_PROSE = re.compile(
     r"|^#[^\n]*|^[^\n]*\n[-=~]{3,} *$",
     re.DOTALL | re.MULTILINE,
 )
-_NOT_A_PARAGRAPH = re.compile(r"\s*(\.\. |[|:]|[-*+=] |\[[^\]]*\]:|\[!)| {4}|\t")
+_NOT_A_PARAGRAPH = re.compile(
+    r"\s*(\.\. |[|:]|[-*+=] |\[[^\]]*\]:|>?\s*\[!|> \*\*(?:Note|Warning|Important))| {4}|\t"
+)
 
 
 def some_of(names: Sequence[str], most: int, total: int | None = None) -> str:

@@ -77,7 +77,7 @@ begin
     'summary', nullif(split_part(left(e.docstring, 180), E'\n\n', 1), ''),
     'decorators', e.details -> 'decorators', 'bases', e.details -> 'bases',
     'fields', case when e.details ? 'fields' then array(
-      select left(field, 70) from jsonb_array_elements_text(e.details -> 'fields') field) end))
+      select left(field, 110) from jsonb_array_elements_text(e.details -> 'fields') field) end))
   from groundwell.documents d
   join groundwell.entities e on e.document_id = d.id,
     -- Elsewhere, a parent may be a namespace or a schema.
@@ -118,6 +118,17 @@ begin
       ) used
       group by document_id
     ),
+    -- A trait's methods say little about a type: most have `fmt`, `drop` or `default`.
+    methods as materialized (
+      select document_id, json_agg(json_build_array(
+        details -> 'parent', name, end_line - line_number + 1, details -> 'exported'
+      ) order by ordinal) as list
+      from groundwell.entities
+      where document_id = any(p_document_ids) and details ->> 'kind' = 'method'
+        and details ? 'parent' and not details ? 'trait'
+        and name !~ '^(_|constructor$|initialize$)'
+      group by document_id
+    ),
     defined as materialized (
       select document_id, json_agg(definition order by ordinal) as list
       from definitions group by document_id
@@ -127,12 +138,16 @@ begin
       'imports', coalesce(m.details -> 'imports', '[]'),
       'namespaces', coalesce(m.details -> 'namespaces', '[]'),
       'routes', coalesce(m.details -> 'routes', '[]'),
+      'mounts', coalesce(m.details -> 'mounts', '[]'),
+      'schema_changes', coalesce(m.details -> 'schemaChanges', '[]'),
       'variables', array(select jsonb_object_keys(m.details -> 'variables')),
-      'definitions', coalesce(d.list, '[]'), 'uses', coalesce(u.names, '[]')
+      'definitions', coalesce(d.list, '[]'), 'methods', coalesce(f.list, '[]'),
+      'uses', coalesce(u.names, '[]')
     ) order by m.title collate "C", m.source_key), '[]')
     -- A full join is never a nested loop, which a new project's statistics would make quadratic.
     from modules m
     full join defined d using (document_id)
+    full join methods f using (document_id)
     full join uses u using (document_id));
 end;
 $$;

@@ -131,6 +131,7 @@ def test_one_huge_line_is_cut_and_said_to_be():
     ("name", "arguments", "budget"),
     [
         ("get_architecture", {}, 8000),
+        ("get_architecture", {"budget": 300}, 300),
         ("file_summary", {"file_path": "big.py"}, 3000),
         ("find_references", {"name": "compute"}, 3000),
         ("grep_code", {"pattern": "compute"}, 3000),

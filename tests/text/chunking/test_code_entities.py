@@ -284,17 +284,21 @@ def test_an_index_file_stands_for_its_folder(path, module):
 
 
 @pytest.mark.parametrize(
-    ("path", "route"),
+    ("path", "routes"),
     [
-        ("shop/cart.py", ("ANY", "carts/<int:id>/", "views.show", 30)),
-        ("src/cart.js", ("GET", "/carts/:id", "showCart", 23)),
-        ("shop/cart.go", ("GET", "/carts", "listCarts", 20)),
-        ("lib/cart.rb", ("GET", "/carts", "to: 'carts#index'", 16)),
-        ("src/Cart.php", ("GET", "/carts", "[CartController::class, 'index']", 18)),
+        (
+            "shop/cart.py",
+            [("GET", "/total", "total", 18), ("ANY", "carts/<int:id>/", "views.show", 30)],
+        ),
+        ("src/cart.js", [("GET", "/carts/:id", "showCart", 23)]),
+        ("shop/cart.go", [("GET", "/carts", "listCarts", 20)]),
+        ("lib/cart.rb", [("GET", "/carts", "to: 'carts#index'", 16)]),
+        ("src/Cart.php", [("GET", "/carts", "[CartController::class, 'index']", 18)]),
     ],
 )
-def test_routes_that_calls_register(path, route):
-    assert [tuple(found.values()) for found in entities(path)[0].details["routes"]] == [route]
+def test_routes_that_calls_register(path, routes):
+    found = [tuple(each.values())[:4] for each in entities(path)[0].details["routes"]]
+    assert found == routes
 
 
 @pytest.mark.parametrize(
@@ -313,9 +317,50 @@ def test_commands_that_calls_register(path, text, names):
     ]
 
 
-def test_sending_a_request_is_not_a_route():
-    text = "axios.post('/carts', body)\nshop.get('/carts', { params })\nmap.get('key', other)"
-    assert "routes" not in entities("a.js", text)[0].details
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (
+            "a.js",
+            "axios.post('/carts', body)\nshop.get('/carts', { params })\nmap.get('key', other)",
+        ),
+        ("a.ts", "const { get } = useApi()\nconst load = () => get(`/teams/${id}`, params)"),
+        (
+            "a.ts",
+            "post('/teams', team)\nshop.post('/teams', team)\nawait server.post('/teams', team)",
+        ),
+        (
+            "a.js",
+            "$.get('/carts', function () {})\nconst r2 = shop.get('/carts', (reply) => reply)",
+        ),
+        ("a.go", 'package a\nfunc f() { reply, err := c.Post("/carts", body) }'),
+        ("a.py", "reply = shop.post('/carts', body)\n@mock.patch('a.b')\ndef f(): path('a', b)"),
+        ("a.tsx", "const menu = [{ path: '/carts', component: CartIcon }]"),
+    ],
+)
+def test_a_request_or_a_link_is_not_a_route(path, text):
+    assert "routes" not in entities(path, text)[0].details
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "namespace"),
+    [
+        ("A.cs", "namespace Shop.Core;\nclass A {}", "Shop.Core"),
+        ("A.cs", "namespace Shop { namespace Core { class A {} } }", "Shop.Core"),
+        ("A.java", "package shop.core;\nclass A {}", "shop.core"),
+        ("A.kt", "package shop.core\nclass A", "shop.core"),
+        ("A.php", "<?php\nnamespace Shop\\Core;\nclass A {}", "Shop.Core"),
+    ],
+)
+def test_a_type_knows_its_namespace(path, text, namespace):
+    assert entity(path, "A", text).details["namespace"] == namespace
+
+
+def test_a_prisma_model_is_a_definition():
+    text = '/// A buyer.\nmodel User {\n  site String @default("a://b") // Home.\n  @@map("u")\n}\n'
+    user = entity("schema.prisma", "User", text)
+    assert (user.line_number, user.end_line, user.docstring) == (2, 5, "A buyer.")
+    assert user.details["fields"] == ['site String @default("a://b")']
 
 
 def test_sql_statements():

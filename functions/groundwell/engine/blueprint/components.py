@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from groundwell.engine.blueprint.layout import Entry, Section
 from groundwell.engine.blueprint.paths import (
     below,
+    branch,
     folder_of,
     folders_above,
-    name_of,
+    join,
     stands_for_folder,
-    without_suffix,
 )
 from groundwell.engine.blueprint.project import Project
 from groundwell.engine.blueprint.purposes import Purposes
@@ -24,9 +24,8 @@ _LARGEST_SHARE = 0.15
 _FEWEST_FILES_TO_SPLIT = 9
 _DEEPEST_SPLIT = 20
 _INTRODUCTION = 45
-_MOST_DEPENDENCIES = 4
+_MOST_DEPENDENCIES = 6
 _MOST_CONTENTS = 14
-_MOST_FILES_LISTED = 250
 _MOST_NAMES_IN_LAYOUT = 60
 
 
@@ -42,6 +41,7 @@ class Component:
 class Components:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._root = root = project.folder
         self._lines: Counter[str] = Counter()
         self._file_count: Counter[str] = Counter()
         self._subfolders: dict[str, set[str]] = defaultdict(set)
@@ -52,16 +52,19 @@ class Components:
                 if folder:
                     self._subfolders[folder_of(folder)].add(folder)
         self._parts: dict[str, list[str]] = {}
-        depths = dict(self._split("", 0))
+        depths = dict(self._split(root, 0))
         self._home = {
-            path: next((f for f in folders_above(path) if f in depths), "") for path in project.code
+            path: next((f for f in folders_above(path) if f in depths), root)
+            for path in project.code
         }
         self._weights = {path: project.graph.file_weight(path) for path in project.code}
         files: dict[str, list[str]] = defaultdict(list)
         for path in sorted(project.code, key=lambda path: -self._weights[path]):
             files[self._home[path]].append(path)
         self._all = [Component(f, depths[f], files[f]) for f in sorted(files, key=_tree_order)]
-        self._trunk = max((f for f in depths if 2 * self._lines[f] >= self._lines[""]), key=len)
+        self._trunk = max(
+            (f for f in self._parts if 2 * self._lines[f] >= self._lines[root]), key=len
+        )
         self._purposes = Purposes(project)
 
     def layout(self) -> Iterator[Entry]:
@@ -84,14 +87,14 @@ class Components:
             ranked.append((weight, Entry("", "component", heading)))
             ranked += self._file_entries(component, heading, weight)
         entries = [entry for _, entry in sorted(ranked, key=lambda pair: -pair[0])]
-        section = Section("## Components", 0.68, entries, group_order=list(headings.values()))
+        section = Section("## Components", 0.6, entries, group_order=list(headings.values()))
         return section, {heading: folder for folder, heading in headings.items()}
 
     def _split(self, folder: str, depth: int) -> Iterator[tuple[str, int]]:
         yield folder, depth
-        is_large = self._lines[folder] > _LARGEST_SHARE * self._lines[""]
+        is_large = self._lines[folder] > _LARGEST_SHARE * self._lines[self._root]
         is_crowded = self._file_count[folder] >= _FEWEST_FILES_TO_SPLIT
-        if not folder or (is_large and is_crowded and depth < _DEEPEST_SPLIT):
+        if not depth or (is_large and is_crowded and depth < _DEEPEST_SPLIT):
             self._parts[folder] = sorted(map(self._past_empty_folders, self._subfolders[folder]))
             for part in self._parts[folder]:
                 # A folder of one file is listed as that file.
@@ -112,11 +115,14 @@ class Components:
         uses = Counter(
             folder
             for path in component.files
-            for folder in {self._home[used] for used in self._project.graph.uses[path]}
-            if folder != component.folder
+            for folder in {
+                self._part_of(used)
+                for used in self._project.graph.uses[path]
+                if self._home.get(used) != component.folder
+            }
         )
         names = [self._label(folder) for folder in sorted(uses, key=lambda f: (-uses[f], f))]
-        inner = self._contents(component)
+        inner = sorted({_subfolder(component, path) for path in component.files} - {""})
         parts = [
             f"### {_shown(component.folder)} ({size})",
             self._purpose(component),
@@ -125,36 +131,36 @@ class Components:
         ]
         return f"{parts[0]}\n{' '.join(filter(None, parts[1:]))}".rstrip()
 
-    def _contents(self, component: Component) -> list[str]:
-        """Its subfolders or, where the project is too large to list them all, its few files."""
-        inner = {_subfolder(component, path) for path in component.files} - {""}
-        is_brief = len(self._project.code) > _MOST_FILES_LISTED
-        if is_brief and not inner and len(component.files) <= _MOST_CONTENTS:
-            inner = {
-                without_suffix(name_of(p)) for p in component.files if not stands_for_folder(p)
-            }
-        return sorted(inner)
+    def _part_of(self, path: str) -> str:
+        """What to call a file that others depend on: its component, if that is one subject."""
+        home = self._home.get(path)
+        if home is not None and home not in self._parts:
+            return home
+        # A folder that was split keeps only odds and ends, so one of those is named instead.
+        return branch(self._root if home is None else home, path)
 
     def _purpose(self, component: Component) -> str:
         indexes = (path for path in component.files if _is_index(component, path))
         purpose = next(filter(None, map(self._purposes.of_file, indexes)), "")
         # The root's README opens the blueprint already.
-        readme = component.folder and self._project.introduction(component.folder, 400)
+        readme = self._project.introduction(component.folder, 400) if component.depth else ""
         return purpose or first_sentence(readme, 160)
 
     def _file_entries(
         self, component: Component, heading: str, first_weight: float
     ) -> Iterator[tuple[float, Entry]]:
         listed: Counter[str] = Counter()
-        for place, path in enumerate(component.files):
-            own = self._weights[path]
+        for path in component.files:
+            own, place = self._weights[path], listed.total()
+            most = max(2, min(6, round(math.log2(1 + own))))
+            about, details = self._purposes.describe(path, most, _is_index(component, path))
+            if not about:
+                continue
             # The first files of a component, and of each of its subfolders, say the most.
             subfolder = _subfolder(component, path)
             weight = own * (1 + 1 / (1 + place) + 1 / (1 + listed[subfolder]))
             listed[subfolder] += 1
-            most = max(2, min(6, round(math.log2(1 + own))))
-            about, details = self._purposes.describe(path, most, _is_index(component, path))
-            text = f"- {verbatim(below(component.folder, path))}{': ' * bool(about)}{about}"
+            text = f"- {verbatim(below(component.folder, path))}: {about}"
             yield weight if place else first_weight, Entry(text, "file", heading, place=(place,))
             for number, detail in enumerate(details):
                 entry = Entry(f"  - {detail}", "description", heading, place=(place, number))
@@ -162,7 +168,10 @@ class Components:
 
     def _label(self, folder: str) -> str:
         """Without the folder that holds most of the project, which goes without saying."""
-        return below(self._trunk, folder) if folder != self._trunk and folder else _shown(folder)
+        if folder == self._trunk or not folder:
+            return _shown(folder)
+        has_namesake = join(self._trunk, folder) in self._lines and self._trunk
+        return f"./{folder}" if has_namesake else below(self._trunk, folder)
 
 
 def rounded(lines: int) -> str:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from groundwell.engine.blueprint.layout import Entry, Section
+from groundwell.engine.blueprint.paths import letters
 from groundwell.engine.blueprint.project import Project
 from groundwell.engine.store.project_map import Definition
 from groundwell.engine.wording import some_of
@@ -27,9 +28,11 @@ _NAME_FIRST = re.compile(
     r"\s+)*[\"'`]?([\w$]+)"
 )
 _NAME_LAST = re.compile(r"(\w+)\W*$")
+# The table or model that a field refers to, in SQLAlchemy, SQLModel, Django and Drizzle.
 _LINK = re.compile(
-    r"(?:\breferences\s+|(?:ForeignKey|OneToOneField|ManyToManyField)\(\s*[\"']?)([\w.]+)(?=[\s,()\"']|$)",
-    re.IGNORECASE,
+    r"""(?:(?:Column|mapped_column)\(.*ForeignKey\(|foreign_key=)["']?(?:\w+\.)*?(\w+)\.\w+["')]"""
+    r"""|(?:ForeignKey|OneToOneField|ManyToManyField)\((?:to=)?["']?(?:\w+\.)?(\w+)[,)"']"""
+    r"|\.references\(\(\)[^=]*=> (\w+)\."
 )
 _NOT_DATA = re.compile(r"_|model_config\b|\w+\.|\w+ = [\w.]*Manager\(")
 _MOST_FIELDS = 8
@@ -37,34 +40,54 @@ _MOST_FIELDS = 8
 
 def data_models(project: Project) -> Section:
     ranked = []
-    for path, models in _by_file(project).items():
-        for place, (weight, definition) in enumerate(sorted(models, key=lambda pair: -pair[0])):
-            text = _describe(definition, project.files[path].language)
+    for place, models in _by_place(project).items():
+        for rank, (weight, text) in enumerate(sorted(models, key=lambda pair: -pair[0])):
             # One file of many types must not crowd out the rest.
-            ranked.append((-weight / (1 + place / 8), Entry(text, "data model", verbatim(path))))
+            ranked.append((-weight / (1 + rank / 8), Entry(text, "data model", verbatim(place))))
     entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
     return Section("## Data models", 0.14, entries, is_inline=True)
 
 
-def _by_file(project: Project) -> dict[str, list[tuple[float, Definition]]]:
+def _by_place(project: Project) -> dict[str, list[tuple[float, str]]]:
+    """Weights and texts, by file or by folder of migrations."""
     inherited = _inherited_weights(project)
-    found: dict[str, list[tuple[float, Definition]]] = defaultdict(list)
-    # A later migration may define a table again.
-    tables: dict[tuple[str, str], tuple[str, Definition]] = {}
+    found: dict[str, list[tuple[float, str]]] = defaultdict(list)
+    models = {d.name for _, d in _types(project) if d.kind == "model"}
+    entities = _entity_framework_models(project)
     for path, definition in _types(project):
-        if definition.kind == "table":
-            tables[definition.parent, definition.name] = path, definition
-        elif kind_weight := _weight(definition, inherited):
+        is_entity = (path, definition.name) in entities
+        kind_weight = _STORED if is_entity else _weight(definition, inherited)
+        if path in project.code and kind_weight:
             weight = kind_weight * project.graph.name_weight(path, definition.name)
-            found[path].append((weight * min(len(definition.fields) + 1, 5), definition))
-    for path, table in tables.values():
-        found[path].append((_STORED * project.graph.name_weight(path, table.name) * 5, table))
+            text = _describe(definition, project.files[path].language, models)
+            found[path].append((weight * min(len(definition.fields) + 1, 5), text))
+    # A table that a model or another table has described already comes last.
+    described = set(map(letters, models))
+    for table in project.sql_objects:
+        if table.kind == "table" and table.path in project.code:
+            name = table.name.rpartition(".")[2]
+            weight = _PLAIN / 10 if letters(name) in described else _STORED * 5
+            described.add(letters(name))
+            columns = [f"{c.name} -> {c.key.table}" if c.key else c.name for c in table.columns]
+            text = _with_fields(f"table {table.name}", columns)
+            found[table.place].append((weight * project.graph.name_weight(table.path, name), text))
     return found
 
 
 def _types(project: Project) -> Iterator[tuple[str, Definition]]:
-    for path, module in project.code.items():
-        yield from ((path, d) for d in module.definitions if d.is_outer and d.exported)
+    for path, module in project.modules.items():
+        if project.files[path].language != "sql":
+            yield from ((path, d) for d in module.definitions if d.is_outer and d.exported)
+
+
+def _entity_framework_models(project: Project) -> set[tuple[str, str]]:
+    """Nothing marks such a class but a `DbSet` of it, in a file that depends on its own."""
+    return {
+        (used, name)
+        for path, definition in _types(project)
+        for name in re.findall(r"\bDbSet<(\w+)>", " ".join(definition.fields))
+        for used in (path, *project.graph.uses[path])
+    }
 
 
 def _inherited_weights(project: Project) -> dict[str, float]:
@@ -84,7 +107,7 @@ def _inherited_weights(project: Project) -> dict[str, float]:
 
 
 def _weight(definition: Definition, inherited: dict[str, float]) -> float:
-    if any(map(_STORED_MARK.match, definition.decorators)):
+    if definition.kind == "model" or any(map(_STORED_MARK.match, definition.decorators)):
         return _STORED
     if any(map(_STORED_FIELD.match, definition.fields)):
         return _STORED
@@ -102,22 +125,26 @@ def _base_name(base: str) -> str:
     return re.split(r"\.|::|\\", re.split(r"[\[<(]", base)[0])[-1].strip()
 
 
-def _describe(definition: Definition, language: str | None) -> str:
-    fields = list(dict.fromkeys(filter(None, (_field(f, language) for f in definition.fields))))
-    name = definition.name
-    if definition.kind == "table":
-        name = "table " + ".".join(filter(None, (definition.parent, name)))
-    elif definition.bases and not fields:
-        return verbatim(f"{name} extends {_base_name(definition.bases[0])}")
+def _describe(definition: Definition, language: str | None, models: set[str]) -> str:
+    fields = [text for field in definition.fields if (text := _field(field, language, models))]
+    if definition.bases and not fields:
+        return verbatim(f"{definition.name} extends {_base_name(definition.bases[0])}")
+    return _with_fields(definition.name, list(dict.fromkeys(fields)))
+
+
+def _with_fields(name: str, fields: list[str]) -> str:
     return verbatim(name) + (f"({some_of(fields, _MOST_FIELDS)})" if fields else "")
 
 
-def _field(text: str, language: str | None) -> str | None:
+def _field(text: str, language: str | None, models: set[str]) -> str | None:
     if language_named(language).is_type_first:
         match = _NAME_LAST.search(re.split(r"[={\[]", text.replace("[]", ""))[0].rstrip())
     else:
         match = _NAME_FIRST.match(text)
     if match is None or _NOT_DATA.match(text) or (language == "python" and match[1].isupper()):
         return None
-    link = _LINK.search(text)
-    return f"{match[1]} -> {link[1].rpartition('.')[2]}" if link else match[1]
+    if language == "prisma":
+        target = "".join(word for word in re.findall(r"\w+", text)[1:2] if word in models)
+    else:
+        target = "".join(filter(None, link.groups())) if (link := _LINK.search(text)) else ""
+    return f"{match[1]} -> {target}" if target else match[1]

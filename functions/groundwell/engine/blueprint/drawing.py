@@ -9,10 +9,17 @@ from groundwell.engine.blueprint.data_models import data_models
 from groundwell.engine.blueprint.entry_points import entry_points
 from groundwell.engine.blueprint.layout import Entry, Section, lay_out
 from groundwell.engine.blueprint.notes import HandWritten
-from groundwell.engine.blueprint.paths import below, folder_of, shared_folder
+from groundwell.engine.blueprint.paths import (
+    below,
+    branch,
+    folder_of,
+    is_below,
+    plain,
+    shared_folder,
+)
 from groundwell.engine.blueprint.project import Project, arrange
 from groundwell.engine.blueprint.third_party import third_party_packages
-from groundwell.engine.store.project_map import ProjectMap
+from groundwell.engine.store.project_map import File, ProjectMap
 from groundwell.engine.wording import lines, some_of
 from groundwell.text.labels import counted, one_line, verbatim
 from groundwell.text.roles import Role
@@ -28,8 +35,8 @@ _OTHER_FILES: dict[Role, str] = {
 }
 
 
-def draw(project_map: ProjectMap, budget: int) -> ArchitectureReply:
-    project = arrange(project_map)
+def draw(project_map: ProjectMap, budget: int, folder: str = "") -> ArchitectureReply:
+    project = arrange(project_map, folder)
     components = Components(project)
     tour, folders = components.section()
     sections = [
@@ -40,7 +47,7 @@ def draw(project_map: ProjectMap, budget: int) -> ArchitectureReply:
         Section("## Other files", 0.06, list(_other_files(project))),
     ]
     outdated = []
-    if project_map.notes:
+    if project_map.notes and is_below(folder, plain(project_map.notes.path)):
         is_complete = not project_map.freshness.pending
         notes = HandWritten(project_map.notes, project.files, checks_symbols=is_complete)
         sections.insert(0, notes.section())
@@ -64,12 +71,17 @@ def _head(project: Project) -> str:
         by_language[project.files[path].language or ""] += project.files[path].lines
     languages = [name for name, _ in by_language.most_common()]
     size = f"{counted(len(project.code), 'source file')}, {rounded(by_language.total())}"
-    states = Counter(file.state for file in project.files.values())
+    states = Counter(file.state for file in _files(project).values())
     missing = [f"{states[state]:,} {state}" for state in ("pending", "failed") if states[state]]
+    counts = Counter(project.files[path].language for path in project.unparsed)
+    unparsed = [f"{name} ({counted(count, 'file')})" for name, count in counts.most_common()]
     return lines(
         [
-            "# Blueprint",
+            f"# Blueprint of {verbatim(project.folder)}/" if project.folder else "# Blueprint",
             f"{size} ({some_of(languages, 4)})." if languages else "No source files are indexed.",
+            f"Not parsed, so their definitions and imports are missing: {some_of(unparsed, 6)}."
+            if unparsed
+            else "",
             f"Files that it does not cover: {', '.join(missing)}." if missing else "",
         ]
     )
@@ -78,8 +90,14 @@ def _head(project: Project) -> str:
 def _overview(project: Project, budget: int) -> Iterator[Entry]:
     root = shared_folder(list(project.code))
     limit = min(500, budget // 3)
-    if introduction := project.introduction("", limit) or project.introduction(root, limit):
-        names = (p.name for p in project.manifests.packages if not folder_of(p.path) and p.name)
+    if introduction := project.introduction(project.folder, limit) or project.introduction(
+        root, limit
+    ):
+        names = (
+            p.name
+            for p in project.manifests.packages
+            if folder_of(p.path) == project.folder and p.name
+        )
         name = next((f"{name}: " for name in names if name.lower() not in introduction.lower()), "")
         yield Entry(one_line(name + introduction, 700), "overview line")
     if root_package := project.resolver.root_package:
@@ -87,18 +105,33 @@ def _overview(project: Project, budget: int) -> Iterator[Entry]:
     if packages := third_party_packages(project):
         ranked = sorted(packages, key=lambda name: (-packages[name], name))
         yield Entry(f"Imported from outside: {some_of(ranked, 12)}.", "overview line")
+    if users := _users(project):
+        yield Entry(f"Used by {some_of(users, 12)}.", "overview line")
+
+
+def _users(project: Project) -> list[str]:
+    """The folders and files outside the described folder that depend on it, the most first."""
+    counts: Counter[str] = Counter()
+    for path, used in project.graph.uses.items():
+        if path not in project.code and not used.isdisjoint(project.code):
+            counts[branch(project.folder, path)] += 1
+    return [name for name, _ in counts.most_common()]
+
+
+def _files(project: Project) -> dict[str, File]:
+    return {path: file for path, file in project.files.items() if is_below(project.folder, path)}
 
 
 def _other_files(project: Project) -> Iterator[Entry]:
     """A line for each kind of file that gets no tour."""
     by_role: dict[str | None, list[str]] = defaultdict(list)
-    for path, file in project.files.items():
+    for path, file in _files(project).items():
         if file.state == "indexed" and path not in project.code:
             by_role[file.role].append(path)
     for role, label in _OTHER_FILES.items():
         if paths := by_role[role]:
             yield Entry(f"- {label}: {_whereabouts(paths)}", "other file", count=len(paths))
-    if skipped := [path for path, file in project.files.items() if file.state == "skipped"]:
+    if skipped := [path for path, file in _files(project).items() if file.state == "skipped"]:
         text = f"- Skipped, as empty, minified or too large: {counted(len(skipped), 'file')}"
         yield Entry(text, "other file", count=len(skipped))
 

@@ -9,6 +9,7 @@ from groundwell.engine.blueprint.imports import Link, Resolver
 from groundwell.engine.blueprint.paths import (
     folder_of,
     is_below,
+    letters,
     name_of,
     nearest,
     stands_for_folder,
@@ -56,6 +57,9 @@ class Graph:
         for path in modules:
             self._connect(path)
 
+    def defined(self, path: str) -> set[str]:
+        return self._defined[path]
+
     def user_count(self, path: str) -> int:
         return len(self._users[path])
 
@@ -87,10 +91,10 @@ class Graph:
             if definition.is_outer:
                 weight = self.definition_weight(path, definition)
                 weights[definition.name] = max(weight, weights.get(definition.name, 0))
-        stem = _letters(without_suffix(name_of(path)))
+        stem = letters(without_suffix(name_of(path)))
         for name in weights:
             # `createSlice` is what `createSlice.ts` is for.
-            weights[name] *= 2.5 if _letters(name) == stem else 1
+            weights[name] *= 2.5 if letters(name) == stem else 1
         return dict(sorted(weights.items(), key=lambda item: (-item[1], item[0])))
 
     def variable_weight(self, path: str, name: str) -> float:
@@ -128,11 +132,15 @@ class Graph:
             for definition in self._modules[origin].definitions
             if definition.is_outer and definition.exported
         ]
+        imports = self._modules[path].imports
+        # Rust passes on only the names that `pub use` lists.
+        is_explicit = any(each.is_private for each in imports)
+        public = {name for each in imports if not each.is_private for name in each.names}
         offers = sorted(
             (origin, name)
             for origin, name in {*imported, *everything}
             if name in self._defined[origin] and origin != path
-            if is_below(folder_of(path), origin)
+            if is_below(folder_of(path), origin) and (name in public or not is_explicit)
         )
         own_lines = sum(d.lines for d in self._modules[path].definitions if d.is_outer)
         if len(offers) > 1 and own_lines < self._files[path].lines / 2:
@@ -200,7 +208,3 @@ def _bound_names(imported: Import) -> list[str]:
     """`import java.util.List` settles what `List` means, whatever the project defines."""
     is_qualified = "." in imported.module and "/" not in imported.module
     return imported.names or [imported.module.rpartition(".")[2]] * is_qualified
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalpha, name.lower()))

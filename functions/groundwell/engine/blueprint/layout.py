@@ -8,7 +8,7 @@ from groundwell.engine.wording import lines, most_that_fit, within
 from groundwell.text.labels import counted, paragraphs
 from groundwell.tokens import estimate_tokens
 
-_ADVICE = "Raise the budget, or search and summarise files for more."
+_ADVICE = "Raise the budget, or ask for one folder's blueprint."
 _ROOM_FOR_DETAILS = 400
 
 

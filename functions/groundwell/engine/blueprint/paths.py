@@ -31,6 +31,11 @@ def without_suffix(path: str) -> str:
     return posixpath.splitext(path)[0]
 
 
+def letters(name: str) -> str:
+    """For comparing names across conventions: `add_tax` and `AddTax` have the same."""
+    return "".join(filter(str.isalpha, name.lower()))
+
+
 def stands_for_folder(path: str) -> bool:
     return without_suffix(name_of(path)) in _FOLDER_STEMS
 
@@ -55,6 +60,12 @@ def below(folder: str, path: str) -> str:
 
 def is_below(folder: str, path: str) -> bool:
     return not folder or path.startswith(f"{folder}/")
+
+
+def branch(folder: str, path: str) -> str:
+    """The first step towards `path` that is not also a step towards `folder`."""
+    shared = shared_folder([f"{folder}/", path])
+    return join(shared, below(shared, path).partition("/")[0])
 
 
 def nearest(path: str, files: Iterable[str]) -> list[str]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from groundwell.engine.blueprint.graph import Graph
 from groundwell.engine.blueprint.imports import Resolver
 from groundwell.engine.blueprint.manifests import Manifests, read_manifests
-from groundwell.engine.blueprint.paths import folder_of, name_of, plain
+from groundwell.engine.blueprint.paths import folder_of, is_below, name_of, plain
+from groundwell.engine.blueprint.schema import SqlObject, present_objects
 from groundwell.engine.store.project_map import File, Module, ProjectMap
 from groundwell.engine.wording import first_prose
 from groundwell.text.languages import language_named
@@ -13,10 +14,17 @@ from groundwell.text.languages import language_named
 
 @dataclass(frozen=True)
 class Project:
+    folder: str
+    """The folder to describe; empty for the whole project."""
     files: dict[str, File]
-    """Every file, by its plain path, in order."""
+    """Every file of the project, by its plain path, in order."""
+    modules: dict[str, Module]
+    """All of its source. A file that no grammar reads has an empty module."""
     code: dict[str, Module]
-    """The source that gets a tour. A file that no grammar reads has an empty module."""
+    """The source in the folder."""
+    unparsed: list[str]
+    """The files of that source whose definitions and imports are not known."""
+    sql_objects: list[SqlObject]
     graph: Graph
     resolver: Resolver
     manifests: Manifests
@@ -31,13 +39,13 @@ class Project:
         )
 
 
-def arrange(project_map: ProjectMap) -> Project:
+def arrange(project_map: ProjectMap, folder: str = "") -> Project:
     renamed = (file._replace(path=plain(file.path)) for file in project_map.files)
     files = {file.path: file for file in sorted(renamed, key=lambda file: file.path)}
     parsed = {
         plain(m.path): m.model_copy(update={"path": plain(m.path)}) for m in project_map.modules
     }
-    code = {
+    modules = {
         path: parsed.get(path) or Module(path=path)
         for path, file in files.items()
         if (file.state, file.role) == ("indexed", "source")
@@ -52,6 +60,17 @@ def arrange(project_map: ProjectMap) -> Project:
         for path in sorted(texts, reverse=True)
         if name_of(path).lower().startswith("readme")
     }
-    resolver = Resolver(languages, code.values(), manifests)
-    graph = Graph(files, code, resolver)
-    return Project(files, code, graph, resolver, manifests, readmes)
+    resolver = Resolver(languages, modules.values(), manifests)
+    code = {path: module for path, module in modules.items() if is_below(folder, path)}
+    return Project(
+        folder=folder,
+        files=files,
+        modules=modules,
+        code=code,
+        unparsed=[path for path in code if path not in parsed],
+        sql_objects=present_objects(files, modules),
+        graph=Graph(files, modules, resolver),
+        resolver=resolver,
+        manifests=manifests,
+        readmes=readmes,
+    )

@@ -1,8 +1,9 @@
 """What a file is for, in its authors' words where they left any."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
+from groundwell.engine.blueprint.paths import without_suffix
 from groundwell.engine.blueprint.project import Project
 from groundwell.engine.wording import first_sentence, some_of
 from groundwell.text.labels import counted, verbatim
@@ -10,52 +11,107 @@ from groundwell.text.labels import counted, verbatim
 # A comment at the top of a file often speaks to its maintainers, not of its purpose.
 _ASIDE = re.compile(
     r">>>|\W*(note|nb|todo|fixme|hack|warning|do not|don't|this must|see|https?|copyright"
-    r"|(adapted|borrowed|copied|taken|inlined) from|based on)\b",
+    r"|(adapted|borrowed|copied|taken|inlined) from|based on|inheritdoc|specs?|begin init)\b",
     re.IGNORECASE,
 )
+# Frameworks dictate these names, so they do not tell one file from another.
+_STOCK_NAME = re.compile(r"default|[mM]ain|(generateM|m)etadata|GET|POST|PUT|PATCH|DELETE")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+# `CartProps` comes with any `Cart`.
+_COMPANIONS = frozenset({"arg", "data", "option", "param", "parameter", "prop", "result"})
 _MOST_COPIES = 2
 _MOST_DETAILS = 4
+_MOST_METHODS = 5
 _LONGEST_PURPOSE = 110
 
 
 class Purposes:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._copies = Counter(module.docstring for module in project.code.values())
+        self._copies = Counter(module.docstring for module in project.modules.values())
+        self._present = {(each.path, each.name.rpartition(".")[2]) for each in project.sql_objects}
 
     def of_file(self, path: str) -> str:
         docstring = self._project.code[path].docstring
         return _sentence(docstring) if self._copies[docstring] <= _MOST_COPIES else ""
 
     def describe(self, path: str, most_names: int, is_introduced: bool) -> tuple[str, list[str]]:
-        """A line with the file's purpose and main names, and a line on each of the first names."""
-        module = self._project.code[path]
-        weights = self._project.graph.main_names(path)
-        least = max(weights.values(), default=0) / 6
-        names = [name for name in list(weights)[:most_names] if weights[name] > least]
-        summaries = {
-            definition.name: summary
-            for definition in reversed(module.definitions)
-            if definition.is_outer and definition.name in names[:_MOST_DETAILS]
-            if (summary := _sentence(definition.summary))
-        }
+        """A line with the file's purpose and main names, and a line on each of the first names.
+
+        The line is empty if it would say no more than the file's path does.
+        """
+        names = self._main_names(path, most_names)
+        summaries = self._summaries(path, names[:_MOST_DETAILS])
+        methods = self._methods(path)
         purpose = "" if is_introduced else self.of_file(path)
-        shown = list(map(verbatim, names))
-        lead = summaries.get(names[0], "") if names and not purpose else ""
-        if lead:
+        shown = {name: verbatim(name) for name in names}
+        # Go, Rust, C++ and Swift can write a type's methods in another file.
+        for owner in [each for each in methods if each not in self._project.graph.defined(path)][
+            :2
+        ]:
+            shown = {owner: methods.pop(owner)} | shown
+        if not purpose and names and names[0] in summaries:
             # The main definition speaks for a file that does not say what it is for.
-            shown[0] += f" ({lead.removesuffix('.')})"
-        about = f"{purpose} {', '.join(shown)}".strip() or self._passed_on(path)
+            shown[names[0]] += f" ({summaries.pop(names[0]).removesuffix('.')})"
+        if not purpose and all(
+            text == name and _repeats(path, name) for name, text in shown.items()
+        ):
+            shown = {name: methods.pop(name) for name in names if name in methods}
+        elif len(names) == 1 and names[0] in methods and shown[names[0]] == verbatim(names[0]):
+            shown[names[0]] = methods.pop(names[0])
+        details = [
+            ": ".join(filter(None, (methods.get(name) or verbatim(name), summaries.get(name))))
+            for name in names[:_MOST_DETAILS]
+            if name in summaries or name in methods
+        ]
+        return f"{purpose} {', '.join(shown.values())}".strip() or self._passed_on(path), details
+
+    def _main_names(self, path: str, most: int) -> list[str]:
+        weights = self._project.graph.main_names(path)
+        is_sql = self._project.files[path].language == "sql"
+        names = [
+            name
+            for name in weights
+            if ((path, name) in self._present if is_sql else not _STOCK_NAME.fullmatch(name))
+        ]
+        return [name for name in names[:most] if weights[name] > weights[names[0]] / 6]
+
+    def _summaries(self, path: str, names: list[str]) -> dict[str, str]:
+        definitions = reversed(self._project.code[path].definitions)
+        # Go's comments begin with the name, which the line has already.
+        written = {d.name: d.summary.removeprefix(f"{d.name} ") for d in definitions if d.is_outer}
         # Siblings are often documented alike, and the same sentence twice explains nothing.
-        speakers = {summaries[name]: name for name in reversed(names) if name in summaries}
-        said = [name for name in names if name in speakers.values() and summaries[name] != lead]
-        return about, [f"{verbatim(name)}: {summaries[name]}" for name in said]
+        speakers = {_sentence(written.get(name, "")): name for name in reversed(names)}
+        return {name: summary for summary, name in speakers.items() if summary}
+
+    def _methods(self, path: str) -> dict[str, str]:
+        """By type, such as `Cart.{total, empty}`: public ones first, then the longest."""
+        defined = self._project.graph.defined(path)
+        owned: dict[str, list[str]] = defaultdict(list)
+        for each in sorted(
+            self._project.code[path].methods, key=lambda m: (not m.exported, -m.lines)
+        ):
+            is_shown = each.exported or each.owner not in defined
+            if is_shown and "." not in each.owner and each.name not in owned[each.owner]:
+                owned[each.owner].append(each.name)
+        return {
+            owner: verbatim(owner)
+            + (f".{{{some_of(names, _MOST_METHODS)}}}" if names[1:] else f".{verbatim(names[0])}")
+            for owner, names in owned.items()
+        }
 
     def _passed_on(self, path: str) -> str:
-        if offers := self._project.graph.offers.get(path):
-            return f"Exports {counted(len(offers), 'name')} of this folder."
-        modules = list(dict.fromkeys(each.module for each in self._project.code[path].imports))
-        return f"Imports {some_of(modules, 2)}." if modules else ""
+        offers = self._project.graph.offers.get(path)
+        return f"Exports {counted(len(offers), 'name')} of this folder." if offers else ""
+
+
+def _repeats(path: str, name: str) -> bool:
+    """`Order` in `orders.py`, or `ButtonProps` in `button/index.tsx`."""
+    return _words(name) <= _words(without_suffix(path)) | _COMPANIONS
+
+
+def _words(text: str) -> set[str]:
+    return {word.lower().removesuffix("s") for word in _WORD.findall(text)}
 
 
 def _sentence(docstring: str) -> str:

@@ -70,6 +70,7 @@ class Import(BaseModel):
     aliases: dict[str, str] = {}
     """From a local name to the imported name that it stands for; empty for the module itself."""
     is_global: bool = False
+    is_private: bool = False
 
 
 class CalledRoute(BaseModel):
@@ -77,6 +78,8 @@ class CalledRoute(BaseModel):
     path: str
     handler: str
     line: int
+    router: str = ""
+    """The router that the path is relative to, unless that is the application itself."""
 
 
 class Item(OutlineItem):

@@ -34,6 +34,34 @@ class Definition(BaseModel):
     fields: tuple[str, ...] = ()
 
 
+class Method(NamedTuple):
+    owner: str
+    name: str
+    lines: int
+    exported: bool
+
+
+class Mount(BaseModel):
+    """See the chunker's `Mount`."""
+
+    router: str
+    path: str
+    target: str
+    is_module: bool
+
+
+class SchemaChange(BaseModel):
+    """See the chunker's `SchemaChange`."""
+
+    action: str
+    kind: str
+    name: str
+    column: str = ""
+    to: str = ""
+    constraint: str = ""
+    is_part_of_create: bool = False
+
+
 class Module(BaseModel):
     """A source file that was parsed."""
 
@@ -42,8 +70,11 @@ class Module(BaseModel):
     imports: tuple[Import, ...] = ()
     namespaces: tuple[str, ...] = ()
     routes: tuple[CalledRoute, ...] = ()
+    mounts: tuple[Mount, ...] = ()
+    schema_changes: tuple[SchemaChange, ...] = ()
     variables: tuple[str, ...] = ()
     definitions: tuple[Definition, ...] = ()
+    methods: tuple[Method, ...] = ()
     uses: frozenset[str] = frozenset()
     """The names that it uses and that some source file defines."""
 

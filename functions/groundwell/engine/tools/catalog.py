@@ -18,10 +18,10 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         "get_architecture",
         ("code",),
-        lookups.NoArguments,
+        lookups.ArchitectureArguments,
         lookups.get_architecture,
-        "Get the project's blueprint: its layout, main modules and their definitions. Use it once,"
-        " to get your bearings or for a question about the whole project.",
+        "Get the blueprint of the project or of one folder: components, dependencies, data models"
+        " and routes. Use it to get your bearings; a budget of 1500 gives an overview.",
     ),
     Tool(
         "file_summary",

@@ -1,5 +1,7 @@
 """The tools that pass on a look-up's text, and `index_status`."""
 
+from pydantic import Field
+
 from groundwell.api import routes
 from groundwell.api.base import Count, Text
 from groundwell.api.code import Offset, TextReply
@@ -17,6 +19,13 @@ _FOOTER_ROOM = 60
 
 class NoArguments(Arguments):
     pass
+
+
+class ArchitectureArguments(Arguments):
+    path: Text | None = None
+    """One folder to describe in place of the whole project."""
+    budget: int = Field(default=BLUEPRINT_BUDGET, ge=300, le=20_000)
+    """The most tokens to return."""
 
 
 class FileSummaryArguments(Arguments):
@@ -55,9 +64,9 @@ class FilesArguments(Arguments):
     """A folder, or a glob such as **/*.test.ts. Leave it out for the whole project."""
 
 
-def get_architecture(context: ToolContext, _: NoArguments) -> ToolOutput:
-    budget = context.budget(BLUEPRINT_BUDGET)
-    reply = context.call(routes.ARCHITECTURE, budget=budget - _FOOTER_ROOM)
+def get_architecture(context: ToolContext, arguments: ArchitectureArguments) -> ToolOutput:
+    budget = context.budget(arguments.budget)
+    reply = context.call(routes.ARCHITECTURE, path=arguments.path, budget=budget - _FOOTER_ROOM)
     return _fitted(reply, budget, "Use search_codebase or file_summary for detail.")
 
 

@@ -17,6 +17,8 @@ CHUNKER_VERSIONS = {
 
 COMMAND = "COMMAND"
 """The method of a module's route that is a command line's; its path is the command's name."""
+PROCEDURES = ("QUERY", "MUTATION", "SUBSCRIPTION")
+"""The methods of the routes that are tRPC procedures."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +57,8 @@ class Entity:
     references: tuple[str, ...] = ()
     """Names that it uses, outside the definitions nested in it."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """JSON; a key with nothing to say is left out. For a module: `imports`, `namespaces`, `routes`
-    and top-level `variables`, as `Outline` describes them.
+    """JSON; a key with nothing to say is left out. For a module: `imports`, `namespaces`, `routes`,
+    `mounts`, `schemaChanges` and top-level `variables`, as `Outline` describes them.
     Otherwise: `kind` (such as `interface` or `table`), `parent` (dotted, without the module),
     `namespace` (of Java, Kotlin, C# or PHP), `firstLine` (of its decorators), `exported`, the
     `trait` that a Rust method implements, and lists of source text: `decorators`

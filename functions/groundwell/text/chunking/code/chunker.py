@@ -10,6 +10,7 @@ from groundwell.text.chunking.code.cuts import TYPICAL_CHUNK, cut_points
 from groundwell.text.chunking.code.isolation import outline_in_child
 from groundwell.text.chunking.code.languages import GRAMMARS
 from groundwell.text.chunking.code.outline import Definition, Outline, entities_of
+from groundwell.text.chunking.code.prisma import read_prisma
 from groundwell.text.chunking.code.sql import read_sql
 from groundwell.text.chunking.lines import LINE_END, LineIndex
 from groundwell.text.chunking.pieces import Chunk, ChunkedDocument
@@ -70,6 +71,8 @@ def _outline(path: str, language: str | None, text: str) -> Outline | None:
     source = LINE_END.sub("\n", text.lstrip("\ufeff"))
     if language == "sql":
         return read_sql(source)
+    if language == "prisma":
+        return read_prisma(source)
     if language in ("vue", "svelte", "astro"):
         source, language = script_blocks(source)
     elif path.lower().endswith(".tsx"):

@@ -15,7 +15,7 @@ from groundwell.text.chunking.code.grammar import (
 from groundwell.text.chunking.code.heads import named
 from groundwell.text.chunking.code.outline import LONGEST_NAME, Definition, Outline
 from groundwell.text.chunking.code.parts import Parts
-from groundwell.text.chunking.code.routes import command_of, route_of
+from groundwell.text.chunking.code.routes import RouteReader
 from groundwell.text.chunking.code.syntax import Syntax
 
 # Each level lengthens every qualified name below it.
@@ -46,10 +46,11 @@ class _Walk:
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar
         self._outline = Outline()
+        self._routes = RouteReader(self._outline)
         self._uses: list[tuple[int, str]] = []
         self._extents: list[tuple[int, int, Definition]] = []
         self._exported: set[str] = set()
-        self._notable = {*grammar.definitions, *grammar.imports, *grammar.calls}
+        self._notable = {*grammar.definitions, *grammar.imports, *grammar.routes}
         self._notable |= {*grammar.variables, *grammar.exports, *grammar.namespaces, *_BLOCKS}
         self._file_namespace = ""
 
@@ -86,8 +87,8 @@ class _Walk:
             outline.imports.extend(read_imports(node))
         if read_exports := grammar.exports.get(node.type):
             self._exported.update(read_exports(node))
-        if node.type in grammar.calls and (route := route_of(node) or command_of(node)):
-            outline.routes.append(route)
+        if node.type in grammar.routes:
+            self._routes.visit(node)
         rule = grammar.definitions.get(node.type)
         head = named(rule, node.field("name")) if isinstance(rule, str) else rule and rule(node)
         is_entity = head is not None and head.kind not in (NAMESPACE, EXTENSION)

@@ -53,8 +53,8 @@ class Grammar:
     bases: tuple[str, ...] = ()
     """Children of a type that list what it extends."""
     fields: tuple[str, ...] = ()
-    calls: tuple[str, ...] = ()
-    """Calls, which may register a route."""
+    routes: tuple[str, ...] = ()
+    """Calls, and other nodes that may register a route."""
     variables: Mapping[str, NameReader] = field(default_factory=dict)
     exports: Mapping[str, NameReader] = field(default_factory=dict)
     """Statements that export names defined elsewhere in the file."""

@@ -13,6 +13,8 @@ _RETURNS_DATA = re.compile(
     r"(\.(map|flatMap|filter|reduce|find\w*|some|every|sort|then|catch|from|replace\w*|listen)"
     r"|\b(set(Timeout|Interval)|useMemo))$"
 )
+# Drizzle's `pgTable`, `schema.table`, and the `createTable` that its table creators return.
+_TABLE = re.compile(r"(pg|mysql|sqlite|singlestore|create)Table|\w+[sS]chema\.table")
 _GENERICS = re.compile(r"<[^<>]*>|\[[^\[\]]+\]")
 _DEEPEST_DECLARATOR = 12
 
@@ -80,11 +82,24 @@ def _bound_value(binding: Syntax, value: Syntax) -> tuple[str, Syntax] | None:
         return "class", value
     if binding.type != "variable_declarator" or value.type not in ("object", "call_expression"):
         return None
+    if columns := _table_columns(value):
+        return "model", columns
     callee, arguments = value.field("function"), value.field("arguments")
     if callee and arguments and not _RETURNS_DATA.search(callee.text[-40:]):
         for function in arguments.children(_FUNCTIONS):
             return "function", function
     return EXTENSION, value
+
+
+def _table_columns(value: Syntax) -> Syntax | None:
+    """The object in `pgTable("posts", {…})` or `pgTable("posts", (t) => ({…})).enableRLS()`."""
+    callee = value.field("function")
+    if callee and (inner := callee.field("object")) and inner.type == "call_expression":
+        value, callee = inner, inner.field("function")
+    arguments = value.field("arguments")
+    if callee is None or arguments is None or not _TABLE.fullmatch(callee.text):
+        return None
+    return next(arguments.find(("object",), depth=3), None)
 
 
 def default_export(node: Syntax) -> Head | None:

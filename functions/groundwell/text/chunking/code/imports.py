@@ -129,13 +129,15 @@ def rust_use(node: Syntax) -> Iterator[Import]:
             if parts[:1] != ["super"]:
                 parts = ["self", *inside, *(part for part in parts if part != "self")]
             imported["module"] = "::".join(parts)
+        imported["is_private"] = not node.text.startswith("pub")
         yield imported
 
 
 def rust_module(node: Syntax) -> Iterator[Import]:
     name = node.field("name")
     if name and not node.field("body"):
-        yield Import(module="::".join(["self", *_inline_modules(node), name.text]), names=[])
+        module = "::".join(["self", *_inline_modules(node), name.text])
+        yield Import(module=module, names=[], is_private=not node.text.startswith("pub"))
 
 
 def _inline_modules(node: Syntax) -> list[str]:

@@ -37,8 +37,14 @@ _JAVASCRIPT = Grammar(
     ),
     decorators=("decorator",),
     bases=("class_heritage", "extends_type_clause"),
-    fields=("field_definition",),
-    calls=("call_expression",),
+    fields=("field_definition", "pair"),
+    routes=(
+        "call_expression",
+        "jsx_element",
+        "jsx_self_closing_element",
+        "new_expression",
+        "object",
+    ),
     variables={"variable_declarator": heads.variable_in("name")},
     exports=dict.fromkeys(
         ("assignment_expression", "export_specifier", "export_statement"), heads.script_exports
@@ -61,6 +67,7 @@ _TYPESCRIPT = replace(
     },
     fields=(
         "enum_assignment",
+        "pair",
         "property_identifier",
         "property_signature",
         "public_field_definition",
@@ -104,7 +111,7 @@ GRAMMARS = {
         decorators=("decorator",),
         bases=("argument_list",),
         fields=("assignment",),
-        calls=("call",),
+        routes=("call",),
         variables={"assignment": heads.variable_in("left")},
         has_docstrings=True,
         # `return first, *(others)`
@@ -126,7 +133,7 @@ GRAMMARS = {
         public=r"[A-Z]",
         wrappers=("type_declaration",),
         fields=("field_declaration",),
-        calls=("call_expression",),
+        routes=("call_expression",),
         variables=dict.fromkeys(("const_spec", "var_spec"), heads.variable_in("name")),
     ),
     "rust": Grammar(
@@ -148,7 +155,7 @@ GRAMMARS = {
         decorators=("attribute_item",),
         bases=("trait_bounds",),
         fields=("enum_variant", "field_declaration"),
-        calls=("call_expression",),
+        routes=("call_expression",),
         variables=dict.fromkeys(("const_item", "static_item"), heads.variable_in("name")),
     ),
     "java": Grammar(
@@ -170,7 +177,7 @@ GRAMMARS = {
         decorators=("annotation", "marker_annotation"),
         bases=("extends_interfaces", "super_interfaces", "superclass"),
         fields=("constant_declaration", "enum_constant", "field_declaration", "formal_parameter"),
-        calls=("method_invocation",),
+        routes=("method_invocation",),
     ),
     "c": _C,
     "cpp": replace(
@@ -208,7 +215,7 @@ GRAMMARS = {
             "parameter",
             "property_declaration",
         ),
-        calls=("invocation_expression",),
+        routes=("invocation_expression",),
     ),
     "ruby": Grammar(
         loader="tree_sitter_ruby",
@@ -222,7 +229,7 @@ GRAMMARS = {
         public="",
         bases=("superclass",),
         fields=("assignment",),
-        calls=("call",),
+        routes=("call",),
         variables={"assignment": heads.variable_in("left")},
         names=("constant",),
     ),
@@ -248,7 +255,7 @@ GRAMMARS = {
         decorators=("attribute_group",),
         bases=("base_clause", "class_interface_clause"),
         fields=("enum_case", "property_declaration"),
-        calls=("member_call_expression", "scoped_call_expression"),
+        routes=("member_call_expression", "scoped_call_expression"),
         names=("name",),
     ),
     "kotlin": Grammar(

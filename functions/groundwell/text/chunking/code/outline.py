@@ -29,6 +29,8 @@ class Import(TypedDict):
     """From a local name to the imported name that it stands for; empty for the module itself."""
     is_global: NotRequired[bool]
     """Whether it holds for every file of the project, as C#'s `global using` does."""
+    is_private: NotRequired[bool]
+    """Whether other files cannot reach its names through this one: Rust's `use` without `pub`."""
 
 
 class Route(TypedDict):
@@ -36,6 +38,34 @@ class Route(TypedDict):
     path: str
     handler: str
     line: int
+    router: NotRequired[str]
+    """The router that the path is relative to, unless that is the application itself."""
+
+
+class Mount(TypedDict):
+    """A call that serves a router's routes below a path."""
+
+    router: str
+    """The router that it is mounted on; empty for the application."""
+    path: str
+    target: str
+    is_module: bool
+    """Whether the target is a module, as in `require("./users")`, rather than a variable."""
+
+
+class SchemaChange(TypedDict):
+    """One step of a SQL file. The blueprint replays these."""
+
+    action: str
+    """`create`, `create if absent`, `drop` or `rename`; for a table also `add column`,
+    `drop column`, `rename column`, and `link` and `unlink` for a foreign key."""
+    kind: str
+    name: str
+    column: NotRequired[str]
+    to: NotRequired[str]
+    """The new name, or the table that a foreign key refers to."""
+    constraint: NotRequired[str]
+    is_part_of_create: NotRequired[bool]
 
 
 @dataclass(slots=True, eq=False)
@@ -71,6 +101,8 @@ class Outline:
     namespaces: list[str] = field(default_factory=list)
     """The packages or namespaces that it declares, with dots between their parts."""
     routes: list[Route] = field(default_factory=list)
+    mounts: list[Mount] = field(default_factory=list)
+    schema_changes: list[SchemaChange] = field(default_factory=list)
     variables: dict[str, int] = field(default_factory=dict)
     """The line on which each top-level variable is first set."""
     variable_ends: dict[str, int] = field(default_factory=dict)
@@ -87,6 +119,8 @@ def entities_of(outline: Outline, path: str, line_count: int) -> tuple[Entity, .
     extras = {
         "namespaces": outline.namespaces,
         "routes": outline.routes,
+        "mounts": outline.mounts,
+        "schemaChanges": outline.schema_changes,
         "variables": outline.variables,
         "variableEnds": outline.variable_ends,
     }

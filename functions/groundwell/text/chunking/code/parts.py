@@ -24,6 +24,8 @@ class Parts:
         self._node = node
         self._value = value or node
         self._body = self._value.field("body") or next(self._value.find(_BODIES, depth=1), None)
+        if self._value.type == "object":
+            self._body = self._value
         self._outer = node
         self._decorators = self._decorators_in(node)
         while (wrapper := self._outer.parent) and self._wraps(wrapper):

@@ -7,7 +7,7 @@ from groundwell.engine.store.project_map import read_project_map
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.wording import first_prose
 from groundwell.tokens import estimate_tokens
-from tests.support.projects import Project
+from tests.support.projects import OUTSIDER, Project
 
 SHOP_BLUEPRINT = """# Blueprint
 4 source files, 31 lines (python).
@@ -18,11 +18,10 @@ Sells fictional things to nobody.
 ## Components
 ### shop/ (4 files, 31 lines)
 A fictional shop.
-- cart.py: A shopper's cart. Cart
+- cart.py: A shopper's cart. Cart.{total, empty}
   - Cart: What a shopper means to buy.
 - money.py: add_tax, add_tax_later
-- orders.py: Order
-- __init__.py
+- orders.py: Order.total
 
 ## Data models
 - shop/cart.py: Cart(owner, prices)
@@ -32,6 +31,25 @@ A fictional shop.
 - Documentation: 1 file: README.md
 - Templates, styles and data: 1 file in shop/: receipt.html
 - Skipped, as empty, minified or too large: 1 file"""
+CART_BLUEPRINT = """# Blueprint of app/cart/
+2 source files, 5 lines (python).
+
+## Overview
+Keeps each shopper's cart.
+Imported from outside: redis.
+Used by app/cartons.
+
+## Components
+### app/cart/ (2 files, 5 lines)
+Uses app/money.
+- lines.py: add_line
+- web.py: show
+
+## Entry points
+- Routes in app/cart/web.py: GET /cart -> show
+
+## Other files
+- Documentation: 1 file in app/cart/: README.md"""
 NOTES = """# Design
 
 `shop/cart.py` holds `Cart`, whose `Cart.total()` calls `add_tax` and reads `SHOP_CURRENCY`.
@@ -57,8 +75,9 @@ SERVICE = {
     "store/__main__.py": "import store.cli\nimport store.views.main\n",
     "store/views/main.py": "def show(): ...\n",
     "store/cli.py": "@app.command()\ndef export(): ...\napp.command()(jobs.prune)\n",
+    "web/package.json": '{"dependencies": {"next": "15"}}',
     "web/app/(shop)/cart/[id]/route.ts": "export async function POST() {}\n",
-    "web/server/api.js": "router.get('/health', health)\n",
+    "web/server/api.js": "app.get('/health', health)\n",
     "java/Pets.java": (
         '@RequestMapping("/pets")\npublic class Pets {\n'
         '  @GetMapping("/{id}")\n  public Pet find() { return null; }\n}\n'
@@ -117,7 +136,7 @@ def large_files():
         for number in range(8):
             files[f"big/{package}/part{number}.py"] = (
                 f'"""Part {number}, with words enough to fill a budget."""\n'
-                f"from big.core import Core\n\nclass Part{number}(Core): ...\n"
+                f"from big.core import Core\n\nclass Widget{number}(Core): ...\n"
             )
     return files
 
@@ -206,13 +225,40 @@ def test_a_budget_holds_and_what_it_leaves_out_is_counted(large, budget):
     reply = large.ask("architecture", budget=budget)
     assert reply["tokens"] == estimate_tokens(reply["text"]) <= budget
     assert reply["text"].splitlines()[-1].startswith("Left out: ")
+    # Each `__init__.py` is the heading of its package, and has no line of its own.
     listed = len(re.findall(r"^- \S+\.py", reply["text"], re.MULTILINE))
-    assert listed + reply["omitted"]["files"] == len(large_files())
+    assert listed + reply["omitted"]["files"] == len(large_files()) - len(PACKAGES)
     assert len(reply["components"]) + reply["omitted"].get("components", 0) == len(PACKAGES) + 1
     if budget >= 400:
         assert all(package in reply["text"] for package in PACKAGES)
         assert "- core.py: What all areas build on. Core" in reply["text"]
         assert reply["tokens"] > 0.9 * budget
+
+
+def test_one_folder_is_described_with_what_it_uses_and_what_uses_it(shared_api):
+    files = {
+        "README.md": "The whole of a fictional shop.\n",
+        "app/cart/README.md": "Keeps each shopper's cart.\n",
+        "app/cart/lines.py": (
+            "import redis\nfrom app.money.tax import add_tax\ndef add_line(): ...\n"
+        ),
+        "app/cart/web.py": "@app.get('/cart')\ndef show(): ...\n",
+        "app/cartons/box.py": (
+            "import numpy\nfrom app.cart.lines import add_line\ndef pack(): ...\n"
+        ),
+        "app/money/tax.py": "@app.get('/tax')\ndef add_tax(): ...\n",
+    }
+    project = Project(shared_api, files)
+    reply = project.ask("architecture", path="./app/cart/")
+    assert reply["text"] == CART_BLUEPRINT
+    assert reply["components"] == ["app/cart"]
+    assert project.ask("architecture", path=".") == project.ask("architecture")
+
+
+def test_a_folder_that_is_not_there_is_refused_with_a_near_one(large):
+    assert "big/area_a" in large.refusal("architecture", 404, path="area_a")["hint"]
+    assert "is a file" in large.refusal("architecture", 400, path="big/core.py")["message"]
+    assert "big" not in large.refusal("architecture", 404, user=OUTSIDER, path="big")["hint"]
 
 
 def test_the_text_depends_on_the_files_alone(shared_api):
@@ -273,6 +319,7 @@ def test_odd_files_do_not_break_it(shared_api):
         "# Tool\n\n[![CI](b.svg)](https://a)\n\nIt **sorts** [mail](https://a) quickly.\n",
         '<h1 align="center">\nThe mail sorter</h1>\n<p><img src="a"></p>\n\nIt sorts mail quickly.',
         "====\nTool\n====\n\n.. image:: https://a/badge.svg\n\nIt sorts mail\r\nquickly.\n\nMore.",
+        "# Tool\n\n> [!NOTE]\n>\n> Version 2 has been released!\n\nIt sorts mail quickly.\n",
         "---\ntitle: The sorting tool\n---\n[Documentation](a)\n\n> It sorts mail quickly.",
     ],
 )

@@ -1,0 +1,41 @@
+"""Routes that a file's place declares: Next.js, Nuxt, Astro and SvelteKit."""
+
+import re
+
+from groundwell.engine.blueprint.paths import below, folder_of, join
+from groundwell.engine.blueprint.project import Project
+from groundwell.engine.store.project_map import Module
+
+# By the package that gives a folder its meaning: other apps also have a `src/pages/`.
+_PATTERNS = {
+    "next": re.compile(
+        r"((?:src/)?app)((?:/.+)?)/(?:page|route)\.[jt]sx?|((?:src/)?pages)(/(?!_).+)(?<!\.d)\.[jt]sx?"
+    ),
+    "nuxt": re.compile(r"((?:app/|src/)?pages)(/.+)\.vue"),
+    "astro": re.compile(r"(src/pages)(/.+)\.(?:astro|[jt]s)"),
+    "@sveltejs/kit": re.compile(r"(src/routes)((?:/.+)?)/\+(?:page\.svelte|server\.[jt]s)"),
+}
+# Groups and slots, which add nothing to the path.
+_SILENT = re.compile(r"/\([^/]*\)(?=/|$)|/@[^/]*|/index$")
+# Private folders, and routes that intercept another.
+_NOT_SERVED = re.compile(r"/_|/\(\.")
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+
+
+def file_route(module: Module, project: Project) -> tuple[str, str] | None:
+    """The framework's folder, and the route's methods and path."""
+    for package in project.manifests.around(module.path, "package.json")[:1]:
+        root = folder_of(package.path)
+        for framework in sorted(package.requires & _PATTERNS.keys()):
+            if match := _PATTERNS[framework].fullmatch(below(root, module.path)):
+                folder, path = (group for group in match.groups() if group is not None)
+                if _NOT_SERVED.search(path):
+                    return None
+                route = f"{'|'.join(_methods(module))} {_SILENT.sub('', path) or '/'}"
+                return f"{join(root, folder)}/", route.strip()
+    return None
+
+
+def _methods(module: Module) -> list[str]:
+    names = {*module.variables, *(each.name for each in module.definitions if each.is_outer)}
+    return [method for method in _METHODS if method in names]

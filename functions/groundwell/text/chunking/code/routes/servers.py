@@ -1,0 +1,138 @@
+"""A server's routes, `app.get("/x", show)`, and its mounts, `app.use("/x", router)`."""
+
+import re
+
+from groundwell.text.chunking.code.outline import LONGEST_NAME, Mount, Route, condensed
+from groundwell.text.chunking.code.routes.calls import Call, call_at, is_function, literal
+from groundwell.text.chunking.code.routes.routers import Router, Routers, prefix_option
+from groundwell.text.chunking.code.syntax import Syntax
+from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX, join_route
+
+_METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
+_ANY_METHOD = ("all", "any", "route", "handle", "handlefunc", "add_url_rule", "add_api_route")
+_DECORATORS = (*_METHODS, "route", "api_route", "websocket")
+_DJANGO = ("path", "re_path")
+_MOUNTS = ("use", "mount", "nest", "merge", "route")
+_MOUNTS_WITH_AN_OPTION = ("include_router", "register_blueprint", "register")
+_ROUTER_NAME = re.compile(r"\$?(r|\w*(router|routes?|group|mux|fastify))", re.IGNORECASE)
+_SENDER_NAME = re.compile(r"client|axios|http|req|session|fetch|api$|cache|^\$$", re.IGNORECASE)
+_NOT_HANDLERS = ("object", "dictionary", "keyword_argument", "string", "none", "null", "nil")
+_METHOD_AND_PATH = re.compile(r"(?:([A-Z]{3,7}) +)?(.*)")
+_LISTED_METHOD = re.compile(r"""["'](GET|POST|PUT|PATCH|DELETE)["']""")
+_TARGET = re.compile(r"""(?:require|include)\(\(?\s*["']([^"']+)|(?:include\()?([\w$.:]+)""")
+
+
+def route_of(call: Call, routers: Routers) -> Route | None:
+    verb = call.name.removeprefix("Map").lower()
+    if verb not in _DECORATORS + _ANY_METHOD + _DJANGO or not call.arguments:
+        return None
+    if call.node.parent and call.node.parent.type == "decorator":
+        return _decorated(call, verb, routers) if call.node.type == "call" else None
+    path, handlers = literal(call.arguments[0]), call.arguments[1:]
+    if path is None and any(link.name == "route" for link in call.chain[:-1]):
+        path, handlers = "", call.arguments
+    handlers = [handler for handler in handlers if handler.type not in _NOT_HANDLERS]
+    if path is None or not handlers:
+        return None
+    if verb in _DJANGO:
+        router = _url_list(call)
+        return router and _route(call, router, "", path.strip("^$"), _handler(handlers[0]))
+    router = routers.before(call)
+    parts = _METHOD_AND_PATH.fullmatch(path)
+    if parts is None or not _registers(call, router, parts[2], handlers[-1]):
+        return None
+    method = verb.upper() if verb in _METHODS else parts[1] or ""
+    return _route(call, router, method, parts[2], _handler(handlers[-1]))
+
+
+def mount_of(call: Call, routers: Routers) -> Mount | None:
+    verb = call.name.lower()
+    if verb not in _MOUNTS + _MOUNTS_WITH_AN_OPTION + _DJANGO or not call.arguments:
+        return None
+    first, last = call.arguments[0], call.arguments[-1]
+    path = literal(first)
+    if verb in _DJANGO:
+        last = call.arguments[:2][-1]
+        router = _url_list(call) if last.text.startswith("include(") else None
+        path = path and path.strip("^$")
+    elif verb == "route" and (len(call.arguments) != 2 or last.type != "identifier"):
+        # Only Hono's `route` mounts a router.
+        return None
+    else:
+        router = routers.before(call) if call.receiver else None
+        if verb in _MOUNTS_WITH_AN_OPTION:
+            path, last = prefix_option(call), first
+        elif first is last:
+            path = ""
+    target = _TARGET.match(last.text)
+    if router is None or target is None or is_function(last):
+        return None
+    if router.name and not (router.is_certain or _ROUTER_NAME.fullmatch(router.name)):
+        return None
+    return Mount(
+        router=router.name,
+        path=join_route(router.prefix, UNKNOWN_PREFIX if path is None else path),
+        target=(target[1] or target[2])[:LONGEST_NAME],
+        is_module=bool(target[1]),
+    )
+
+
+def _registers(call: Call, router: Router, path: str, handler: Syntax) -> bool:
+    """`client.get("/x", options)` has the same shape as a route, but it sends a request."""
+    if call.name == "Route":
+        # Chi's `Route` groups the routes of its callback.
+        return False
+    if call.name.startswith("Map") or call.subject == "Route":
+        return True
+    holder = call.holder.type if call.holder else ""
+    if holder.startswith("await") or not (path.startswith("/") or (router.prefix and not path)):
+        return False
+    if call.receiver is None:
+        # Only Ruby declares routes with plain calls.
+        return call.node.field("method") is not None
+    if router.is_certain or _ROUTER_NAME.fullmatch(call.subject) or call.name.startswith("Handle"):
+        return True
+    if holder != "expression_statement" or _SENDER_NAME.search(call.subject):
+        return False
+    # Nobody waits for the result. Go's frameworks alone write their methods in capitals.
+    return not router.name or is_function(handler) or call.name.isupper()
+
+
+def _decorated(call: Call, verb: str, routers: Routers) -> Route | None:
+    """Python's `@app.get("/x")`. `@patch("module.name")` is no route."""
+    path = literal(call.arguments[0])
+    function = next(filter(None, (n.field("definition") for n in call.node.ancestors())), None)
+    name = function and function.field("name")
+    if verb not in _DECORATORS or path is None or path[:1] not in "/" or name is None:
+        return None
+    router = routers.before(call) if call.receiver else Router(verb)
+    listed = "|".join(_LISTED_METHOD.findall(call.node.text))
+    method = listed if verb.endswith("route") else verb.upper()
+    return _route(call, router, method, path, name.text[:LONGEST_NAME])
+
+
+def _url_list(call: Call) -> Router | None:
+    """The list of Django's patterns that holds a call."""
+    if call.receiver or not call.node.parent or call.node.parent.type != "list":
+        return None
+    prefix = ""
+    for outer in call.node.ancestors():
+        if target := outer.field("left") if outer.type.endswith("assignment") else None:
+            return Router(target.text[:LONGEST_NAME], prefix, is_certain=True)
+        if (around := call_at(outer)) and around.name in _DJANGO and around.arguments:
+            written = literal(around.arguments[0])
+            prefix = join_route(UNKNOWN_PREFIX if written is None else written.lstrip("^"), prefix)
+    return None
+
+
+def _route(call: Call, router: Router, method: str, path: str, handler: str) -> Route:
+    path = join_route(router.prefix, path)[:LONGEST_NAME]
+    route = Route(method=method or "ANY", path=path, handler=handler, line=call.line)
+    if router.name:
+        route["router"] = router.name
+    return route
+
+
+def _handler(node: Syntax) -> str:
+    """Empty for a function that is written in place."""
+    return "" if is_function(node) else condensed(node.text, LONGEST_NAME)
