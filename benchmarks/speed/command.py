@@ -17,6 +17,7 @@ from groundwell.errors import InvalidRequestError
 # name: "module.function", where the function takes Options and returns a Result
 MEASURES: dict[str, str] = {
     "insert": "writes.bulk_insert",
+    "trigger": "writes.trigger_cost",
     "write": "writes.write_until_searchable",
     "first-index": "indexing.first_index",
     "first-index-sample": "indexing.first_index_sample",

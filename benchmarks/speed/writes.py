@@ -39,6 +39,97 @@ _TABLES = {
     ),
 }
 
+_COLUMNS = "id uuid primary key default gen_random_uuid(), team uuid, body text, views integer"
+_PLAIN = f"create table {{table}} ({_COLUMNS})"
+_PARTITIONED = f"""{_PLAIN} partition by hash (id);
+create table {{table}}_0 partition of {{table}} for values with (modulus 2, remainder 0);
+create table {{table}}_1 partition of {{table}} for values with (modulus 2, remainder 1)"""
+_NOTE = "'00000000-0000-4000-8000-000000000001'::uuid, 'A note of one line.'"
+# name: (the table, what it holds before a turn, the write, its rows, its transactions in a turn)
+_TRIGGER_CASES = {
+    "single insert": (_PLAIN, "", f"insert into {{table}} (team, body) select {_NOTE}", 1, 100),
+    "partitioned bulk insert": (
+        _PARTITIONED,
+        "",
+        f"insert into {{table}} (team, body) select {_NOTE} from generate_series(1, 500)",
+        500,
+        1,
+    ),
+    "counter update, 1 MB row": (
+        _PLAIN,
+        """insert into {table} (team, body, views)
+        select gen_random_uuid(), string_agg(md5(n::text), ''), 0
+        from generate_series(1, 32768) n""",
+        "update {table} set views = views + 1",
+        1,
+        100,
+    ),
+}
+_TRIGGER_TURNS = 61
+# The least that any trigger-fed index must do. The outbox has no index and no constraint.
+_OUTBOX = """
+create table outbox (id uuid, operation text, changed_at timestamptz default now());
+create function write_outbox() returns trigger language plpgsql security definer
+set search_path = '' as $$
+begin
+  insert into public.outbox (id, operation) values (new.id, tg_op);
+  return null;
+end $$
+"""
+_TIMED_WRITES = """
+create or replace procedure write_{table}(inout seconds float8) language plpgsql as $$
+declare
+  started timestamptz := clock_timestamp();
+begin
+  for n in 1..{transactions} loop
+    {write};
+    commit;
+  end loop;
+  seconds := extract(epoch from clock_timestamp() - started);
+end $$
+"""
+
+
+def trigger_cost(_options: Options) -> Result:
+    with _database_without_workers() as database:
+        database.execute(f"set synchronous_commit = off; {_OUTBOX}")
+        figures = {name: _race_triggers(database, *case) for name, case in _TRIGGER_CASES.items()}
+    targets = [
+        Target(f"added time / an outbox's, {name}", us["watchAddsUs"] / us["outboxAddsUs"], "<=", 3)
+        for name, us in figures.items()
+    ]
+    return Result("What the trigger adds to a write, for each row", targets, figures)
+
+
+def _race_triggers(
+    database: Connection, create: str, fill: str, write: str, rows: int, transactions: int
+) -> dict[str, float]:
+    """The writes are timed on the server and never wait for the disk, so nothing pads them."""
+    times: dict[str, list[float]] = {"bare": [], "outboxed": [], "watched": []}
+    for table in times:
+        database.execute(f"{create}; {fill}".format(table=table))
+        statement = write.format(table=table)
+        database.execute(
+            _TIMED_WRITES.format(table=table, write=statement, transactions=transactions)
+        )
+    database.execute(
+        """create trigger outbox after insert or update on outboxed
+        for each row execute function write_outbox();
+        select groundwell.watch('watched', scope_column => 'team', content_column => 'body')"""
+    )
+    for turn in range(_TRIGGER_TURNS):
+        for table in list(times)[:: 1 if turn % 2 else -1]:
+            times[table] += next(database.execute(f"call write_{table}(null)"))
+    database.execute("select groundwell.unwatch('watched'); drop table bare, outboxed, watched")
+    bare, outboxed, watched = (
+        1e6 * statistics.median(seconds) / (rows * transactions) for seconds in times.values()
+    )
+    return {
+        "bareUs": round(bare, 1),
+        "outboxAddsUs": round(outboxed - bare, 1),
+        "watchAddsUs": round(watched - bare, 1),
+    }
+
 
 def bulk_insert(options: Options) -> Result:
     source = "".join(django_files(options.cache).values())

@@ -2,13 +2,15 @@
 
 do $$
 declare
-  v_trigger record;
+  v_function regproc;
 begin
-  for v_trigger in
-    select tgname, tgrelid::regclass as source from pg_trigger
-    where tgfoid = to_regproc('groundwell.log_changes') and tgparentid = 0
+  -- The triggers go with their functions. DROP TRIGGER would need each table's owner.
+  for v_function in
+    select oid from pg_proc
+    where pronamespace = 'groundwell'::regnamespace and prorettype = 'trigger'::regtype
+      and proname ~ '^log_changes'
   loop
-    execute format('drop trigger %I on %s', v_trigger.tgname, v_trigger.source);
+    execute format('drop function %s cascade', v_function);
   end loop;
   perform cron.unschedule(jobid) from cron.job
   where jobname like 'groundwell-%' and command like 'select groundwell.%';

@@ -1,4 +1,12 @@
--- Supabase Storage's two tables, which policies on storage.objects govern as they do there.
+-- Supabase Storage's two tables, with the columns, owner and policies that they have there.
+
+do $$
+begin
+  if to_regrole('supabase_storage_admin') is null then
+    create role supabase_storage_admin nologin noinherit;
+  end if;
+end
+$$;
 
 create schema if not exists storage;
 
@@ -18,19 +26,91 @@ create table if not exists storage.objects (
   metadata jsonb,
   created_at timestamptz default now(),
   updated_at timestamptz default now(),
-  -- Here only: Supabase keeps the bytes in S3.
-  content bytea not null default '',
   unique (bucket_id, name)
 );
+
+-- Added separately, because the homes of the first release lack them.
+alter table storage.buckets
+add column if not exists owner uuid,  -- noqa: RF04
+add column if not exists owner_id text,
+add column if not exists updated_at timestamptz default now(),
+add column if not exists avif_autodetection boolean default false,
+add column if not exists allowed_mime_types text[];
+
+alter table storage.objects
+add column if not exists owner uuid,  -- noqa: RF04
+add column if not exists last_accessed_at timestamptz default now(),
+add column if not exists path_tokens text[] generated always as (string_to_array(name, '/')) stored,
+add column if not exists version text,  -- noqa: RF04
+add column if not exists user_metadata jsonb;
+
+-- Here only: Supabase keeps the bytes in S3. The gateway reaches them through storage.objects.
+create table if not exists storage.object_contents (
+  bucket_id text,
+  name text,
+  content bytea not null,
+  primary key (bucket_id, name),
+  foreign key (bucket_id, name) references storage.objects (bucket_id, name)
+  on update cascade on delete cascade
+);
+
+-- The first release kept the bytes in storage.objects.
+do $$
+begin
+  if exists (
+    select from pg_attribute where attrelid = 'storage.objects'::regclass and attname = 'content'
+  ) then
+    insert into storage.object_contents
+    select bucket_id, name, content from storage.objects where (bucket_id, name) is not null;
+    alter table storage.objects drop column content;
+  end if;
+end
+$$;
 
 create or replace function storage.foldername(name text) returns text[]
 language sql immutable
 return trim_array(string_to_array(name, '/'), 1);
 
+create or replace function storage.filename(name text) returns text
+language sql immutable
+return split_part(name, '/', -1);
+
+create or replace function storage.extension(name text) returns text
+language sql immutable
+return split_part(storage.filename(name), '.', -1);
+
 alter table storage.buckets enable row level security;
 alter table storage.objects enable row level security;
--- So that the owner can create policies.
-alter table storage.buckets owner to postgres;
-alter table storage.objects owner to postgres;
-grant usage on schema storage to postgres, anon, authenticated, service_role;
-grant all on storage.buckets, storage.objects to anon, authenticated, service_role;
+alter table storage.buckets owner to supabase_storage_admin;
+alter table storage.objects owner to supabase_storage_admin;
+grant usage on schema storage
+to postgres, anon, authenticated, service_role, supabase_storage_admin;
+grant all on storage.buckets, storage.objects, storage.object_contents
+to postgres, anon, authenticated, service_role;
+
+-- PostgreSQL lets only a table's owner manage its policies and drop its triggers. On Supabase the
+-- supautils extension lets `postgres` do these. Here it has the owner's role during such a command.
+create or replace function storage.lend_ownership() returns event_trigger
+language plpgsql security definer set search_path = ''
+as $$
+begin
+  if tg_event = 'ddl_command_start' then
+    grant supabase_storage_admin to postgres;
+  else
+    revoke supabase_storage_admin from postgres;
+  end if;
+end
+$$;
+
+do $$
+begin
+  if not exists (select from pg_event_trigger where evtname = 'lend_storage_ownership') then
+    create event trigger lend_storage_ownership on ddl_command_start
+    when tag in ('CREATE POLICY', 'ALTER POLICY', 'DROP POLICY', 'DROP TRIGGER')
+    execute function storage.lend_ownership();
+    create event trigger return_storage_ownership on ddl_command_end
+    when tag in ('CREATE POLICY', 'ALTER POLICY', 'DROP POLICY', 'DROP TRIGGER')
+    execute function storage.lend_ownership();
+  end if;
+end
+$$;

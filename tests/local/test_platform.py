@@ -64,3 +64,35 @@ def test_vault_reveals_secrets_to_the_owner_and_not_to_users(blank_database):
     assert blank_database.value(query) == "new"
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         blank_database.as_user(uuid.uuid4()).execute(query)
+
+
+def test_the_owner_may_add_policies_and_triggers_to_storage_but_not_alter_it(database):
+    database.execute(
+        """create policy own on storage.objects using (owner = auth.uid());
+           alter policy own on storage.objects using (path_tokens[1] = storage.filename(name));
+           drop policy own on storage.objects;
+           create trigger same before update on storage.objects
+           for each row execute function suppress_redundant_updates_trigger();
+           drop trigger same on storage.objects"""
+    )
+    for refused in (
+        "create index on storage.objects (owner_id)",
+        "alter table storage.objects enable row level security",
+        "alter table storage.buckets add note text",
+    ):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege, match="must be owner"):
+            database.execute(refused)
+
+
+def test_objects_of_the_first_release_keep_their_bytes(database):
+    database.as_superuser().execute(
+        """drop table storage.object_contents;
+           alter table storage.objects add content bytea, drop version, owner to postgres;
+           insert into storage.buckets (id, name) values ('docs', 'docs');
+           insert into storage.objects (bucket_id, name, content)
+           values ('docs', 'a.txt', 'bytes')"""
+    )
+    database.cluster.install_platform(database.name)
+    assert database.rows("select * from storage.object_contents") == [
+        {"bucket_id": "docs", "name": "a.txt", "content": b"bytes"}
+    ]

@@ -16,6 +16,10 @@ def watch(database, table, **arguments):
     database.execute(f"select groundwell.watch('{table}', {named})", given)
 
 
+def several(*columns):
+    return {"content_column": None, "content_columns": list(columns)}
+
+
 def contents(api, scope, query):
     api.wait_until_idle()
     return api.database.column(
@@ -99,13 +103,14 @@ def test_a_signed_in_user_with_no_rights_on_our_schema_can_write(memos):
 
 def test_changed_keys_null_scopes_and_empty_content_are_accounted_for(memos):
     number = memos.add("A lighthouse.", None)
-    memos.add(None, "Blank")
+    blank_number = memos.add(None, None)
     memos.add("A lighthouse of nobody's.", client=None)
     memos.database.execute("update memos set memo_no = 99 where memo_no = %s", [number])
     (hit,) = memos.search("lighthouse")["hits"]
     assert (hit["sourceId"], hit["path"]) == ("99", "99")
     (blank,) = memos.status()["documents"]
-    assert (blank["path"], blank["state"], blank["reason"]) == ("Blank", "skipped", "It is empty.")
+    assert blank["path"] == str(blank_number)
+    assert (blank["state"], blank["reason"]) == ("skipped", "It is empty.")
 
 
 def test_odd_names_stay_names_and_scopes_are_read_by_their_type(api):
@@ -189,13 +194,13 @@ def test_the_app_can_change_a_watched_columns_type_and_drop_its_table(memos):
 
 def test_watch_names_what_is_wrong_with_its_arguments(database):
     database.execute(
-        """create table pairs (a int, b int, org text, body text, primary key (a, b));
+        """create table pairs (a int, b float, org text, body text, primary key (a, b));
            create table loose (id int, org text, body text);
-           create table fine (id int primary key, org text, body text, size float);
+           create table fine (id int primary key, org text, body text, size float, file bytea);
            create view seen as select * from fine"""
     )
     for table, arguments, cause in [
-        ("pairs", {}, "composite primary key"),
+        ("pairs", {}, "primary key: column b has type double precision"),
         ("loose", {}, "no primary key"),
         ("loose", {"id_column": "id"}, "not both unique and not null"),
         ("seen", {}, "not an ordinary or partitioned table"),
@@ -203,6 +208,18 @@ def test_watch_names_what_is_wrong_with_its_arguments(database):
         ("fine", {"content_column": "size"}, "has type double precision"),
         ("fine", {"date_column": "body"}, "date_column: column body has type text"),
         ("fine", {"collection": "docs"}, "no collection 'docs'"),
+        ("fine", {"content_column": None}, "either content_column or content_columns"),
+        ("fine", {"content_columns": ["org"]}, "either content_column or content_columns"),
+        ("fine", several("body", "body"), "repeated name"),
+        ("fine", several("body", "szie"), "has no column szie"),
+        ("fine", several("body", "file"), "column file has type bytea"),
+        ("fine", several("body", "size") | {"collection": "code"}, "source file is one column"),
+        ("fine", several("body", "org") | {"storage_bucket": "b"}, "path of an object"),
+        ("fine", {"scope_column": None, "storage_bucket": "b"}, "needs a scope_column"),
+        ("fine", {"thread_column": "size"}, "thread_column: column size has type"),
+        ("fine", {"author_column": "who"}, "author_column: table fine has no column who"),
+        ("fine", {"author_column": "org", "collection": "code"}, "for messages"),
+        ("fine", {"language": "klingon"}, "no stemmer for 'klingon'"),
     ]:
         with pytest.raises(psycopg.Error, match=cause) as refusal:
             watch(database, table, **arguments)

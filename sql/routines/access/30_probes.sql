@@ -133,8 +133,8 @@ as $$
 begin
   return concat_ws(' and ',
     format('from %s t where %s', (p_table.watch).source, groundwell.indexed_sql(p_table.watch)),
-    case when p_table.scope_keys is not null then format('t.%I = any($2%s[])',
-      (p_table.watch).scope_column, groundwell.scope_cast_sql(p_table.watch)) end,
+    case when p_table.scope_keys is not null then format('%s = any($2%s[])',
+      groundwell.scope_sql(p_table.watch), groundwell.scope_cast_sql(p_table.watch)) end,
     '(' || p_table.filter_sql || ')');
 end;
 $$;

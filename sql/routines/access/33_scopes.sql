@@ -1,7 +1,9 @@
 -- Which projects or contracts the caller can reach.
 
+-- own_scopes is SQL for a relation that has the scope of each row, under the scope column's name.
+-- It is null for a table without a scope column.
 create or replace function groundwell.watches_of(p_collection text)
-returns table (watch groundwell.watches, scope_type regtype, fault text)
+returns table (watch groundwell.watches, scope_type regtype, own_scopes text, fault text)
 language plpgsql stable security definer rows 4
 set search_path = public, extensions, pg_temp
 as $$
@@ -10,6 +12,11 @@ begin
   for watch in select * from groundwell.watches where collection = p_collection loop
     fault := groundwell.watch_fault(watch);
     scope_type := groundwell.column_type(watch.source, watch.scope_column);
+    own_scopes := case
+      when watch.scope_folder is not null then format('(select %s from %s t where %s) folders (%I)',
+        groundwell.scope_sql(watch), watch.source, groundwell.indexed_sql(watch),
+        watch.scope_column)
+      when watch.scope_column is not null then watch.source::text end;
     return next;
   end loop;
 end;
@@ -17,7 +24,7 @@ $$;
 
 -- Whether the caller can select a row of the scope, or the row that its scope column references.
 create or replace function groundwell.reaches_scope(
-  p_watch groundwell.watches, p_scope_type regtype, p_scope text
+  p_watch groundwell.watches, p_scope_type regtype, p_own_scopes text, p_scope text
 )
 returns boolean
 language plpgsql stable security invoker
@@ -29,9 +36,10 @@ declare
   v_found boolean;
 begin
   for v_place in
-    select p_watch.source, p_watch.scope_column as scope_column where p_scope_type is not null
+    select p_own_scopes as source, p_watch.scope_column as scope_column
+    where p_scope_type is not null
     union all
-    select k.confrelid::regclass, parent.attname
+    select k.confrelid::regclass::text, parent.attname
     from pg_constraint k
     join pg_attribute child on child.attrelid = k.conrelid and k.conkey = array[child.attnum]
     join pg_attribute parent on parent.attrelid = k.confrelid and parent.attnum = k.confkey[1]
@@ -66,7 +74,7 @@ set search_path = public, extensions, pg_temp
 begin atomic
   select exists(
     select 1 from groundwell.watches_of(p_collection) as w
-    where groundwell.reaches_scope(w.watch, w.scope_type, p_scope)
+    where groundwell.reaches_scope(w.watch, w.scope_type, w.own_scopes, p_scope)
   );
 end;
 
@@ -97,7 +105,9 @@ end;
 
 -- Runs as the caller. Where a scope column references a table, that table's rows are the scopes,
 -- empty ones included, and its `name` or `title` names them. Otherwise its own values are.
-create or replace function groundwell.reachable_scopes(p_watches groundwell.watches[])
+create or replace function groundwell.reachable_scopes(
+  p_watches groundwell.watches[], p_own_scopes text[]
+)
 returns table (id text, name text)
 language plpgsql stable security invoker
 set search_path = public, extensions, pg_temp
@@ -107,12 +117,12 @@ declare
   v_place record;
 begin
   for v_place in
-    select distinct coalesce(k.confrelid::regclass, w.source) as source,
+    select distinct coalesce(k.confrelid::regclass::text, p_own_scopes[w.ordinality]) as source,
       coalesce(parent.attname, w.scope_column) as key_column,
       (select min(attname) from pg_attribute
        where attrelid = k.confrelid and attname in ('name', 'title')
          and has_column_privilege(attrelid, attnum, 'select')) as name_column
-    from unnest(p_watches) w
+    from unnest(p_watches) with ordinality w
     left join pg_attribute child on child.attrelid = w.source and child.attname = w.scope_column
     left join pg_constraint k
       on k.conrelid = w.source and k.contype = 'f' and k.conkey = array[child.attnum]
@@ -142,11 +152,14 @@ begin atomic
   select
     s.id,
     coalesce(min(s.name), s.id) as name
-  from
-    groundwell.reachable_scopes(array(
-      select w.watch from groundwell.watches_of(p_collection) as w
-      where w.fault is null
-    )) as s
+  from (
+    select
+      array_agg(w.watch) as watches,
+      array_agg(w.own_scopes) as own_scopes
+    from groundwell.watches_of(p_collection) as w
+    where w.fault is null and w.own_scopes is not null
+  ) as scoped
+  cross join lateral groundwell.reachable_scopes(scoped.watches, scoped.own_scopes) as s
   group by s.id
   order by lower(coalesce(min(s.name), s.id)), s.id;
 end;

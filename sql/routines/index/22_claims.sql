@@ -65,6 +65,107 @@ as $$
   where lease is not null and collection = p_collection and due_at > now()
 $$;
 
+-- Locks the first jobs that are due, and groups them by watch. A job that was tried before goes
+-- alone: if it kills its worker, it takes no other along.
+create or replace function groundwell.lock_due_jobs(
+  p_collection text, p_watches integer[], p_limit integer
+)
+returns table (watch_id integer, source_keys text[], job_ctids tid[], attempts integer)
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+#variable_conflict use_column
+declare
+  v_now timestamptz := clock_timestamp();
+begin
+  return query
+  select watch_id, array_agg(source_key), array_agg(job_ctid), max(attempts)
+  from (
+    select *, row_number() over ahead as place, max(attempts) over ahead as most_attempts
+    from (
+      select ctid as job_ctid, watch_id, source_key, attempts from groundwell.jobs
+      where collection = p_collection and due_at <= v_now and watch_id + 0 = any(p_watches)
+      order by turn limit p_limit for update skip locked) due
+    window ahead as (rows unbounded preceding)) placed
+  where place = 1 or most_attempts = 0
+  group by watch_id order by min(place);
+end;
+$$;
+
+-- Leases the jobs whose rows were read, and returns them with those rows. A job whose row could not
+-- be read waits five minutes. The arrays are in the same order; p_job_ctids may be longer.
+create or replace function groundwell.lease_jobs(
+  p_job_ctids tid[], p_rows json[], p_errors text[], p_lease uuid, p_lease_seconds float8
+)
+returns json[]
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_due_at timestamptz := clock_timestamp() + make_interval(secs => p_lease_seconds);
+  v_max_attempts integer := groundwell.max_attempts();
+  v_leased json[];
+begin
+  with reached as (
+    select * from unnest(p_job_ctids[:cardinality(p_rows)], p_rows, p_errors)
+      with ordinality r (job_ctid, source_row, error, place)
+  ),
+  unreadable as (
+    update groundwell.jobs j
+    set lease = null, due_at = clock_timestamp() + interval '5 minutes',
+      error = format('The row could not be read (%s).', r.error)
+    from reached r where j.ctid = r.job_ctid and r.error is not null
+  ),
+  leased as (
+    update groundwell.jobs j
+    set lease = p_lease, due_at = v_due_at, attempts = j.attempts + 1,
+      version = nextval('groundwell.job_versions')
+    from reached r where j.ctid = r.job_ctid and r.error is null
+    returning r.place, j.watch_id, j.source_key, j.version, j.attempts, j.error, r.source_row
+  )
+  select array_agg(json_build_object(
+    'watch_id', watch_id, 'source_key', source_key, 'version', version,
+    'attempts_left', v_max_attempts - attempts, 'error', error, 'row', source_row) order by place)
+  into v_leased from leased;
+  return v_leased;
+end;
+$$;
+
+-- One query for each watch reads its rows, and one statement leases their jobs.
+create or replace function groundwell.claim_jobs(
+  p_collection text, p_watches integer[], p_lease uuid, p_lease_seconds float8,
+  p_max_documents integer, p_max_bytes bigint, p_size_limit bigint
+)
+returns json[]
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_due record;
+  v_read record;
+  v_claimed json[] := '{}';
+begin
+  for v_due in select * from groundwell.lock_due_jobs(p_collection, p_watches, p_max_documents) loop
+    begin
+      v_read := groundwell.read_rows(
+        (select w from groundwell.watches w where id = v_due.watch_id), v_due.source_keys,
+        case when v_due.attempts < groundwell.max_attempts() then p_size_limit else 0 end,
+        p_max_bytes);
+    exception when lock_not_available then
+      update groundwell.jobs set lease = null, due_at = clock_timestamp() + interval '1 second'
+      where ctid = any(v_due.job_ctids);
+      exit;
+    end;
+    v_claimed := v_claimed || groundwell.lease_jobs(
+      v_due.job_ctids, v_read.source_rows, v_read.errors, p_lease, p_lease_seconds);
+    p_max_bytes := p_max_bytes - v_read.bytes;
+    exit when p_max_bytes <= 0;
+  end loop;
+  return v_claimed;
+end;
+$$;
+
+-- The reply is json, not jsonb, because the rows are only passed on and need no parsing here.
 create or replace function public.groundwell_claim_documents(
   p_collection text,
   p_lease uuid,
@@ -75,7 +176,7 @@ create or replace function public.groundwell_claim_documents(
   p_size_limit bigint,
   p_schema_version integer default 1
 )
-returns jsonb
+returns json
 language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 set statement_timeout = '60s'
@@ -83,22 +184,20 @@ set enable_seqscan = off
 set jit = off
 as $$
 declare
+  v_versions jsonb;
   v_max_workers integer;
   v_watches integer[];
-  v_job groundwell.jobs;
-  v_watch groundwell.watches;
-  v_row_sql text;
-  v_row jsonb;
-  v_claimed jsonb[] := '{}';
-  v_bytes bigint := 0;
+  v_claimed json[] := '{}';
+  v_wait_seconds numeric;
 begin
   perform groundwell.require_service_role();
   v_max_workers := (groundwell.collection_named(p_collection)).max_workers;
+  v_versions := groundwell.version_range(groundwell.oldest_indexer_version());
   -- An indexer that is out of range must stop before it leases a job or spends an attempt.
   if p_schema_version
     not between groundwell.oldest_indexer_version() and groundwell.schema_version()
   then
-    return groundwell.version_range(groundwell.oldest_indexer_version());
+    return v_versions;
   end if;
   -- Makes this call safe to repeat when its reply was lost.
   perform public.groundwell_release_documents(p_lease);
@@ -108,65 +207,22 @@ begin
     and groundwell.document_workers(p_collection) < v_max_workers
   then
     v_watches := groundwell.sound_watches(p_collection);
+    v_claimed := groundwell.claim_jobs(p_collection, v_watches, p_lease, p_lease_seconds,
+      p_max_documents, p_max_bytes, p_size_limit);
   end if;
 
-  for v_job in
-    select * from groundwell.jobs
-    where collection = p_collection and due_at <= clock_timestamp() and watch_id = any(v_watches)
-    order by turn limit p_max_documents
-    for update skip locked
-  loop
-    -- A job that was tried before goes alone: if it kills its worker, it takes no other along.
-    exit when v_job.attempts > 0 and cardinality(v_claimed) > 0;
-    if v_watch.id is distinct from v_job.watch_id then
-      select * into v_watch from groundwell.watches where id = v_job.watch_id;
-      v_row_sql := null;
-    end if;
-    begin
-      v_row_sql := coalesce(v_row_sql, groundwell.row_sql(v_watch));
-      v_row := groundwell.read_row(v_row_sql, v_job.source_key,
-        case when v_job.attempts < groundwell.max_attempts() then p_size_limit else 0 end);
-    exception when lock_not_available then
-      update groundwell.jobs set lease = null, due_at = clock_timestamp() + interval '1 second'
-      where (watch_id, source_key) in (
-        select watch_id, source_key from groundwell.jobs
-        where watch_id = v_job.watch_id and due_at <= clock_timestamp()
-        order by turn limit 1000 for update skip locked);
-      exit;
-    when others then
-      -- Otherwise one row would fail every claim, for every tenant.
-      update groundwell.jobs
-      set lease = null, due_at = clock_timestamp() + interval '5 minutes',
-        error = format('The row could not be read (%s).', left(sqlerrm, 500))
-      where watch_id = v_job.watch_id and source_key = v_job.source_key;
-      continue;
-    end;
-    update groundwell.jobs
-    set lease = p_lease, due_at = clock_timestamp() + make_interval(secs => p_lease_seconds),
-      attempts = attempts + 1, version = nextval('groundwell.job_versions')
-    where watch_id = v_job.watch_id and source_key = v_job.source_key
-    returning * into v_job;
-    v_claimed := v_claimed || jsonb_build_object(
-      'watch_id', v_job.watch_id, 'source_key', v_job.source_key, 'version', v_job.version,
-      'attempts_left', groundwell.max_attempts() - v_job.attempts, 'error', v_job.error,
-      'row', v_row);
-    -- An object in Storage may be of any size.
-    v_bytes := v_bytes + case
-      when v_watch.storage_bucket is null then coalesce((v_row ->> 'size')::bigint, 0)
-      else p_max_bytes / 4 end;
-    exit when v_bytes >= p_max_bytes or v_job.attempts > 1;
-  end loop;
   if cardinality(v_claimed) > 0 then
     perform groundwell.call_for_help(p_collection);
+  else
+    select greatest(0.05, extract(epoch from min(greatest(due_at, now())) - clock_timestamp()))
+    into v_wait_seconds from groundwell.jobs
+    where collection = p_collection and lease is null and watch_id = any(v_watches)
+    having count(*) > 0;
   end if;
-
-  return groundwell.version_range(groundwell.oldest_indexer_version()) || jsonb_build_object(
-    'documents', to_jsonb(v_claimed),
-    'wait_seconds', case when cardinality(v_claimed) = 0 then (
-      select greatest(0.05, extract(epoch from min(greatest(due_at, now())) - clock_timestamp()))
-      from groundwell.jobs
-      where collection = p_collection and lease is null and watch_id = any(v_watches)
-      having count(*) > 0) end);
+  return json_build_object(
+    'schema_version', v_versions -> 'schema_version',
+    'newest_schema_version', v_versions -> 'newest_schema_version',
+    'documents', v_claimed, 'wait_seconds', v_wait_seconds);
 end;
 $$;
 

@@ -236,9 +236,10 @@ begin
   v_retrieval.step := 'scopes';
   v_retrieval.probes := array(
     select groundwell.make_probe(t, format(
-      'select array(select k from unnest($1) k where exists (select from %s t where %s)), null',
-      (t.watch).source, case when (t.watch).scope_column is null then 'true' else format(
-        't.%I = k%s', (t.watch).scope_column, groundwell.scope_cast_sql(t.watch)) end),
+      'select array(select k from unnest($1) wanted (k)
+        where exists (select from %s t where %s and %s = wanted.k%s)), null',
+      (t.watch).source, groundwell.indexed_sql(t.watch), groundwell.scope_sql(t.watch),
+      groundwell.scope_cast_sql(t.watch)),
       case when (t.watch).scope_column is null then '{""}'
         else coalesce(t.scope_keys, groundwell.scope_keys_of(t.watch, v_scope_keys)) end)
     from unnest(v_retrieval.tables) t where t.fault is null);

@@ -77,25 +77,31 @@ exception when others then
 end;
 $$;
 
--- At most one wake-up in 500 ms. Workers linger for longer than that, to see what was held back.
+-- SQL for whether a write should wake a worker. Triggers hold it inline, as they ask for each row.
+-- At most one wake-up in 500 ms: workers linger for longer than that, to see what was held back.
 -- And at most one in a transaction: pg_net sends nothing before the commit.
-create or replace function groundwell.wake_coalesced(p_collection text)
+create or replace function groundwell.wake_is_due_sql(p_collection text)
+returns text
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$
+  select format(
+    $sql$current_setting(%L, true) is distinct from 'on' and abs(
+      date_part('epoch', clock_timestamp()) * 1000 - coalesce(pg_sequence_last_value(%L), 0)
+    ) >= 500$sql$,
+    'groundwell.woke_' || p_collection, format('groundwell.%I', p_collection || '_wake_clock'))
+$$;
+
+create or replace function groundwell.wake_for_write(p_collection text)
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
-declare
-  v_clock regclass := format('groundwell.%I', p_collection || '_wake_clock');
-  v_now bigint := extract(epoch from clock_timestamp()) * 1000;
-  v_woken text := 'groundwell.woke_' || p_collection;
 begin
-  if current_setting(v_woken, true) is distinct from 'on'
-    and abs(v_now - coalesce(pg_sequence_last_value(v_clock), 0)) >= 500
-  then
-    perform setval(v_clock, v_now);
-    perform set_config(v_woken, 'on', true);
-    perform groundwell.wake(p_collection);
-  end if;
+  perform setval(format('groundwell.%I', p_collection || '_wake_clock'),
+    (extract(epoch from clock_timestamp()) * 1000)::bigint);
+  perform set_config('groundwell.woke_' || p_collection, 'on', true);
+  perform groundwell.wake(p_collection);
 end;
 $$;
 

@@ -1,4 +1,6 @@
--- Reading a watched table. All of it is dynamic SQL: a view would block the app's ALTER TABLE.
+-- Pieces of SQL for a row `t` of a watched table. Every query on such a table is built from them
+-- when it is needed, because a view would block the app's ALTER TABLE. They name nothing of
+-- Groundwell's, so any caller can run them.
 
 create or replace function groundwell.table_name(p_source regclass)
 returns text
@@ -26,57 +28,116 @@ language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return array_remove(array[
-    p_watch.id_column, p_watch.scope_column, p_watch.content_column,
-    p_watch.title_column, p_watch.date_column, p_watch.source_type_column,
-    p_watch.version_column], null);
+  return array_remove(
+    p_watch.key_columns || p_watch.scope_column || p_watch.content_columns || array[
+      p_watch.title_column, p_watch.date_column, p_watch.source_type_column,
+      p_watch.version_column, p_watch.thread_column, p_watch.author_column,
+      case when p_watch.is_bucket then 'bucket_id'::name end
+    ] || p_watch.condition_columns, null);
 end;
 $$;
 
--- SQL for a column of the row `t`, or for null when the watch has no such column.
-create or replace function groundwell.column_sql(p_column name)
+-- SQL for a column, or for null when the watch has no such column. The name is always quoted,
+-- because PL/pgSQL reserves words that SQL does not, such as `begin`.
+create or replace function groundwell.column_sql(p_column name, p_row text default 't')
 returns text
-language sql immutable
+language plpgsql immutable
 set search_path = public, extensions, pg_temp
-as $$ select coalesce('t.' || quote_ident(p_column), 'null') $$;
+as $$
+begin
+  return coalesce(p_row || '."' || replace(p_column, '"', '""') || '"', 'null');
+end;
+$$;
 
--- SQL for the key of the row `t`, as text.
-create or replace function groundwell.key_sql(p_watch groundwell.watches)
+-- SQL for the row's key as text. A composite key is a JSON array, such as [7,"en"]. It is null if
+-- any part is, and the same in every time zone.
+create or replace function groundwell.key_sql(p_watch groundwell.watches, p_row text default 't')
 returns text
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return format('t.%I::text', p_watch.id_column);
+  if cardinality(p_watch.key_columns) = 1 then
+    return groundwell.column_sql(p_watch.key_columns[1], p_row) || '::text';
+  end if;
+  return (
+    select format('(''['' || %s || '']'')', string_agg(format(
+      case groundwell.column_type(p_watch.source, part) when 'timestamptz'::regtype
+        then $utc$regexp_replace(to_json(%s at time zone 'UTC')::text, '([0-9])"', E'\\1Z"')$utc$
+        else 'to_json(%s)::text' end,
+      groundwell.column_sql(part, p_row)), ' || '','' || ' order by place))
+    from unnest(p_watch.key_columns) with ordinality k (part, place));
 end;
 $$;
 
--- SQL for whether the key of the row `t` is in an array of texts. The key column may have changed
--- its type since they were indexed.
+-- SQL for whether the row's key is in an array of texts, in a form that uses the key's index. A
+-- text that the key's type cannot hold matches nothing: the type may have changed since indexing.
 create or replace function groundwell.key_match_sql(p_watch groundwell.watches, p_keys_sql text)
 returns text
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return format(
-    't.%1$I = any(array(select k::%2$s from unnest(%3$s) k where pg_input_is_valid(k, %2$L)))',
-    p_watch.id_column, groundwell.column_type(p_watch.source, p_watch.id_column), p_keys_sql);
+  if cardinality(p_watch.key_columns) = 1 then
+    return format(
+      '%1$s = any(array(
+        select (k collate "default")::%2$s from unnest(%3$s) k where pg_input_is_valid(k, %2$L)))',
+      groundwell.column_sql(p_watch.key_columns[1]),
+      groundwell.column_type(p_watch.source, p_watch.key_columns[1]), p_keys_sql);
+  end if;
+  -- `offset 0` keeps the casts out of the join, where row security would bar them from the index.
+  return (
+    select format(
+      '(%s) in (
+        select %s from (
+          select k::jsonb from unnest(%s) k where pg_input_is_valid(k, ''jsonb'') offset 0
+        ) parsed (parts) where %s offset 0)',
+      string_agg(groundwell.column_sql(part), ', ' order by place),
+      string_agg(format('(parts ->> %s)::%s', place - 1, part_type), ', ' order by place),
+      p_keys_sql,
+      string_agg(format('pg_input_is_valid(parts ->> %s, %L)', place - 1, part_type), ' and '))
+    from unnest(p_watch.key_columns) with ordinality k (part, place),
+      groundwell.column_type(p_watch.source, part) part_type);
 end;
 $$;
 
--- SQL for whether the row `t` belongs in the index.
+-- SQL for the row's scope, in the scope column's own type. Unscoped rows share the scope ''.
+create or replace function groundwell.scope_sql(p_watch groundwell.watches, p_row text default 't')
+returns text
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return case
+    when p_watch.scope_column is null then $none$''::text$none$
+    when p_watch.scope_folder is null then groundwell.column_sql(p_watch.scope_column, p_row)
+    else format($folder$nullif(split_part(substring(%s from '^.*/'), '/', %s), '')$folder$,
+      groundwell.column_sql(p_watch.scope_column, p_row), p_watch.scope_folder) end;
+end;
+$$;
+
+-- SQL for whether the row belongs in the index.
 create or replace function groundwell.indexed_sql(p_watch groundwell.watches)
 returns text
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_column name;
+  v_sql text := groundwell.scope_sql(p_watch) || ' is not null';
 begin
-  return format('t.%I is not null and t.%I is not null', p_watch.id_column, p_watch.scope_column);
+  foreach v_column in array p_watch.key_columns loop
+    v_sql := v_sql || ' and ' || groundwell.column_sql(v_column) || ' is not null';
+  end loop;
+  return concat_ws(' and ', v_sql, '(' || p_watch.condition_sql || ')',
+    -- The Supabase dashboard makes a folder by putting this empty object in it.
+    case when p_watch.is_bucket then format(
+      't.bucket_id = %L and split_part(t.name, ''/'', -1) <> ''.emptyFolderPlaceholder''',
+      p_watch.storage_bucket) end);
 end;
 $$;
 
--- SQL for the date of the row `t`. A date column can hold years that no timestamp can.
+-- SQL for the row's date. A date column can hold years that no timestamp can.
 create or replace function groundwell.date_sql(p_watch groundwell.watches)
 returns text
 language sql immutable
@@ -87,95 +148,64 @@ as $$
     groundwell.column_sql(p_watch.date_column))
 $$;
 
+-- What content_sql gives: one column's 'text', 'json' or 'bytes', or else a 'record', which is a
+-- JSON object with the text of each content column.
+create or replace function groundwell.content_kind(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select case
+      when cardinality(p_watch.content_columns) > 1 then 'record'
+      when oid = 'bytea'::regtype then 'bytes'
+      when oid in ('json'::regtype, 'jsonb'::regtype) then 'json'
+      when typcategory = 'S' then 'text'
+      else 'record' end
+    from pg_type where oid = groundwell.column_type(p_watch.source, p_watch.content_columns[1]));
+end;
+$$;
+
+create or replace function groundwell.content_sql(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return case groundwell.content_kind(p_watch)
+    when 'record' then (
+      select format('json_object(%L, array[%s])::text', p_watch.content_columns, string_agg(
+        format('to_json(%s) #>> ''{}''', groundwell.column_sql(field)), ', ' order by place))
+      from unnest(p_watch.content_columns) with ordinality c (field, place))
+    when 'bytes' then groundwell.column_sql(p_watch.content_columns[1])
+    else groundwell.column_sql(p_watch.content_columns[1]) || '::text' end;
+end;
+$$;
+
+-- SQL for a hash of all that is indexed from the row, to be run in the time zone UTC. Stored
+-- documents are compared by it, so a new option may add to it only for watches that use the option.
+create or replace function groundwell.fingerprint_sql(p_watch groundwell.watches)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return format(
+    'md5(row(%s, md5(%s), %s, %s, extract(epoch from %s)%s)::text)::uuid',
+    groundwell.column_sql(p_watch.scope_column), groundwell.content_sql(p_watch),
+    groundwell.column_sql(p_watch.title_column), groundwell.column_sql(p_watch.source_type_column),
+    groundwell.date_sql(p_watch),
+    (select string_agg(format(', to_jsonb(%s)', groundwell.column_sql(optional)), '')
+      from unnest(array[p_watch.version_column, p_watch.thread_column, p_watch.author_column])
+        optional
+      where optional is not null));
+end;
+$$;
+
 -- Keys and scopes go into index entries, which hold about 2,700 bytes.
 create or replace function groundwell.is_too_long(p_key text)
 returns boolean
 language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select octet_length(p_key) > 2000 $$;
-
--- SQL for a hash of everything that is watched in the row `t`.
-create or replace function groundwell.fingerprint_sql(p_watch groundwell.watches)
-returns text
-language sql stable
-set search_path = public, extensions, pg_temp
-as $$
-  select format(
-    'md5(row(%s, md5(%s%s), %s, %s, extract(epoch from %s)%s)::text)::uuid',
-    groundwell.column_sql(p_watch.scope_column),
-    groundwell.column_sql(p_watch.content_column),
-    case groundwell.column_type(p_watch.source, p_watch.content_column)
-      when 'bytea'::regtype then '' else '::text' end,
-    groundwell.column_sql(p_watch.title_column),
-    groundwell.column_sql(p_watch.source_type_column),
-    groundwell.date_sql(p_watch),
-    ', to_jsonb(t.' || quote_ident(p_watch.version_column) || ')')
-$$;
-
--- SQL for the row with the key $1, as a worker needs it. Content over $2 bytes stays behind.
-create or replace function groundwell.row_sql(p_watch groundwell.watches)
-returns text
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-declare
-  v_key_type regtype := groundwell.column_type(p_watch.source, p_watch.id_column);
-  v_kind text := case groundwell.column_type(p_watch.source, p_watch.content_column)
-    when 'bytea'::regtype then 'bytes'
-    when 'jsonb'::regtype then 'json'
-    when 'json'::regtype then 'json'
-    else 'text' end;
-  v_content text := groundwell.column_sql(p_watch.content_column)
-    || case v_kind when 'bytes' then '' else '::text' end;
-begin
-  return format($query$
-    select jsonb_build_object(
-      'scope', t.%1$I::text,
-      'title', left(coalesce(%2$s::text, $1), 2000),
-      'source_type', coalesce(%3$s::text, %11$L),
-      'date', %4$s,
-      'fingerprint', %5$s,
-      'row_version', t.xmin::text::bigint,
-      'size', coalesce(octet_length(%6$s), 0),
-      'kind', %12$L::text,
-      'bucket', %13$L::text,
-      'content', case when octet_length(%6$s) <= $2 then %7$s end)
-    from %8$s t where t.%9$I = $1::%10$s and t.%1$I is not null limit 2
-    $query$,
-    p_watch.scope_column, groundwell.column_sql(p_watch.title_column),
-    groundwell.column_sql(p_watch.source_type_column), groundwell.date_sql(p_watch),
-    groundwell.fingerprint_sql(p_watch), v_content,
-    case v_kind when 'bytes' then format('encode(%s, ''base64'')', v_content) else v_content end,
-    p_watch.source, p_watch.id_column, v_key_type,
-    p_watch.source_type, v_kind, p_watch.storage_bucket);
-end;
-$$;
-
--- Runs row_sql's query: null if the row is gone or has no scope. The lock timeout is below
--- deadlock_timeout, so the app's DDL always wins.
-create or replace function groundwell.read_row(p_row_sql text, p_key text, p_size_limit bigint)
-returns jsonb
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-set row_security = off
-set lock_timeout = '300ms'
-set timezone = 'UTC'
-as $$
-declare
-  v_row jsonb;
-  v_count bigint;
-begin
-  execute p_row_sql into v_row using p_key, p_size_limit;
-  get diagnostics v_count = row_count;
-  if v_count > 1 then
-    -- Access is checked by key, so the owner of either row would get the text of the one indexed.
-    raise exception 'another row has the same key; give each row its own';
-  elsif groundwell.is_too_long(v_row ->> 'scope') then
-    raise exception 'its scope is over 2,000 bytes long';
-  end if;
-  return v_row;
-exception when invalid_text_representation or numeric_value_out_of_range then
-  -- The key column changed its type, so no row has this key any more.
-  return null;
-end;
-$$;

@@ -19,6 +19,18 @@ begin
 end;
 $$;
 
+-- A trigger's name is this and its event. Several buckets can be watched in one table.
+create or replace function groundwell.trigger_prefix(p_watch groundwell.watches)
+returns text
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return concat(
+    'groundwell_', p_watch.collection, '_', case when p_watch.is_bucket then p_watch.id || '_' end);
+end;
+$$;
+
 create or replace function groundwell.triggers_of(
   p_watch groundwell.watches, variadic p_tables oid[]
 )
@@ -26,13 +38,14 @@ returns table (tgname name, is_enabled boolean, is_by_row boolean, version text)
 language plpgsql stable rows 4
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_prefix text := groundwell.trigger_prefix(p_watch);
 begin
   return query
   select t.tgname, t.tgenabled in ('O', 'A'), t.tgtype & 1 = 1, t.oid || ':' || t.xmin::text
   from pg_trigger t
-  where t.tgrelid = any(p_tables) and t.tgname::text = any(array(
-    select format('groundwell_%s_%s', p_watch.collection, event)
-    from unnest('{insert,update,delete,truncate}'::text[]) event));
+  where t.tgrelid = any(p_tables) and t.tgname::text in (
+    v_prefix || 'insert', v_prefix || 'update', v_prefix || 'delete', v_prefix || 'truncate');
 end;
 $$;
 
@@ -55,7 +68,7 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   return groundwell.needs_row_triggers(p_watch.source)
-    and not exists (select from groundwell.triggers_of(p_watch, p_watch.source) where is_by_row);
+    and (select count(*) from groundwell.triggers_of(p_watch, p_watch.source) where is_by_row) < 3;
 end;
 $$;
 
@@ -65,22 +78,25 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return groundwell.unique_column(p_watch.source, p_watch.id_column) is not null;
+  return groundwell.unique_key(p_watch.source, p_watch.key_columns) is not null;
 end;
 $$;
 
 -- p_chosen, or else the primary key, if an index and NOT NULL make it identify one row.
-create or replace function groundwell.unique_column(p_source regclass, p_chosen name)
-returns name
+create or replace function groundwell.unique_key(p_source regclass, p_chosen name[])
+returns name[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
   return (
-    select a.attname
-    from pg_index i join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]
-    where i.indrelid = p_source and i.indisunique and i.indisvalid and i.indnkeyatts = 1
-      and i.indpred is null and a.attnotnull and coalesce(a.attname = p_chosen, i.indisprimary)
+    select k.columns from pg_index i, lateral (
+      select array_agg(a.attname order by part.place) as columns
+      from unnest(i.indkey) with ordinality part (attnum, place)
+      join pg_attribute a on a.attrelid = i.indrelid and a.attnum = part.attnum and a.attnotnull
+      where part.place <= i.indnkeyatts) k
+    where i.indrelid = p_source and i.indisunique and i.indisvalid and i.indpred is null
+      and cardinality(k.columns) = i.indnkeyatts and coalesce(k.columns = p_chosen, i.indisprimary)
     limit 1);
 end;
 $$;

@@ -1,89 +1,38 @@
--- The trigger appends to a log and does nothing else. It never fails a write.
+-- The triggers append the keys of changed rows to a log, which workers turn into jobs. An entry has
+-- the scope that the write gave its rows, or for a removed row its last one, or null.
 
--- SQL that logs the keys of a trigger's rows. For a row trigger, $1 is OLD and $2 is NEW.
-create or replace function groundwell.logging_sql(
-  p_watch_id integer, p_operation text, p_level text, out statement text, out collection text
-)
-language plpgsql stable
+-- The watch's documents are withheld until the sweep has compared them with the table. One note is
+-- enough for a transaction. This has no lock timeout, since failing here would fail the write.
+create or replace function groundwell.note_unlogged_write(p_watch_id integer)
+returns void
+language plpgsql volatile
 set search_path = public, extensions, pg_temp
+set lock_timeout = 0
 as $$
 declare
-  v_watch groundwell.watches;
-  v_old text := case p_level when 'ROW' then '(select ($1).*)' else 'old_rows' end;
-  v_new text := case p_level when 'ROW' then '(select ($2).*)' else 'new_rows' end;
-  v_changed text;
+  v_noted text := 'groundwell.unlogged_' || p_watch_id;
 begin
-  -- Under REPEATABLE READ the writer's snapshot can be older than the watch. This then raises.
-  select * into strict v_watch from groundwell.watches where id = p_watch_id;
-  v_changed := case p_operation
-    when 'INSERT' then format('select %I, %I from %s n',
-      v_watch.id_column, v_watch.scope_column, v_new)
-    when 'DELETE' then format('select %I, %I from %s o',
-      v_watch.id_column, v_watch.scope_column, v_old)
-    when 'TRUNCATE' then format(
-      'select source_key, null from groundwell.documents where watch_id = %1$s
-      union select source_key, null from groundwell.jobs where watch_id = %1$s', p_watch_id)
-    -- Images, not equality: json has none, and a collation may call different texts equal.
-    else (
-      select format(
-        'select coalesce(n.%1$I, o.%1$I), coalesce(n.%2$I, o.%2$I)
-        from %3$s o full join %4$s n on n.%1$I = o.%1$I
-        where record_image_ne(row(%5$s), row(%6$s))',
-        v_watch.id_column, v_watch.scope_column, v_old, v_new,
-        string_agg(format('o.%I', c), ', '), string_agg(format('n.%I', c), ', '))
-      from unnest(groundwell.watched_columns(v_watch)) c)
-    end;
-  collection := v_watch.collection;
-  -- Forty uuids fit in a row that is not compressed or moved out of line.
-  statement := format(
-    'insert into groundwell.changes (watch_id, source_keys, scope_key)
-    select %s, array_agg(id::text), scope::text
-    from (
-      select *, row_number() over () / 40 as batch from (%s) c (id, scope) where id is not null
-    ) numbered
-    group by batch, scope',
-    p_watch_id, v_changed);
+  if current_setting(v_noted, true) is distinct from 'on' then
+    insert into groundwell.watch_faults values (p_watch_id, 'a write could not be logged');
+    perform set_config(v_noted, 'on', true);
+  end if;
 end;
 $$;
 
--- The watch's documents are withheld until the sweep has compared them with the table. This has no
--- lock timeout, since failing here would fail the app's write.
-create or replace function groundwell.note_unlogged_write(p_watch_id integer)
+-- Logs every key that the index or the queue has for a watch.
+create or replace function groundwell.log_known_keys(p_watch_id integer)
 returns void
 language sql volatile
 set search_path = public, extensions, pg_temp
-set lock_timeout = 0
-as $$ insert into groundwell.watch_faults values (p_watch_id, 'a write could not be logged') $$;
-
--- It declares no variable of a table's type: that would lock the table outside the exception block.
-create or replace function groundwell.log_changes()
-returns trigger
-language plpgsql volatile security definer
-set search_path = public, extensions, pg_temp
-set lock_timeout = '100ms'
-set jit = off
 as $$
-declare
-  v_logging record;
-  v_count bigint;
-begin
-  -- Or a row trigger would wait for a locked log once for each row.
-  if current_setting('groundwell.unlogged_' || tg_argv[0], true) = 'on' then
-    return null;
-  end if;
-  v_logging := groundwell.logging_sql(tg_argv[0]::integer, tg_op, tg_level);
-  execute v_logging.statement using old, new;
-  get diagnostics v_count = row_count;
-  if v_count > 0 then
-    perform groundwell.wake_coalesced(v_logging.collection);
-  end if;
-  return null;
-exception when others then
-  -- Usually a renamed column, or a lock on the log.
-  perform groundwell.note_unlogged_write(tg_argv[0]::integer);
-  perform set_config('groundwell.unlogged_' || tg_argv[0], 'on', true);
-  return null;
-end;
+  insert into groundwell.changes (watch_id, source_keys)
+  select p_watch_id, array_agg(source_key)
+  from (
+    select source_key, row_number() over () / 40 as batch from (
+      select source_key from groundwell.documents where watch_id = p_watch_id
+      union select source_key from groundwell.jobs where watch_id = p_watch_id) known
+  ) numbered
+  group by batch
 $$;
 
 -- Held while jobs are added, claimed or released. The app's writes never take it.

@@ -11,16 +11,16 @@ as $$
   select format($query$
     select d.id as document_id, d.source_key, t.xmin::text::bigint as row_version,
       case
-        when t.%1$I is null then false
+        when (%1$s) is not true then false
         when not $1 and d.row_version = t.xmin::text::bigint then true
         else d.fingerprint is not distinct from %2$s end as is_same
     from %3$s t, lateral (
       select x.id, x.source_key, x.row_version, x.fingerprint from groundwell.documents x
-      where x.watch_id = %4$s and x.source_key = t.%5$I::text collate "C" offset 0) d
+      where x.watch_id = %4$s and x.source_key = %5$s collate "C" offset 0) d
     where %6$s
     $query$,
-    p_watch.scope_column, groundwell.fingerprint_sql(p_watch), p_watch.source, p_watch.id,
-    p_watch.id_column, p_filter)
+    groundwell.indexed_sql(p_watch), groundwell.fingerprint_sql(p_watch), p_watch.source,
+    p_watch.id, groundwell.key_sql(p_watch), p_filter)
 $$;
 
 -- Those of the keys whose rows differ from their documents.
@@ -107,13 +107,14 @@ begin
   delete from groundwell.overlong_keys where watch_id = p_watch.id;
   execute format($query$
     select bool_or(groundwell.log_keys($1, scope_key, source_keys)) from (
-      select t.%1$I::text as scope_key, array_agg(t.%2$I::text) as source_keys from %3$s t
-      where t.%1$I is not null and t.%2$I is not null and not exists (
+      select %1$s::text collate "C" as scope_key, array_agg(%2$s) as source_keys from %3$s t
+      where %4$s and not exists (
         select from groundwell.documents d
-        where d.watch_id = $1 and d.source_key = t.%2$I::text collate "C")
+        where d.watch_id = $1 and d.source_key = %2$s collate "C")
       group by 1) missing
     $query$,
-    p_watch.scope_column, p_watch.id_column, p_watch.source)
+    groundwell.scope_sql(p_watch), groundwell.key_sql(p_watch), p_watch.source,
+    groundwell.indexed_sql(p_watch))
   into v_logged using p_watch.id;
   return coalesce(v_logged, false);
 end;

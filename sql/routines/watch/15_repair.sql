@@ -41,7 +41,7 @@ begin
     return false;
   elsif v_successor is not null or groundwell.lacks_row_triggers(p_watch) then
     if v_successor is not null then
-      perform groundwell.drop_triggers(p_watch);
+      perform groundwell.drop_triggers(p_watch.id);
       update groundwell.watches set source = v_successor where id = p_watch.id
       returning * into p_watch;
     end if;
@@ -68,6 +68,7 @@ begin
     where watch_id = p_watch.id and shape <> v_shape;
     return false;
   end if;
+  perform groundwell.write_trigger_function(p_watch);
   -- One batch, which is all of a small table. groundwell.reconcile_next does the rest.
   perform groundwell.continue_comparison(p_watch, p_until => '-infinity');
   return false;
@@ -85,7 +86,8 @@ declare
 begin
   for v_watch in
     select w.* from groundwell.watches w join groundwell.watch_states s on s.watch_id = w.id
-    where s.shape is distinct from groundwell.table_shape(w) or groundwell.watch_fault(w) is not null
+    where s.shape is distinct from groundwell.table_shape(w)
+      or groundwell.watch_fault(w) is not null
     order by w.id for no key update of s skip locked
   loop
     begin
@@ -98,6 +100,3 @@ begin
   end loop;
 end;
 $$;
-
--- Records the shapes of watches that were made before shapes were kept.
-select groundwell.repair_watches();

@@ -12,17 +12,15 @@ _WATCHES = """
 select named.source, quote_ident(w.scope_column) as scope_column,
   c.oid is null and groundwell.successor(w) is null as is_dropped,
   c.relrowsecurity as has_policies, groundwell.repair_obstacle(w) as obstacle,
-  groundwell.has_unique_key(w) as has_unique_key, quote_ident(w.id_column) as id_column,
+  groundwell.has_unique_key(w) as has_unique_key, groundwell.scope_clash(w) as scope_clash,
+  (select string_agg(quote_ident(part), ', ') from unnest(w.key_columns) part) as key_columns,
   groundwell.watch_fault(w) as fault, groundwell.has_scope_index(w) as has_index,
   case when groundwell.watch_fault(w) is null then array(
     select role from unnest('{anon,authenticated,service_role}'::text[]) role
     where true = all(
       select has_column_privilege(role, w.source, name, 'select')
       from unnest(groundwell.watched_columns(w)) name)) end as readers,
-  (select string_agg(format('%s => %L', key, value), ', ')
-    from json_each_text(to_json(w)) where key not in ('id', 'source') and value is not null
-  ) as arguments,
-  quote_literal(named.source) as quoted_source
+  groundwell.watch_call(json_populate_record(w, json_build_object('source', named.source))) as call
 from groundwell.watches w left join pg_class c on c.oid = w.source,
   groundwell.table_name(coalesce(groundwell.successor(w), w.source)) as named (source)
 order by w.id
@@ -39,7 +37,7 @@ def check_watches(database: Connection) -> Iterator[Finding]:
         )
         return
     faults = dict.fromkeys(fault for watch in watches for fault in _faults(watch))
-    sound = f"{len(watches):,} in all, each sound and with an index on its scope."
+    sound = f"{len(watches):,} in all, each sound and with an index on any scope column."
     yield from faults or [passed("watches", sound)]
 
 
@@ -60,22 +58,27 @@ def _faults(watch: Any) -> Iterator[Finding]:
             "watches",
             f"The watch on {watch.source} is broken ({watch.obstacle}): "
             "its documents are withheld.",
-            "With the columns' present names, run: select groundwell.watch("
-            f"source => {watch.quoted_source}, {watch.arguments});",
+            f"With the columns' present names, run: select {watch.call};",
         )
         return
     if not watch.has_index:
         yield failed(
             "watches",
-            f"{watch.source} has no index on {watch.scope_column}, so every search scans it.",
+            f"{watch.source} has no index on {watch.scope_column}, so listing a scope scans it.",
             f"Run: create index on {watch.source} ({watch.scope_column});",
         )
     if not watch.has_unique_key:
         yield warning(
             "watches",
-            f"Nothing keeps {watch.id_column} of {watch.source} unique and not null. Rows that "
+            f"Nothing keeps {watch.key_columns} of {watch.source} unique and not null. Rows that "
             "share a key are withheld, and rows without one are not indexed.",
             "Watch the table by a key that has a unique index.",
+        )
+    if watch.scope_clash:
+        yield warning(
+            "watches",
+            watch.scope_clash,
+            "Use the same kind of key for both, or leave out scope_column and filter by it.",
         )
     users = [role for role in watch.readers if role != "service_role"]
     if not watch.readers:

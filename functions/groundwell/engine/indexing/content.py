@@ -23,6 +23,16 @@ class RowChunker:
         self.size_limit: int = getattr(settings, _SIZE_SETTINGS[collection])
 
     def chunk(self, row: SourceRow) -> ChunkedDocument:
+        try:
+            return self._chunk_content(row)
+        except SkippedDocumentError:
+            # A file with no text, such as a scan, stays listed as skipped, with the reason.
+            has_file = row.content and (row.bucket is not None or row.kind == "bytes")
+            if self._collection == "code" or has_file or not row.has_title or row.title.isspace():
+                raise
+            return _chunk_title(row.title)
+
+    def _chunk_content(self, row: SourceRow) -> ChunkedDocument:
         with stage("read"):
             content = self._content(row)
         with stage("chunk"):
@@ -35,7 +45,10 @@ class RowChunker:
         if not row.content:
             raise SkippedDocumentError("It is empty.")
         if row.bucket is not None:
-            _check_object_path(row.content, row.scope)
+            if row.is_object:
+                _check_object_name(row.content)
+            else:
+                _check_object_path(row.content, row.scope)
             self._check_size(object_size(self._rpc, row.bucket, row.content))
             data = download_object(self._rpc, row.bucket, row.content)
             self._check_size(len(data))
@@ -62,6 +75,14 @@ def _check_object_path(path: str, scope: str) -> None:
         )
 
 
+def _check_object_name(name: str) -> None:
+    """A URL loses these parts of a path, so the download would be of another object."""
+    if not {"", ".", ".."}.isdisjoint(name.replace("\\", "/").split("/")):
+        raise UnreadableDocumentError(
+            "Its Storage path has a part that is empty, '.' or '..'.", "Rename the object."
+        )
+
+
 # Each indexer's bundle has the libraries for its own collection only.
 def _chunk_code(row: SourceRow, content: str | bytes) -> ChunkedDocument:
     from groundwell.text.chunking.code import chunk_code
@@ -73,9 +94,19 @@ def _chunk_code(row: SourceRow, content: str | bytes) -> ChunkedDocument:
 def _chunk_knowledge(row: SourceRow, content: str | bytes, settings: Settings) -> ChunkedDocument:
     from groundwell.text.chunking.prose import chunk_document
     from groundwell.text.reading.reader import JsonContent, read_document
+    from groundwell.text.reading.records import read_record
 
+    if row.is_record:
+        return chunk_document(read_record(json.loads(content), settings), row.title)
     # The reader recognises objects and arrays itself, and parses large ones within its limits.
     is_scalar = row.kind == "json" and content.lstrip()[:1] not in {"{", "["}
     given = JsonContent(json.loads(content)) if is_scalar else content
     name = row.content if row.bucket is not None and row.content else row.title
     return chunk_document(read_document(given, name, settings), row.title)
+
+
+def _chunk_title(title: str) -> ChunkedDocument:
+    from groundwell.text.chunking.prose import chunk_document
+    from groundwell.text.reading.document import Block, Document
+
+    return chunk_document(Document(title, "text", (Block(0),)), title)

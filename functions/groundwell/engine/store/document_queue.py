@@ -12,24 +12,32 @@ from groundwell.engine.store.schema import SCHEMA_VERSION, check_schema_version
 from groundwell.text.chunking.pieces import CHUNKER_VERSIONS
 
 LEASE_SECONDS = 150
-_CLAIM_DOCUMENTS = 100
+_CLAIM_DOCUMENTS = 1000
 _CLAIM_BYTES = 400_000
 
 Part = dict[str, Any]
 
 
 class SourceRow(BaseModel):
-    """A watched row as it stood just after the claim. All but the content goes back unchanged."""
+    """A watched row as it stood just after the claim. A dump of it goes back with the commit."""
 
     scope: str
     title: str
+    """The row's key if it has no title."""
     source_type: str | None
     date: str | None
+    thread: str | None = None
+    author: str | None = None
     fingerprint: str
     row_version: int
-    kind: Literal["text", "json", "bytes"]
-    bucket: str | None
-    size: int
+    has_title: bool = Field(default=False, exclude=True)
+    kind: Literal["text", "json", "bytes"] = Field(exclude=True)
+    is_record: bool = Field(default=False, exclude=True)
+    """Whether the content is a JSON object with the text of each of several columns."""
+    bucket: str | None = Field(exclude=True)
+    is_object: bool = Field(default=False, exclude=True)
+    """Whether this is the object's own row in `storage.objects`, and not an app's that names it."""
+    size: int = Field(exclude=True)
     content: str | None = Field(exclude=True)
     """Base64 for bytes, an object's path with a bucket, and None when null or over the limit."""
 

@@ -1,6 +1,7 @@
 """`/storage/v1/object/...`: upload, download and describe, under the caller's policies."""
 
 import hashlib
+import re
 
 from psycopg import sql
 from psycopg.types.json import Jsonb
@@ -11,25 +12,34 @@ from groundwell.local.gateway.identity import Claims
 from groundwell.local.gateway.transactions import Transactions
 
 _DOWNLOAD = sql.SQL("""
-select content, metadata ->> 'mimetype' from storage.objects where bucket_id = {} and name = {}
+select content, metadata ->> 'mimetype'
+from storage.objects join storage.object_contents using (bucket_id, name)
+where bucket_id = {} and name = {}
 """)
 _DESCRIBE = sql.SQL("""
 select json_build_object(
-  'id', id, 'name', name, 'version', id, 'bucket_id', bucket_id, 'size', length(content),
+  'id', id, 'name', name, 'version', version, 'bucket_id', bucket_id, 'size', length(content),
   'content_type', metadata ->> 'mimetype', 'cache_control', 'no-cache',
   'etag', metadata ->> 'eTag', 'metadata', json_build_object(),
   'last_modified', updated_at, 'created_at', created_at
 ), length(content), metadata ->> 'mimetype'
-from storage.objects where bucket_id = {} and name = {}
+from storage.objects join storage.object_contents using (bucket_id, name)
+where bucket_id = {} and name = {}
 """)
 _UPLOAD = sql.SQL("""
-insert into storage.objects (bucket_id, name, owner_id, metadata, content)
-values ({}, {}, {}, {}, {}) {} returning 1
+with stored as (
+  insert into storage.objects (bucket_id, name, owner, owner_id, metadata, version)
+  values ({bucket}, {name}, {owner}, {owner_id}, {metadata}, gen_random_uuid()) {on_conflict}
+  returning 1
+)
+insert into storage.object_contents select {bucket}, {name}, {content} from stored
+on conflict (bucket_id, name) do update set content = excluded.content returning 1
 """)
 _REPLACE = sql.SQL("""
 on conflict (bucket_id, name) do update
-set metadata = excluded.metadata, content = excluded.content, updated_at = now()
+set metadata = excluded.metadata, version = excluded.version, updated_at = now()
 """)
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _REFUSALS = {
     "23503": ("404", "NoSuchBucket", "Bucket not found"),
     "23505": ("409", "KeyAlreadyExists", "The resource already exists"),
@@ -73,8 +83,15 @@ def _upload(
     etag = hashlib.md5(content, usedforsecurity=False).hexdigest()
     metadata = Jsonb({"size": len(content), "mimetype": mimetype, "eTag": f'"{etag}"'})
     replaces = request.method == "PUT" or request.headers.get("x-upsert") == "true"
+    user = claims.get("sub")
     statement = _UPLOAD.format(
-        bucket, name, claims.get("sub"), metadata, content, _REPLACE if replaces else sql.SQL("")
+        bucket=bucket,
+        name=name,
+        owner=user if _UUID.fullmatch(str(user)) else None,
+        owner_id=user,
+        metadata=metadata,
+        content=content,
+        on_conflict=_REPLACE if replaces else sql.SQL(""),
     )
     try:
         transactions.run(claims, statement)

@@ -1,0 +1,29 @@
+-- Brings the triggers of existing watches up to this release. This comes last, because it may lock
+-- the app's tables against writes until the migration commits.
+
+do $$
+declare
+  v_watch groundwell.watches;
+begin
+  for v_watch in
+    select w.* from groundwell.watches w join pg_class c on c.oid = w.source order by w.id
+  loop
+    if to_regproc(groundwell.trigger_function(v_watch.id)) is not null then
+      perform groundwell.write_trigger_function(v_watch);
+    else
+      -- In the first release all watches shared one function. New triggers would hide a fault of
+      -- the old ones, so that is noted first, and the table's shape is then recorded afresh.
+      insert into groundwell.watch_faults
+      select v_watch.id, fault from groundwell.watch_fault(v_watch) fault where fault is not null;
+      update groundwell.watch_states set shape = null where watch_id = v_watch.id;
+      perform groundwell.create_triggers(v_watch);
+    end if;
+  end loop;
+  if to_regproc('groundwell.log_changes') is not null then
+    drop function groundwell.log_changes cascade;
+  end if;
+end;
+$$;
+
+-- Records the shapes that are missing.
+select groundwell.repair_watches();
