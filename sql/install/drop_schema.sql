@@ -17,6 +17,15 @@ begin
   end loop;
   drop function groundwell.objects_named;
 
+  -- Types hold rows of tables, and a table holds a type, so neither kind could be dropped first.
+  for v_object in
+    select c.oid::regclass as type, a.attname
+    from pg_class c join pg_attribute a on a.attrelid = c.oid and not a.attisdropped
+    where c.relnamespace = 'groundwell'::regnamespace and c.relkind = 'c'
+  loop
+    execute format('alter type %s drop attribute %I', v_object.type, v_object.attname);
+  end loop;
+
   for v_kind in
     select * from (values ('r', 'table'), ('S', 'sequence'), ('c', 'type')) k (letter, word)
   loop
