@@ -1,10 +1,13 @@
 """Makes small fictional documents, and looks into what the reader returns."""
 
 import io
+import re
 import zipfile
+from email.message import EmailMessage
 
 from groundwell.settings import Settings
-from groundwell.text.reading.reader import read_document
+from groundwell.text.reading.formats import Source, read_source
+from groundwell.text.reading.reader import limits_of, read_document
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -17,6 +20,11 @@ def read(content, name="", **settings):
     assert starts == sorted(set(starts))
     assert starts[-1] < len(document.text)
     return document
+
+
+def read_here(content, name=""):
+    """As `read`, without the cost of a child process."""
+    return read_source(Source(content, name, limits_of(Settings())))
 
 
 def block_at(document, words):
@@ -99,3 +107,42 @@ def word_run(text):
 
 def word_paragraph(text, properties=""):
     return f"<w:p><w:pPr>{properties}</w:pPr>{word_run(text)}</w:p>"
+
+
+def make_xlsx(rows, properties="", **parts):
+    """A workbook from XML. Its namespace is that of Strict files, and has a prefix."""
+    names = f'xmlns:x="http://purl.oclc.org/ooxml/spreadsheetml/main" xmlns:r="{RELATIONSHIPS}"'
+
+    def part(root, content):
+        return re.sub("<(/?)", r"<\1x:", f"<{root} {names}>{content}</{root}>")
+
+    parts["worksheet"] = ("worksheet", f"<sheetData>{rows}</sheetData>")
+    sheets = '<sheets><sheet name="Plan" r:id="worksheet"/></sheets>'
+    return make_zip(
+        {
+            "_rels/.rels": links({"officeDocument": "xl/workbook.xml"}),
+            "xl/workbook.xml": part("workbook", properties + sheets),
+            "xl/_rels/workbook.xml.rels": links({name: f"{name}.xml" for name in parts}),
+            **{f"xl/{name}.xml": part(*content) for name, content in parts.items()},
+        }
+    )
+
+
+def make_odf(kind, body, styles="", **parts):
+    """An OpenDocument file from the XML of its body. One prefix stands for every namespace."""
+    content = f"<o:styles>{styles}</o:styles><o:body>{body}</o:body>"
+    return make_zip(
+        {
+            "mimetype": f"application/vnd.oasis.opendocument.{kind}",
+            "META-INF/manifest.xml": "<manifest/>",
+            "content.xml": f'<o:content xmlns:o="urn:opendocument">{content}</o:content>',
+            **{f"{name}/content.xml": part for name, part in parts.items()},
+        }
+    )
+
+
+def make_mail(subject, body, subtype="plain"):
+    mail = EmailMessage()
+    mail["From"], mail["Subject"] = "lead@agency.example", subject
+    mail.set_content(body, subtype)
+    return mail.as_bytes()

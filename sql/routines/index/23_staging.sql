@@ -76,12 +76,12 @@ begin
           groundwell.embedded_text(c.context, c.content), 'UTF8')), 1, 16), 'hex')::uuid
         end as text_hash,
         ((p.document).id, c.ordinal, c.start_line, c.end_line, c.page, c."time", c.speaker,
-          c.heading, c.context, c.content, coalesce(c.keywords, ''))::groundwell.chunk_texts
-          as chunk_text
+          c.heading, c.context, c.content, coalesce(c.keywords, ''), c.turns
+        )::groundwell.chunk_texts as chunk_text
       from unnest(p_parts) p, jsonb_to_recordset(p.chunks) c (
         ordinal integer, start integer, "end" integer, start_line integer, end_line integer,
         page integer, "time" float8, speaker text, heading text, context text, content text,
-        keywords text, windows_before integer, windows_after integer)
+        keywords text, windows_before integer, windows_after integer, turns jsonb)
       offset 0
     ),
     stored as (

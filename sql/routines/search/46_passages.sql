@@ -40,10 +40,10 @@ begin
     ),
     windows as (
       select s.document_id, s.ordinal, s.windows_before, s.score,
-        s.is_match and s.in_spot as is_match, details.*, (
-          select t.context from groundwell.chunk_texts t
-          where t.document_id = s.document_id and t.ordinal = s.ordinal)
-      from scored s, groundwell.chunk_details(s.document_id, s.ordinal) details
+        s.is_match and s.in_spot as is_match, details.*, own.*
+      from scored s, groundwell.chunk_details(s.document_id, s.ordinal) details, lateral (
+        select t.context, t.turns from groundwell.chunk_texts t
+        where t.document_id = s.document_id and t.ordinal = s.ordinal offset 0) own
     )
     select json_build_object(
       'freshness', groundwell.search_freshness(p_retrieval.access, v_question),

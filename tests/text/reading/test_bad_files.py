@@ -52,9 +52,8 @@ def test_empty_content_is_skipped(content):
 
 
 REFUSED = {
-    r"Save it as \.xlsx": (LIBREOFFICE / "plan.xls").read_bytes(),
     r"Save it as \.docx": compound_file("WordDocument"),
-    r"Save it as \.eml": compound_file("__properties_version1.0"),
+    r"Save it as \.pptx": compound_file("PowerPoint Document"),
     "Office file is protected by a password": compound_file("EncryptedPackage"),
     "document is protected by a password": make_zip(
         {

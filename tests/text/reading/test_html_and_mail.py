@@ -1,8 +1,18 @@
 from email.message import EmailMessage
 
+import msgforge
 import pytest
 
-from tests.support.documents import block_at, make_pdf, paragraphs, read
+from groundwell.errors import UnreadableDocumentError
+from tests.support.documents import (
+    block_at,
+    make_mail,
+    make_pdf,
+    make_zip,
+    paragraphs,
+    read,
+    read_here,
+)
 
 PAGE = """<!DOCTYPE html><html><head><meta charset="windows-1251"><style>p {}</style></head>
 <body><nav>Home</nav><script>track()</script><!-- draft -->
@@ -85,3 +95,78 @@ def test_each_message_of_a_mailbox_is_a_section():
     divider = b"From lead@agency.example Thu Jan  1 00:00:00 2026\n"
     box = b"".join(divider + message(s, f"About {s}.").as_bytes() for s in ("fees", "dates"))
     assert block_at(read(box), "About dates").headings == ("dates",)
+
+
+OFFER = "We can offer the retainer at 5,000 a month."
+
+
+@pytest.mark.parametrize(
+    ("subtype", "body"),
+    [
+        ("plain", f"Agreed.\n\nOn 2 March, Lead wrote:\n> {OFFER}\n>\n> > Any offer?"),
+        (
+            "html",
+            f"<p>Agreed.</p><div>On 2 March, Lead wrote:</div><blockquote><p>{OFFER}</p>"
+            "<div>On 1 March, Buyer wrote:</div><blockquote>Any offer?</blockquote></blockquote>",
+        ),
+        (
+            "plain",
+            f"Agreed.\n\nFrom: Lead\nSent: 2 March\nTo: Buyer\nSubject: Offer\n\n{OFFER}\n\n"
+            "From: Buyer\nSent: 1 March\nTo: Lead\n\nAny offer?",
+        ),
+    ],
+    ids=["marks", "blockquote", "copied headers"],
+)
+def test_each_quoted_message_is_a_section(subtype, body):
+    document = read_here(make_mail("Re: Offer", body, subtype))
+    sections = [block_at(document, words).headings[1:] for words in ("Agreed", OFFER, "Any offer")]
+    assert sections == [(), ("Quoted message 1",), ("Quoted message 2",)]
+
+
+def test_an_outlook_message_reads_as_mail_does():
+    source = msgforge.Message(
+        "Café renewal",
+        text_body="Déjà agreed.",
+        sender=("lead@agency.example", "Lead"),
+        to=[("buyer@client.example", "Buyer")],
+        bcc=["hidden@agency.example"],
+    )
+    source.attach_bytes("terms.pdf", make_pdf("Fee of 7,500"))
+    assert paragraphs(read(source.as_bytes())) == [
+        "Café renewal",
+        'From: "Lead" <lead@agency.example>\nTo: Buyer <buyer@client.example>',
+        *("Déjà agreed.", "Attachment: terms.pdf", "Fee of 7,500"),
+    ]
+
+
+def make_epub(**extra):
+    items = "".join(
+        f'<item id="{name}" href="{name}.xhtml" media-type="application/xhtml+xml"/>'
+        for name in "ab"
+    )
+    package = (
+        '<package xmlns="http://www.idpf.org/2007/opf" version="3.0">'
+        '<metadata xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>Handbook</dc:title>'
+        f"</metadata><manifest>{items}</manifest>"
+        '<spine><itemref idref="b"/><itemref idref="a"/></spine></package>'
+    )
+    container = (
+        '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles><rootfile '
+        'full-path="book.opf" media-type="application/oebps-package+xml"/></rootfiles></container>'
+    )
+    page = "<html><head><title/></head><body><h1>{}</h1><p>{}</p></body></html>"
+    members = {"mimetype": "application/epub+zip", "META-INF/container.xml": container}
+    chapters = {"a.xhtml": page.format("Fees", "Monthly"), "b.xhtml": page.format("Café", "Open")}
+    named = {f"META-INF/{name}.xml": content for name, content in extra.items()}
+    return make_zip(members | {"book.opf": package} | chapters | named)
+
+
+def test_a_book_is_read_in_the_order_of_its_chapters():
+    document = read(make_epub())
+    assert paragraphs(document) == ["Handbook", "Café", "Open", "Fees", "Monthly"]
+    assert (document.format, document.blocks[-1].headings) == ("epub", ("Fees",))
+
+
+def test_a_book_with_drm_is_refused():
+    with pytest.raises(UnreadableDocumentError, match="DRM"):
+        read_here(make_epub(encryption='<list><CipherReference URI="a.xhtml"/></list>'))

@@ -1,3 +1,5 @@
+import base64
+import random
 import subprocess
 import sys
 
@@ -149,3 +151,27 @@ def test_markdown_parsed_in_pieces_has_the_same_blocks(size, monkeypatch):
     whole = read(text)
     monkeypatch.setattr(markdown, "_PIECE_CHARACTERS", size)
     assert read(text) == whole
+
+
+PICTURE = random.Random(3).randbytes(600)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"![](data:image/png;base64,{base64.b64encode(PICTURE[:60]).decode()})",
+        base64.b64encode(PICTURE).decode(),
+        base64.encodebytes(PICTURE[:-1]).decode().strip(),
+    ],
+    ids=["address", "line", "wrapped"],
+)
+def test_embedded_base64_is_left_out_and_what_follows_keeps_its_place(data):
+    document = read(f"# Logo\n\n{data}\n\n## Tone\n\nWarm.")
+    assert paragraphs(document)[1] in {"…", "![](data:image/png;base64,…)"}
+    assert paragraphs(document)[2:] == ["## Tone", "Warm."]
+    assert "base64" in document.note
+
+
+@pytest.mark.parametrize("text", [PICTURE.hex(), "GATTACA" * 90])
+def test_other_long_words_are_kept(text):
+    assert read(text).text == text

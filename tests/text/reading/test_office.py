@@ -1,4 +1,3 @@
-import re
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
@@ -11,11 +10,9 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from groundwell.text.reading.cell_formats import display
 from tests.support.documents import (
-    RELATIONSHIPS,
     block_at,
-    links,
     make_docx,
-    make_zip,
+    make_xlsx,
     paragraphs,
     read,
     saved,
@@ -155,25 +152,6 @@ def test_every_sheet_is_read_and_uncalculated_formulas_are_noted():
     assert "formulas" in document.note
 
 
-def make_xlsx(rows, properties="", **parts):
-    """A workbook from XML. Its namespace is that of Strict files, and has a prefix."""
-    names = f'xmlns:x="http://purl.oclc.org/ooxml/spreadsheetml/main" xmlns:r="{RELATIONSHIPS}"'
-
-    def part(root, content):
-        return re.sub("<(/?)", r"<\1x:", f"<{root} {names}>{content}</{root}>")
-
-    parts["worksheet"] = ("worksheet", f"<sheetData>{rows}</sheetData>")
-    sheets = '<sheets><sheet name="Plan" r:id="worksheet"/></sheets>'
-    return make_zip(
-        {
-            "_rels/.rels": links({"officeDocument": "xl/workbook.xml"}),
-            "xl/workbook.xml": part("workbook", properties + sheets),
-            "xl/_rels/workbook.xml.rels": links({name: f"{name}.xml" for name in parts}),
-            **{f"xl/{name}.xml": part(*content) for name, content in parts.items()},
-        }
-    )
-
-
 def test_every_kind_of_cell_is_read():
     cells = {
         '<c t="s"><v>0</v></c>': "Bold and plain",
@@ -242,16 +220,16 @@ def test_libreoffice_text_documents(suffix):
     document = read((LIBREOFFICE / f"agreement.{suffix}").read_bytes())
     assert document.format == suffix
     assert sorted(paragraphs(document)) == [
-        *("Agreement", "Boxed reminder.", "Channel | Budget", "Fees", "Reports are due weekly."),
-        *("Search | 1,200", "The café retainer renews in March.", "The fee is 7,500 a month."),
-        "Unless notice is given.",
+        *("Agreement", "Boxed reminder.", "Channel | Budget", "Fees", "Fictional sample"),
+        *("Reports are due weekly.", "Search | 1,200", "The café retainer renews in March."),
+        *("The fee is 7,500 a month.", "Unless notice is given."),
     ]
     if suffix != "rtf":
         row = block_at(document, "Search")
         assert (row.headings, row.context) == (("Agreement", "Fees"), "Channel | Budget")
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+@pytest.mark.parametrize("suffix", ["xlsx", "ods", "xls"])
 def test_libreoffice_spreadsheets(suffix):
     document = read((LIBREOFFICE / f"plan.{suffix}").read_bytes())
     row = block_at(document, "Café radio | 2026-04-02 | -$300.00 | 10.0% | -600")
@@ -269,4 +247,4 @@ def test_libreoffice_pdf():
     document = read((LIBREOFFICE / "agreement.pdf").read_bytes())
     block = block_at(document, "Reports are due")
     assert (block.page, block.headings) == (2, ("Agreement", "Fees"))
-    assert "Fictional sample" not in document.text
+    assert document.text.count("Fictional sample") == 1

@@ -21,7 +21,7 @@ def test_pages_are_kept_and_only_running_lines_are_dropped():
     pdf = make_pdf(*(report_page(number, body) for number, body in enumerate(bodies, 1)))
     document = read(pdf, "misnamed.docx")
     assert [block_at(document, body).page for body in bodies] == [1, 2, 3]
-    assert "Fictional quarterly report" not in document.text
+    assert document.text.count("Fictional quarterly report") == 1
     assert "Page" not in document.text
     assert document.text.count("is open") == document.text.count("Signed by both") == 3
     assert (document.format, document.note) == ("pdf", None)

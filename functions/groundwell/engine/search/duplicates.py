@@ -1,8 +1,13 @@
 """Finding passages that only repeat a better one, such as a re-upload or a forwarded e-mail."""
 
+import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Generic, TypeVar
+
+from groundwell.engine.store.windows import Window
+from groundwell.text.reading.quotes import is_quote
 
 T = TypeVar("T")
 
@@ -38,6 +43,24 @@ class DuplicateFinder(Generic[T]):
                 items = Counter(holder[document] for holder in holders if document in holder)
                 return items.most_common(1)[0][0]
         return None
+
+
+def with_quotes_demoted(windows: Sequence[Window]) -> Sequence[Window]:
+    """Score what an e-mail quotes just below the message that it repeats, so that one is shown."""
+    if not any(is_quote(window.heading) for window in windows):
+        return windows
+    originals = DuplicateFinder[float]()
+    for window in windows:
+        if window.is_match and not is_quote(window.heading):
+            originals.add(window.score, window.content, window.document_id)
+
+    def demoted(window: Window) -> Window:
+        score = originals.original_of(window.content) if is_quote(window.heading) else None
+        if score is None or score > window.score:
+            return window
+        return window.model_copy(update={"score": math.nextafter(score, -math.inf)})
+
+    return list(map(demoted, windows))
 
 
 def _phrases(text: str) -> list[Phrase]:

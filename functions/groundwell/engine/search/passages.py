@@ -6,8 +6,9 @@ from functools import cache
 
 from groundwell.api.search import Hit, SearchReply
 from groundwell.engine.caller import Caller
-from groundwell.engine.search.duplicates import DuplicateFinder
+from groundwell.engine.search.duplicates import DuplicateFinder, with_quotes_demoted
 from groundwell.engine.search.overlap import closing_sentences
+from groundwell.engine.search.turns import matched_turn
 from groundwell.engine.store.search import Question
 from groundwell.engine.store.windows import Window, find_windows
 from groundwell.text.chunking.lines import LINE_END
@@ -29,7 +30,7 @@ def find_passages(caller: Caller, scope: str | None, question: Question, limit: 
     spots, most_spots = _SPOTS_A_HIT * limit, _MOST_SPOTS_A_HIT * caller.settings.max_limit
     while True:
         found = find_windows(caller.rpc, scope, question, spots)
-        hits = HitPage(found.windows).fill(limit)
+        hits = HitPage(found.windows, question.words).fill(limit)
         if len(hits) == limit or not found.more or spots >= most_spots:
             return SearchReply(hits=hits, freshness=found.freshness)
         spots = min(4 * spots, most_spots)
@@ -50,8 +51,9 @@ class _Passage:
 class HitPage:
     """Turns scored windows, given in reading order, into one page of hits."""
 
-    def __init__(self, windows: Sequence[Window]) -> None:
-        self._windows = windows
+    def __init__(self, windows: Sequence[Window], query: str | None = None) -> None:
+        self._windows = windows = with_quotes_demoted(windows)
+        self._query = query
         self._owners: dict[int, _Passage] = {}
         self._kept: dict[_Passage, list[Window]] = {}
         self._window_tokens = cache(lambda index: estimate_tokens(windows[index].content))
@@ -161,6 +163,8 @@ class HitPage:
         header = table_header(first.context)
         others = {(copy.source, copy.source_id): copy for copy in copies}
         others.pop((first.source, first.source_id), None)
+        own = self._windows[passage.first : passage.last + 1]
+        speaker, time = matched_turn(own, self._windows[passage.best], self._query)
         return first.as_hit().model_copy(
             update={
                 "text": text,
@@ -169,6 +173,8 @@ class HitPage:
                 "start_line": first.start_line - len(LINE_END.findall(overlap)),
                 "end_line": last.end_line,
                 "score": self._windows[passage.best].score,
+                "speaker": speaker,
+                "time": time,
                 "language": None,
                 "table_header": header if header and header not in text else None,
                 "duplicates": [copy.as_duplicate() for copy in others.values()],

@@ -6,6 +6,7 @@ from groundwell.api.base import Freshness
 from groundwell.api.search import Duplicate
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.search import Question, RankedChunk, ask
+from groundwell.text.chunking.pieces import Turn
 
 
 class Window(RankedChunk):
@@ -13,6 +14,7 @@ class Window(RankedChunk):
     windows_before: int
     """In its section."""
     context: str
+    turns: list[Turn] | None = None
     is_match: bool
     """False for a window that was sent only as a neighbour."""
 

@@ -10,10 +10,13 @@ from groundwell.text.roles import Role
 # documents are then indexed again in the background, while their old chunks go on serving.
 CHUNKER_VERSIONS = {
     # `reading/` and `prose.py`
-    "knowledge": 1,
+    "knowledge": 2,
     # `code/`
     "code": 2,
 }
+
+Turn = tuple[int, str | None, float | None]
+"""Where a speaker's turn begins in a chunk, the speaker, and the time."""
 
 COMMAND = "COMMAND"
 """The method of a module's route that is a command line's; its path is the command's name."""
@@ -39,6 +42,8 @@ class Chunk:
     page: int | None = None
     speaker: str | None = None
     time: float | None = None
+    turns: tuple[Turn, ...] | None = None
+    """The turns that begin after its start."""
     windows_before: int = 0
     """How many windows of the same section and page come before it; 0 for code."""
     windows_after: int = 0

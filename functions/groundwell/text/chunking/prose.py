@@ -1,11 +1,12 @@
 """Documents to small windows, which rank best and are merged into passages on return."""
 
-from bisect import bisect_right
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
 from groundwell.text.chunking.lines import LineIndex
-from groundwell.text.chunking.pieces import Chunk, ChunkedDocument
+from groundwell.text.chunking.pieces import Chunk, ChunkedDocument, Turn
 from groundwell.text.chunking.windows import WindowCutter
 from groundwell.text.labels import one_line, shorten
 from groundwell.text.reading.document import Block, Document
@@ -16,6 +17,7 @@ HEADING_SEPARATOR = " > "
 # Labels are repeated in every window below them, so they must not outweigh its text.
 _LONGEST_LABEL = 120
 _LONGEST_TABLE_HEADER = 600
+_WORD = re.compile(r"\w+")
 
 
 def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> ChunkedDocument:
@@ -35,7 +37,8 @@ def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> C
         heading = HEADING_SEPARATOR.join(map(_label, headings))
         windows = list(cutter.cut(section_start, section_end))
         for index, (start, end) in enumerate(windows):
-            block = blocks[bisect_right(starts, start) - 1]
+            inside = blocks[bisect_right(starts, start) - 1 : bisect_left(starts, end)]
+            block = inside[0]
             speaker = _label(block.speaker or "")
             # A turn names its speaker once, at its start.
             place = (title, heading, speaker if start > block.start else "")
@@ -50,9 +53,11 @@ def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> C
                     end_line=lines.line_of(end - 1),
                     heading=heading or None,
                     context=context,
+                    keywords=_other_spellings(document, start, end),
                     page=block.page,
                     speaker=speaker or None,
                     time=block.time,
+                    turns=_later_turns(inside, start),
                     windows_before=index,
                     windows_after=len(windows) - 1 - index,
                 )
@@ -87,6 +92,20 @@ def _leads_into(text: str, block: Block, following: Block) -> bool:
         and following.headings[:depth] == block.headings
         and text[block.start : following.start].strip("#=- \t\r\n") == block.headings[-1]
     )
+
+
+def _later_turns(blocks: tuple[Block, ...], start: int) -> tuple[Turn, ...] | None:
+    turns = tuple(
+        (block.start - start, block.speaker and _label(block.speaker), block.time)
+        for before, block in pairwise(blocks)
+        if (block.speaker, block.time) != (before.speaker, before.time)
+    )
+    return turns or None
+
+
+def _other_spellings(document: Document, start: int, end: int) -> str:
+    words = _WORD.findall(document.text, start, end) if document.spellings else ()
+    return " ".join(filter(None, map(document.spellings.get, words)))
 
 
 def _label(text: str) -> str:

@@ -1,6 +1,8 @@
 """Writes the text and blocks of a document whose text has to be extracted."""
 
 import io
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from groundwell.text.labels import one_line
@@ -8,6 +10,9 @@ from groundwell.text.reading.document import Block, Document
 from groundwell.text.reading.limits import Limits
 from groundwell.text.reading.outline import BlockList, Outline
 from groundwell.text.reading.text import clean_text
+
+COMMENTS_NOTE = "Reviewers' comments are not indexed."
+_ONLY_A_PAGE_NUMBER = re.compile(r"(?i)(?:page|of|\W|\b\d{1,3}\b)*+")
 
 
 class Builder:
@@ -19,6 +24,7 @@ class Builder:
         self._blocks = BlockList()
         self._outline = Outline()
         self._notes: dict[str, None] = {}
+        self.spellings: dict[str, str] = {}
 
     def heading(self, level: int, title: str, *, ends_section: bool = False) -> None:
         """An empty title is ignored, unless it `ends_section`, as an untitled slide does."""
@@ -37,9 +43,15 @@ class Builder:
         start = self._write(clean_text(text), "\n")
         self._blocks.add(Block(start, self._outline.path, clean_text(header), self.page))
 
+    def margins(self, lines: Iterable[str]) -> None:
+        """Page headers and footers, which can hold a reference number. Each line is kept once."""
+        kept = (line for line in map(one_line, lines) if not _ONLY_A_PAGE_NUMBER.fullmatch(line))
+        self.paragraph("\n".join(dict.fromkeys(kept)))
+
     def include(self, document: Document) -> None:
         """Put a whole document, such as an attachment, under the current heading."""
         offset = self._write(document.text.rstrip(), "\n\n")
+        self.spellings |= document.spellings
         for block in document.blocks:
             headings = self._outline.path + block.headings
             self._blocks.add(replace(block, start=offset + block.start, headings=headings))
@@ -53,7 +65,8 @@ class Builder:
         if len(notes) > 10:
             notes[10:] = [f"{len(notes) - 10:,} more parts were not read."]
         note = " ".join(notes) or None
-        return Document(self._text.getvalue(), format_name, self._blocks.finish(), note)
+        blocks = self._blocks.finish()
+        return Document(self._text.getvalue(), format_name, blocks, note, self.spellings)
 
     def _write(self, text: str, separator: str) -> int:
         separator = separator if self.length else ""

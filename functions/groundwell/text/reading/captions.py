@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from groundwell.text.labels import one_line
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.text import lines_of
-from groundwell.text.reading.turns import is_name, parse_turn, seconds
+from groundwell.text.reading.turns import find_speakers, is_name, parse_turn, seconds
 
 _CLOCK = r"\d{1,4}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,3})?"
 _TIMING = re.compile(rf"[ \t]*({_CLOCK})[ \t]*-->[ \t]*({_CLOCK})")
@@ -35,7 +35,10 @@ class _Speech:
 def caption_format(text: str) -> str | None:
     if re.match(r"\s*+WEBVTT(?:\s|$)", text) and _TIMING.search(text[:20_000]):
         return "vtt"
-    return "srt" if _SRT_START.match(text) else None
+    if not _SRT_START.match(text):
+        return None
+    # Teams' older transcripts have the same times, with no numbers and a name below each.
+    return None if _TIMING.match(text.lstrip()) and find_speakers(text) else "srt"
 
 
 def read_captions(text: str, builder: Builder) -> None:

@@ -11,6 +11,11 @@ from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
+from openpyxl.styles.numbers import is_timedelta_format
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+
+# These ids are dates and times in Chinese, Japanese and Korean, and a file does not spell them out.
+EAST_ASIAN_DATES = dict.fromkeys((*range(27, 37), *range(50, 59)), "yyyy-mm-dd")
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|[0#?.][0#?,.]*|[dD]+|[mM]+|[yY]+|.')
 _CURRENCY = re.compile(r"\[\$([^\]-]*)")
 # Scientific, fraction, text and conditional formats show the plain number instead.
@@ -46,6 +51,14 @@ def display(value: object, number_format: str | None) -> str:
             return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case _:
             return str(value)
+
+
+def show_date(days: float, number_format: str, *, from_1904: bool) -> str:
+    epoch = MAC_EPOCH if from_1904 else WINDOWS_EPOCH
+    try:
+        return display(from_excel(days, epoch, is_timedelta_format(number_format)), number_format)
+    except (OverflowError, ValueError):
+        return display(days, None)
 
 
 def _clock(value: time) -> str:

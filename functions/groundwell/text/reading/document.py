@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,3 +29,5 @@ class Document:
     """In order; the first starts at 0."""
     note: str | None = None
     """What could not be read, such as pages without text."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Another way to write a word of the text, by which it should also be found."""

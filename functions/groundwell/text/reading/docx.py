@@ -6,24 +6,42 @@ walked here.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
-from groundwell.text.reading.builder import Builder
-from groundwell.text.reading.docx_styles import Numbering, Styles, value_of
+from groundwell.text.reading.builder import COMMENTS_NOTE, Builder
+from groundwell.text.reading.docx_styles import RUN_MARKS, Numbering, Styles, value_of
 from groundwell.text.reading.drawings import add_linked_drawings
+from groundwell.text.reading.equations import equation_text
+from groundwell.text.reading.runs import TICKED, UNTICKED, join_runs, styled, tick
 from groundwell.text.reading.tables import add_table
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
 
 # `Fallback` repeats a text box for older programs; `rt` is a pronunciation guide.
 _LEFT_OUT = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "instrText", "rt"})
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_MARKS = tuple(f"{{*}}{name}" for name in (*RUN_MARKS, "rStyle"))
+_OFF = frozenset({None, "0", "false", "off"})
+_SYMBOLS = {
+    **dict.fromkeys([("Wingdings", "FD"), ("Wingdings", "FE"), ("Wingdings", "78")], TICKED),
+    **dict.fromkeys([("Wingdings 2", "52"), ("Wingdings 2", "54")], TICKED),
+    **dict.fromkeys([("Wingdings", "A8"), ("Wingdings", "6F"), ("Wingdings 2", "A3")], UNTICKED),
+    **dict.fromkeys([("Wingdings", "FC"), ("Wingdings 2", "50")], "✓"),
+    **{
+        ("Symbol", code): sign
+        for code, sign in zip(("2D", "A3", "B1", "B3", "B4"), "−≤±≥×", strict=True)
+    },
+}
 _CONTENTS_STYLE = re.compile(r"(?:toc|contents) \d")
 
 
 def read_docx(package: Package, main: str, builder: Builder) -> None:
-    _Body(package, main, builder).add(package.stream(main, "body"))
+    body = _Body(package, main, builder)
+    margins = [*package.links(main, "header").values(), *package.links(main, "footer").values()]
+    builder.margins(body.margin_lines(package.parse(p) for p in margins if p in package.names))
+    body.add(package.stream(main, "body"))
     add_linked_drawings(package, main, builder)
     if next(find_all(package.linked(main, "comments"), "comment"), None) is not None:
-        builder.note("Reviewers' comments are not indexed.")
+        builder.note(COMMENTS_NOTE)
     if package.links(main, "aFChunk"):
         builder.note("A part embedded in another format was not read; save the file in Word.")
 
@@ -58,6 +76,11 @@ class _Body:
                 self.add(aside)
         self._builder.paragraph(carried)
 
+    def margin_lines(self, parts: Iterable[Element]) -> list[str]:
+        lines = [self._text(paragraph) for part in parts for paragraph in find_all(part, "p")]
+        self._asides.clear()
+        return lines
+
     def _add_paragraph(self, paragraph: Element, text: str) -> None:
         properties = find(paragraph, "pPr")
         label = self._numbering.next_label(*self._styles.list_position(properties))
@@ -71,27 +94,59 @@ class _Body:
 
     def _text(self, element: Element) -> str:
         # Asked once, since asking of every run would take most of the reading time.
-        may_hide = next(find_all(element, "vanish"), None) is not None
-        return "".join(self._pieces(element, may_hide))
+        properties = find(element, "pPr")
+        is_styled = next(element.iter(*_MARKS), None) is not None or self._styles.marks_runs(
+            properties
+        )
+        return join_runs(self._pieces(element, properties, is_styled))
 
-    def _pieces(self, element: Element, may_hide: bool) -> Iterator[str]:
+    def _pieces(
+        self, element: Element, paragraph: Element | None, is_styled: bool
+    ) -> Iterator[str]:
         for child in element:
             name = name_of(child)
-            if name in _LEFT_OUT:
-                continue
             if name == "t":
-                text = child.text or ""
-                raised = text[:1].isdigit() and value_of(element, "rPr", "vertAlign")
-                yield f"^{text}" if raised == "superscript" else text
-            elif name in _CHARACTERS:
-                yield _CHARACTERS[name]
-            elif name == "txbxContent":
-                self._asides.append(child)
-            elif name.endswith("noteReference"):
-                if (note := self._notes.pop((name, attribute(child, "id")), None)) is not None:
-                    self._asides.append(note)
-            elif (name == "r" and not may_hide) or not _is_left_out(child):
-                yield from self._pieces(child, may_hide)
+                yield child.text or ""
+            elif name in _LEFT_OUT:
+                continue
+            elif name == "r" and is_styled:
+                yield self._run(child, paragraph)
+            elif name == "r":
+                yield from self._pieces(child, None, is_styled)
+            elif (text := self._stand_in(child, name)) is not None:
+                yield text
+            elif not _is_left_out(child):
+                yield from self._pieces(child, paragraph, is_styled)
+
+    def _run(self, run: Element, paragraph: Element | None) -> str:
+        value = partial(self._styles.run_value, find(run, "rPr"), paragraph)
+        if value("vanish") not in _OFF:
+            if find(run, "t") is not None:
+                self._builder.note("Hidden text is not indexed.")
+            return ""
+        return styled(
+            "".join(self._pieces(run, paragraph, is_styled=True)),
+            raised=value("vertAlign") == "superscript",
+            struck=value("strike") not in _OFF or value("dstrike") not in _OFF,
+        )
+
+    def _stand_in(self, element: Element, name: str) -> str | None:
+        """What stands in the text for anything but a run. None if its children should be read."""
+        if name == "txbxContent":
+            self._asides.append(element)
+        elif name.endswith("noteReference"):
+            if (note := self._notes.pop((name, attribute(element, "id")), None)) is not None:
+                self._asides.append(note)
+        elif name == "oMath":
+            return equation_text(element)
+        elif name == "ffData":
+            return _field_value(element)
+        elif name == "sym":
+            code = (attribute(element, "char") or "")[-2:].upper()
+            return _SYMBOLS.get((attribute(element, "font") or "", code), "")
+        else:
+            return _CHARACTERS.get(name)
+        return ""
 
     def _rows(self, table: Element) -> Iterator[list[str]]:
         above: list[str] = []
@@ -128,15 +183,23 @@ def _unwrapped(elements: Iterable[Element], names: tuple[str, ...]) -> Iterator[
 
 def _is_left_out(element: Element) -> bool:
     name = name_of(element)
-    if name == "r":
-        return _is_on(find(element, "rPr", "vanish"))
     if name == "sdt":
         return _is_on(find(element, "sdtPr", "showingPlcHdr"))
     return name in _LEFT_OUT
 
 
 def _is_on(switch: Element | None) -> bool:
-    return switch is not None and attribute(switch, "val") not in {"0", "false", "off"}
+    return switch is not None and (attribute(switch, "val") or "on") not in _OFF
+
+
+def _field_value(field: Element) -> str:
+    """An old-style form's tick box or list. Its text fields are ordinary runs."""
+    if (box := find(field, "checkBox")) is not None:
+        state = find(box, "checked")
+        return tick(_is_on(find(box, "default") if state is None else state))
+    choices = [attribute(entry, "val") or "" for entry in find_all(field, "listEntry")]
+    chosen = int(value_of(field, "ddList", "result") or value_of(field, "ddList", "default") or 0)
+    return choices[chosen] if chosen < len(choices) else ""
 
 
 def _mark_is_deleted(paragraph: Element) -> bool:

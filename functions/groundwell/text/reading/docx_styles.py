@@ -2,8 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
 
 from groundwell.text.reading.xml import Element, attribute, find, find_all
+
+RUN_MARKS = ("vanish", "strike", "dstrike", "vertAlign")
+"""The properties of a run that change how it is read."""
 
 _BODY_TEXT_LEVEL = 9
 _ROMAN = (
@@ -21,6 +26,7 @@ class Styles:
 
     def __init__(self, root: Element | None) -> None:
         self._styles = {attribute(style, "styleId"): style for style in find_all(root, "style")}
+        self._run_marks = cache(self._find_run_marks)
 
     def name(self, properties: Element | None) -> str:
         """Built-in styles have English names in every language; their ids are translated."""
@@ -40,15 +46,39 @@ class Styles:
         depth = self._inherited(properties, "numPr", "ilvl")
         return self._inherited(properties, "numPr", "numId"), int(depth or 0)
 
+    def marks_runs(self, properties: Element | None) -> bool:
+        return bool(self._run_marks(value_of(properties, "pStyle")))
+
+    def run_value(self, run: Element | None, paragraph: Element | None, name: str) -> str | None:
+        """One of `RUN_MARKS`, from the run's properties, its style or its paragraph's style."""
+        styles = value_of(run, "rStyle"), value_of(paragraph, "pStyle")
+        values = (_switch(run, name), *(self._run_marks(style).get(name) for style in styles))
+        return next(filter(None, values), None)
+
+    def _find_run_marks(self, identifier: str | None) -> dict[str, str]:
+        return {
+            name: value
+            for style in reversed(list(self._lineage(identifier)))
+            for name in RUN_MARKS
+            if (value := _switch(find(style, "rPr"), name))
+        }
+
     def _inherited(self, properties: Element | None, *path: str) -> str | None:
-        value = value_of(properties, *path)
-        identifier = value_of(properties, "pStyle")
+        styles = self._lineage(value_of(properties, "pStyle"))
+        values = (value_of(style, "pPr", *path) for style in styles)
+        return value_of(properties, *path) or next(filter(None, values), None)
+
+    def _lineage(self, identifier: str | None) -> Iterator[Element]:
         for _ in range(10):  # Styles can be based on each other in a circle.
-            if value is not None or identifier not in self._styles:
-                break
-            style = self._styles[identifier]
-            value, identifier = value_of(style, "pPr", *path), value_of(style, "basedOn")
-        return value
+            if (style := self._styles.get(identifier)) is None:
+                return
+            yield style
+            identifier = value_of(style, "basedOn")
+
+
+def _switch(properties: Element | None, name: str) -> str | None:
+    element = find(properties, name)
+    return None if element is None else attribute(element, "val") or "on"
 
 
 class Numbering:

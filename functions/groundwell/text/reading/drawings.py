@@ -1,20 +1,30 @@
-"""The text of shapes, charts and SmartArt, which Word and PowerPoint store alike."""
+"""The text of shapes, charts and SmartArt, which Word, PowerPoint and Excel store alike."""
 
 from groundwell.text.reading.builder import Builder
+from groundwell.text.reading.equations import equation_text
+from groundwell.text.reading.runs import join_runs, styled
 from groundwell.text.reading.tables import add_table
 from groundwell.text.reading.xml import Element, Package, find, find_all, name_of
 
 
 def drawing_text(element: Element | None) -> str:
     """One line for each paragraph below the element."""
-    lines = (
-        "".join(
-            "\n" if name_of(part) == "br" else part.text or ""
-            for part in paragraph.iter("{*}t", "{*}br")
-        )
-        for paragraph in find_all(element, "p")
-    )
+    lines = (join_runs(map(_run, paragraph)) for paragraph in find_all(element, "p"))
     return "\n".join(line for line in lines if line.strip())
+
+
+def _run(run: Element) -> str:
+    if name_of(run) == "br":
+        return "\n"
+    if (equation := next(find_all(run, "oMath"), None)) is not None:
+        return equation_text(equation)
+    properties = find(run, "rPr")
+    style = {} if properties is None else dict(properties.items())
+    return styled(
+        run.findtext("{*}t") or "",
+        raised=float(style.get("baseline", "0").rstrip("%")) > 0,
+        struck=style.get("strike", "noStrike") != "noStrike",
+    )
 
 
 def add_linked_drawings(package: Package, part: str, builder: Builder) -> None:

@@ -5,17 +5,32 @@ by what it holds, and an unknown one still gives up its text.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from groundwell.text.reading.builder import Builder
-from groundwell.text.reading.tables import add_table
+from groundwell.text.reading.runs import join_runs, styled, tick
+from groundwell.text.reading.tables import add_table, spread_spans
 
 _LEVEL_WORDS = ("one", "two", "three", "four", "five", "six")
 _HEADING = re.compile(rf"(?:h|heading|header)(\d|{'|'.join(_LEVEL_WORDS)})|heading")
 _BREAKS = frozenset({"hardbreak", "linebreak"})
 _INLINE = frozenset({"a", "link", "autolink", "mention", "emoji", "mark", *_BREAKS})
-_LABELS = ("label", "text", "name", "user", "value", "character", "caption", "alt", "altText")
+_LEXICAL_FORMATS = {4: "strikethrough", 64: "superscript"}
+_LABELS = (
+    "label",
+    "text",
+    "name",
+    "user",
+    "value",
+    "character",
+    "caption",
+    "alt",
+    "altText",
+    "latex",
+    "equation",
+    "texExpression",
+)
 
 
 def fields_of(value: object) -> dict[str, Any]:
@@ -45,7 +60,7 @@ def add_nodes(nodes: list[Any], builder: Builder, marker: str = "") -> None:
         if node is not None and (beside_text or _is_inline(node)):
             run.append(_text(node))
             continue
-        if text := "".join(run).strip():
+        if text := join_runs(run).strip():
             builder.paragraph(marker + text)
             marker = ""
         run.clear()
@@ -59,34 +74,56 @@ def _add_block(node: dict[str, Any], builder: Builder, marker: str) -> None:
     # BlockNote keeps a block's own words in `content` and the blocks below it in `children`.
     own, below = (_content(node), node.get("children")) if "props" in node else (_parts(node), [])
     if (level := heading_level(node)) is not None:
-        builder.heading(level, "".join(map(_text, own)))
+        builder.heading(level, _text(own))
     elif kind == "table":
-        add_table(builder, _rows(node))
+        add_table(builder, spread_spans(_rows(node)))
     elif own:
         is_item = kind == "li" or kind.endswith(("listitem", "taskitem"))
-        add_nodes(own, builder, "- " if is_item else marker)
+        checked = _attributes(node).get("checked")
+        marker = tick(checked) if isinstance(checked, bool) else "- " if is_item else marker
+        add_nodes(own, builder, marker)
     else:
         builder.paragraph(_label(node))
     add_nodes(children_of(below), builder)
 
 
-def _rows(table: dict[str, Any]) -> Iterator[list[str]]:
+def _rows(table: dict[str, Any]) -> Iterator[list[tuple[str, int, int]]]:
     for row in children_of(fields_of(table.get("content")).get("rows")) or _parts(table):
         cells = children_of(fields_of(row).get("cells")) or _parts(fields_of(row))
         if any(_kind(fields_of(cell)) in {"tr", "tablerow"} for cell in cells):
             yield from _rows(row)
         else:
-            yield [_text(cell) for cell in cells]
+            yield [(_text(cell), _span(cell, "row"), _span(cell, "col")) for cell in cells]
+
+
+def _span(cell: object, direction: str) -> int:
+    attributes = _attributes(fields_of(cell))
+    span = attributes.get(f"{direction}span") or attributes.get(f"{direction}Span")
+    return span if isinstance(span, int) else 1
+
+
+def with_marks(text: str, marks: Iterable[object]) -> str:
+    """A run for `join_runs`, given the names that an editor has for its formatting."""
+    names = " ".join(map(str, marks)).lower().split()
+    raised = not {"superscript", "super", "sup"}.isdisjoint(names)
+    return styled(text, raised=raised, struck=any(name.startswith("strike") for name in names))
+
+
+def _marks(leaf: dict[str, Any]) -> Iterator[object]:
+    yield from (fields_of(mark).get("type") for mark in children_of(leaf.get("marks")))
+    yield from (key for key, on in (leaf | fields_of(leaf.get("styles"))).items() if on is True)
+    if isinstance(bits := leaf.get("format"), int):
+        yield from (name for bit, name in _LEXICAL_FORMATS.items() if bits & bit)
 
 
 def _text(node: object) -> str:
     if isinstance(node, str):
         return node
     if isinstance(node, list):
-        return "".join(map(_text, node))
+        return join_runs(map(_text, node))
     fields = fields_of(node)
     if isinstance(fields.get("text"), str):
-        return str(fields["text"])
+        return with_marks(fields["text"], _marks(fields))
     if _kind(fields) in _BREAKS:
         return "\n"
     text = _text(_parts(fields)) or _label(fields)

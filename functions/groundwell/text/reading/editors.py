@@ -5,10 +5,18 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from groundwell.text.reading.builder import Builder
-from groundwell.text.reading.editor_trees import add_nodes, children_of, fields_of, heading_level
+from groundwell.text.reading.editor_trees import (
+    add_nodes,
+    children_of,
+    fields_of,
+    heading_level,
+    with_marks,
+)
+from groundwell.text.reading.runs import join_runs, tick
 from groundwell.text.reading.tables import add_table
 
 _ROOT_KEYS = frozenset({"type", "root", "ops", "blocks"})
+_QUILL_MARKERS = {"checked": tick(True), "unchecked": tick(False)}
 # Editor.js fields that hold a setting, not words.
 _SETTINGS = frozenset({"alignment", "style", "url", "embed", "service", "file", "image", "type"})
 
@@ -65,32 +73,41 @@ def _ends_in_text(node: object) -> bool:
 
 def _add_quill(operations: list[Any], builder: Builder) -> None:
     """A line's format is set on the line end that follows it."""
-    line = ""
+    line: list[str] = []
     for operation in operations:
         inserted = operation["insert"]
         if not isinstance(inserted, str):
             embed = fields_of(inserted)
             inserted = str(fields_of(embed.get("mention")).get("value") or embed.get("formula", ""))
-        *ended, rest = inserted.split("\n")
         attributes = fields_of(operation.get("attributes"))
+        marks = [key if value is True else value for key, value in attributes.items()]
+        *ended, rest = (with_marks(part, marks) for part in inserted.split("\n"))
+        marker = _QUILL_MARKERS.get(str(attributes["list"]), "- ") if "list" in attributes else ""
         for part in ended:
-            _add_line(line + part, attributes.get("header"), "list" in attributes, builder)
-            line = ""
-        line += rest
-    builder.paragraph(line)
+            _add_line(join_runs([*line, part]), attributes.get("header"), marker, builder)
+            line = []
+        line.append(rest)
+    builder.paragraph(join_runs(line))
 
 
 def _add_draft(blocks: list[Any], builder: Builder) -> None:
     for block in blocks:
-        kind = str(block.get("type"))
-        _add_line(str(block["text"]), heading_level(block), kind.endswith("list-item"), builder)
+        marks: list[list[object]] = [[] for _ in str(block["text"])]
+        for style in map(fields_of, children_of(block.get("inlineStyleRanges"))):
+            start = style.get("offset", 0)
+            for own in marks[start : start + style.get("length", 0)]:
+                own.append(style.get("style"))
+        runs = map(with_marks, str(block["text"]), marks)
+        text = join_runs(runs) if any(marks) else str(block["text"])
+        marker = "- " if str(block.get("type")).endswith("list-item") else ""
+        _add_line(text, heading_level(block), marker, builder)
 
 
-def _add_line(text: str, level: object, listed: bool, builder: Builder) -> None:
+def _add_line(text: str, level: object, marker: str, builder: Builder) -> None:
     if isinstance(level, int):
         builder.heading(level, text)
     elif text.strip():
-        builder.paragraph(f"- {text}" if listed else text)
+        builder.paragraph(marker + text)
 
 
 def _add_editorjs(blocks: list[Any], builder: Builder) -> None:
@@ -106,8 +123,12 @@ def _add_editorjs(blocks: list[Any], builder: Builder) -> None:
         elif block["type"] == "code":
             builder.paragraph(str(data.get("code", "")))
         else:
-            for text in _strings(data):
-                _add_line(_words(text), None, "items" in data, builder)
+            is_checklist = "checklist" in (block["type"], data.get("style"))
+            for item in children_of(data.get("items")) if is_checklist else [data]:
+                fields = fields_of(item) | fields_of(fields_of(item).get("meta"))
+                marker = tick(fields.get("checked")) if is_checklist else "- " * ("items" in data)
+                for text in _strings(item):
+                    _add_line(_words(text), None, marker, builder)
 
 
 def _strings(value: object) -> Iterator[str]:

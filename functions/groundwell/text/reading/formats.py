@@ -11,14 +11,17 @@ from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.captions import caption_format, read_captions
 from groundwell.text.reading.delimited import find_separator, read_delimited
 from groundwell.text.reading.document import Document
+from groundwell.text.reading.embedded import without_base64
 from groundwell.text.reading.encodings import decode_text
 from groundwell.text.reading.json_values import parse_json, read_json
 from groundwell.text.reading.limits import Limits, damaged, nested_too_deeply
 from groundwell.text.reading.markdown import looks_like_markdown, read_markdown
 from groundwell.text.reading.plain import read_plain
 from groundwell.text.reading.text import clean_text
+from groundwell.text.reading.turns import with_typed_turns
 
 _MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx"})
+_WORD_PROCESSORS = frozenset({"docx", "odt", "rtf", "pdf"})
 _JSON_START = re.compile(r"\s*+[\[{]")
 _WORDS = re.compile(r"[^\s\ufeff\u200b]")
 _MAX_ATTACHMENT_DEPTH = 5
@@ -41,7 +44,9 @@ class Source:
 def read_source(source: Source) -> Document:
     """Read in this process. Bad content raises a GroundwellError, or else a MemoryError."""
     try:
-        document = _read(source)
+        document = without_base64(_read(source))
+        if document.format in _WORD_PROCESSORS:
+            document = with_typed_turns(document)
     except (GroundwellError, MemoryError, ImportError):
         raise
     except RecursionError:
@@ -72,7 +77,7 @@ def _read(source: Source) -> Document:
             case "ole":
                 from groundwell.text.reading.ole import read_ole
 
-                return builder.finish(read_ole(content))
+                return builder.finish(read_ole(content, builder, partial(_read_enclosed, source)))
     text = decode_text(content) if isinstance(content, bytes) else clean_text(content)
     body = text.removeprefix("\ufeff")
     if format_name := _extract_markup(body, source, builder) or _extract_data(

@@ -7,12 +7,15 @@ from lxml import etree
 
 from groundwell.text.labels import one_line
 from groundwell.text.reading.builder import Builder
-from groundwell.text.reading.tables import add_table
+from groundwell.text.reading.equations import equation_text
+from groundwell.text.reading.runs import join_runs, styled, tick
+from groundwell.text.reading.tables import add_table, spread_spans
 from groundwell.text.reading.xml import Element
 
 _UNSEEN = frozenset(
-    {"script", "style", "template", "noscript", "nav", "svg", "select", "iframe", "del", "rt", "rp"}
+    {"script", "style", "template", "noscript", "nav", "svg", "iframe", "del", "rt", "rp"}
 )
+_UNSEEN_INPUTS = frozenset({"hidden", "password", "submit", "reset", "button", "image", "file"})
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = frozenset(
@@ -26,7 +29,6 @@ _BLOCKS = frozenset(
 _SPACE = re.compile(r"\s+")
 _CONTAINERS = frozenset({"html", "body", "main", "article", "section", "div"})
 _PIECE_BYTES = 256 * 1024
-_MAX_SPAN = 100
 
 
 def read_html(text: str, builder: Builder) -> None:
@@ -79,7 +81,7 @@ class _Page:
         self._marker = ""
 
     def end_paragraph(self) -> None:
-        text = "\n".join(one_line(line) for line in "".join(self._parts).split("\n")).strip()
+        text = "\n".join(one_line(line) for line in join_runs(self._parts).split("\n")).strip()
         self._parts.clear()
         if text:
             self._builder.paragraph(self._marker + text)
@@ -93,11 +95,14 @@ class _Page:
         if element.tag in _HEADINGS:
             self._builder.heading(int(str(element.tag)[1]), _words(element))
         elif element.tag == "pre":
-            self._builder.paragraph("".join(_pieces(element)).replace("\r\n", "\n"))
+            self._builder.paragraph(join_runs(_pieces(element)).replace("\r\n", "\n"))
         elif element.tag == "table" and _holds_data(element):
             for caption in element.iterchildren("caption"):
                 self._builder.paragraph(_words(caption))
             add_table(self._builder, _table_rows(element))
+        elif element.tag in {"math", "select", "sup"} or _is_struck(element):
+            self._marker = marker or self._marker
+            self._parts += _pieces(element)
         else:
             self._marker = marker or self._marker
             self._visit_children(element)
@@ -121,7 +126,7 @@ class _Page:
 
     def _visit_children(self, element: Element) -> None:
         self._parts += [_stand_in(element), _SPACE.sub(" ", element.text or "")]
-        number = _number(element.get("start"), 1_000_000) - 1
+        number = _number(element.get("start")) - 1
         for child in element:
             marker = ""
             if child.tag == "li":
@@ -138,16 +143,38 @@ def _is_unseen(element: Element) -> bool:
 
 
 def _stand_in(element: Element) -> str:
-    if element.tag == "img" and (description := element.get("alt")):
-        return f" {one_line(description)} "
-    if element.tag == "sup" and (element.text or "")[:1].isdigit():
-        return "^"  # Or 500 with footnote 1 would read as 5001.
-    return "\n" if element.tag == "br" else ""
+    """What a browser shows for an element that has no text of its own."""
+    match element.tag:
+        case "br":
+            return "\n"
+        case "img" if description := element.get("alt"):
+            return f" {one_line(description)} "
+        case "input" if (kind := element.get("type", "").lower()) not in _UNSEEN_INPUTS:
+            if kind in {"checkbox", "radio"}:
+                return f" {tick(element.get('checked') is not None)}"
+            return f" {element.get('value', '')} "
+    return ""
+
+
+def _is_struck(element: Element) -> bool:
+    return element.tag in {"s", "strike"} or "line-through" in element.get("style", "")
 
 
 def _pieces(element: Element) -> Iterator[str]:
     if _is_unseen(element):
         return
+    if element.tag == "math":
+        yield equation_text(element)
+    elif element.tag == "select":
+        yield from (f" {option.text or ''} " for option in element.iterfind(".//*[@selected]"))
+    elif element.tag == "sup" or _is_struck(element):
+        text = _SPACE.sub(" ", join_runs(_inner_pieces(element)))
+        yield styled(text, raised=element.tag == "sup", struck=_is_struck(element))
+    else:
+        yield from _inner_pieces(element)
+
+
+def _inner_pieces(element: Element) -> Iterator[str]:
     edge = "\n" if element.tag in _BLOCKS else ""
     yield edge + _stand_in(element) + (element.text or "")
     for child in element:
@@ -157,7 +184,7 @@ def _pieces(element: Element) -> Iterator[str]:
 
 
 def _words(element: Element) -> str:
-    return one_line("".join(_pieces(element)))
+    return one_line(join_runs(_pieces(element)))
 
 
 def _holds_data(table: Element) -> bool:
@@ -173,20 +200,12 @@ def _holds_data(table: Element) -> bool:
 
 
 def _table_rows(table: Element) -> Iterator[list[str]]:
-    """A cell that spans rows is repeated in each, so that every row stands alone."""
-    spanning: dict[int, tuple[int, str]] = {}
-    for index, row in enumerate(row for row in table.iter("tr") if not _is_unseen(row)):
-        cells: list[str] = []
-        for cell in (*row, None):
-            while (above := spanning.get(len(cells))) and above[0] > index:
-                cells.append(above[1])
-            if cell is not None:
-                limit = _MAX_SPAN if len(cells) < _MAX_SPAN else 1
-                for words in [_words(cell)] + [""] * (_number(cell.get("colspan"), limit) - 1):
-                    spanning[len(cells)] = index + _number(cell.get("rowspan"), limit), words
-                    cells.append(words)
-        yield cells
+    return spread_spans(
+        ((_words(cell), _number(cell.get("rowspan")), _number(cell.get("colspan"))) for cell in row)
+        for row in table.iter("tr")
+        if not _is_unseen(row)
+    )
 
 
-def _number(value: str | None, limit: int) -> int:
-    return min(int(value[:9]), limit) if value and value.isdecimal() else 1
+def _number(value: str | None) -> int:
+    return int(value[:9]) if value and value.isdecimal() else 1

@@ -31,7 +31,7 @@ def read_isolated(source: Source) -> Document:
         raise kind(*head["error"])
     labels = [(tuple(headings), context) for headings, context in head["labels"]]
     blocks = tuple(Block(start, *labels[label], *rest) for start, label, *rest in head["blocks"])
-    return Document(text, head["format"], blocks, head["note"])
+    return Document(text, head["format"], blocks, head["note"], head["spellings"])
 
 
 def _read(source: Source) -> Reply:
@@ -63,4 +63,10 @@ def _describe(document: Document) -> dict[str, Any]:
         )
         for block in document.blocks
     ]
-    return {"format": document.format, "note": document.note, "labels": [*labels], "blocks": blocks}
+    return {
+        "format": document.format,
+        "note": document.note,
+        "spellings": document.spellings,
+        "labels": [*labels],
+        "blocks": blocks,
+    }

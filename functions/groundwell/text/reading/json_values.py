@@ -1,4 +1,4 @@
-"""JSON: an editor's document as prose, and anything else as `key: value` lines."""
+"""JSON: an editor's document as prose, turns as a transcript, and the rest as `key: value`."""
 
 import json
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from groundwell.text.labels import one_line
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.editor_trees import fields_of
 from groundwell.text.reading.editors import add_editor_document
+from groundwell.text.reading.json_turns import add_turns, is_turn_list, is_word_list
 
 _MAX_PATH_CHARACTERS = 200
 
@@ -33,8 +34,11 @@ def read_json(value: object, builder: Builder) -> str:
 
 def _add_value(value: object, path: str, builder: Builder) -> None:
     """An object's simple fields make one paragraph, and each nested value follows it."""
+    if isinstance(value, list) and is_turn_list(value):
+        add_turns(value, builder)
+        return
     lines, nested = [], []
-    for name, member in _members(value, path):
+    for name, member in _members(_without_repeats(value), path):
         if not _is_simple(member):
             nested.append((name, member))
         elif text := _simple_text(member):
@@ -46,6 +50,14 @@ def _add_value(value: object, path: str, builder: Builder) -> None:
     for name, member in nested:
         if not add_editor_document(member, builder):
             _add_value(member, one_line(name, _MAX_PATH_CHARACTERS), builder)
+
+
+def _without_repeats(value: object) -> object:
+    """Beside its turns, a transcript often has the same words again, one by one."""
+    lists = [member for member in fields_of(value).values() if isinstance(member, list)]
+    if not any(is_turn_list(member) and not is_word_list(member) for member in lists):
+        return value
+    return {key: member for key, member in fields_of(value).items() if not is_word_list(member)}
 
 
 def _members(value: object, path: str) -> Iterator[tuple[str, object]]:

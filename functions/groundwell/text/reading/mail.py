@@ -13,6 +13,7 @@ from groundwell.text.labels import one_line
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.document import Document
 from groundwell.text.reading.encodings import decode_text
+from groundwell.text.reading.quotes import with_quotes_apart
 
 ReadPart = Callable[[str | bytes, str], Document]
 
@@ -27,10 +28,10 @@ def read_mail(data: bytes, builder: Builder, read_part: ReadPart) -> None:
     for source in _MAILBOX_DIVIDER.split(data) if data.startswith(b"From ") else [data]:
         if source:
             message = email.message_from_bytes(source, policy=email.policy.default)
-            _add_message(message, 1, builder, read_part)
+            add_message(message, 1, builder, read_part)
 
 
-def _add_message(message: MIMEPart, level: int, builder: Builder, read_part: ReadPart) -> None:
+def add_message(message: MIMEPart, level: int, builder: Builder, read_part: ReadPart) -> None:
     builder.heading(level, _header(message, "Subject"), ends_section=True)
     headers = ((name, _header(message, name)) for name in _SHOWN_HEADERS)
     builder.paragraph("\n".join(f"{name}: {value}" for name, value in headers if value))
@@ -38,7 +39,7 @@ def _add_message(message: MIMEPart, level: int, builder: Builder, read_part: Rea
         if part.get_content_type() == "message/rfc822":
             for enclosed in part.get_payload():
                 if isinstance(enclosed, EmailMessage):
-                    _add_message(enclosed, level + 1, builder, read_part)
+                    add_message(enclosed, level + 1, builder, read_part)
         else:
             _add_part(part, level + 1, builder, read_part)
 
@@ -83,7 +84,7 @@ def _add_part(part: MIMEPart, level: int, builder: Builder, read_part: ReadPart)
     try:
         if _is_body(part):
             suffix = ".html" if part.get_content_subtype() == "html" else ".txt"
-            document = read_part(_content(part, data), suffix)
+            document = with_quotes_apart(read_part(_content(part, data), suffix))
         else:
             builder.heading(level, f"Attachment: {name}")
             document = read_part(_content(part, data), name)

@@ -14,6 +14,11 @@ def read_office(data: bytes, builder: Builder) -> str:
     package = Package(data, builder.limits)
     if any(member.flag_bits & 1 for member in package.archive.infolist()):
         raise password_protected("archive")
+    if "META-INF/container.xml" in package.names:
+        from groundwell.text.reading.epub import read_epub
+
+        read_epub(data, package, builder)
+        return "epub"
     if format_name := _opendocument_format(package):
         opendocument.read_opendocument(package, format_name, builder)
         return format_name

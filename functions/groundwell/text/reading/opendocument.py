@@ -1,10 +1,16 @@
 """OpenDocument text, spreadsheets and presentations, which share one vocabulary."""
 
+import posixpath
+import re
 from collections.abc import Iterable, Iterator
+from string import ascii_lowercase
 
-from groundwell.text.reading.builder import Builder
+from groundwell.text.reading.builder import COMMENTS_NOTE, Builder
+from groundwell.text.reading.equations import equation_text
 from groundwell.text.reading.limits import password_protected
-from groundwell.text.reading.tables import add_table
+from groundwell.text.reading.runs import join_runs, styled
+from groundwell.text.reading.slide_order import Placed, in_reading_order
+from groundwell.text.reading.tables import add_sheet, add_table, fill_merged
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
 
 FORMATS = {"text": "odt", "spreadsheet": "ods", "presentation": "odp", "graphics": "odg"}
@@ -15,6 +21,7 @@ _LEFT_OUT = frozenset(
 _FURNITURE = frozenset({"page-number", "footer", "header", "date-time"})
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
 _ROW_GROUPS = frozenset({"table-header-rows", "table-rows", "table-row-group"})
+_RAISED = re.compile("super|[1-9]")
 _MAX_COLUMNS = 16_384
 
 
@@ -22,80 +29,153 @@ def read_opendocument(package: Package, format_name: str, builder: Builder) -> N
     manifest = package.parse("META-INF/manifest.xml")
     if next(find_all(manifest, "encryption-data"), None) is not None:
         raise password_protected("document")
-    body = find(package.parse("content.xml"), "body")
-    _add(() if body is None else body, builder, sheets=format_name == "ods")
+    content = package.parse("content.xml")
+    shared = package.parse("styles.xml") if "styles.xml" in package.names else None
+    reader = _Content(package, [shared, content], builder)
+    if format_name == "odt":
+        builder.margins(map(reader.text, find_all(find(shared, "master-styles"), "p")))
+    reader.add(content.iterchildren("{*}body"), sheets=format_name == "ods")
+    if next(find_all(content, "annotation"), None) is not None:
+        builder.note(COMMENTS_NOTE)
 
 
-def _add(elements: Iterable[Element], builder: Builder, *, sheets: bool = False) -> None:
-    for element in elements:
-        name, role = name_of(element), attribute(element, "class")
-        if name in _LEFT_OUT or role in _FURNITURE:
-            continue
-        if name in {"p", "h"}:
-            _add_paragraph(element, builder)
-        elif name == "table":
-            if sheets and any(map(any, _rows(element))):
-                builder.heading(1, attribute(element, "name") or "")
-            add_table(builder, _rows(element))
-        elif name == "page":
-            builder.page = (builder.page or 0) + 1
-            title = next((part for part in element if attribute(part, "class") == "title"), None)
-            builder.heading(1, "" if title is None else _text(title), ends_section=True)
-            _add((part for part in element if part is not title), builder)
+class _Content:
+    def __init__(self, package: Package, roots: list[Element | None], builder: Builder) -> None:
+        self._package, self._builder = package, builder
+        self._raised: set[str | None] = set()
+        self._struck: set[str | None] = set()
+        for style in (style for root in roots for style in find_all(root, "style")):
+            name, parent = attribute(style, "name"), attribute(style, "parent-style-name")
+            properties = find(style, "text-properties")
+            line = attribute(properties, "text-line-through-style")
+            position = attribute(properties, "text-position")
+            self._struck.discard(name)
+            self._raised.discard(name)
+            if line != "none" if line else parent in self._struck:
+                self._struck.add(name)
+            if _RAISED.match(position) if position else parent in self._raised:
+                self._raised.add(name)
+
+    def add(self, elements: Iterable[Element], *, sheets: bool = False) -> None:
+        for element in elements:
+            name, role = name_of(element), attribute(element, "class")
+            if name in _LEFT_OUT or role in _FURNITURE:
+                continue
+            if name in {"p", "h"}:
+                self._add_paragraph(element)
+            elif name == "table":
+                self._add_table(element, is_sheet=sheets)
+            elif name == "page":
+                self._add_slide(element)
+            elif name == "object":
+                self._builder.paragraph(self._equation(element))
+            else:
+                self.add(element, sheets=sheets)
+
+    def text(self, element: Element) -> str:
+        return self._joined(element, None).strip()
+
+    def _add_slide(self, page: Element) -> None:
+        self._builder.page = (self._builder.page or 0) + 1
+        title = next((part for part in page if attribute(part, "class") == "title"), None)
+        self._builder.heading(1, "" if title is None else self.text(title), ends_section=True)
+        shapes = [part for part in page if part is not title and name_of(part) != "notes"]
+        self.add(in_reading_order([_placed(shape) for shape in shapes if self.text(shape)]))
+        self.add(page.iterchildren("{*}notes"))
+
+    def _add_table(self, table: Element, *, is_sheet: bool) -> None:
+        merged = [
+            (number, number + height - 1, column)
+            for number, row in _numbered(_rows(table), "rows")
+            for column, cell in _numbered(row, "columns")
+            if (height := int(attribute(cell, "number-rows-spanned") or 1)) > 1
+        ]
+        rows = fill_merged(self._cell_rows(table), merged)
+        if is_sheet:
+            add_sheet(self._builder, attribute(table, "name") or "", rows)
+            self.add(table.iterchildren("{*}shapes"))
         else:
-            _add(element, builder, sheets=sheets)
+            add_table(self._builder, rows)
+
+    def _add_paragraph(self, paragraph: Element) -> None:
+        asides: list[Element] = []
+        text = self._joined(paragraph, asides)
+        if name_of(paragraph) == "h":
+            self._builder.heading(int(attribute(paragraph, "outline-level") or 1), text)
+        elif attribute(paragraph, "style-name") == "Title":
+            self._builder.heading(0, text)
+        else:
+            self._builder.paragraph(text)
+        self.add(asides)
+
+    def _joined(self, element: Element, asides: list[Element] | None) -> str:
+        return join_runs(self._runs(element, asides))
+
+    def _runs(self, element: Element, asides: list[Element] | None) -> Iterable[str]:
+        style = attribute(element, "style-name")
+        pieces = self._pieces(element, asides)
+        if style in self._raised or style in self._struck:
+            text = join_runs(pieces)
+            return [styled(text, raised=style in self._raised, struck=style in self._struck)]
+        return pieces
+
+    def _pieces(self, element: Element, asides: list[Element] | None) -> Iterator[str]:
+        """Notes and text boxes go to `asides` if it is given, and otherwise stay in place."""
+        yield element.text or ""
+        for child in element:
+            name = name_of(child)
+            if name in _SPACES:
+                yield _SPACES[name]
+            elif name == "frame" and (embedded := find(child, "object")) is not None:
+                yield self._equation(embedded)
+            elif asides is not None and name in {"note", "frame", "custom-shape", "g"}:
+                asides.append(child)
+            elif name not in _LEFT_OUT:
+                yield " " if name in {"p", "h"} else ""
+                yield from self._runs(child, asides)
+            yield child.tail or ""
+
+    def _equation(self, embedded: Element) -> str:
+        part = posixpath.normpath(f"{attribute(embedded, 'href')}/content.xml")
+        root = self._package.parse(part) if part in self._package.names else find(embedded, "math")
+        if root is not None and name_of(root) == "math":
+            return equation_text(root)
+        self._builder.note("Charts and other embedded objects are not indexed.")
+        return ""
+
+    def _cell_rows(self, table: Element) -> Iterator[tuple[int, list[str]]]:
+        for number, row in _numbered(_rows(table), "rows"):
+            cells: list[str] = []
+            for column, cell in _numbered(row, "columns"):
+                if column < _MAX_COLUMNS and (text := self.text(cell)):
+                    repeats = min(_repeats(cell, "columns"), _MAX_COLUMNS)
+                    cells += [""] * (column - len(cells)) + [text] * repeats
+            # A sheet ends with one empty row that is repeated a million times.
+            for offset in range(_repeats(row, "rows") if cells else 1):
+                yield number + offset, cells.copy()
 
 
-def _add_paragraph(paragraph: Element, builder: Builder) -> None:
-    asides: list[Element] = []
-    text = "".join(_pieces(paragraph, asides))
-    if name_of(paragraph) == "h":
-        builder.heading(int(attribute(paragraph, "outline-level") or 1), text)
-    elif attribute(paragraph, "style-name") == "Title":
-        builder.heading(0, text)
-    else:
-        builder.paragraph(text)
-    _add(asides, builder)
-
-
-def _pieces(element: Element, asides: list[Element] | None) -> Iterator[str]:
-    """Notes and text boxes go to `asides` if it is given, and otherwise stay in place."""
-    yield element.text or ""
-    for child in element:
-        name = name_of(child)
-        if name in _SPACES:
-            yield _SPACES[name]
-        elif asides is not None and name in {"note", "frame", "custom-shape", "g"}:
-            asides.append(child)
-        elif name not in _LEFT_OUT:
-            yield " " if name in {"p", "h"} else ""
-            yield from _pieces(child, asides)
-        yield child.tail or ""
-
-
-def _text(element: Element) -> str:
-    return "".join(_pieces(element, None)).strip()
-
-
-def _rows(table: Element) -> Iterator[list[str]]:
+def _rows(table: Element) -> Iterator[Element]:
     for row in table:
         if name_of(row) in _ROW_GROUPS:
             yield from _rows(row)
         elif name_of(row) == "table-row":
-            cells = _cells(row)
-            # A sheet ends with one empty row that is repeated a million times.
-            for _ in range(int(attribute(row, "number-rows-repeated") or 1) if cells else 1):
-                yield cells
+            yield row
 
 
-def _cells(row: Element) -> list[str]:
-    cells: list[str] = []
-    empty = 0
-    for cell in row:
-        repeats = int(attribute(cell, "number-columns-repeated") or 1)
-        if text := _text(cell):
-            cells += [""] * min(empty, _MAX_COLUMNS) + [text] * min(repeats, _MAX_COLUMNS)
-            empty = 0
-        else:
-            empty += repeats
-    return cells
+def _repeats(element: Element, kind: str) -> int:
+    return int(attribute(element, f"number-{kind}-repeated") or 1)
+
+
+def _numbered(elements: Iterable[Element], kind: str) -> Iterator[tuple[int, Element]]:
+    number = 0
+    for element in elements:
+        yield number, element
+        number += _repeats(element, kind)
+
+
+def _placed(shape: Element) -> Placed[Element]:
+    """A group has no place of its own, and takes its first shape's. One file uses one unit."""
+    source = next((part for part in shape.iter() if attribute(part, "x")), shape)
+    lengths = (attribute(source, name) or "0" for name in ("x", "y", "width", "height"))
+    return Placed(shape, *(float(length.rstrip(ascii_lowercase)) for length in lengths))

@@ -1,8 +1,9 @@
 """Tables from any format: one line a row, with the header as each row's context."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice
 from statistics import median_high
 
 from groundwell.text.labels import one_line
@@ -10,6 +11,7 @@ from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.outline import MAX_CONTEXT_CHARACTERS
 
 _LOOKAHEAD_ROWS = 40
+_MAX_SPAN = 100
 _FIGURE = re.compile(r"\W*+\d[\W\d]*$")
 
 
@@ -38,6 +40,58 @@ def add_table(builder: Builder, rows: Iterable[Sequence[str]]) -> None:
         at_top = False
         if _filled(row) > 1:
             expecting_header, previous = False, row
+
+
+def add_sheet(
+    builder: Builder, name: str, rows: Iterable[Sequence[str]], *, has_more: bool = False
+) -> None:
+    """An empty sheet gets no heading, unless it `has_more` than cells."""
+    filled = dropwhile(lambda row: not any(row), rows)
+    if (first := next(filled, ())) or has_more:
+        builder.heading(1, name)
+        add_table(builder, chain([first], filled))
+
+
+def spread_spans(rows: Iterable[Iterable[tuple[str, int, int]]]) -> Iterator[list[str]]:
+    """Lay out cells given as text, rows spanned and columns spanned, as HTML gives them.
+
+    A cell that spans rows is repeated in each, so that every row stands alone.
+    """
+    spanning: dict[int, tuple[int, str]] = {}
+    for index, row in enumerate(rows):
+        cells: list[str] = []
+        for cell in (*row, None):
+            while (above := spanning.get(len(cells))) and above[0] > index:
+                cells.append(above[1])
+            if cell is not None:
+                text, height, width = cell
+                limit = _MAX_SPAN if len(cells) < _MAX_SPAN else 1
+                for words in [text] + [""] * (min(width, limit) - 1):
+                    spanning[len(cells)] = index + min(height, limit), words
+                    cells.append(words)
+        yield cells
+
+
+def fill_merged(
+    rows: Iterable[tuple[int, list[str]]], merged: Iterable[tuple[int, int, int]]
+) -> Iterator[list[str]]:
+    """Repeat a cell that is merged downwards in each of its rows that holds anything else.
+
+    Rows come with their numbers, and each merged cell is its first row, last row and column.
+    """
+    starting: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+    for first, last, column in merged:
+        starting[first].append((last, column))
+    current: list[tuple[int, int, str]] = []
+    for number, cells in rows:
+        if current:
+            current = [cell for cell in current if cell[0] >= number]
+            for _, column, text in current if any(cells) else ():
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = text
+        if number in starting:
+            current += [(last, at, cells[at]) for last, at in starting[number] if at < len(cells)]
+        yield cells
 
 
 def _tidy(rows: Iterable[Sequence[str]]) -> Iterable[list[str]]:
@@ -81,4 +135,8 @@ def _filled(row: list[str]) -> int:
 
 
 def _has_figures(row: list[str]) -> bool:
-    return any(_FIGURE.match(cell) for cell in row)
+    return any(map(is_figure, row))
+
+
+def is_figure(cell: str) -> bool:
+    return bool(_FIGURE.match(cell))

@@ -4,40 +4,69 @@ openpyxl knows the number formats and the dates. Its sheet reader is too slow fo
 size limit, so the cells are walked here.
 """
 
+import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import chain, dropwhile
+from functools import cache, lru_cache, partial
 
-from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 from openpyxl.utils.cell import column_index_from_string
-from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, from_ISO8601
+from openpyxl.utils.datetime import from_ISO8601
 from openpyxl.utils.escape import unescape
 
-from groundwell.text.reading.builder import Builder
-from groundwell.text.reading.cell_formats import display, show_number
-from groundwell.text.reading.tables import add_table
+from groundwell.text.reading.builder import COMMENTS_NOTE, Builder
+from groundwell.text.reading.cell_formats import EAST_ASIAN_DATES, display, show_date, show_number
+from groundwell.text.reading.drawings import add_linked_drawings, drawing_text
+from groundwell.text.reading.runs import join_runs, styled
+from groundwell.text.reading.tables import add_sheet, fill_merged
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
 
-# These ids are dates and times in Chinese, Japanese and Korean, and a file does not spell them out.
-_EAST_ASIAN_DATES = dict.fromkeys((*range(27, 37), *range(50, 59)), "yyyy-mm-dd")
 _REMEMBERED_VALUES = 16_384
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']""")
 
 
 def read_xlsx(package: Package, main: str, builder: Builder) -> None:
     workbook = package.parse(main)
-    cells, parts = _Cells(package, main, workbook), package.links(main, "worksheet")
+    cells = _Cells(package, main, workbook)
+    parts = package.links(main, "worksheet") | package.links(main, "chartsheet")
     for sheet in find_all(find(workbook, "sheets"), "sheet"):
-        # A sheet that is only a chart has a part of another kind.
         if part := parts.get(attribute(sheet, "id") or ""):
-            rows = dropwhile(lambda row: not row, cells.rows(package.stream(part, "sheetData")))
-            if first := next(rows, None):
-                builder.heading(1, _unescaped(sheet.get("name", "")))
-                add_table(builder, chain([first], rows))
+            rows = fill_merged(
+                cells.rows(package.stream(part, "sheetData")), _merged(package, part)
+            )
+            drawings = [
+                name for name in package.links(part, "drawing").values() if name in package.names
+            ]
+            add_sheet(builder, _unescaped(sheet.get("name", "")), rows, has_more=bool(drawings))
+            for drawing in drawings:
+                _add_drawing(package, drawing, builder)
+            if package.links(part, "comments"):
+                builder.note(COMMENTS_NOTE)
     if cells.lacks_results:
         builder.note(
             "Some formulas have no saved result and were left out; "
             "open the workbook in a spreadsheet program and save it."
         )
+
+
+def _merged(package: Package, part: str) -> list[tuple[int, int, int]]:
+    """They are listed after the rows. Searching the bytes is far quicker than parsing twice."""
+    found, tail = set(), b""
+    with package.archive.open(part) as stream:
+        while piece := stream.read(1 << 20):
+            found.update(_MERGED.findall(tail + piece))
+            tail = piece[-200:]
+    return [
+        (int(first), int(last), _column(letters.decode()) - 1)
+        for letters, first, last in found
+        if first != last
+    ]
+
+
+def _add_drawing(package: Package, part: str, builder: Builder) -> None:
+    # A shape can be stored twice, once for older programs.
+    for text in dict.fromkeys(map(drawing_text, find_all(package.parse(part), "txBody"))):
+        builder.paragraph(text)
+    add_linked_drawings(package, part, builder)
 
 
 class _Cells:
@@ -49,23 +78,23 @@ class _Cells:
             for item in package.stream(part, "sst")
             if name_of(item) == "si"
         ]
-        self._formats = _number_formats(package.linked(main, "styles"))
+        styles = package.linked(main, "styles")
+        self._formats, self._struck = _number_formats(styles), _struck_styles(styles)
         self._dates = {code for code in set(self._formats.values()) if is_date_format(code)}
         properties = find(workbook, "workbookPr")
         from_1904 = properties is not None and properties.get("date1904") in {"1", "true"}
-        self._epoch = MAC_EPOCH if from_1904 else WINDOWS_EPOCH
-        self._date = lru_cache(_REMEMBERED_VALUES)(self._show_date)
+        self._date = lru_cache(_REMEMBERED_VALUES)(partial(show_date, from_1904=from_1904))
         self.lacks_results = False
         """Libraries write formulas without calculating them."""
 
-    def rows(self, elements: Iterator[Element]) -> Iterator[list[str]]:
-        """An empty row stands for any number that the file passes over."""
+    def rows(self, elements: Iterator[Element]) -> Iterator[tuple[int, list[str]]]:
+        """Numbered rows. An empty row stands for any number that the file passes over."""
         number = 0
         for row in elements:
             expected = number + 1
             if (number := int(float(row.get("r") or expected))) > expected:
-                yield []
-            yield self._row(row)
+                yield expected, []
+            yield number, self._row(row)
 
     def _row(self, row: Element) -> list[str]:
         texts: list[str] = []
@@ -75,6 +104,8 @@ class _Cells:
             column = _column(place.rstrip("0123456789")) if place else column + 1
             if not len(cell) or not (text := self._text(cell)):
                 continue
+            if self._struck and cell.get("s", "0") in self._struck:
+                text = join_runs([styled(text, struck=True)])
             if column == len(texts) + 1:
                 texts.append(text)
             else:
@@ -101,22 +132,28 @@ class _Cells:
             return display(from_ISO8601(text), code)
         return display(text in {"1", "true"}, code) if kind == "b" else _unescaped(text)
 
-    def _show_date(self, days: float, code: str) -> str:
-        try:
-            return display(from_excel(days, self._epoch, is_timedelta_format(code)), code)
-        except (OverflowError, ValueError):
-            return display(days, None)
-
 
 def _number_formats(styles: Element | None) -> dict[str, str]:
     """By the number of a cell's style, as the cell writes it."""
-    codes = _EAST_ASIAN_DATES | BUILTIN_FORMATS
+    codes = EAST_ASIAN_DATES | BUILTIN_FORMATS
     for custom in find_all(find(styles, "numFmts"), "numFmt"):
         codes[int(custom.get("numFmtId", 0))] = custom.get("formatCode", "")
     return {
         str(number): codes.get(int(style.get("numFmtId", 0)), "General")
         for number, style in enumerate(find_all(find(styles, "cellXfs"), "xf"))
     }
+
+
+def _struck_styles(styles: Element | None) -> set[str]:
+    fonts = enumerate(find_all(find(styles, "fonts"), "font"))
+    struck = {str(number) for number, font in fonts if _is_struck(font)}
+    formats = enumerate(find_all(find(styles, "cellXfs"), "xf"))
+    return {str(number) for number, style in formats if style.get("fontId") in struck}
+
+
+def _is_struck(font: Element | None) -> bool:
+    strike = find(font, "strike")
+    return strike is not None and strike.get("val") not in {"0", "false"}
 
 
 @cache
@@ -129,10 +166,15 @@ def _string(item: Element | None) -> str:
     pieces = []
     for child in () if item is None else item:
         name = name_of(child)
-        text = child if name == "t" else find(child, "t") if name == "r" else None
-        if text is not None:
-            pieces.append(text.text or "")
-    return _unescaped("".join(pieces))
+        if name == "t":
+            pieces.append(child.text or "")
+        elif name == "r":
+            font = find(child, "rPr")
+            height = find(font, "vertAlign")
+            raised = height is not None and height.get("val") == "superscript"
+            text = child.findtext("{*}t") or ""
+            pieces.append(styled(text, raised=raised, struck=_is_struck(font)))
+    return _unescaped(join_runs(pieces))
 
 
 def _unescaped(text: str) -> str:

@@ -1,0 +1,61 @@
+"""Formatting that changes what text means, written out the same way for every format."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+TICKED, UNTICKED = "☒", "☐"
+
+_ORDINAL = re.compile(r"(?:st|nd|rd|th|[eè]re?|[eè]me|e|º|ª)\s*$")
+_MARK = re.compile(r"[-−–+]?\w")
+_SENTENCE = re.compile(r"\S(?:.*?(?:[.!?](?=\s)|\S(?=[^\S\n]*$)))?", re.MULTILINE)
+
+
+class _Raised(str):
+    __slots__ = ()
+
+
+class _Struck(str):
+    __slots__ = ()
+
+
+class Standalone(str):
+    """A run, such as an equation, that `join_runs` keeps from merging with a word beside it."""
+
+    __slots__ = ()
+
+
+def styled(text: str, *, raised: object = False, struck: object = False) -> str:
+    """A run of text that `join_runs` will mark."""
+    if struck:
+        return _Struck(join_runs([_Raised(text)]) if raised else text)
+    return _Raised(text) if raised else text
+
+
+def join_runs(runs: Iterable[str]) -> str:
+    """500 with footnote 1 becomes `500^1`, not 5001, and a struck-out 900 becomes `~~900~~`."""
+    runs = list(runs)
+    if {str}.issuperset(map(type, runs)):
+        return "".join(runs)
+    parts: list[str] = []
+    needs_space = False
+    for style, group in groupby(filter(None, runs), type):
+        text = (" " if style is Standalone else "").join(group)
+        before = parts[-1][-1] if parts else ""
+        follows_word = style is Standalone and before.isalnum()
+        if follows_word or (needs_space and text[0].isalnum()):
+            parts.append(" ")
+        is_ordinal = before.isdigit() and _ORDINAL.match(text)
+        is_mark = style is _Raised and bool(_MARK.match(text)) and not is_ordinal
+        needs_space = (is_mark or style is Standalone) and text[-1].isalnum()
+        if is_mark:
+            text = f"^{text}"
+        elif style is _Struck:
+            # Each sentence is marked, because a chunk can begin at any of them.
+            text = _SENTENCE.sub(r"~~\g<0>~~", text.replace("~~", "")) or " "
+        parts.append(text)
+    return "".join(parts)
+
+
+def tick(is_ticked: object) -> str:
+    return f"{TICKED if is_ticked else UNTICKED} "
