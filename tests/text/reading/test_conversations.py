@@ -114,3 +114,9 @@ def test_each_message_of_a_chat_appears_once_and_what_is_left_out_is_named():
 def test_records_that_resemble_turns_keep_their_other_fields():
     review = {"author": "Buyer", "text": "Fine", "rating": 4, "item": {"title": "Rye loaf"}}
     assert read_here(json.dumps([review])).text == "Buyer: Fine\nrating: 4\nitem.title: Rye loaf"
+
+
+@pytest.mark.parametrize("name", ["Rene\u0301e", "मीरा"])
+def test_a_name_with_combining_marks_is_a_speaker(name):
+    text = f"[00:03] {name}: Shall we begin?\n[00:09] Client: Yes."
+    assert block_at(read_here(text), "begin").speaker == name

@@ -97,6 +97,11 @@ def test_each_message_of_a_mailbox_is_a_section():
     assert block_at(read(box), "About dates").headings == ("dates",)
 
 
+def test_a_soft_line_break_loses_nothing_in_mail_with_old_mac_line_ends():
+    body = "A long line that is divided for transport. " * 3 + "The end."
+    assert body in read_here(message("Fees", body).as_bytes().replace(b"\n", b"\r")).text
+
+
 OFFER = "We can offer the retainer at 5,000 a month."
 
 

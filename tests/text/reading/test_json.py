@@ -139,3 +139,9 @@ def test_json_lines_with_speakers():
 def test_json_without_words_is_skipped(value):
     with pytest.raises(SkippedDocumentError):
         read(JsonContent(value))
+
+
+def test_broken_json_is_read_as_text_and_says_so():
+    document = read('[{"goal": "grow"},]', "plan.json")
+    assert (document.format, document.text) == ("text", '[{"goal": "grow"},]')
+    assert "not valid JSON" in document.note

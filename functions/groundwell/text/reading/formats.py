@@ -1,7 +1,7 @@
 """Picks the reader for some content. Readers that need a library are imported when first used."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -84,9 +84,11 @@ def _read(source: Source) -> Document:
         body, source, builder
     ):
         return builder.finish(format_name)
-    if source.suffix == ".md" or looks_like_markdown(text):
-        return read_markdown(text)
-    return read_plain(text)
+    is_markdown = source.suffix == ".md" or looks_like_markdown(text)
+    document = read_markdown(text) if is_markdown else read_plain(text)
+    if source.suffix == ".json":
+        return replace(document, note="It is not valid JSON, so it was read as text.")
+    return document
 
 
 def _extract_markup(text: str, source: Source, builder: Builder) -> str | None:

@@ -29,7 +29,7 @@ _END = ("end(?:time|offset)?(?:ms|seconds)?",)
 _SENT = ("ts|timestamp(?:ms)?|date|time|sent(?:at)?|created(?:at|datetime)?",)
 _BOOKKEEPING = re.compile("ts|type|user|.*team")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_LEAST_SHARE = 0.8
+_LEAST_SHARE = 0.6
 _LONGEST_NAME = 100
 
 _Leaf = tuple[str, object]

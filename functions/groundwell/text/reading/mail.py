@@ -25,6 +25,8 @@ _SIGNATURES = frozenset({"pgp-signature", "pkcs7-signature", "x-pkcs7-signature"
 def read_mail(data: bytes, builder: Builder, read_part: ReadPart) -> None:
     """Read one message, or each message of an mbox file."""
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     for source in _MAILBOX_DIVIDER.split(data) if data.startswith(b"From ") else [data]:
         if source:
             message = email.message_from_bytes(source, policy=email.policy.default)

@@ -13,7 +13,7 @@ from groundwell.text.reading.document import Block, Document
 from groundwell.text.reading.outline import BlockList
 
 _HEADING = "Quoted message"
-_MARKS = re.compile(r"^(?:> ?)*(?=[^>\s]|[ \t]+\S)", re.MULTILINE)
+_MARKS = re.compile(r"^(?:>[ \xa0]?)*+(?=[^\S\n]*\S)", re.MULTILINE)
 # What comes before a quote that has no `>` marks: Gmail's line, or Outlook's copy of the headers.
 _INTRODUCTION = re.compile(
     r"^(?:.{0,200}\d.{0,200}(?:wrote|schrieb.{0,100}|a écrit ?|escribió|ha scritto):[ \t]*\r?\n"

@@ -13,7 +13,9 @@ from groundwell.text.reading.text import lines_of
 
 CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _STAMP = rf"[\[(]?(?P<time>{CLOCK})[\])]?"
-_NAME = r"(?:\*\*)?(?P<name>[^\W\d_][\w .,'’&/@#-]{0,48}?(?: \([^\W\d][^:]{0,80}\))?)"
+# `\w` leaves out combining accents, and the vowel signs of Indic scripts and Thai.
+_LETTERS = r"\w\u0300-\u036f\u0900-\u0e7f"
+_NAME = rf"(?:\*\*)?(?P<name>[^\W\d_][{_LETTERS} .,'’&/@#-]{{0,48}}?(?: \([^\W\d][^:]{{0,80}}\))?)"
 _COLON = r"(?:\*\*)? ?(?::(?:\*\*)?(?:\s|$)|：)"
 _TURN_FORMS = tuple(
     re.compile(r"\ufeff?[ \t]{0,4}" + form)
