@@ -32,6 +32,13 @@ MEASURES: dict[str, str] = {
     "large-scope": "search.large_scope",
     "neighbours": "search.neighbours",
     "bytes": "size.index_bytes",
+    "rows": "rows.keyword",
+    "million-rows": "rows.million",
+    "row-growth": "rows.growth",
+    "row-policies": "rows.policies",
+    "row-choices": "rows.choices",
+    "row-indexing": "row_indexing.many_rows",
+    "autosave": "row_indexing.autosave",
 }
 # Under root, PostgreSQL runs as `nobody`, who cannot enter root's home.
 _CACHE = Path(tempfile.gettempdir()) / f"groundwell-speed-{os.getuid()}"

@@ -72,19 +72,14 @@ class Lab:
 
         def fill(connection: Connection) -> None:
             self._add_copy(connection, "other", 1)
+            # Indexing this one also posts the copy's chunks.
             self._add_small(connection)
 
         return self.database("crowded", self.main, fill)
 
     def large(self) -> str:
         """Also a project of 500,000, for vector search alone."""
-
-        def fill(connection: Connection) -> None:
-            # Vector search never reads it, and filling it would take most of the time.
-            connection.execute("drop index groundwell.chunks_terms")
-            self._add_copy(connection, "large", 10)
-
-        return self.database("large", self.main, fill)
+        return self.database("large", self.main, lambda c: self._add_copy(c, "large", 10))
 
     def database(
         self, name: str, template: Callable[[], str] | None, fill: Callable[[Connection], object]

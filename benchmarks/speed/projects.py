@@ -9,6 +9,7 @@ from psycopg.types.json import Jsonb
 
 from benchmarks.speed.space import DIMENSIONS, Space
 from groundwell.admin.database import Connection
+from groundwell.api.base import Collection
 from groundwell.engine.indexing.content import RowChunker
 from groundwell.engine.indexing.documents import DocumentIndexer
 from groundwell.engine.indexing.progress import Counts, Deadline
@@ -43,25 +44,23 @@ from copied c join groundwell.document_terms t on t.document_id = c.old_id order
 
 insert into groundwell.chunks
 select c.id, ordinal, {scope}, start_offset, end_offset, windows_before, windows_after,
-  md5(text_hash::text || c.n)::uuid, terms
+  md5(text_hash::text || c.n)::uuid, terms, row_number() over (order by c.id, ordinal)
 from copied c join groundwell.chunks on document_id = c.old_id order by c.id, ordinal;
 
 insert into groundwell.chunk_texts
 select c.id, ordinal, start_line, end_line, page, seconds, speaker, heading, context, content
 from copied c join groundwell.chunk_texts on document_id = c.old_id order by c.id, ordinal;
 
-insert into groundwell.term_statistics
-select {scope}, bucket, terms, array(select unnest(chunks) * {times}),
-  array(select unnest(documents) * {times})
-from groundwell.term_statistics where scope_id = {source};
+update groundwell.scopes set last_number = chunk_count where id = {scope};
 """
 
 
-class _DirectRpc(Rpc):
-    """The workers' RPCs, without a gateway in between."""
+class DirectRpc(Rpc):
+    """RPCs, without a gateway in between."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self.replica = None
 
     def call(self, function: str, **arguments: Any) -> Any:
         named = (
@@ -71,7 +70,7 @@ class _DirectRpc(Rpc):
         return value_of(
             self._connection,
             sql.SQL("select {}({})").format(sql.Identifier(function), sql.SQL(", ").join(named)),
-            {name: Jsonb(v) if isinstance(v, list) else v for name, v in arguments.items()},
+            {name: Jsonb(v) if isinstance(v, list | dict) else v for name, v in arguments.items()},
         )
 
 
@@ -88,37 +87,42 @@ def scope_of(connection: Connection, project: str) -> int:
     return int(value_of(connection, query, [project]))
 
 
+def index_queued(connection: Connection, collection: Collection) -> int:
+    """Does a worker's part for every queued row. Returns the number of chunks."""
+    rpc, counts = DirectRpc(connection), Counts()
+    queue = DocumentQueue(rpc, collection)
+    indexer = DocumentIndexer(queue, RowChunker(rpc, collection, Settings()), counts)
+    while indexer.step(Deadline(3600)).worked or queue.optimize_index():
+        pass
+    return counts.chunks
+
+
 def index_project(
     connection: Connection, name: str, files: Sequence[tuple[str, str]], chunks: int
 ) -> str:
     """Index files with the product's own worker, until the project has this many chunks."""
-    project, rpc, counts = _add_project(connection, name), _DirectRpc(connection), Counts()
-    indexer = DocumentIndexer(
-        DocumentQueue(rpc, "code"), RowChunker(rpc, "code", Settings()), counts
-    )
-    done = 0
-    while counts.chunks < chunks:
-        batch = files[done : done + 1 + (chunks - counts.chunks) // 50]
+    project, done, stored = _add_project(connection, name), 0, 0
+    while stored < chunks:
+        batch = files[done : done + 1 + (chunks - stored) // 50]
         if not batch:
-            raise ValueError(f"The corpus has only {counts.chunks} chunks.")
+            raise ValueError(f"The corpus has only {stored} chunks.")
         connection.cursor().executemany(
             "insert into project_files (project_id, path, content) values (%s, %s, %s)",
             [(project, *file) for file in batch],
         )
         done += len(batch)
-        while indexer.step(Deadline(3600)).worked:
-            pass
+        stored += index_queued(connection, "code")
     return project
 
 
 def copy_project(connection: Connection, source: str, name: str, times: int) -> str:
     """A project that holds another's index rows several times over, each copy with texts of its
-    own to embed. It has no entities, which vector search does not read."""
+    own to embed. It has no entities and no posting lists, which vector search does not read."""
     project, source_scope = _add_project(connection, name), scope_of(connection, source)
     scope = value_of(
         connection,
-        """insert into groundwell.scopes (collection, scope_key, counted_chunks, counted_documents)
-        select collection, %s, counted_chunks * %s, counted_documents * %s
+        """insert into groundwell.scopes (collection, scope_key, chunk_count, document_count)
+        select collection, %s, chunk_count * %s, document_count * %s
         from groundwell.scopes where id = %s returning id""",
         [project, times, times, source_scope],
     )
@@ -167,12 +171,13 @@ def store_vectors(connection: Connection, project: str, space: Space) -> None:
             connection.execute(
                 """insert into groundwell.vectors (text_hash, scope_id, model_id, embedding)
                 select text_hash, %s, model_id, embedding
-                from given, groundwell.collections where name = 'code'""",
+                from given, groundwell.collections where model_id is not null""",
                 [scope],
             )
             connection.execute(
-                """select groundwell.add_signs(%s, model_id, array(select text_hash from given))
-                from groundwell.collections where name = 'code'""",
+                """select groundwell.quantise_vectors(
+                  %s, model_id, array(select text_hash from given))
+                from groundwell.collections where model_id is not null""",
                 [scope],
             )
     connection.execute("truncate groundwell.embedding_jobs")

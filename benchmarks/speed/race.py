@@ -73,10 +73,11 @@ def nearest_chunks(connection: Connection, project: str, asked: Sequence[Questio
 
 
 def ranked_in_full(connection: Connection, project: str, asked: Sequence[Question]) -> Answers:
-    """What hybrid search answers when both of its arms scan every chunk."""
+    """What hybrid search answers when both retrievers scan every chunk."""
     with connection.transaction(force_rollback=True):
         connection.execute(
-            """create or replace function groundwell.dilution(p_access groundwell.access)
-            returns float8 return null::float8"""
+            """create or replace function groundwell.fetch_candidates(
+              p_retrieval groundwell.retrieval, p_step text, p_count integer
+            ) returns groundwell.retrieval return groundwell.list_rows(p_retrieval)"""
         )
         return list(map(by_sql(connection, HYBRID, project), asked))

@@ -17,7 +17,7 @@ Figures = dict[str, dict[str, float]]
 
 
 def hybrid(options: Options) -> Result:
-    return _hybrid(options, words=12, count=_QUESTIONS, times_faster=4)
+    return _hybrid(options, words=12, count=_QUESTIONS, times_faster=8)
 
 
 def long_query(options: Options) -> Result:

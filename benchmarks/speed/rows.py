@@ -1,0 +1,191 @@
+"""Searching many small rows. Groundwell is called as a signed-in member, through its RPCs."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from benchmarks.speed import projects
+from benchmarks.speed.contenders import HITS, Question, Search
+from benchmarks.speed.lab import Lab, open_lab
+from benchmarks.speed.race import Answers, race
+from benchmarks.speed.results import Options, Result, Target
+from benchmarks.speed.space import Space, embed
+from benchmarks.speed.tickets import TEAM, Prose, ticket_database
+from groundwell.admin.database import Connection
+from groundwell.api.context import ContextRequest
+from groundwell.engine.assembly.context import assemble
+from groundwell.engine.caller import Caller
+from groundwell.engine.store.search import vector_literal
+from groundwell.settings import Settings
+
+OURS = "Groundwell"
+ROWS = 100_000
+
+_QUESTIONS = 60
+_MATCH = """select source_id from match_hybrid(
+  'knowledge', %(scope)s, %(words)s, %(vector)s, %(hits)s, %(filters)s)"""
+_FULL_TEXT = """
+select id from full_text,
+  cast(replace(plainto_tsquery('english', %(words)s)::text, '&', '|') as tsquery) query
+where words @@ query order by ts_rank(words, query) desc limit %(hits)s
+"""
+_EXACT_BM25 = """
+select (select source_key from groundwell.documents where id = document_id)
+from groundwell.chunks
+order by extensions.inner_product(terms, (
+  select groundwell.query_vector(groundwell.knowledge_terms(
+    array(select id from groundwell.scopes), %(words)s)))) desc, document_id desc
+limit %(hits)s
+"""
+_RECIPE = """select groundwell.define_recipe(name => 'topics', description => 'Four topics.',
+  topics => (select jsonb_agg(jsonb_build_object('name', 'topic-' || place, 'query', query))
+    from unnest(%s::text[]) with ordinality t (query, place)))"""
+_MEMBERSHIP = "team in (select m.team from members m where m.member = (select auth.uid()))"
+
+
+def keyword(options: Options) -> Result:
+    return _against_full_text(options, ROWS, times_faster=1)
+
+
+def million(options: Options) -> Result:
+    return _against_full_text(options, 10 * ROWS, times_faster=2)
+
+
+def _against_full_text(options: Options, rows: int, times_faster: int) -> Result:
+    with open_lab(options.cache) as lab:
+        database, asked = ticket_database(lab, rows), _questions(lab)
+        owner = lab.as_owner(database)
+        searches = {OURS: _search(lab.as_user(database)), "ts_rank": _search(owner, _FULL_TEXT)}
+        figures = race(searches, asked, dict.fromkeys(searches, _exact(owner, asked)))
+    targets = [
+        Target("times faster", _ratio(figures, "ts_rank", OURS), ">=", times_faster),
+        Target("recall@10", figures[OURS]["recall"], ">=", 0.95),
+    ]
+    return Result(f"Keyword search, {rows:,} rows", targets, figures)
+
+
+def growth(options: Options) -> Result:
+    with open_lab(options.cache) as lab:
+        prose = Prose.of(lab.corpus, lab.cache)
+        space = Space(embed(list(prose.rows(1000)), lab.cache))
+        texts = prose.questions(_QUESTIONS)
+        vectors = space.project(embed(texts, lab.cache)).tolist()
+        asked = [Question(t, v, vector_literal(v)) for t, v in zip(texts, vectors, strict=True)]
+        searches: dict[str, Search] = {}
+        for rows in (ROWS // 10, ROWS):
+            user = lab.as_user(ticket_database(lab, rows))
+            lab.as_owner(ticket_database(lab, rows)).execute(_RECIPE, [texts[:4]])
+            searches |= {
+                f"keyword {rows:,}": _search(user),
+                f"hybrid {rows:,}": _search(
+                    lab.as_user(_with_vectors(lab, rows, space)), hybrid=True
+                ),
+                f"recipe {rows:,}": _recipe(user),
+                f"status {rows:,}": _search(user, "select index_status('knowledge', %(scope)s)"),
+            }
+        figures = race(searches, asked, {})
+    targets = [
+        Target(name, _ratio(figures, f"{name} {ROWS:,}", f"{name} {ROWS // 10:,}"), "<=", most)
+        for name, most in {"keyword": 2, "hybrid": 3, "recipe": 3, "status": 3}.items()
+    ]
+    return Result("The time for ten times the rows", targets, figures)
+
+
+def policies(options: Options) -> Result:
+    conditions = {
+        "subquery": _MEMBERSHIP,
+        "definer helper": "is_member(team)",
+        "sees 1%": f"{_MEMBERSHIP} and share < 0.01",
+        "sees 0.01%": f"{_MEMBERSHIP} and share < 0.0001",
+    }
+    figures: dict[str, dict[str, float]] = {}
+    with open_lab(options.cache) as lab:
+        database, asked = ticket_database(lab, ROWS), _questions(lab)
+        owner, user = lab.as_owner(database), lab.as_user(database)
+        count = _search(user, "select count(*) from tickets where team = %(scope)s")
+        try:
+            for name, condition in conditions.items():
+                owner.execute(f"alter policy membership on tickets using ({condition})".encode())
+                searches = {name: _search(user)}
+                if name.startswith("sees"):
+                    searches[f"{name}, count(*)"] = count
+                figures |= race(searches, asked, {})
+        finally:
+            owner.execute(f"alter policy membership on tickets using ({_MEMBERSHIP})".encode())
+    targets = [
+        Target("helper / subquery", _ratio(figures, "definer helper", "subquery"), "<=", 1.3)
+    ]
+    for name in ("sees 1%", "sees 0.01%"):
+        allowed = figures[f"{name}, count(*)"]["p50Ms"] + 2 * figures["subquery"]["p50Ms"]
+        label = f"{name}, against count(*) and two searches"
+        targets.append(Target(label, figures[name]["p50Ms"] / allowed, "<=", 1))
+    return Result(f"Keyword search under four policies, {ROWS:,} rows", targets, figures)
+
+
+def choices(options: Options) -> Result:
+    with open_lab(options.cache) as lab:
+        user = lab.as_user(ticket_database(lab, ROWS))
+        searches = {
+            "plain": _search(user),
+            "where, half pass": _search(user, filters={"where": {"share": {"lt": 0.5}}}),
+            "prefix": _unfinished(_search(user, filters={"prefix": True})),
+            "20 scopes": _search(lab.as_user(ticket_database(lab, ROWS, teams=20)), scope=None),
+        }
+        figures = race(searches, _questions(lab), {})
+    targets = [
+        Target(f"{name} / plain", _ratio(figures, name, "plain"), "<=", most)
+        for name, most in {"where, half pass": 1.5, "prefix": 2, "20 scopes": 3}.items()
+    ]
+    return Result(f"Filters, prefixes and scopes, {ROWS:,} rows", targets, figures)
+
+
+def _questions(lab: Lab) -> list[Question]:
+    return [Question(t, [], "") for t in Prose.of(lab.corpus, lab.cache).questions(_QUESTIONS)]
+
+
+def _search(
+    connection: Connection,
+    query: str = _MATCH,
+    scope: str | None = TEAM,
+    filters: Mapping[str, Any] | None = None,
+    hybrid: bool = False,
+) -> Search:
+    def search(question: Question) -> list[str]:
+        given = {"scope": scope, "words": question.words, "filters": json.dumps(filters or {})}
+        vector = question.literal if hybrid else None
+        rows = connection.execute(query.encode(), given | {"vector": vector, "hits": HITS})
+        return [str(row[0]) for row in rows]
+
+    return search
+
+
+def _unfinished(search: Search) -> Search:
+    """Only three letters of the last word have been typed."""
+
+    def typed(question: Question) -> list[str]:
+        start, _, last = question.words.rpartition(" ")
+        return search(Question(f"{start} {last[:3]}", [], ""))
+
+    return typed
+
+
+def _recipe(user: Connection) -> Search:
+    caller = Caller(projects.DirectRpc(user), Settings())
+    request = ContextRequest(contract_id=TEAM, recipe="topics")
+    return lambda _: [str(assemble(caller, request).freshness.fresh)]
+
+
+def _exact(owner: Connection, asked: Sequence[Question]) -> Answers:
+    return list(map(_search(owner, _EXACT_BM25), asked))
+
+
+def _with_vectors(lab: Lab, rows: int, space: Space) -> str:
+    def fill(connection: Connection) -> None:
+        connection.execute("select groundwell.set_model('knowledge', %s)", [projects.MODEL])
+        projects.store_vectors(connection, TEAM, space)
+
+    return lab.database(f"tickets_{rows}_vectors", lambda: ticket_database(lab, rows), fill)
+
+
+def _ratio(figures: Mapping[str, Mapping[str, float]], this: str, that: str) -> float:
+    return figures[this]["p50Ms"] / figures[that]["p50Ms"]
