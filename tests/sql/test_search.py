@@ -78,7 +78,7 @@ def test_a_small_project_beside_a_large_one_gets_a_full_page_of_its_own(api, ope
              (document_id, ordinal, scope_id, start_offset, end_offset, text_hash, terms)
            select id, n, scope_id, 0, 13, md5(n::text)::uuid, t
            from big, generate_series(1, 19999) n,
-             unnest(groundwell.weigh_texts(array['same sentence'], 9)) t;
+             unnest((groundwell.weigh_texts(array['same sentence'], 9)).weights) t;
            {POST_CHUNKS}
            select groundwell.quantise_vectors(s.id, m.id, null)
            from groundwell.scopes s, groundwell.models m"""

@@ -21,6 +21,12 @@ begin
       v_table)
     using p_scope_id, v_models;
   end loop;
+  delete from groundwell.words
+  where scope_id = p_scope_id and (term in (
+    select term from groundwell.postings where scope_id = p_scope_id
+    union
+    select t.term from groundwell.scopes s, groundwell.chunks c, groundwell.unpack(c.terms) t
+    where s.id = p_scope_id and c.scope_id = s.id and c.number > s.posted_through)) is not true;
   delete from groundwell.centres where scope_id = p_scope_id and model_id <> all(v_models);
   update groundwell.scopes set prune_at = null where id = p_scope_id;
 end;

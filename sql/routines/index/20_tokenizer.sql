@@ -1,6 +1,6 @@
--- The one tokeniser, for texts and queries alike. BM25 is computed as an inner product: a text
--- stores its saturated term frequencies as a sparsevec, and a query carries the inverse document
--- frequencies.
+-- The one tokeniser, for texts and queries alike. A text is cut at spaces into tokens, a token into
+-- words, and a word is stemmed and hashed into a term. pg_c_utf8 makes this the same in every
+-- database.
 
 -- Raise this when the same text would give other terms. Stored chunks are then tokenised again in
 -- the background, and no file is read or embedded again.
@@ -10,7 +10,20 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select 1 $$;
 
--- Without accents or compatibility forms, and with unspaced scripts cut into character pairs.
+-- The decimal digits of other scripts, from 0 to 9 for one script after another.
+create or replace function groundwell.other_digits()
+returns text
+language sql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+  select string_agg(chr(zero + digit), '' order by zero, digit)
+  from unnest(array[
+    0x660, 0x6f0, 0x7c0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66, 0xde6,
+    0xe50, 0xed0, 0xf20, 0x1040, 0x1090, 0x17e0, 0x1810]) zero, generate_series(0, 9) digit
+$$;
+
+-- Without compatibility forms, soft hyphens or Arabic and Hebrew vowel marks, with ASCII digits,
+-- and with unspaced scripts cut into character pairs.
 create or replace function groundwell.fold_text(p_text text)
 returns text
 language plpgsql immutable strict parallel safe
@@ -21,13 +34,15 @@ declare
   -- Thai and Lao, Myanmar, Khmer, kana, Hangul
   c_unspaced constant text :=
     '[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\uac00-\ud7af' || c_han || ']+';
-  v_text text;
+  v_text text := regexp_replace(
+    normalize(p_text, nfkc), '[\u00ad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]', '', 'g');
 begin
-  if octet_length(p_text) = length(p_text) then
-    return p_text;
+  if v_text ~ '[\u0660-\u1819]' then
+    v_text := translate(v_text, groundwell.other_digits(), repeat('0123456789', 20));
   end if;
-  v_text := normalize(
-    regexp_replace(normalize(p_text, nfkd), '[\u0300-\u036f\u00ad]', '', 'g'), nfkc);
+  if v_text !~ c_unspaced then
+    return v_text;
+  end if;
   return concat_ws(' ', regexp_replace(v_text, c_unspaced, ' ', 'g'), (
     select string_agg(concat_ws(' ',
       letter || following,
@@ -39,56 +54,185 @@ begin
 end;
 $$;
 
--- Each word's stem, and for an identifier its parts as well as the whole. `is_stop_word` marks
--- English stop words outside identifiers. pg_c_utf8 makes this the same in every database.
-create or replace function groundwell.token_terms(p_tokens text[])
-returns table (token text, term integer, is_stop_word boolean)
+-- A lower-case word as someone with a plain keyboard types it. The Cyrillic й is a letter of its
+-- own, and stemmers need it.
+create or replace function groundwell.without_accents(p_word text)
+returns text
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return translate(replace(replace(replace(
+    normalize(regexp_replace(normalize(p_word, nfd), '(?<!и)[\u0300-\u036f]', '', 'g'), nfc),
+    'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'), 'ıłøđς', 'ilodσ');
+end;
+$$;
+
+-- A word in a script that one stemmer serves gets that stemmer, and any other the watch's language.
+create or replace function groundwell.stemmer_for(p_word text, p_language text)
+returns regdictionary
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return 'pg_catalog.' || case
+    when p_word ~ '^[\u0370-\u03ff]' then 'greek'
+    when p_word ~ '^[\u0400-\u04ff]' then case p_language when 'serbian' then p_language
+      else 'russian' end
+    when p_word ~ '^[\u0530-\u058f]' then 'armenian'
+    when p_word ~ '^[\u0600-\u06ff]' then 'arabic'
+    when p_word ~ '^[\u0900-\u097f]' then case p_language when 'nepali' then p_language
+      else 'hindi' end
+    when p_word ~ '^[\u0b80-\u0bff]' then 'tamil'
+    when p_language in ('greek', 'russian', 'armenian', 'arabic', 'hindi', 'nepali', 'tamil')
+      then 'english'
+    else p_language end || '_stem';
+end;
+$$;
+
+-- What a token means beyond its words, in lower case:
+--   c++, c#, .net     a name with its symbol
+--   12500             an amount without its separators
+--   kx4410b, 2.14.1   a number, version or address as a whole, and each two parts of it
+create or replace function groundwell.exact_forms(p_token text)
+returns text[]
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_token text collate pg_c_utf8 := lower(p_token collate pg_c_utf8);
+begin
+  return array(
+    select m[1]
+    from regexp_matches(v_token, '(\m[a-z]+(?:\+\+|#)(?!\w)|(?<![\w.)\]])\.[a-z]+\M)', 'g') m
+    union
+    select translate(m[1], ',.''’', '')
+    from regexp_matches(v_token, '((?<![\d.,])\d{1,3}(?:[,.''’]\d{3})+(?!\d))', 'g') m
+    union
+    -- Only two digits need a separator to keep them apart.
+    select regexp_replace(array_to_string(joined, '.'), '(?<!\d)\.|\.(?!\d)', '', 'g')
+    from regexp_matches(v_token, '[[:alnum:]]+(?:[-./:@+][[:alnum:]]+)+', 'g') m,
+      regexp_split_to_array(m[1], '[-./:@+]') parts, lateral (
+      select parts union select parts[i:i + 1] from generate_series(1, cardinality(parts) - 1) i
+    ) runs (joined)
+    where m[1] ~ '[\d@]' and length(m[1]) <= 128);
+end;
+$$;
+
+-- The words of each token, in lower case; for an identifier, its parts as well as the whole.
+create or replace function groundwell.token_words(p_tokens text[])
+returns table (token text, word text, kind text)
 language plpgsql immutable strict parallel safe
 set search_path = public, extensions, pg_temp
 as $$
 #variable_conflict use_column
 begin
   return query
-  with words as materialized (
+  with folded as materialized (
+    select token, case when octet_length(token) = length(token) then token
+      else groundwell.fold_text(token) end collate pg_c_utf8 as letters
+    from unnest(p_tokens) token
+  ),
+  words as materialized (
     select token, word, word ~ '_|.[[:upper:]]' as may_split
     from (
-      select token, string_to_table(regexp_replace(
-        case when octet_length(token) = length(token) then token
-          else groundwell.fold_text(token) end collate pg_c_utf8,
-        '[^[:alnum:]_]+', ' ', 'g'), ' ') as word
-      from unnest(p_tokens) token
-    ) split
+      -- The ranges hold the vowel signs of Indic scripts, which are not all classed as letters.
+      select token, string_to_table(
+        regexp_replace(letters, '[^[:alnum:]_\u0900-\u0963\u0971-\u0dff]+', ' ', 'g'), ' ') as word
+      from folded) split
     where length(word) between 1 and 128
   ),
   identifiers as materialized (
-    select token, array_remove(string_to_array(lower(regexp_replace(word,
+    select token, word, array_remove(string_to_array(lower(regexp_replace(word,
       '(?<=[[:lower:][:digit:]])(?=[[:upper:]])|(?<=[[:upper:]])(?=[[:upper:]][[:lower:]]{2})',
       '_', 'g')), '_'), '') as parts
     from words where may_split
   ),
-  forms as (
-    select token, lower(word) as form, true as is_plain from words where not may_split
+  forms (token, word, kind) as (
+    select token, lower(word), 'plain' from words where not may_split
     union all
-    select token, unnest(parts), false from identifiers
+    select token, unnest(parts), case when word ~ '^[A-Z]+$' then 'capitals' else 'part' end
+    from identifiers
     union all
-    select token, array_to_string(parts, ''), false from identifiers where cardinality(parts) > 1
+    select token, array_to_string(parts, ''), 'part' from identifiers where cardinality(parts) > 1
+    union all
+    select token, unnest(groundwell.exact_forms(letters)), 'exact' from folded
+    where letters ~ '[\d@][^.,)]|[-./:]\d|[+#]|(^|\W)\.[[:alpha:]]|\d[.,]\w'
   )
-  select token, (hashtext(coalesce(stem, form) collate "C") & 2147483647) % 1000000000 + 1,
-    is_plain and stem is null
-  from (
-    select *, (ts_lexize('pg_catalog.english_stem', form))[1] as stem from forms offset 0) stems;
+  select token, word collate "default", kind from forms;
 end;
 $$;
 
-create or replace function groundwell.terms(p_text text)
-returns table (term integer, occurrences integer, is_stop_word boolean)
-language plpgsql immutable strict parallel safe rows 80
+-- A role other than 'word' says when a term counts. A 'stop word' counts in a query only if there
+-- is nothing else. A 'variant' is indexed and never asked for: it lets a query without accents find
+-- the word. Neither these nor an 'exact' form add to a text's length.
+create or replace function groundwell.token_terms(
+  p_tokens text[], p_language text default 'english'
+)
+returns table (token text, word text, term integer, role text)
+language plpgsql immutable strict parallel safe
 set search_path = public, extensions, pg_temp
 as $$
+#variable_conflict use_column
+declare
+  v_ascii_stemmer regdictionary := groundwell.stemmer_for('a', p_language);
 begin
   return query
-  select t.term, count(*)::integer, bool_and(t.is_stop_word)
-  from groundwell.token_terms(string_to_array(p_text, ' ')) t group by 1;
+  with words as materialized (
+    select token, word as written, kind, is_ascii,
+      case when is_ascii then word else groundwell.without_accents(word) end as word,
+      case when is_ascii then v_ascii_stemmer
+        else groundwell.stemmer_for(word, p_language) end as stemmer
+    from groundwell.token_words(p_tokens),
+      lateral (select octet_length(word) = length(word)) a (is_ascii)
+  ),
+  stemmed as materialized (
+    select token, word, kind,
+      -- German spells an umlaut ae, oe or ue where it cannot be typed.
+      case when kind = 'exact' then word else (ts_lexize(stemmer, case p_language
+        when 'german' then regexp_replace(word, '([ao]|(?<![qae])u)e', '\1', 'g')
+        else word end))[1] end as stem,
+      -- Other stemmers than the English one know their endings by the accents.
+      case when not is_ascii and word <> written and kind <> 'exact'
+        and stemmer not in ('english_stem'::regdictionary, 'german_stem'::regdictionary)
+        then coalesce(groundwell.without_accents((ts_lexize(stemmer, written))[1]), '')
+      end as accented_stem
+    from words
+  ),
+  forms (token, word, form, role) as (
+    select token, word, coalesce(nullif(accented_stem, ''), stem, word), case
+        when kind = 'exact' then 'exact'
+        when kind <> 'part' and coalesce(accented_stem, stem, '') = '' then 'stop word'
+        else 'word' end
+    from stemmed
+    union all
+    select token, word, coalesce(stem, word), 'variant' from stemmed
+    where nullif(accented_stem, '') <> coalesce(stem, word)
+    union all
+    -- IT is not "it".
+    select token, word, upper(word), 'word' from stemmed where kind = 'capitals' and stem is null
+  )
+  select token, word, (hashtext(form collate "C") & 2147483647) % 1000000000 + 1, role from forms;
+end;
+$$;
+
+-- The terms that a query asks for, in each of the languages. Stop words count only when there is
+-- nothing else.
+create or replace function groundwell.terms(p_query text, p_languages text[] default '{english}')
+returns table (term integer, word text)
+language plpgsql immutable strict parallel safe rows 8
+set search_path = public, extensions, pg_temp
+as $$
+#variable_conflict use_column
+begin
+  return query
+  with found as materialized (
+    select t.* from unnest(p_languages) language,
+      groundwell.token_terms(string_to_array(p_query, ' '), language) t
+    where t.role <> 'variant'
+  )
+  select distinct term, word from found
+  where role <> 'stop word' or (select bool_and(role = 'stop word') from found);
 end;
 $$;
 
@@ -99,68 +243,3 @@ language sql immutable strict parallel safe
 set search_path = public, extensions, pg_temp
 as $$ select array(select term from groundwell.terms(p_text)) $$;
 
--- Weighs term frequencies. A fixed typical length stands for BM25's average, so that one
--- document's weights never depend on another's. A sparsevec holds 16,000 terms at most.
-create or replace function groundwell.weigh(
-  p_terms integer[], p_frequencies float8[], p_relative_length float8
-)
-returns sparsevec
-language plpgsql immutable parallel safe
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return (
-    -- BM25's term-frequency factor, with k1 = 1.2 and b = 0.75.
-    select concat('{', string_agg(
-      term || ':' || (frequency * 2.2 / (frequency + 0.3 + 0.9 * p_relative_length))::real,
-      ','), '}/1000000000')
-    from (
-      select * from unnest(p_terms, p_frequencies) t (term, frequency)
-      order by frequency desc, term limit 16000
-    ) kept);
-end;
-$$;
-
--- The weights of each text, in order. A word is stemmed once, however many of the texts hold it.
-create or replace function groundwell.weigh_texts(p_texts text[], p_typical_length float8)
-returns sparsevec[]
-language plpgsql immutable parallel safe
-set search_path = public, extensions, pg_temp
-set enable_nestloop = off
-set enable_mergejoin = off
-set work_mem = '64MB'
-set jit = off
-as $$
-begin
-  return array(
-    with tokens as materialized (
-      select place, string_to_table(replace(content, E'\n', ' '), ' ') collate "C" as token
-      from unnest(p_texts) with ordinality t (content, place)
-    ),
-    counts as (
-      select place, term, count(*)::float8 as occurrences, bool_and(is_stop_word) as is_stop_word
-      from tokens
-      join groundwell.token_terms(array(select distinct token from tokens)) t using (token)
-      group by 1, 2
-    ),
-    weighed as (
-      select place, groundwell.weigh(array_agg(term), array_agg(occurrences),
-        coalesce(sum(occurrences) filter (where not is_stop_word), 1) / p_typical_length) as weights
-      from counts group by place
-    )
-    select coalesce(weights, '{}/1000000000')
-    from generate_subscripts(p_texts, 1) place left join weighed using (place) order by place);
-end;
-$$;
-
-create or replace function groundwell.unpack(p_weights sparsevec)
-returns table (term integer, weight real)
-language plpgsql immutable strict parallel safe rows 80
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return query
-  select split_part(pair, ':', 1)::integer, split_part(pair, ':', 2)::real
-  from string_to_table(substr(split_part(p_weights::text, '}', 1), 2), ',') pair;
-end;
-$$;

@@ -1,6 +1,16 @@
 -- The first half of a commit: which parts still count, and what their chunks will hold. It locks
 -- no scope, so several workers can tokenise for one scope at the same time.
 
+create or replace function groundwell.embedded_text(p_context text, p_content text)
+returns text
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return concat_ws(E'\n', nullif(p_context, ''), btrim(p_content, E' \t\r\n'));
+end;
+$$;
+
 -- The parts whose job still has the version that the worker claimed, with those jobs locked.
 -- A later part counts only if those before it are stored, since a failover may have lost one.
 create or replace function groundwell.accept_parts(p_collection text, p_parts jsonb)
@@ -58,7 +68,7 @@ end;
 $$;
 
 -- A chunk that the document already has keeps its terms and its number, wherever it has moved to.
--- Only the others are tokenised.
+-- The others have neither yet.
 create or replace function groundwell.stage_chunks(p_parts groundwell.part[])
 returns groundwell.staged_chunk[]
 language plpgsql volatile
@@ -70,6 +80,7 @@ begin
   return array(
     with given as (
       select (p.document).id as document_id, (p.document).scope_id, c.ordinal, c.start, c."end",
+        (select language from groundwell.watches where id = (p.document).watch_id),
         coalesce(c.windows_before, 0) as windows_before,
         coalesce(c.windows_after, 0) as windows_after, coalesce(c.keywords, '') as keywords,
         case when c.content ~ '\S' then encode(substr(sha256(convert_to(
@@ -98,9 +109,8 @@ begin
         offset 0) c
     ),
     -- A text that the document repeats is matched occurrence by occurrence.
-    matched as materialized (
-      select g.*, s.number, s.terms,
-        count(*) filter (where s.number is null) over (rows unbounded preceding) as new_place
+    matched as (
+      select g.*, s.number, s.terms
       from (
         select *, row_number() over (partition by document_id, text_hash order by ordinal) as nth
         from given) g
@@ -110,12 +120,42 @@ begin
     )
     select (
       (m.document_id, m.ordinal, m.scope_id, m.start, m."end", m.windows_before, m.windows_after,
-        m.text_hash, coalesce(m.terms, w.terms), m.number)::groundwell.chunks,
-      m.chunk_text)::groundwell.staged_chunk
-    from matched m
-    left join unnest(groundwell.weigh_chunks(array(
-      select chunk_text from matched where number is null order by new_place
-    ))) with ordinality w (terms, new_place) using (new_place)
-    order by m.document_id, m.ordinal);
+        m.text_hash, m.terms, m.number)::groundwell.chunks,
+      m.chunk_text, m.language)::groundwell.staged_chunk
+    from matched m);
+end;
+$$;
+
+-- Gives terms to the chunks that have no number. A chunk of white space gets none, not even those
+-- of its context.
+create or replace function groundwell.tokenize_chunks(
+  p_chunks groundwell.staged_chunk[],
+  out chunks groundwell.staged_chunk[], out words groundwell.words[]
+)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+#variable_conflict use_column
+begin
+  with weighed as materialized (
+    select scope_id, staged, groundwell.weigh_texts(texts, 100, language) as result
+    from (
+      select (s.chunk).scope_id, s.language, array_agg(s) as staged,
+        array_agg(case when (s.chunk_text).content ~ '\S' then concat_ws(' ',
+          (s.chunk_text).keywords, (s.chunk_text).context, (s.chunk_text).content) end) as texts
+      from unnest(p_chunks) s where (s.chunk).number is null group by 1, 2) groups
+  ),
+  pairs as (select unnest(staged) as s, unnest((result).weights) as terms from weighed)
+  select array(
+      select s from unnest(p_chunks) s where (s.chunk).number is not null
+      union all
+      select ((c.document_id, c.ordinal, c.scope_id, c.start_offset, c.end_offset, c.windows_before,
+          c.windows_after, c.text_hash, pairs.terms, null)::groundwell.chunks,
+        (s).chunk_text, (s).language)::groundwell.staged_chunk
+      from pairs, lateral (select ((s).chunk).*) c),
+    array(
+      select (scope_id, unnest((result).terms), unnest((result).words))::groundwell.words
+      from weighed)
+  into chunks, words;
 end;
 $$;

@@ -21,11 +21,13 @@ as $$
 begin
   insert into groundwell.document_terms (document_id, title, symbols, body)
   select p_document.id,
-    (groundwell.weigh_texts(array[p_document.title], 5))[1],
+    (groundwell.weigh_texts(array[p_document.title], 5)).weights[1],
     (groundwell.weigh_texts(array(
-      select string_agg(case when entity_type <> 'module' then name else (
-        select string_agg(v, ' ') from jsonb_object_keys(details -> 'variables') v) end, ' ')
-      from groundwell.entities where document_id = p_document.id), 50))[1],
+      -- Cut short, because a sparsevec holds at most 16,000 terms.
+      select left(string_agg(case when entity_type <> 'module' then name else (
+        select string_agg(v, ' ') from jsonb_object_keys(details -> 'variables') v) end, ' '),
+        30000)
+      from groundwell.entities where document_id = p_document.id), 50)).weights[1],
     groundwell.weigh(array_agg(term), array_agg(frequency), sum(frequency) / 800)
   from (
     -- Added up as reals, the total would depend on the order in which the chunks are read.
@@ -64,7 +66,7 @@ $$;
 -- Writes only the rows that differ from those stored. New chunks are numbered on from their
 -- scope's last_number.
 create or replace function groundwell.store_chunks(
-  p_parts groundwell.part[], p_chunks groundwell.staged_chunk[]
+  p_parts groundwell.part[], p_chunks groundwell.staged_chunk[], p_words groundwell.words[]
 )
 returns void
 language plpgsql volatile
@@ -97,6 +99,8 @@ begin
     excluded.start_line, excluded.end_line, excluded.page, excluded.seconds, excluded.speaker,
     excluded.heading, excluded.context, excluded.content, excluded.keywords, excluded.turns)
   where t is distinct from excluded;
+
+  insert into groundwell.words select * from unnest(p_words) on conflict do nothing;
 end;
 $$;
 
@@ -192,7 +196,7 @@ set jit = off
 as $$
 declare
   v_parts groundwell.part[];
-  v_chunks groundwell.staged_chunk[];
+  v_staged record;
   v_changes jsonb;
   v_change record;
 begin
@@ -207,13 +211,13 @@ begin
   order by scope_key
   on conflict do nothing;
   v_parts := groundwell.accept_parts(p_collection, p_parts);
-  v_chunks := groundwell.stage_chunks(v_parts);
-  v_changes := (select jsonb_agg(c) from groundwell.scope_changes(v_parts, v_chunks) c);
+  v_staged := groundwell.tokenize_chunks(groundwell.stage_chunks(v_parts));
+  v_changes := (select jsonb_agg(c) from groundwell.scope_changes(v_parts, v_staged.chunks) c);
 
   perform groundwell.lock_scopes(
     array(select (c -> 'scope_id')::integer from jsonb_array_elements(v_changes) c));
   perform groundwell.store_documents(v_parts);
-  perform groundwell.store_chunks(v_parts, v_chunks);
+  perform groundwell.store_chunks(v_parts, v_staged.chunks, v_staged.words);
   perform groundwell.store_code_part(p) from unnest(v_parts) p
   where p_collection = 'code' and (p.document).state = 'indexed';
   for v_change in

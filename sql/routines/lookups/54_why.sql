@@ -32,7 +32,7 @@ begin
     from regexp_matches(p_query collate pg_c_utf8, '[^[:space:]!-/:-@[-^`{-~]+', 'g')
       with ordinality r (m, place)
     group by 1
-  ) w, groundwell.terms(w.word) t
+  ) w, groundwell.terms(w.word, groundwell.languages_of(p_access.scope_ids)) t
   where t.term in (select q.term from groundwell.query_terms(p_access.scope_ids, p_query) q)
   group by w.word, w.place order by w.place;
 end;

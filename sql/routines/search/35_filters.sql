@@ -71,7 +71,8 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  c_names constant text[] := groundwell.document_filters() || '{scopes,sources,prefer_recent}';
+  c_names constant text[] :=
+    groundwell.document_filters() || '{scopes,sources,prefer_recent,prefix}';
   v_name text;
   v_value jsonb;
   v_wanted text;
@@ -86,7 +87,7 @@ begin
     end if;
     v_wanted := case
       when v_value = 'null' then null
-      when v_name = 'prefer_recent' then
+      when v_name in ('prefer_recent', 'prefix') then
         case when jsonb_typeof(v_value) <> 'boolean' then 'true or false' end
       when v_name = 'except_rows' then
         case when jsonb_typeof(v_value) <> 'object' then '{"public.TABLE": ["KEY"]}' end

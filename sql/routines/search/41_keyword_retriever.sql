@@ -1,10 +1,9 @@
 -- BM25, term at a time over the posting lists, with a scan of the chunks that are not posted yet.
 -- It knows nothing of the caller: groundwell.retrieve checks what it finds.
 
--- A query's terms with their inverse document frequencies, among chunks and among documents. All
--- the scopes count as one, which makes their scores comparable. Stop words count only when there is
--- nothing else.
-create or replace function groundwell.query_terms(p_scope_ids integer[], p_query text)
+-- Inverse document frequencies, among chunks and among documents. All the scopes count as one,
+-- which makes their scores comparable.
+create or replace function groundwell.term_statistics(p_scope_ids integer[], p_terms integer[])
 returns table (term integer, by_chunk float8, by_document float8, chunks bigint, documents bigint)
 language plpgsql stable rows 10
 set search_path = public, extensions, pg_temp
@@ -16,10 +15,9 @@ as $$
 #variable_conflict use_column
 begin
   return query
-  with words as materialized (select * from groundwell.terms(p_query)),
-  asked as materialized (
-    select term, format('{%s:1}/1000000000', term)::sparsevec as alone from words
-    where not is_stop_word or (select bool_and(is_stop_word) from words)
+  with asked as materialized (
+    select distinct on (term) term, format('{%s:1}/1000000000', term)::sparsevec as alone
+    from unnest(p_terms) term
   ),
   segments as materialized (select * from groundwell.segments where scope_id = any(p_scope_ids)),
   -- Usually all of them. During an import they are a sample.
@@ -53,6 +51,31 @@ begin
     ln((t.documents + 1) / (c.documents + 0.5::float8)), c.chunks, c.documents
   from counts c, totals t
   order by 2 desc, 1 limit 16000;
+end;
+$$;
+
+-- A query is stemmed in the language of every table of the scopes' collection.
+create or replace function groundwell.languages_of(p_scope_ids integer[])
+returns text[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return array(
+    select distinct w.language from groundwell.scopes s join groundwell.watches w using (collection)
+    where s.id = p_scope_ids[1]);
+end;
+$$;
+
+create or replace function groundwell.query_terms(p_scope_ids integer[], p_query text)
+returns table (term integer, by_chunk float8, by_document float8, chunks bigint, documents bigint)
+language plpgsql stable rows 10
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query
+  select * from groundwell.term_statistics(p_scope_ids, array(
+    select t.term from groundwell.terms(p_query, groundwell.languages_of(p_scope_ids)) t));
 end;
 $$;
 
@@ -93,9 +116,10 @@ end;
 $$;
 
 -- The posting lists choose the chunks, and each chunk's own terms give its exact score. Of equals,
--- the newest comes first.
+-- the newest comes first. Posted chunks that lack one of p_required are left out.
 create or replace function groundwell.keyword_candidates(
-  p_scope_ids integer[], p_terms groundwell.query_term[], p_limit integer
+  p_scope_ids integer[], p_terms groundwell.query_term[], p_limit integer,
+  p_required integer[] default '{}'
 )
 returns groundwell.candidates
 language plpgsql stable
@@ -107,16 +131,20 @@ set work_mem = '64MB'
 set jit = off
 as $$
 declare
+  -- For each required term. It is more than any score, which spares a second aggregate.
+  c_bonus constant float8 := 1e9;
   v_weights sparsevec := groundwell.query_vector(p_terms);
   v_read groundwell.query_term[] := groundwell.selective_terms(p_terms);
   v_reads_all boolean := cardinality(v_read) = cardinality(p_terms);
   -- With some to spare for removed chunks, and many if the scores lack some terms.
   v_chosen integer := case when v_reads_all then 1.3 * p_limit + 20 else 3 * p_limit + 500 end;
+  v_required bigint := (select count(*) from unnest(v_read) where term = any(p_required));
   v_found groundwell.candidates;
 begin
   with entries as (
     -- The scope's place in the list and the chunk's number make one key.
-    select (s.place << 40) + g.first_number as first_key, t.weight, unnest(p.entries) as entry
+    select (s.place << 40) + g.first_number as first_key, t.weight,
+      c_bonus * (t.term = any(p_required))::integer as bonus, unnest(p.entries) as entry
     from unnest(p_scope_ids) with ordinality s (id, place),
       lateral (select first_number from groundwell.segments where scope_id = s.id offset 0) g,
       unnest(v_read) t, lateral (
@@ -124,8 +152,10 @@ begin
       where scope_id = s.id and first_number = g.first_number and term = t.term offset 0) p
   ),
   chosen as materialized (
-    select first_key + (entry >> 10) as key from entries
-    group by 1 order by sum(weight * (entry & 1023)) desc, 1 desc limit v_chosen
+    select key from (
+      select first_key + (entry >> 10) as key, sum(weight * (entry & 1023) + bonus) as score
+      from entries group by 1 order by 2 desc, 1 desc limit v_chosen) best
+    where score >= c_bonus * v_required
   ),
   scored as (
     select c.* from chosen, lateral (

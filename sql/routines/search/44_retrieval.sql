@@ -29,6 +29,10 @@ begin
       groundwell.knowledge_depth(v_scope_ids, v_question, p_retrieval.result_limit);
     p_retrieval.min_documents := 0;
   end if;
+  p_retrieval.phrases := coalesce(groundwell.phrase_patterns(v_question.words), '{}');
+  if v_question.filters -> 'prefix' = 'true' then
+    p_retrieval.terms := groundwell.complete_last_word(p_retrieval);
+  end if;
   if p_retrieval.purpose = 'nearest' then
     p_retrieval.depth := p_retrieval.result_limit;
     p_retrieval.min_documents := 0;
@@ -115,12 +119,15 @@ as $$
 declare
   v_scope_ids integer[] := (p_retrieval.access).scope_ids;
   v_question groundwell.question := p_retrieval.question;
-  v_keyword groundwell.candidates :=
-    groundwell.keyword_candidates(v_scope_ids, p_retrieval.terms, p_count);
-  v_vector groundwell.candidates := groundwell.vector_candidates(v_scope_ids, v_question, p_count);
-  v_document_ids bigint[] :=
-    array(select distinct document_id from unnest(v_keyword.chunks || v_vector.chunks));
+  v_keyword groundwell.candidates := groundwell.keyword_candidates(
+    v_scope_ids, p_retrieval.terms, p_count, groundwell.phrase_terms(p_retrieval));
+  v_vector groundwell.candidates := groundwell.vector_candidates(
+    v_scope_ids, case when p_retrieval.phrases = '{}' then v_question end, p_count);
+  v_document_ids bigint[];
 begin
+  v_keyword.chunks := groundwell.with_phrases(v_keyword.chunks, p_retrieval.phrases);
+  v_document_ids :=
+    array(select distinct document_id from unnest(v_keyword.chunks || v_vector.chunks));
   if (p_retrieval.access).collection = 'code' then
     v_document_ids :=
       v_document_ids || groundwell.defining_documents(v_scope_ids, v_question.words);
@@ -170,14 +177,19 @@ declare
   v_question groundwell.question := p_retrieval.question;
   v_document_ids bigint[] :=
     groundwell.filter_documents((p_retrieval.access).document_ids, v_question.filters);
-  v_limit integer := case when p_retrieval.min_documents = 0 then p_retrieval.depth end;
+  v_has_phrases boolean := p_retrieval.phrases <> '{}';
+  v_limit integer :=
+    case when p_retrieval.min_documents = 0 and not v_has_phrases then p_retrieval.depth end;
+  v_revised groundwell.retrieval;
 begin
-  p_retrieval.keyword := (groundwell.cut_to_depth(p_retrieval,
-    (groundwell.keyword_scan(v_document_ids, p_retrieval.terms, v_limit), true))).kept;
-  p_retrieval.vector := (groundwell.cut_to_depth(p_retrieval,
-    (groundwell.vector_scan(v_document_ids, v_question, v_limit), true))).kept;
+  p_retrieval.keyword := (groundwell.cut_to_depth(p_retrieval, (groundwell.with_phrases(
+    groundwell.keyword_scan(v_document_ids, p_retrieval.terms, v_limit), p_retrieval.phrases
+  ), true))).kept;
+  p_retrieval.vector := (groundwell.cut_to_depth(p_retrieval, (groundwell.vector_scan(
+    v_document_ids, case when not v_has_phrases then v_question end, v_limit), true))).kept;
   p_retrieval.probes := '{}';
-  return p_retrieval;
+  v_revised := groundwell.revised_query(p_retrieval);
+  return case when v_revised is null then p_retrieval else groundwell.scan_listed(v_revised) end;
 end;
 $$;
 
@@ -261,6 +273,7 @@ declare
   v_keyword record;
   v_vector record;
   v_needed float8;
+  v_revised groundwell.retrieval;
 begin
   -- A table that could not be read is not asked again.
   p_retrieval.access.fault :=
@@ -295,7 +308,9 @@ begin
   if least(v_keyword.filled, v_vector.filled) >= 1 then
     p_retrieval.keyword := v_keyword.kept;
     p_retrieval.vector := v_vector.kept;
-    return p_retrieval;
+    v_revised := groundwell.revised_query(p_retrieval);
+    return case when v_revised is null then p_retrieval
+      else groundwell.fetch_candidates(v_revised, 'first', p_retrieval.fetched) end;
   end if;
   v_needed := 1.5 * p_retrieval.fetched / nullif(least(v_keyword.filled, v_vector.filled), 0);
   if p_retrieval.step = 'first' and v_needed <= c_most_candidates then

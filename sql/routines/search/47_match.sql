@@ -41,9 +41,13 @@ end;
 
 create or replace function groundwell.chunk_id(p_document_id bigint, p_ordinal integer)
 returns uuid
-language sql immutable
+language plpgsql immutable
 set search_path = public, extensions, pg_temp
-as $$ select md5(p_document_id || ':' || p_ordinal)::uuid $$;
+as $$
+begin
+  return md5(p_document_id || ':' || p_ordinal)::uuid;
+end;
+$$;
 
 create or replace function public.match_hybrid(
   p_collection text,

@@ -4,9 +4,13 @@
 
 create or replace function groundwell.table_name(p_source regclass)
 returns text
-language sql stable
+language plpgsql stable
 set search_path = public, extensions, pg_temp
-as $$ select (pg_identify_object('pg_class'::regclass, p_source, 0)).identity $$;
+as $$
+begin
+  return (pg_identify_object('pg_class'::regclass, p_source, 0)).identity;
+end;
+$$;
 
 -- A column's type, seen through a domain; null if there is no such column.
 create or replace function groundwell.column_type(p_source regclass, p_column name)

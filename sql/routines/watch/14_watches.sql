@@ -61,6 +61,9 @@ begin
       'The role that installed Groundwell must be able to read every row.');
   end if;
 
+  if v_old.language <> p_watch.language then
+    perform groundwell.outdate_terms(p_watch.collection, p_watch.id);
+  end if;
   if v_old.id is not null and p_watch is distinct from v_old then
     perform groundwell.log_known_keys(p_watch.id);
     v_old.source := p_watch.source;

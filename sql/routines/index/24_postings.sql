@@ -94,63 +94,6 @@ begin
 end;
 $$;
 
-create or replace function groundwell.embedded_text(p_context text, p_content text)
-returns text
-language plpgsql immutable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return concat_ws(E'\n', nullif(p_context, ''), btrim(p_content, E' \t\r\n'));
-end;
-$$;
-
--- A chunk of white space has no terms, not even those of its context.
-create or replace function groundwell.weigh_chunks(p_texts groundwell.chunk_texts[])
-returns sparsevec[]
-language plpgsql immutable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return groundwell.weigh_texts(array(
-    select case when t.content ~ '\S' then concat_ws(' ', t.keywords, t.context, t.content) end
-    from unnest(p_texts) t), p_typical_length => 100);
-end;
-$$;
-
--- Gives a batch of outdated chunks the present tokeniser's terms, and with them new numbers.
-create or replace function groundwell.retokenize(p_scope groundwell.scopes)
-returns void
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-set enable_seqscan = off
-set jit = off
-as $$
-declare
-  v_texts groundwell.chunk_texts[];
-  v_document_ids bigint[];
-begin
-  select * into p_scope from groundwell.scopes where id = p_scope.id for no key update;
-  v_texts := array(
-    select t from (
-      select document_id, ordinal from groundwell.chunks
-      where scope_id = p_scope.id and number <= p_scope.outdated_through limit 2000
-    ) c join groundwell.chunk_texts t using (document_id, ordinal));
-  update groundwell.chunks c set terms = w.terms, number = p_scope.last_number + t.ordinality
-  from unnest(v_texts) with ordinality t
-  join unnest(groundwell.weigh_chunks(v_texts)) with ordinality w (terms) using (ordinality)
-  where c.document_id = t.document_id and c.ordinal = t.ordinal;
-  update groundwell.scopes
-  set last_number = last_number + cardinality(v_texts),
-    outdated_through = case when v_texts <> '{}' then outdated_through end
-  where id = p_scope.id;
-
-  v_document_ids := array(select distinct document_id from unnest(v_texts));
-  delete from groundwell.document_terms where document_id = any(v_document_ids);
-  perform groundwell.add_document_terms(d) from groundwell.documents d
-  where d.id = any(v_document_ids) and p_scope.collection = 'code';
-end;
-$$;
-
 -- One step of upkeep for one scope. Returns whether there was any to do.
 create or replace function groundwell.optimize_index()
 returns boolean
@@ -202,26 +145,3 @@ as $$
 $$;
 
 select groundwell.grant_to_workers(array['public.groundwell_optimize_index']);
-
--- After a change of tokeniser, searches scan the stored terms until all have been made again.
-do $$
-declare
-  v_collection text;
-  v_scope_ids integer[];
-begin
-  for v_collection in
-    select name from groundwell.collections
-    where tokenizer_version < groundwell.tokenizer_version() order by name
-  loop
-    perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('optimize'));
-    perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext(v_collection));
-    update groundwell.collections set tokenizer_version = groundwell.tokenizer_version()
-    where name = v_collection;
-    v_scope_ids := array(select id from groundwell.scopes where collection = v_collection);
-    update groundwell.scopes set outdated_through = last_number, posted_through = -1
-    where id = any(v_scope_ids);
-    delete from groundwell.segments where scope_id = any(v_scope_ids);
-    delete from groundwell.postings where scope_id = any(v_scope_ids);
-  end loop;
-end;
-$$;

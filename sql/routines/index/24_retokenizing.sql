@@ -1,0 +1,62 @@
+-- After a change of tokeniser or of a watch's language, stored chunks get new terms in the
+-- background. Until a scope is done, searches scan the terms that its chunks have.
+
+-- For a watch, or for the whole collection if p_watch_id is null.
+create or replace function groundwell.outdate_terms(p_collection text, p_watch_id integer)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_scope_ids integer[];
+begin
+  -- No segment is being built and no commit is under way once we hold these two.
+  perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('optimize'));
+  perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext(p_collection));
+  v_scope_ids := array(
+    select id from groundwell.scopes s
+    where collection = p_collection and (p_watch_id is null
+      or id in (select scope_id from groundwell.documents where watch_id = p_watch_id)));
+  update groundwell.scopes set outdated_through = last_number, posted_through = -1
+  where id = any(v_scope_ids);
+  delete from groundwell.segments where scope_id = any(v_scope_ids);
+  delete from groundwell.postings where scope_id = any(v_scope_ids);
+end;
+$$;
+
+-- Gives a batch of outdated chunks new terms, and with them new numbers.
+create or replace function groundwell.retokenize(p_scope groundwell.scopes)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set enable_seqscan = off
+set jit = off
+as $$
+declare
+  v_staged record;
+  v_document_ids bigint[];
+begin
+  perform groundwell.lock_scopes(array[p_scope.id]);
+  v_staged := groundwell.tokenize_chunks(array(
+    select (jsonb_populate_record(c, '{"number": null}'), t, (
+      select w.language from groundwell.documents d join groundwell.watches w on w.id = d.watch_id
+      where d.id = c.document_id))::groundwell.staged_chunk
+    from groundwell.chunks c join groundwell.chunk_texts t using (document_id, ordinal)
+    where c.scope_id = p_scope.id and c.number <= p_scope.outdated_through limit 2000));
+  perform groundwell.store_chunks('{}', v_staged.chunks, v_staged.words);
+  update groundwell.scopes
+  set last_number = last_number + cardinality(v_staged.chunks),
+    outdated_through = case when cardinality(v_staged.chunks) > 0 then outdated_through end
+  where id = p_scope.id;
+
+  v_document_ids := array(select distinct (chunk).document_id from unnest(v_staged.chunks));
+  delete from groundwell.document_terms where document_id = any(v_document_ids);
+  perform groundwell.add_document_terms(d) from groundwell.documents d
+  where d.id = any(v_document_ids) and p_scope.collection = 'code';
+end;
+$$;
+
+select groundwell.outdate_terms(name, null) from groundwell.collections
+where tokenizer_version < groundwell.tokenizer_version();
+update groundwell.collections set tokenizer_version = groundwell.tokenizer_version()
+where tokenizer_version < groundwell.tokenizer_version();
