@@ -46,8 +46,8 @@ _CHECK_THE_URL = "Run `groundwell status`; for a hosted project, check GROUNDWEL
 class Client:
     """Calls Groundwell's functions as one caller. It is safe to share between threads.
 
-    Each call names `project_id` (code) or `contract_id` (knowledge), and raises the errors of
-    `groundwell.errors`.
+    A call names `project_id` (code), `contract_id` (knowledge), several `scopes`, or none of them
+    for all that a user can see. It raises the errors of `groundwell.errors`.
     """
 
     def __init__(self, url: str, token: str, *, timeout: float = 300) -> None:

@@ -132,6 +132,8 @@ class Settings(BaseModel):
     """The longest query or prompt. At most 200,000."""
     max_limit: PositiveInt = Field(default=200, le=2000)
     """The most hits that one search may ask for. At most 2,000."""
+    max_offset: int = Field(default=1000, ge=0, le=5000)
+    """The largest `offset` of a search. At most 5,000."""
     max_wait_ms: PositiveInt = 120_000
     """The longest `waitMs`."""
     max_replica_url_bytes: PositiveInt = 8000

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from groundwell.api.base import Count, Freshness, Key, Message, ScopedRequest, Text
+from groundwell.api.filters import RowsRequest
 from groundwell.api.search import SearchRequest
 
 SMALLEST_BUDGET = 100
@@ -23,7 +24,7 @@ class ArchitectureRequest(ScopedRequest):
     budget: Budget = 8000
 
 
-class DocumentRequest(ScopedRequest):
+class DocumentRequest(RowsRequest):
     """Names one document, and perhaps some of its lines."""
 
     path: Name | None = None

@@ -6,11 +6,14 @@ A field's name is also its key in the `p_filters` argument of the SQL functions.
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import to_jsonable_python
 
 from groundwell.api.base import BaseScopeRequest, Collection, Jsonb, Key, Text
 
 EntityType = Literal["module", "class", "function", "method"]
+# In Python, a value may also be a date, a UUID, a tuple or the like.
+Where = Annotated[Jsonb, BeforeValidator(lambda value: to_jsonable_python(value, fallback=str))]
 
 
 class _FilterGroup(BaseModel):
@@ -22,7 +25,7 @@ class RowFilters(_FilterGroup):
 
     sources: Annotated[list[Text], Field(min_length=1, max_length=100)] | None = None
     """Only these tables, such as `public.deals`."""
-    where: Jsonb | None = None
+    where: Where | None = None
     """A condition on the row's own columns, such as `{"stage": "won", "amount": {"gt": 500}}`.
     Operators: eq, neq, gt, gte, lt, lte, in, contains. Combine with and, or, not."""
 

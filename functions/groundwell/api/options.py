@@ -29,10 +29,6 @@ class ArchitectureOptions(BudgetOptions, total=False):
     path: str
 
 
-class StatusOptions(ScopeOptions, total=False):
-    limit: int
-
-
 class RowsOptions(ScopeOptions, total=False):
     scopes: Sequence[str | int] | Literal["all"]
     collection: Collection
@@ -40,9 +36,23 @@ class RowsOptions(ScopeOptions, total=False):
     where: dict[str, Any]
 
 
+class BudgetOptions(ScopeOptions, total=False):
+    budget: int
+
+
+class StatusOptions(RowsOptions, total=False):
+    limit: int
+
+
 class _RankingOptions(RowsOptions, total=False):
     limit: int
+    offset: int
     mode: Mode
+    min_similarity: float
+    select: Sequence[str]
+    group_by: Literal["row"]
+    collapse: bool
+    highlight: bool
     language: str
     entity_type: EntityType
     source_type: str | list[str]
@@ -61,7 +71,7 @@ class WhyOptions(_RankingOptions, total=False):
     source: str
 
 
-class DocumentOptions(BudgetOptions, total=False):
+class DocumentOptions(BudgetOptions, RowsOptions, total=False):
     source_id: str | int
     source: str
     start_line: int

@@ -1,26 +1,61 @@
 """`assemble-context/search`."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from groundwell.api.base import Count, Freshness, Message, Text
+from pydantic import Field, JsonValue
+
+from groundwell.api.base import Count, Freshness, Message, Request, Text
 from groundwell.api.filters import EntityType as EntityType
 from groundwell.api.filters import Filters, RowsRequest
 
 Mode = Literal["hybrid", "keyword", "vector"]
 
 
-class SearchRequest(Filters, RowsRequest):
-    query: Text
+def _absent(value: object) -> bool:
+    return value is None
+
+
+class Shaping(Request):
+    """What a search returns, and in what form."""
+
     limit: Count = 10
     """The most hits."""
+    offset: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """How many hits to pass over. Pages with the same `limit` are in one stable order."""
     mode: Mode = "hybrid"
     """What the ranking uses."""
+    min_similarity: Annotated[float, Field(ge=-1, le=1)] | None = None
+    """Drop hits that match no word and whose cosine similarity is below this."""
+    select: Annotated[list[Text], Field(min_length=1, max_length=100)] | None = None
+    """Columns to return as each hit's `row`, such as `price` or `companies.name`."""
+    group_by: Literal["row"] | None = None
+    """Give one hit for each row."""
+    collapse: bool = True
+    """Show rows that hold nearly the same passage as one hit. `groupBy` and `select` keep them
+    apart."""
+    highlight: bool = False
+    """Give each hit the ranges of its text that match the query's words."""
+
+
+class SearchRequest(Filters, Shaping, RowsRequest):
+    query: Text
 
     @property
     def filters(self) -> dict[str, Any]:
         """As the SQL functions take them in `p_filters`."""
-        return self.row_filters | self._as_sql_filters(*Filters.model_fields)
+        return self.row_filters | self._as_sql_filters(
+            *Filters.model_fields, "group_by", "min_similarity"
+        )
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """As the search RPCs take them in `p_extras`."""
+        return self._as_sql_filters("select", "highlight")
+
+    @property
+    def collapses(self) -> bool:
+        return self.collapse and self.group_by is None and self.select is None
 
 
 class Duplicate(Message):
@@ -35,6 +70,8 @@ class Hit(Message):
     source: str
     """The table."""
     source_id: str
+    scope: str | None = None
+    """The row's scope key; null in an unscoped table."""
     source_type: str | None
     heading: str | None
     """The section's heading path, or the enclosing definition."""
@@ -47,6 +84,8 @@ class Hit(Message):
     end_line: int
     score: float
     """Orders the hits of one search; it does not compare across searches."""
+    similarity: float | None = None
+    """The cosine between the query and the best-matching part of `text`, if both have vectors."""
     language: str | None = None
     page: int | None = None
     speaker: str | None = None
@@ -56,6 +95,10 @@ class Hit(Message):
     """The header row, when the text starts partway through a table."""
     duplicates: list[Duplicate] = []  # noqa: RUF012
     """Other rows that hold nearly the same passage, and so are not hits themselves."""
+    row: dict[str, JsonValue] | None = Field(default=None, exclude_if=_absent)
+    """With `select`: those of the columns that the row's table has, as they are now."""
+    highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)
+    """With `highlight`: `[start, end]` pairs, counted in code points of `text`."""
 
 
 class SearchReply(Message):

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from groundwell.api.base import Count, Freshness, Message, ScopedRequest
+from groundwell.api.base import Count, Freshness, Message
+from groundwell.api.filters import RowsRequest
 
 
-class StatusRequest(ScopedRequest):
+class StatusRequest(RowsRequest):
     limit: Count = 200
     """The most documents to list."""
 
@@ -21,7 +22,7 @@ class DocumentStatus(Message):
 
 class StatusReply(Message):
     total: int
-    """Rows of the scope that the caller can select."""
+    """The chosen rows that the caller can select."""
     indexed: int
     skipped: int
     chunks: int

@@ -40,6 +40,8 @@ def summary(
     ],
     project: options.Project = None,
     contract: options.Contract = None,
+    scopes: options.Scopes = None,
+    collection: options.Collection = None,
     source_id: options.SourceId = None,
     budget: options.Budget = None,
     wait_ms: options.WaitMs = 0,
@@ -50,7 +52,7 @@ def summary(
     from groundwell.cli.progress import open_session
 
     session = open_session()
-    scope = session.scope(project, contract)
+    scope = session.rows(project, contract, scopes, collection)
     path, lines = _split(location)
     fields = {"path": session.stored_path(scope, path), "sourceId": source_id, "budget": budget}
     fields |= {**lines, "waitMs": wait_ms}
@@ -70,6 +72,8 @@ def source(
     ] = None,
     project: options.Project = None,
     contract: options.Contract = None,
+    scopes: options.Scopes = None,
+    collection: options.Collection = None,
     source_id: options.SourceId = None,
     budget: options.Budget = None,
     wait_ms: options.WaitMs = 0,
@@ -82,7 +86,7 @@ def source(
     if location is None and name is None and source_id is None:
         raise InvalidRequestError("There is nothing to read.", "Give a path or --name.")
     session = open_session()
-    scope = session.scope(project, contract)
+    scope = session.rows(project, contract, scopes, collection)
     fields: dict[str, object] = {"qualifiedName": name, "sourceId": source_id, "budget": budget}
     if location is not None:
         path, lines = _split(location)

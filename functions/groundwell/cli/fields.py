@@ -19,7 +19,6 @@ _FLAGS = {
     "date_from": ("--since",),
     "date_to": ("--until",),
     "prefer_recent": ("--recent",),
-    "scopes": ("--scope",),
     "sources": ("--source",),
 }
 

@@ -1,5 +1,6 @@
 """Search hits for a terminal: a citation, then the lines that matter, highlighted."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -20,12 +21,14 @@ _RULE = " │ "
 _MATCH_STYLE = "bold underline"
 
 
-def show_hits(hits: Sequence[Hit], query: str, most_lines: int | None) -> None:
+def show_hits(hits: Sequence[Hit], query: str, most_lines: int | None, first: int = 1) -> None:
     pattern = _query_pattern(query)
-    for number, hit in enumerate(hits, start=1):
-        if number > 1:
+    for number, hit in enumerate(hits, start=first):
+        if number > first:
             terminal.show("")
         terminal.show(citation(number, hit), *_excerpt(hit, pattern, most_lines))
+        if hit.row:
+            terminal.show(terminal.line(f"  {json.dumps(hit.row, ensure_ascii=False)}", "dim"))
 
 
 def citation(number: int, hit: Hit) -> Text:

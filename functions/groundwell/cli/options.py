@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,6 +18,17 @@ Project = Annotated[
 Contract = Annotated[
     str | None,
     typer.Option("--contract", "-c", metavar="NAME", help="A contract's name or id."),
+]
+Scopes = Annotated[
+    list[str] | None,
+    typer.Option("--scope", metavar="KEY", help="A scope's key, or `all`. May be repeated."),
+]
+Collection = Annotated[
+    Literal["code", "knowledge"] | None,
+    typer.Option(
+        help="The collection of --scope. Alone, it means all that a user can see or, with the"
+        " service key, the unscoped tables."
+    ),
 ]
 OnlyProject = Annotated[
     str | None, typer.Option("--project", "-p", metavar="NAME", help="Only this project.")

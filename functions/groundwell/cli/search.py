@@ -1,16 +1,21 @@
 """`search` and `why`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from groundwell.api.base import Collection
 from groundwell.api.filters import Filters
-from groundwell.api.search import SearchRequest
+from groundwell.api.search import SearchRequest, Shaping
 from groundwell.cli import options, terminal
 from groundwell.cli.fields import takes_fields
 
+if TYPE_CHECKING:
+    from groundwell.cli.mirror.scopes import Scope
+    from groundwell.cli.session import Session
+
 Query = Annotated[str, typer.Argument(metavar="QUERY", help="Words, a question or an identifier.")]
-_RANKING = ("limit", "mode", *Filters.model_fields)
+_RANKING = (*Filters.model_fields, *Shaping.model_fields)
 
 _EXPLAIN_A_MISS = "`groundwell why QUERY PATH` explains why a file was missed."
 _CHECK_ACCESS = (
@@ -23,25 +28,27 @@ def search(
     query: Query,
     project: options.Project = None,
     contract: options.Contract = None,
+    scopes: options.Scopes = None,
+    collection: options.Collection = None,
     full: Annotated[bool, typer.Option("--full", help="Show each hit whole.")] = False,
     wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
     **fields: Any,
 ) -> None:
-    """Search a project's code or a contract's documents."""
+    """Search a project's code, a contract's documents or your own tables."""
     from groundwell.api import routes
     from groundwell.cli.hits import show_hits
     from groundwell.cli.mirror.waiting import read_status
     from groundwell.cli.progress import open_session
 
     session = open_session()
-    scope = session.scope(project, contract)
+    scope = _rows(session, project, contract, scopes, collection, fields)
     reply = session.send(routes.SEARCH, scope, {**fields, "query": query, "wait_ms": wait_ms})
     if as_json:
         terminal.show_json(reply)
         return
     if reply.hits:
-        show_hits(reply.hits, query, most_lines=None if full else 8)
+        show_hits(reply.hits, query, most_lines=None if full else 8, first=fields["offset"] + 1)
     else:
         advice = _EXPLAIN_A_MISS if read_status(session.client, scope).total else _CHECK_ACCESS
         terminal.show(terminal.line(f"No hits in {scope.noun} {scope.name}."), advice)
@@ -56,6 +63,8 @@ def why(
     ],
     project: options.Project = None,
     contract: options.Contract = None,
+    scopes: options.Scopes = None,
+    collection: options.Collection = None,
     source_id: options.SourceId = None,
     wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
@@ -71,7 +80,7 @@ def why(
     from groundwell.cli.progress import open_session
 
     session = open_session()
-    scope = session.scope(project, contract)
+    scope = _rows(session, project, contract, scopes, collection, fields)
     path = session.stored_path(scope, document)
     if left_out := session.why_left_out(scope, path):
         freshness = read_status(session.client, scope).freshness
@@ -80,3 +89,17 @@ def why(
         fields |= {"path_filter": fields["path"], "path": path, "source_id": source_id}
         reply = session.send(routes.WHY, scope, {**fields, "query": query, "wait_ms": wait_ms})
     terminal.show_reply(reply, as_json)
+
+
+def _rows(
+    session: "Session",
+    project: str | None,
+    contract: str | None,
+    scopes: list[str] | None,
+    collection: Collection | None,
+    fields: dict[str, Any],
+) -> "Scope":
+    """Naming tables says what to search, so no project or contract is assumed."""
+    if fields["sources"] and project is None and contract is None:
+        collection = collection or "knowledge"
+    return session.rows(project, contract, scopes, collection)

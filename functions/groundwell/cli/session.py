@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from groundwell.admin.database import Connection as Database
@@ -11,7 +11,7 @@ from groundwell.api.base import Collection
 from groundwell.api.routes import ReplyT, RequestT, Route
 from groundwell.cli.mirror.absence import why_left_out
 from groundwell.cli.mirror.files import path_below, storable
-from groundwell.cli.mirror.scopes import NOUNS, Scope, Scopes, pick
+from groundwell.cli.mirror.scopes import NOUNS, ManyScopes, Scope, Scopes, pick
 from groundwell.cli.mirror.waiting import read_status
 from groundwell.connection import Connection
 from groundwell.errors import InvalidRequestError, NotFoundError
@@ -60,6 +60,32 @@ class Session:
             return self._named("knowledge", storable(contract))
         return self._default(collections)
 
+    def rows(
+        self,
+        project: str | None,
+        contract: str | None,
+        scopes: Sequence[str] | None = None,
+        collection: Collection | None = None,
+        *,
+        defaults: tuple[Collection, ...] = BOTH,
+    ) -> Scope:
+        """Like `scope`, for commands that can also read several scopes, or unscoped tables."""
+        many = ManyScopes(collection or "knowledge", keys=tuple(map(storable, scopes or ())))
+        if project is not None or contract is not None:
+            if scopes or collection:
+                raise InvalidRequestError(
+                    "--scope and --collection replace --project and --contract.", "Give one kind."
+                )
+            return self.scope(project, contract)
+        if scopes or collection:
+            return many
+        try:
+            return self._default(defaults)
+        except (InvalidRequestError, NotFoundError):
+            if read_status(self.client, many).total:
+                return many
+            raise
+
     def stored_path(self, scope: Scope, typed: str) -> str:
         """A path as a shell completes it, in any part of the mirrored folder, or else as typed."""
         folder = self.folder_of(scope)
@@ -72,7 +98,7 @@ class Session:
 
     def folder_of(self, scope: Scope) -> Path | None:
         """The folder on this machine that a project mirrors, if it is still there."""
-        if scope.collection != "code" or self.connection.database_url is None:
+        if scope.collection != "code" or not scope.id or self.connection.database_url is None:
             return None
         with self.scopes() as scopes:
             folder = scopes.folder_of(scope)

@@ -70,11 +70,13 @@ def down(
 def status(
     project: options.OnlyProject = None,
     contract: options.OnlyContract = None,
+    scopes: options.Scopes = None,
+    collection: options.Collection = None,
     as_json: options.Json = False,
 ) -> None:
     """Show addresses, models, queues and what is indexed.
 
-    For one project or contract, list each document that is pending, skipped or failed.
+    For the scopes that you name, list each document that is pending, skipped or failed.
     With --json, the embedded stack's keys are included.
     """
     from groundwell.cli.progress import open_session
@@ -83,9 +85,9 @@ def status(
     from groundwell.settings import Settings
 
     settings = Settings.from_environment()
-    if project is not None or contract is not None:
+    if project is not None or contract is not None or scopes or collection:
         session = open_session()
-        show_scope(session, session.scope(project, contract), as_json)
+        show_scope(session, session.rows(project, contract, scopes, collection), as_json)
     elif is_hosted(settings) or _embedded_stack().info():
         show_overview(open_session(), as_json)
     else:

@@ -157,6 +157,7 @@ def _add_limits(components: dict[str, Schema]) -> None:
             "query": {"maxLength": defaults.max_query_characters},
             "prompt": {"maxLength": defaults.max_query_characters},
             "history": {"maxItems": defaults.max_history_turns},
+            "offset": {"maximum": defaults.max_offset} if "query" in fields else {},
             "limit": {"maximum": defaults.max_limit} if "query" in fields else {},
         }
         for field in fields.keys() & limits.keys():

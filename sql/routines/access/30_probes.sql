@@ -51,6 +51,22 @@ begin
 end;
 $$;
 
+create or replace function groundwell.check_sources(p_collection text, p_sources jsonb)
+returns void
+language plpgsql stable strict
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  perform groundwell.refuse(
+    format('sources names %L, which is not watched in %s.', left(named, 200), p_collection),
+    'Give a watched table with its schema, as a hit''s source shows it: public.notes.')
+  from jsonb_array_elements_text(p_sources) named
+  where not exists (
+    select from groundwell.watches
+    where collection = p_collection and groundwell.table_name(source) = named);
+end;
+$$;
+
 -- The watched tables that a request names and that p_role may read. A request with no scope covers
 -- everything for a user. For a role that no policy binds it covers only tables without a scope
 -- column, so that a forgotten key never crosses tenants.
@@ -74,6 +90,7 @@ begin
   if p_scope is not null and v_filters ->> 'scopes' is not null then
     perform groundwell.refuse('Both a scope and the filter scopes were given.', 'Give one.');
   end if;
+  perform groundwell.check_sources(p_collection, nullif(v_filters -> 'sources', 'null'));
   v_keys := case
     when p_scope is not null then array[p_scope]
     when jsonb_typeof(v_filters -> 'scopes') = 'array'
@@ -105,6 +122,9 @@ begin
     end if;
     v_tables := v_tables || v_table;
   end loop;
+  if v_filters ->> 'where' is not null then
+    return groundwell.apply_where(p_role, v_tables, v_filters -> 'where');
+  end if;
   return v_tables;
 end;
 $$;

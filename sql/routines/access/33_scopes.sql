@@ -91,15 +91,43 @@ begin
 end;
 $$;
 
+-- Probes for any one row of each table. `where` is left out, since no row may pass it.
+create or replace function groundwell.any_row_probes(
+  p_collection text, p_role name, p_filters jsonb
+)
+returns groundwell.probe[]
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return array(
+    select groundwell.row_probe(t, null, p_limit => 1)
+    from unnest(groundwell.searched_tables(p_collection, p_role, null, p_filters - 'where')) t
+    where t.fault is null);
+end;
+$$;
+
 -- What a function needs to know before it spends anything on a request.
-create or replace function public.groundwell_scope(p_collection text, p_scope text)
+create or replace function public.groundwell_scope(
+  p_collection text, p_scope text, p_filters jsonb default null
+)
 returns jsonb
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select
     groundwell.describe_collection(p_collection) || jsonb_build_object(
-      'role', current_user, 'reachable', groundwell.is_reachable(p_collection, p_scope)
+      'role', current_user,
+      'reachable', case
+        when p_scope is not null then groundwell.is_reachable(p_collection, p_scope)
+        else exists (
+          select 1
+          from
+            groundwell.select_rows(groundwell.any_row_probes(p_collection, current_user, p_filters))
+              as s
+          where s.source_keys is not null
+        )
+      end
     );
 end;
 
@@ -169,6 +197,7 @@ select groundwell.grant_to_readers(array[
   'groundwell.reaches_scope',
   'groundwell.is_reachable',
   'groundwell.describe_collection',
+  'groundwell.any_row_probes',
   'public.groundwell_scope',
   'groundwell.reachable_scopes',
   'public.groundwell_list_scopes'

@@ -127,3 +127,19 @@ begin
     where c.document_id = p_document_id and c.start_offset < p_length);
 end;
 $$;
+
+-- A target with a key needs only that row to be read, however large its table is.
+create or replace function groundwell.access_to_target(
+  p_collection text, p_scope text, p_filters jsonb, p_target jsonb
+)
+returns groundwell.access
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select groundwell.access_to(
+    p_collection, p_scope, true, p_filters,
+    case when p_target ->> 'source_id' is not null then array[p_target ->> 'source_id'] end
+  );
+end;
+
+select groundwell.grant_to_readers(array['groundwell.access_to_target']);

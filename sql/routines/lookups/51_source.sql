@@ -131,14 +131,14 @@ $$;
 
 create or replace function public.groundwell_source(
   p_collection text, p_scope text, p_target jsonb, p_name text, p_start integer,
-  p_start_line integer, p_end_line integer, p_length bigint
+  p_start_line integer, p_end_line integer, p_length bigint, p_filters jsonb default null
 )
 returns jsonb
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select groundwell.source(
-    groundwell.access_to(p_collection, p_scope, true),
+    groundwell.access_to_target(p_collection, p_scope, p_filters, p_target),
     p_target, p_name, p_start, p_start_line, p_end_line, p_length
   );
 end;

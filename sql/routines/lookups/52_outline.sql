@@ -49,13 +49,15 @@ end;
 $$;
 
 create or replace function public.groundwell_outline(
-  p_collection text, p_scope text, p_target jsonb
+  p_collection text, p_scope text, p_target jsonb, p_filters jsonb default null
 )
 returns jsonb
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
-  select groundwell.outline(groundwell.access_to(p_collection, p_scope, true), p_target);
+  select groundwell.outline(
+    groundwell.access_to_target(p_collection, p_scope, p_filters, p_target), p_target
+  );
 end;
 
 select groundwell.grant_to_readers(array['groundwell.outline', 'public.groundwell_outline']);

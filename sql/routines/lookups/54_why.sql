@@ -71,9 +71,11 @@ begin
 end;
 $$;
 
+-- p_access covers the request's scopes. p_filtered is the part that `sources` and `where` leave, or
+-- null without them.
 create or replace function groundwell.why(
-  p_access groundwell.access, p_target jsonb, p_query text, p_embedding vector, p_model text,
-  p_filters jsonb, p_depth integer
+  p_access groundwell.access, p_filtered groundwell.access, p_target jsonb, p_query text,
+  p_embedding vector, p_model text, p_filters jsonb, p_depth integer
 )
 returns jsonb
 language plpgsql stable security definer
@@ -92,6 +94,12 @@ begin
     return v_found.reply;
   end if;
   v_failed := groundwell.failed_filters(v_id, v_question.filters);
+  if v_id <> all(p_filtered.document_ids) then
+    v_failed := v_failed || case
+      when not p_filters -> 'sources' ? (v_found.reply #>> '{documents,0,source}') then 'sources'
+      else 'where' end;
+  end if;
+  p_access := coalesce(p_filtered, p_access);
   if v_failed <> '{}' then
     return v_found.reply || jsonb_build_object('failed_filters', v_failed);
   end if;
@@ -117,7 +125,11 @@ language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select groundwell.why(
-    groundwell.access_to(p_collection, p_scope, true),
+    groundwell.access_to(p_collection, p_scope, true, p_filters - '{sources,where}'::text[]),
+    case
+      when p_filters ?| '{sources,where}'
+        then groundwell.access_to(p_collection, p_scope, false, p_filters)
+    end,
     p_target, p_query, p_embedding, p_model, p_filters, p_depth
   );
 end;

@@ -71,8 +71,8 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  c_names constant text[] :=
-    groundwell.document_filters() || '{scopes,sources,prefer_recent,prefix}';
+  c_names constant text[] := groundwell.document_filters()
+    || '{scopes,sources,where,prefer_recent,prefix,group_by,min_similarity}';
   v_name text;
   v_value jsonb;
   v_wanted text;
@@ -89,6 +89,11 @@ begin
       when v_value = 'null' then null
       when v_name in ('prefer_recent', 'prefix') then
         case when jsonb_typeof(v_value) <> 'boolean' then 'true or false' end
+      when v_name = 'where' then
+        case when jsonb_typeof(v_value) <> 'object' then 'an object such as {"stage": "won"}' end
+      when v_name = 'group_by' then case when v_value <> '"row"' then '"row"' end
+      when v_name = 'min_similarity' then
+        case when v_value not between '-1' and '1' then 'a number from -1 to 1' end
       when v_name = 'except_rows' then
         case when jsonb_typeof(v_value) <> 'object' then '{"public.TABLE": ["KEY"]}' end
       when v_name = 'scopes' then case when v_value <> '"all"' and (

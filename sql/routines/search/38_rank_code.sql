@@ -11,6 +11,7 @@ as $$
 #variable_conflict use_column
 declare
   v_near groundwell.scored_chunk[] := (p_retrieval.vector).chunks;
+  v_min_similarity float8 := (p_retrieval.question).filters ->> 'min_similarity';
   -- Models differ in what cosine an unrelated text gets, so only the lead over the rest counts.
   v_floor float8 := (v_near[least(cardinality(v_near), p_retrieval.depth)]).score;
 begin
@@ -18,7 +19,8 @@ begin
   select document_id, ordinal, coalesce(k.score, 0),
     case when v.score is null then 0 else greatest(v.score - v_floor, 0) + 0.001 end
   from unnest((p_retrieval.keyword).chunks) k
-  full join unnest(v_near) v using (document_id, ordinal);
+  full join unnest(v_near) v using (document_id, ordinal)
+  where k.score is not null or (v.score < v_min_similarity) is not true;
 end;
 $$;
 
@@ -130,6 +132,7 @@ begin
         e.role_weight * p.spread * p.definition as named) s, lateral (
       select s.named + s.factor * (e.keyword + e.vector + e.file + e.path + e.symbols) as relevance
     ) summed
+    where p.spread = 1 or v_question.filters ->> 'group_by' is null
     order by score desc, document_id, ordinal limit v_limit
   )
   select document_id, ordinal, score, jsonb_strip_nulls(jsonb_build_object(

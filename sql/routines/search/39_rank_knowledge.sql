@@ -56,6 +56,7 @@ as $$
 #variable_conflict use_column
 declare
   v_near groundwell.scored_chunk[] := (p_retrieval.vector).chunks;
+  v_min_similarity float8 := (p_retrieval.question).filters ->> 'min_similarity';
   v_windows bigint := case when cardinality(v_near) < p_retrieval.depth then cardinality(v_near)
     else (select sum(chunk_count) from groundwell.scopes
       where id = any((p_retrieval.access).scope_ids)) end;
@@ -72,7 +73,8 @@ begin
     -- The second part keeps the order among windows that are less alike than the typical one.
     greatest(near.score - (select similarity from typical), 0) + (1 + near.score) / 1000
   from unnest((p_retrieval.keyword).chunks) k
-  full join near using (document_id, ordinal);
+  full join near using (document_id, ordinal)
+  where k.score is not null or (near.score < v_min_similarity) is not true;
 end;
 $$;
 
@@ -215,9 +217,12 @@ begin
   select w.document_id, w.ordinal, w.score, jsonb_strip_nulls(jsonb_build_object(
     'keyword', w.keyword, 'vector', w.vector,
     'fullness', w.fullness, 'recency', nullif(w.recency, 0)))
-  from groundwell.score_windows(
-    groundwell.gather_evidence(p_retrieval), p_retrieval.question, '{}', '{}'
+  from (
+    select s.*, row_number() over (partition by s.document_id order by s.score desc, s.ordinal)
+    from groundwell.score_windows(
+      groundwell.gather_evidence(p_retrieval), p_retrieval.question, '{}', '{}') s
   ) w
+  where w.row_number = 1 or (p_retrieval.question).filters ->> 'group_by' is null
   order by w.score desc, w.document_id desc, w.ordinal limit p_retrieval.result_limit;
 end;
 $$;

@@ -33,6 +33,9 @@ begin
   if v_question.filters -> 'prefix' = 'true' then
     p_retrieval.terms := groundwell.complete_last_word(p_retrieval);
   end if;
+  if v_question.filters ->> 'group_by' = 'row' then
+    p_retrieval.min_documents := greatest(p_retrieval.min_documents, p_retrieval.result_limit);
+  end if;
   if p_retrieval.purpose = 'nearest' then
     p_retrieval.depth := p_retrieval.result_limit;
     p_retrieval.min_documents := 0;

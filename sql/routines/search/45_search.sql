@@ -45,13 +45,15 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   return jsonb_build_object(
+    'collection', groundwell.describe_collection((p_retrieval.access).collection),
     'freshness', groundwell.search_freshness(p_retrieval.access, p_retrieval.question),
     'chunks', (
       select coalesce(jsonb_agg(
-        to_jsonb(c) || jsonb_build_object('ordinal', r.ordinal, 'score', r.score)
+        to_jsonb(c) || to_jsonb(s) || jsonb_build_object('ordinal', r.ordinal, 'score', r.score)
         order by r.ordinality), '[]')
       from groundwell.rank(p_retrieval) with ordinality r,
-        groundwell.chunk_details(r.document_id, r.ordinal) c));
+        groundwell.chunk_details(r.document_id, r.ordinal) c,
+        groundwell.scope_and_similarity(p_retrieval.question, r.document_id, r.ordinal) s));
 end;
 $$;
 
@@ -64,21 +66,28 @@ create or replace function public.groundwell_search(
   p_embedding text default null,
   p_model text default null,
   p_filters jsonb default null,
-  p_limit integer default null
+  p_limit integer default null,
+  p_extras jsonb default null
 )
 returns jsonb
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
-  select groundwell.search(
+  -- noqa: disable=RF02
+  select
+    case
+      when p_extras is null then reply
+      else reply || groundwell.hit_extras(retrieval, reply -> 'chunks', p_extras)
+    end
+  from
     groundwell.retrieve(
       p_collection, p_scope,
       groundwell.ask(
         p_collection, p_query, groundwell.read_vector(p_embedding), p_model, p_filters
       ),
       p_limit, 'search'
-    )
-  );
+    ) as retrieval,
+    groundwell.search(retrieval) as reply;
 end;
 
 select groundwell.grant_to_readers(array['groundwell.search', 'public.groundwell_search']);

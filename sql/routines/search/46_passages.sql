@@ -18,11 +18,17 @@ declare
   v_evidence groundwell.evidence[] := groundwell.gather_evidence(p_retrieval);
 begin
   return (
-    with spots as materialized (
+    with all_spots as (
       select document_id, ordinal - windows_before % c_spot as spot,
-        min(ordinal - windows_before) as section
-      from groundwell.score_windows(v_evidence, v_question, '{}', '{}')
-      group by 1, 2 order by max(score) desc, 1 desc, 2 limit v_spots
+        min(ordinal - windows_before) as section, max(score) as score
+      from groundwell.score_windows(v_evidence, v_question, '{}', '{}') group by 1, 2
+    ),
+    spots as materialized (
+      select document_id, spot, section from (
+        select *, row_number() over (partition by document_id order by score desc, spot)
+        from all_spots) placed
+      where row_number = 1 or v_question.filters ->> 'group_by' is null
+      order by score desc, document_id desc, spot limit v_spots
     ),
     wanted as materialized (
       select document_id, section, ordinal,
@@ -40,12 +46,16 @@ begin
     ),
     windows as (
       select s.document_id, s.ordinal, s.windows_before, s.score,
-        s.is_match and s.in_spot as is_match, details.*, own.*
+        s.is_match and s.in_spot as is_match, details.*, own.*, measured.*
       from scored s, groundwell.chunk_details(s.document_id, s.ordinal) details, lateral (
         select t.context, t.turns from groundwell.chunk_texts t
         where t.document_id = s.document_id and t.ordinal = s.ordinal offset 0) own
+      left join lateral (
+        select * from groundwell.scope_and_similarity(v_question, s.document_id, s.ordinal)
+        where s.is_match and s.in_spot offset 0) measured on true
     )
     select json_build_object(
+      'collection', groundwell.describe_collection('knowledge'),
       'freshness', groundwell.search_freshness(p_retrieval.access, v_question),
       'more', (select count(*) = v_spots from spots),
       'windows', coalesce(json_agg(windows order by document_id, ordinal), '[]'))
@@ -59,19 +69,28 @@ create or replace function public.groundwell_search_windows(
   p_embedding text default null,
   p_model text default null,
   p_filters jsonb default null,
-  p_spots integer default null
+  p_spots integer default null,
+  p_extras jsonb default null
 )
 returns json
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
-  select groundwell.search_windows(
+  -- noqa: disable=RF02
+  select
+    case
+      when p_extras is null then reply
+      else (
+        reply::jsonb || groundwell.hit_extras(retrieval, (reply -> 'windows')::jsonb, p_extras)
+      )::json
+    end
+  from
     groundwell.retrieve(
       'knowledge', p_scope,
       groundwell.ask('knowledge', p_query, groundwell.read_vector(p_embedding), p_model, p_filters),
       p_spots, 'search'
-    )
-  );
+    ) as retrieval,
+    groundwell.search_windows(retrieval) as reply;
 end;
 
 select groundwell.grant_to_readers(array[

@@ -141,7 +141,7 @@ class Workspace:
 
     def _contract(self, session: Session, asked: str | None) -> Scope:
         pinned = self._target.contract
-        scope = session.scope(None, pinned or asked, ("knowledge",))
+        scope = session.rows(None, pinned or asked, defaults=("knowledge",))
         if pinned and asked not in (None, pinned, scope.id, scope.name):
             raise ForbiddenError(
                 f"This server serves only the contract {scope.name!r}.", "Ask about that one."

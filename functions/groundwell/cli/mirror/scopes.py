@@ -37,7 +37,7 @@ class Scope:
         return NOUNS[self.collection]
 
     @property
-    def key(self) -> dict[str, str]:
+    def key(self) -> dict[str, object]:
         """The field that names this scope in a request."""
         return {f"{self.noun}Id": self.id}
 
@@ -45,6 +45,25 @@ class Scope:
     def options(self) -> ScopeKey:
         """The same, as a keyword argument of a `Client` call."""
         return {"project_id": self.id} if self.collection == "code" else {"contract_id": self.id}
+
+
+@dataclass(frozen=True)
+class ManyScopes(Scope):
+    """The scopes with these keys, `all` of them or, with no keys, what a request without a scope
+    covers."""
+
+    id: str = ""
+    name: str = "(the chosen rows)"
+    keys: tuple[str, ...] = ()
+
+    @property
+    def noun(self) -> str:
+        return self.collection
+
+    @property
+    def key(self) -> dict[str, object]:
+        scopes = "all" if self.keys == ("all",) else list(self.keys) or None
+        return {"collection": self.collection, "scopes": scopes}
 
 
 def pick(scopes: list[Scope], name_or_id: str) -> Scope | None:

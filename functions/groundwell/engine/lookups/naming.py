@@ -40,14 +40,16 @@ def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Docume
     folder = (request.path or "").replace("\\", "/").removeprefix("./").strip("/") + "/"
     if any(path.startswith(folder) or folder in ("/", "./") for path in found.near_paths):
         raise NotFoundError(f"{asked} is a folder.", "List its files, and name one.", code="folder")
-    scope = "project" if request.collection == "code" else "contract"
+    place = "in this project" if request.collection == "code" else "in this contract"
+    if request.scope is None or request.row_filters:
+        place = "among the chosen rows"
     near = nearest(request.path or "", found.near_paths)
     hint = "Give it as a hit shows it. `groundwell index` lists the files that it leaves out."
     if near:
         hint = f"Did you mean {some_of(near, _SUGGESTIONS)}?"
     if request.path and (request.source_id or request.source):
         asked += " with that sourceId or source"
-    raise NotFoundError(f"{asked} is not in this {scope}.", found.freshness.degraded or hint)
+    raise NotFoundError(f"{asked} is not {place}.", found.freshness.degraded or hint)
 
 
 def unavailable(document: Document) -> tuple[str, str | None]:

@@ -53,6 +53,8 @@ def _filtered(found: WhyLookUp, document: Document, question: Question) -> WhyRe
         "language": f"its language is {document.language or 'unknown'}",
         "entity_type": "it defines nothing of that kind",
         "source_type": f"its type is {verbatim(document.source_type or 'not set')}",
+        "sources": f"it is in {document.source}",
+        "where": "its row does not meet that condition",
         "date_from": dated,
         "date_to": dated,
     }

@@ -26,7 +26,7 @@ def wait_for_writes(
     since, pause = None, _FIRST_PAUSE_SECONDS
     with stage("wait"):
         while (left := deadline - time.monotonic()) > 0:
-            awaited = awaited_writes(caller.rpc, request.collection, request.scope, since, left)
+            awaited = awaited_writes(caller.rpc, request, since, left)
             if not (awaited.keywords or (vectors and awaited.vectors)):
                 return
             time.sleep(min(pause, left))
@@ -35,4 +35,6 @@ def wait_for_writes(
 
 def status(caller: Caller, request: StatusRequest) -> StatusReply:
     wait_for_writes(caller, request)
-    return index_status(caller.rpc, request.collection, request.scope, request.limit)
+    return index_status(
+        caller.rpc, request.collection, request.scope, request.limit, request.row_filters
+    )

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from groundwell.api.search import Hit, SearchReply
+from groundwell.api.search import Hit, SearchRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.search.duplicates import DuplicateFinder, with_quotes_demoted
+from groundwell.engine.search.extras import with_extras
 from groundwell.engine.search.overlap import closing_sentences
 from groundwell.engine.search.turns import matched_turn
-from groundwell.engine.store.search import Question
+from groundwell.engine.store.search import Found, Question
 from groundwell.engine.store.windows import Window, find_windows
 from groundwell.text.chunking.lines import LINE_END
 from groundwell.text.chunking.prose import table_header
@@ -26,14 +27,20 @@ _SPOTS_A_HIT = 3
 _MOST_SPOTS_A_HIT = 12
 
 
-def find_passages(caller: Caller, scope: str | None, question: Question, limit: int) -> SearchReply:
-    spots, most_spots = _SPOTS_A_HIT * limit, _MOST_SPOTS_A_HIT * caller.settings.max_limit
+def find_passages(caller: Caller, request: SearchRequest, question: Question, limit: int) -> Found:
+    by_row = request.group_by is not None
+    # By row, the database gives one spot for each.
+    spots = limit if by_row else _SPOTS_A_HIT * limit
+    most_spots = max(spots, _MOST_SPOTS_A_HIT * caller.settings.max_limit)
     while True:
-        found = find_windows(caller.rpc, scope, question, spots)
-        hits = HitPage(found.windows, question.words).fill(limit)
+        found = find_windows(caller.rpc, request, question, spots)
+        page = HitPage(found.windows, question.words, collapse=request.collapses, by_row=by_row)
+        hits = page.fill(limit)
         if len(hits) == limit or not found.more or spots >= most_spots:
-            return SearchReply(hits=hits, freshness=found.freshness)
-        spots = min(4 * spots, most_spots)
+            return found.with_hits(with_extras(hits, found))
+        # The more spots went into each hit, the more copies are likely to remain.
+        crowding = spots // (_SPOTS_A_HIT * max(len(hits), 1))
+        spots = min(spots * max(4, crowding**2), most_spots)
 
 
 @dataclass(eq=False)
@@ -51,9 +58,18 @@ class _Passage:
 class HitPage:
     """Turns scored windows, given in reading order, into one page of hits."""
 
-    def __init__(self, windows: Sequence[Window], query: str | None = None) -> None:
+    def __init__(
+        self,
+        windows: Sequence[Window],
+        query: str | None = None,
+        *,
+        collapse: bool = True,
+        by_row: bool = False,
+    ) -> None:
         self._windows = windows = with_quotes_demoted(windows)
         self._query = query
+        self._collapse = collapse
+        self._by_row = by_row
         self._owners: dict[int, _Passage] = {}
         self._kept: dict[_Passage, list[Window]] = {}
         self._window_tokens = cache(lambda index: estimate_tokens(windows[index].content))
@@ -64,8 +80,10 @@ class HitPage:
         matches = [index for index, window in enumerate(windows) if window.is_match]
         # Of equals, the one indexed last comes first.
         matches.sort(key=lambda index: (-windows[index].score, -windows[index].document_id))
+        shown: set[int] = set()
         for index in matches:
-            if index in self._owners:
+            document = windows[index].document_id
+            if index in self._owners or (self._by_row and document in shown):
                 continue
             passage = self._grow(index)
             text = self._text(passage)
@@ -77,7 +95,9 @@ class HitPage:
                 continue
             else:
                 self._take_from_neighbours(passage)
-                finder.add(passage, text, windows[index].document_id)
+                if self._collapse:
+                    finder.add(passage, text, document)
+                shown.add(document)
                 self._kept[passage] = []
             self._claim(passage)
         return [self._hit(passage, copies) for passage, copies in self._kept.items()]
@@ -175,6 +195,8 @@ class HitPage:
                 "score": self._windows[passage.best].score,
                 "speaker": speaker,
                 "time": time,
+                "scope": self._windows[passage.best].scope,
+                "similarity": self._windows[passage.best].similarity,
                 "language": None,
                 "table_header": header if header and header not in text else None,
                 "duplicates": [copy.as_duplicate() for copy in others.values()],

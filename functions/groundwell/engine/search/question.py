@@ -3,7 +3,7 @@
 from groundwell.api.search import SearchRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.models.registry import embedder_for
-from groundwell.engine.store.scopes import describe_scope
+from groundwell.engine.store.scopes import ScopeInfo, describe_scope
 from groundwell.engine.store.search import Question
 from groundwell.errors import GroundwellError, InvalidRequestError
 from groundwell.logs import stage
@@ -14,17 +14,24 @@ KEYWORDS_ONLY = "This search used keywords only."
 def check_search(caller: Caller, request: SearchRequest) -> None:
     caller.settings.enforce("max_query_characters", len(request.query), "The query's length")
     caller.settings.enforce("max_limit", request.limit, "limit")
+    caller.settings.enforce("max_offset", request.offset, "offset")
     if request.entity_type and request.collection != "code":
         raise InvalidRequestError("entityType applies to code.", "Drop it, or give a projectId.")
 
 
-def prepare_question(caller: Caller, request: SearchRequest) -> tuple[Question, str | None]:
+def prepare_question(
+    caller: Caller, request: SearchRequest, scope: ScopeInfo | None = None
+) -> tuple[Question, str | None]:
     """The question and, if it had to fall back on keywords, the reason."""
     filters = request.filters
     by_keywords = Question(request.query, None, None, filters)
-    scope = describe_scope(caller.rpc, request.collection, request.scope)
+    if request.mode == "keyword":
+        return by_keywords, None
+    scope = scope or describe_scope(
+        caller.rpc, request.collection, request.scope, request.row_filters
+    )
     # Nothing is spent on a caller who would get no hits.
-    if request.mode == "keyword" or not scope.reachable:
+    if not scope.reachable:
         return by_keywords, None
     if scope.model is None:
         no_model = "No embedding model is set, so this search used keywords."

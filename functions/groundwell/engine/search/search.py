@@ -2,29 +2,60 @@
 
 from groundwell.api.search import SearchReply, SearchRequest
 from groundwell.engine.caller import Caller
+from groundwell.engine.search.extras import with_extras
 from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.search.known_scopes import forget_scope, recall_scope, remember_scope
+from groundwell.engine.search.paging import find_page
 from groundwell.engine.search.passages import find_passages
 from groundwell.engine.search.question import check_search, prepare_question
-from groundwell.engine.store.search import Question, rank_chunks
+from groundwell.engine.store.scopes import ScopeInfo, describe_scope
+from groundwell.engine.store.search import Found, Question, rank_chunks
+from groundwell.errors import GroundwellError, InvalidRequestError
 from groundwell.logs import stage
 
 
 def search(caller: Caller, request: SearchRequest) -> SearchReply:
     check_search(caller, request)
     wait_for_writes(caller, request, vectors=request.mode != "keyword")
-    question, degraded = prepare_question(caller, request)
-    reply = find_hits(caller, request, question)
-    return SearchReply(hits=reply.hits, freshness=reply.freshness.degraded_by(degraded))
+    found = _search_in_one_call(caller, request) or _search(caller, request, None)
+    remember_scope(caller, request, found.model, has_hits=bool(found.hits))
+    return SearchReply(hits=found.hits, freshness=found.freshness)
 
 
-def find_hits(caller: Caller, request: SearchRequest, question: Question) -> SearchReply:
+def _search_in_one_call(caller: Caller, request: SearchRequest) -> Found | None:
+    """With the model that earlier searches saw. None if that is not known, or no longer serves."""
+    if request.mode == "keyword" or (scope := recall_scope(caller, request)) is None:
+        return None
+    try:
+        found = _search(caller, request, scope)
+    except GroundwellError as error:
+        forget_scope(caller, request)
+        # The database refuses a vector from a model that it has dropped.
+        if isinstance(error, InvalidRequestError) and scope.model != _serving(caller, request):
+            return None
+        raise
+    return found if found.model == scope.model else None
+
+
+def _serving(caller: Caller, request: SearchRequest) -> str | None:
+    return describe_scope(caller.rpc, request.collection, request.scope, request.row_filters).model
+
+
+def _search(caller: Caller, request: SearchRequest, scope: ScopeInfo | None) -> Found:
+    question, degraded = prepare_question(caller, request, scope)
+    found = find_hits(caller, request, question)
+    found.freshness = found.freshness.degraded_by(degraded)
+    return found
+
+
+def find_hits(caller: Caller, request: SearchRequest, question: Question) -> Found:
     """Search with a question that is ready, such as one whose vector was stored."""
-    with stage("rank"):
+
+    def find(limit: int) -> Found:
         if request.collection == "knowledge":
-            return find_passages(caller, request.scope, question, request.limit)
-        ranking = rank_chunks(
-            caller.rpc, request.collection, request.scope, question, request.limit
-        )
-    return SearchReply(
-        hits=[chunk.as_hit() for chunk in ranking.chunks], freshness=ranking.freshness
-    )
+            return find_passages(caller, request, question, limit)
+        ranking = rank_chunks(caller.rpc, request, question, limit)
+        return ranking.with_hits(with_extras([chunk.as_hit() for chunk in ranking.chunks], ranking))
+
+    with stage("rank"):
+        return find_page(request, find, caller.settings.max_offset)

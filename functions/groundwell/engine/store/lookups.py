@@ -128,6 +128,7 @@ def look_up_source(
         rpc.call(
             "groundwell_source",
             **_target(request),
+            p_filters=request.row_filters,
             p_name=name,
             p_start=request.start,
             p_start_line=request.start_line,
@@ -138,7 +139,9 @@ def look_up_source(
 
 
 def look_up_outline(rpc: Rpc, request: DocumentRequest) -> OutlineLookUp:
-    return OutlineLookUp.model_validate(rpc.call("groundwell_outline", **_target(request)))
+    return OutlineLookUp.model_validate(
+        rpc.call("groundwell_outline", **_target(request), p_filters=request.row_filters)
+    )
 
 
 def look_up_standing(rpc: Rpc, request: WhyRequest, question: Question, depth: int) -> WhyLookUp:

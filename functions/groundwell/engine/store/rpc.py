@@ -40,6 +40,8 @@ class Rpc:
         )
         self.client = Client(url, api_key, options)
         self.replica = replica
+        self.url = url
+        self.identity = hash((url, token))
 
     @classmethod
     def as_caller(cls, settings: Settings, token: str) -> "Rpc":

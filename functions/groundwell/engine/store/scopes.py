@@ -1,8 +1,10 @@
 """What the database knows about a scope, as one caller sees it."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from groundwell.api.base import Collection, Freshness
+from groundwell.api.base import Collection, Freshness, ScopedRequest
+from groundwell.api.filters import RowsRequest
 from groundwell.api.status import StatusReply
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.schema import check_schema_version
@@ -12,10 +14,10 @@ from groundwell.engine.store.schema import check_schema_version
 class ScopeInfo:
     model: str | None
     """The embedding model that is serving the collection."""
-    role: str
-    """The caller's database role, such as `anon` or `authenticated`."""
+    role: str | None
+    """The caller's database role, such as `anon` or `authenticated`, if the database was asked."""
     reachable: bool
-    """Whether the caller can select a row of the scope, or the scope's parent row."""
+    """Whether the caller can select a row of the chosen scopes, or one scope's parent row."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,10 @@ class Awaited:
     vectors: bool
 
 
-def describe_scope(rpc: Rpc, collection: Collection, scope: str | None) -> ScopeInfo:
-    found = rpc.call("groundwell_scope", p_collection=collection, p_scope=scope)
+def describe_scope(
+    rpc: Rpc, collection: Collection, scope: str | None, filters: dict[str, Any] | None = None
+) -> ScopeInfo:
+    found = rpc.call("groundwell_scope", p_collection=collection, p_scope=scope, p_filters=filters)
     check_schema_version(found)
     return ScopeInfo(found["model"], found["role"], found["reachable"])
 
@@ -40,19 +44,32 @@ def list_scopes(rpc: Rpc, collection: Collection) -> dict[str, str]:
 
 
 def awaited_writes(
-    rpc: Rpc, collection: Collection, scope: str | None, since: str | None, seconds_left: float
+    rpc: Rpc, request: ScopedRequest | RowsRequest, since: str | None, seconds_left: float
 ) -> Awaited:
     return Awaited(
         **rpc.call(
             "groundwell_awaited",
-            p_collection=collection,
-            p_scope=scope,
+            p_collection=request.collection,
+            p_scope=request.scope,
+            p_filters=request.row_filters,
             p_since=since,
             p_seconds_left=seconds_left,
         )
     )
 
 
-def index_status(rpc: Rpc, collection: Collection, scope: str | None, limit: int) -> StatusReply:
-    status = rpc.call("index_status", p_collection=collection, p_scope=scope, p_limit=limit)
+def index_status(
+    rpc: Rpc,
+    collection: Collection,
+    scope: str | None,
+    limit: int,
+    filters: dict[str, Any] | None = None,
+) -> StatusReply:
+    status = rpc.call(
+        "groundwell_status",
+        p_collection=collection,
+        p_scope=scope,
+        p_filters=filters,
+        p_limit=limit,
+    )
     return StatusReply.model_validate({**status, "freshness": Freshness.model_validate(status)})

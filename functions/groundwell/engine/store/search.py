@@ -8,11 +8,12 @@ from datetime import datetime
 from typing import Any
 
 from pgvector import HalfVector
-from pydantic import BaseModel
+from pydantic import AliasPath, BaseModel, Field, JsonValue
 
-from groundwell.api.base import Collection, Freshness
-from groundwell.api.search import Hit
+from groundwell.api.base import Freshness
+from groundwell.api.search import Hit, SearchReply, SearchRequest
 from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.schema import check_schema_version
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,15 @@ class RankedChunk(BaseModel):
     speaker: str | None
     seconds: float | None
     score: float
+    scope: str | None
+    similarity: float | None
 
     def as_hit(self) -> Hit:
         return Hit(
             path=self.path,
             source=self.source,
             source_id=self.source_id,
+            scope=self.scope,
             source_type=self.source_type,
             heading=self.heading,
             date=self.document_date,
@@ -74,6 +78,7 @@ class RankedChunk(BaseModel):
             start_line=self.start_line,
             end_line=self.end_line,
             score=self.score,
+            similarity=self.similarity,
             language=self.language,
             page=self.page,
             speaker=self.speaker,
@@ -81,9 +86,42 @@ class RankedChunk(BaseModel):
         )
 
 
-class Ranking(BaseModel):
-    chunks: list[RankedChunk]
+class Found(SearchReply):
+    model: str | None
+    """The embedding model that was serving."""
+
+
+class SelectedRow(BaseModel):
+    source: str
+    source_id: str
+    row: dict[str, JsonValue]
+
+
+class MatchingWords(BaseModel):
+    words: list[str]
+    fragments: list[str]
+    """Of scripts without spaces, so they match inside a longer run."""
+
+
+class Extras(BaseModel):
+    """What `select` and `highlight` asked for."""
+
+    rows: list[SelectedRow] = []
+    matching: MatchingWords | None = None
+
+
+class RpcReply(Extras):
+    """What both search RPCs return."""
+
     freshness: Freshness
+    model: str | None = Field(validation_alias=AliasPath("collection", "model"))
+
+    def with_hits(self, hits: list[Hit]) -> Found:
+        return Found(hits=hits, freshness=self.freshness, model=self.model)
+
+
+class Ranking(RpcReply):
+    chunks: list[RankedChunk]
 
 
 def vector_literal(vector: list[float]) -> str:
@@ -98,27 +136,35 @@ def _packed(vector: list[float]) -> str:
     return base64.urlsafe_b64encode(raw).decode().rstrip("=")
 
 
-def ask(rpc: Rpc, function: str, question: Question, **arguments: str | int | None) -> Any:
+def ask(
+    rpc: Rpc, function: str, request: SearchRequest, question: Question, **arguments: Any
+) -> Any:
     """Call a search RPC on the replica if there is one that can answer, or else on the primary."""
+    arguments |= {"p_scope": request.scope, "p_extras": request.extras or None}
+    reply = None
     if rpc.replica:
-        parameters = {name: str(value) for name, value in arguments.items() if value is not None}
+        parameters = {
+            name: value if isinstance(value, str) else json.dumps(value)
+            for name, value in arguments.items()
+            if value is not None
+        }
         reply = rpc.replica.get(function, parameters | question.as_parameters())
-        if reply is not None:
-            return reply
+    # A replica that lags behind an upgrade does not name the collection's model.
+    if reply is None or "collection" not in reply:
         rpc.stay_on_primary()
-    return rpc.call(function, **arguments, **question.as_arguments())
+        reply = rpc.call(function, **arguments, **question.as_arguments())
+    check_schema_version(reply["collection"])
+    return reply
 
 
-def rank_chunks(
-    rpc: Rpc, collection: Collection, scope: str | None, question: Question, limit: int
-) -> Ranking:
+def rank_chunks(rpc: Rpc, request: SearchRequest, question: Question, limit: int) -> Ranking:
     return Ranking.model_validate(
         ask(
             rpc,
             "groundwell_search",
+            request,
             question,
-            p_collection=collection,
-            p_scope=scope,
+            p_collection=request.collection,
             p_limit=limit,
         )
     )

@@ -1,11 +1,8 @@
 """The RPC that finds the windows from which passages are built."""
 
-from pydantic import BaseModel
-
-from groundwell.api.base import Freshness
-from groundwell.api.search import Duplicate
+from groundwell.api.search import Duplicate, SearchRequest
 from groundwell.engine.store.rpc import Rpc
-from groundwell.engine.store.search import Question, RankedChunk, ask
+from groundwell.engine.store.search import Question, RankedChunk, RpcReply, ask
 from groundwell.text.chunking.pieces import Turn
 
 
@@ -22,14 +19,13 @@ class Window(RankedChunk):
         return Duplicate(path=self.path, source=self.source, source_id=self.source_id)
 
 
-class FoundWindows(BaseModel):
+class FoundWindows(RpcReply):
     windows: list[Window]
     """In reading order, document by document."""
     more: bool
-    freshness: Freshness
 
 
-def find_windows(rpc: Rpc, scope: str | None, question: Question, spots: int) -> FoundWindows:
+def find_windows(rpc: Rpc, request: SearchRequest, question: Question, spots: int) -> FoundWindows:
     return FoundWindows.model_validate(
-        ask(rpc, "groundwell_search_windows", question, p_scope=scope, p_spots=spots)
+        ask(rpc, "groundwell_search_windows", request, question, p_spots=spots)
     )

@@ -1,14 +1,16 @@
 """What a tool is, what it runs against, and what it gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from groundwell.api.agent import Citation
 from groundwell.api.base import Collection, Freshness
+from groundwell.api.filters import RowsRequest
 from groundwell.api.routes import Backend, ReplyT, RequestT, Route
+from groundwell.engine.search.narrowing import narrow_rows
 from groundwell.errors import InvalidRequestError
 
 
@@ -28,7 +30,7 @@ class ToolContext:
 
     backend: Backend
     collection: Collection
-    scope: str
+    scope: str | None
     wait_ms: int = 0
     max_tokens: int = 20_000
     """A cap on every tool's own budget."""
@@ -36,11 +38,20 @@ class ToolContext:
     """The number of the first new passage."""
     shown: Sequence[Citation] = ()
     """Passages that the reader has already: they are referred to, not repeated."""
+    row_filters: Mapping[str, Any] = field(default_factory=dict)
+    """The request's `scopes`, `sources` and `where`. A call can narrow them but not widen them."""
 
     def call(self, route: Route[RequestT, ReplyT], **fields: Any) -> ReplyT:
         scope = "project_id" if self.collection == "code" else "contract_id"
         given = {name: value for name, value in fields.items() if value is not None}
-        given |= {scope: self.scope, "wait_ms": self.wait_ms}
+        given |= {scope: self.scope or None, "wait_ms": self.wait_ms}
+        if issubclass(route.request, RowsRequest):
+            given = narrow_rows(self.row_filters, given) | {"collection": self.collection}
+        elif self.row_filters or not self.scope:
+            raise InvalidRequestError(
+                "This tool reads one whole scope, but the request chose other rows.",
+                "Search, or read a source, instead.",
+            )
         return self.backend.call(route, _validated(route.request, given, "Correct the call."))
 
     def budget(self, wanted: int) -> int:
@@ -72,7 +83,7 @@ class Tool(Generic[ArgumentsT]):
     def schema(self) -> dict[str, Any]:
         """The arguments' JSON Schema, without what costs tokens and tells a model nothing."""
         full = self.arguments.model_json_schema()
-        properties = {name: _plain(field) for name, field in full["properties"].items()}
+        properties = {name: _plain(each) for name, each in full["properties"].items()}
         return {"type": "object", "properties": properties, "required": full.get("required", [])}
 
 
@@ -88,9 +99,9 @@ def _validated(kind: type[ModelT], fields: Mapping[str, Any], hint: str) -> Mode
         raise InvalidRequestError(f"Invalid arguments: {faults}.", hint) from None
 
 
-def _plain(field: dict[str, Any]) -> dict[str, Any]:
+def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     """An optional argument is simply one that is not required. Of several types, the first is
     offered."""
-    kind, *_ = [option for option in field.get("anyOf", [{}]) if option.get("type") != "null"]
+    kind, *_ = [option for option in schema.get("anyOf", [{}]) if option.get("type") != "null"]
     noise = ("title", "anyOf", "additionalProperties", "exclusiveMaximum", "maxLength")
-    return {key: value for key, value in (kind | field).items() if key not in noise and value}
+    return {key: value for key, value in (kind | schema).items() if key not in noise and value}
