@@ -13,7 +13,7 @@ _PUBLIC_SQL = re.compile(
     r"""sql\ (
       public\.(?!groundwell_)\w+: | public\.groundwell_list_scopes:
       | groundwell\.(watch|unwatch|set_model|retry|reconcile|set_worker_url|set_signing_secret
-        |define_recipe|drop_recipe|collection_status):
+        |define_recipe|drop_recipe|define_agent|drop_agent|collection_status):
       | groundwell\.collections:\ has\ (name|max_workers|max_limit|max_query_characters)\b
     )""",
     re.VERBOSE,

@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, TypeAdapter, model_validator
 
-from groundwell.api.base import ErrorDetail, Freshness, Message, Request, ScopedRequest, Text
+from groundwell.api.base import Count, ErrorDetail, Freshness, Jsonb, Key, Message, Request, Text
 from groundwell.api.conversation import CallId, JsonObject, ToolDeclaration, Turn
+from groundwell.api.filters import RowsRequest
 from groundwell.api.search import Hit
 
 
@@ -17,7 +18,31 @@ class ToolResult(Request):
     """Why the tool failed or was not run, in place of `result`."""
 
 
-class AgentRequest(ScopedRequest):
+class Pin(Request):
+    """A file or row that the model always sees. Give `path` or `sourceId`."""
+
+    path: Text | None = Field(default=None, max_length=1000)
+    source_id: Key | None = None
+    """The row's key."""
+    source: Text | None = Field(default=None, max_length=200)
+    """Its table, if two share the key."""
+    start_line: Count | None = None
+    end_line: Count | None = None
+
+    @model_validator(mode="after")
+    def _names_a_row(self) -> Self:
+        if self.path is None and self.source_id is None:
+            raise ValueError("give a path or a sourceId")
+        return self
+
+
+class AgentRequest(RowsRequest):
+    agent: Text | None = Field(default=None, max_length=200)
+    """The name of an agent made with `groundwell.define_agent`."""
+    params: Jsonb = Field(default_factory=dict)
+    """The parameters of that agent's recipe."""
+    pins: list[Pin] = Field(default_factory=list, max_length=20)
+    """Files or rows to put before the model, such as the one that is open."""
     prompt: Text | None = None
     """The user's message. Leave it out only when answering `toolCalls`."""
     history: list[Turn] = Field(default_factory=list)
@@ -61,6 +86,11 @@ class Usage(Message):
     output_tokens: int = 0
 
 
+class SkippedPin(ErrorDetail):
+    index: int
+    """Its place in `pins`."""
+
+
 FinishReason = Literal["stop", "tool_calls", "length", "step_limit", "no_model"]
 
 
@@ -82,6 +112,8 @@ class AgentReply(Message):
     """Numbers that the model made up, which were taken out of the answer."""
     trimmed_turns: int = 0
     """The oldest turns of `history`, which did not fit what the model was sent."""
+    skipped_pins: list[SkippedPin] = []  # noqa: RUF012
+    """The pins that the model did not see, each with the reason."""
 
 
 class SourcesEvent(Message):

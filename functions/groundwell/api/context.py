@@ -4,14 +4,15 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from groundwell.api.base import Count, Freshness, Jsonb, Message, Request, ScopedRequest, Text
+from groundwell.api.base import Count, Freshness, Jsonb, Message, Request, Text
+from groundwell.api.filters import RowsRequest
 from groundwell.api.search import Hit
 
 Format = Literal["json", "markdown"]
 
 
-class ContextRequest(ScopedRequest):
-    """Give `recipe`, `query` or both."""
+class ContextRequest(RowsRequest):
+    """Give `recipe`, `query` or both. `sources` and `where` apply to passages, not to records."""
 
     recipe: Text | None = Field(default=None, max_length=200)
     """The recipe's name. Without one, only `query` is searched."""
@@ -34,8 +35,8 @@ class ContextRequest(ScopedRequest):
             raise ValueError("give a recipe, a query or both")
         if self.recipe is None and (self.params or self.topics):
             raise ValueError("params and topics need a recipe")
-        if self.recipe is not None and self.project_id is not None:
-            raise ValueError("a recipe needs contractId, not projectId")
+        if self.recipe is not None and self.collection == "code":
+            raise ValueError("a recipe searches knowledge: give contractId, not projectId")
         return self
 
 

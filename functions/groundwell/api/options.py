@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import JsonValue
 
-from groundwell.api.agent import ToolResult
+from groundwell.api.agent import Pin, ToolResult
 from groundwell.api.base import Collection
 from groundwell.api.conversation import JsonObject, ToolDeclaration, Turn
 from groundwell.api.search import EntityType, Mode
@@ -34,10 +34,6 @@ class RowsOptions(ScopeOptions, total=False):
     collection: Collection
     sources: Sequence[str]
     where: dict[str, Any]
-
-
-class BudgetOptions(ScopeOptions, total=False):
-    budget: int
 
 
 class StatusOptions(RowsOptions, total=False):
@@ -94,7 +90,7 @@ class GrepOptions(ReferencesOptions, total=False):
     context: int
 
 
-class ContextOptions(BudgetOptions, total=False):
+class ContextOptions(BudgetOptions, RowsOptions, total=False):
     params: dict[str, JsonValue]
     query: str
     topics: list[str]
@@ -102,7 +98,10 @@ class ContextOptions(BudgetOptions, total=False):
     first_number: int
 
 
-class AskOptions(ScopeOptions, total=False):
+class AskOptions(RowsOptions, total=False):
+    agent: str
+    params: dict[str, JsonValue]
+    pins: Sequence[Pin | JsonObject]
     history: Sequence[Turn | JsonObject]
     tools: Sequence[ToolDeclaration | JsonObject]
     tool_results: Sequence[ToolResult | JsonObject]

@@ -1,20 +1,29 @@
 """`ask`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from groundwell.api.filters import RowFilters
 from groundwell.cli import options, terminal
+from groundwell.cli.fields import takes_fields
 
 
+@takes_fields(RowFilters, RowFilters.model_fields)
 def ask(
     question: Annotated[
         str, typer.Argument(metavar="QUESTION", help="A question about the code or the documents.")
     ],
     project: options.Project = None,
     contract: options.Contract = None,
+    scopes: options.Scopes = None,
+    collection: options.Collection = None,
+    agent: Annotated[
+        str | None, typer.Option("--agent", metavar="NAME", help="An agent defined in SQL.")
+    ] = None,
     wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
+    **fields: Any,
 ) -> None:
     """Answer a question, with citations.
 
@@ -25,9 +34,12 @@ def ask(
     from groundwell.cli.progress import open_session
 
     session = open_session()
-    scope = session.scope(project, contract)
+    # An agent or a table says what to search, so no project or contract is assumed.
+    if (agent or fields["sources"]) and project is None and contract is None:
+        collection = collection or "knowledge"
+    fields |= {**session.rows(project, contract, scopes, collection).key, "agent": agent}
     if as_json:
-        terminal.show_json(session.client.ask(question, **scope.options, wait_ms=wait_ms))
+        terminal.show_json(session.client.ask(question, **fields, wait_ms=wait_ms))
     else:
-        events = session.client.ask_stream(question, **scope.options, wait_ms=wait_ms)
+        events = session.client.ask_stream(question, **fields, wait_ms=wait_ms)
         show_answer(events, question)

@@ -1,17 +1,20 @@
 """`context`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from groundwell.api.filters import RowFilters
 from groundwell.cli import options, terminal
+from groundwell.cli.fields import takes_fields
 from groundwell.errors import InvalidRequestError
 
 if TYPE_CHECKING:
     from groundwell.api.context import RecipesReply
 
 
+@takes_fields(RowFilters, RowFilters.model_fields)
 def context(
     recipe: Annotated[
         str | None, typer.Argument(metavar="RECIPE", help="A recipe, such as roadmap.")
@@ -21,6 +24,7 @@ def context(
         str | None,
         typer.Option("--project", "-p", metavar="NAME", help="A project, for --query alone."),
     ] = None,
+    scopes: options.Scopes = None,
     params: Annotated[
         list[str] | None,
         typer.Option(
@@ -46,6 +50,7 @@ def context(
     ] = False,
     wait_ms: options.WaitMs = 0,
     as_json: options.Json = False,
+    **row_filters: Any,
 ) -> None:
     """Assemble a recipe's context and show where the budget went.
 
@@ -64,8 +69,9 @@ def context(
     if list_recipes:
         (terminal.show_json if as_json else show_recipes)(session.client.recipes())
         return
-    scope = session.scope(project, contract, ("knowledge",))
+    scope = session.rows(project, contract, scopes, defaults=("knowledge",))
     fields = {
+        **row_filters,
         "recipe": recipe,
         "params": _typed(given, recipe, session.client.recipes()) if given else None,
         "query": query,

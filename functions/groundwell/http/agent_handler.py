@@ -9,7 +9,6 @@ from flask import Request, Response
 from groundwell.api.agent import AgentEvent, AgentRequest, DoneEvent, ErrorEvent
 from groundwell.engine.agent.admission import admit
 from groundwell.engine.agent.loop import Agent, Events
-from groundwell.engine.dispatch import InProcess
 from groundwell.engine.models.registry import chat_model_for
 from groundwell.http.requests import caller_of, parse_request
 from groundwell.http.serving import Handler, as_known_error, reply_response, serve
@@ -20,9 +19,8 @@ from groundwell.settings import Settings
 def create_handler(settings: Settings) -> Handler:
     def answer(request: Request) -> Response:
         caller = caller_of(request, settings)
-        asked = parse_request(request, AgentRequest, settings)
-        admit(caller, asked)
-        events = Agent(asked, InProcess(caller), chat_model_for(settings), settings).events()
+        asked, agent = admit(caller, parse_request(request, AgentRequest, settings))
+        events = Agent(caller, asked, agent, chat_model_for(settings, agent.model)).events()
         if asked.stream:
             return _event_stream(events)
         done = next(event for event in events if isinstance(event, DoneEvent))

@@ -1,7 +1,7 @@
 -- Defining recipes. Everything that can be checked is checked here, before any request is made.
 
 -- Why a function cannot give a recipe's records, or null if it can.
-create or replace function groundwell.records_function_fault(p_function oid)
+create or replace function groundwell.records_function_fault(p_function oid, p_is_scoped boolean)
 returns text
 language sql stable
 set search_path = public, extensions, pg_temp
@@ -12,16 +12,18 @@ as $$
     when p.prokind <> 'f' or p.proretset or p.prorettype <> 'jsonb'::regtype
       or p.proargmodes is not null then 'must return one jsonb and take plain arguments'
     when p.provolatile = 'v' then 'must be STABLE, so that it reads one snapshot'
-    when p.pronargs = 0
-      or p.proargtypes[0] <> all('{text,varchar,uuid,smallint,integer,bigint}'::regtype[])
-      then 'must take the scope first, as text, uuid or an integer'
+    when p_is_scoped and (p.pronargs = 0
+      or p.proargtypes[0] <> all('{text,varchar,uuid,smallint,integer,bigint}'::regtype[]))
+      then 'must take the scope first, as text, uuid or an integer, unless scoped => false'
   end
   from (values (p_function)) as given (id)
   left join pg_proc as p on p.oid = given.id
 $$;
 
 -- The arguments after the scope are the parameters: p_campaign_id uuid becomes campaignId.
-create or replace function groundwell.recipe_parameters(p_function oid, p_descriptions jsonb)
+create or replace function groundwell.recipe_parameters(
+  p_function oid, p_is_scoped boolean, p_descriptions jsonb
+)
 returns jsonb
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -39,7 +41,7 @@ begin
       p.proargnames[place] as name,
       p.proargtypes[place - 1]::regtype as type,
       place <= p.pronargs - p.pronargdefaults as required
-    from pg_proc as p, generate_series(2, p.pronargs) as place
+    from pg_proc as p, generate_series(1 + p_is_scoped::integer, p.pronargs) as place
     where p.oid = p_function
   loop
     public_name := replace(regexp_replace(argument.name, '^p_', ''), '_', ' ');
@@ -86,6 +88,15 @@ begin
 end
 $$;
 
+create or replace function groundwell.is_name_list(p_value jsonb)
+returns boolean
+language sql immutable strict
+set search_path = public, extensions, pg_temp
+as $$
+  select jsonb_typeof(p_value) = 'array' and p_value <> '[]'
+    and not p_value @? 'strict $[*] ? (@.type() != "string" || @ like_regex "^\\s*$")'
+$$;
+
 -- Why a topic is not valid, or null if it is.
 create or replace function groundwell.topic_fault(p_topic jsonb)
 returns text
@@ -94,17 +105,18 @@ set search_path = public, extensions, pg_temp
 as $$
   select case
     when jsonb_typeof(p_topic) <> 'object' then 'is not an object'
-    when p_topic - '{name,query,sourceTypes}'::text[] <> '{}'
-      then format('has unknown fields: %s', p_topic - '{name,query,sourceTypes}'::text[])
+    when p_topic - '{name,query,sourceTypes,sources,where}'::text[] <> '{}' then format(
+      'has unknown fields: %s', p_topic - '{name,query,sourceTypes,sources,where}'::text[])
     when coalesce(p_topic ->> 'name', '') !~ '^[a-z][a-z0-9_-]{0,62}$'
       then 'needs a name of lower-case letters, digits and hyphens'
     when p_topic ->> 'name' = 'query' then 'is named "query", which is kept for the request''s own'
     when jsonb_typeof(p_topic -> 'query') is distinct from 'string'
       or p_topic ->> 'query' !~ '\S' or length(p_topic ->> 'query') > 2000
       then 'needs a query of 1 to 2,000 characters'
-    when jsonb_typeof(p_topic -> 'sourceTypes') <> 'array' or p_topic -> 'sourceTypes' = '[]'
-      or p_topic @? 'strict $.sourceTypes[*] ? (@.type() != "string" || @ like_regex "^\\s*$")'
+    when not groundwell.is_name_list(p_topic -> 'sourceTypes')
       then 'needs sourceTypes to be a list of names, or left out'
+    when not groundwell.is_name_list(p_topic -> 'sources')
+      then 'needs sources to be a list of tables, or left out'
   end
 $$;
 
@@ -134,6 +146,9 @@ begin
       perform groundwell.refuse(fault || '.', example);
     end if;
   end loop;
+  perform groundwell.where_names(topic -> 'where')
+  from jsonb_array_elements(p_topics) as topic
+  where topic ? 'where';
 end
 $$;
 
@@ -145,7 +160,8 @@ create or replace function groundwell.define_recipe(
   budget integer default 8000,
   shrinkable text[] default '{}',
   params jsonb default '{}',
-  description text default ''
+  description text default '',
+  scoped boolean default true
 )
 returns void
 language plpgsql
@@ -155,7 +171,8 @@ as $$
 declare
   function_id oid := case when records like '%)' then to_regprocedure(records)::oid
     else to_regproc(records)::oid end;
-  fault text := groundwell.records_function_fault(function_id);
+  is_scoped boolean := scoped is not false;
+  fault text := groundwell.records_function_fault(function_id, is_scoped);
   signature text;
   scope_type text;
 begin
@@ -182,7 +199,7 @@ begin
 
   select
     format('%s.%I(%s)', p.pronamespace::regnamespace, p.proname, oidvectortypes(p.proargtypes)),
-    p.proargtypes[0]::regtype::text
+    case when is_scoped then p.proargtypes[0]::regtype::text end
   into signature, scope_type
   from pg_proc as p
   where p.oid = function_id;
@@ -192,12 +209,15 @@ begin
     (name, description, records_function, scope_type, params, budget, shrinkable)
   values (
     name, coalesce(description, ''), signature, scope_type,
-    groundwell.recipe_parameters(function_id, params), budget, shrinkable
+    groundwell.recipe_parameters(function_id, is_scoped, params), budget, shrinkable
   );
-  insert into groundwell.recipe_topics (recipe, name, ordinal, query, source_types)
+  insert into groundwell.recipe_topics
+    (recipe, name, ordinal, query, source_types, row_filters, is_template)
   select
     name, topic ->> 'name', place, topic ->> 'query',
-    nullif(array(select jsonb_array_elements_text(topic -> 'sourceTypes')), '{}')
+    nullif(array(select jsonb_array_elements_text(topic -> 'sourceTypes')), '{}'),
+    topic - '{name,query,sourceTypes}'::text[],
+    records is not null and topic ->> 'query' ~ '\{\{\s*\w+(\.\w+)+\s*\}\}'
   from jsonb_array_elements(topics) with ordinality as given (topic, place);
   perform groundwell.refresh_topic_vectors();
 end
@@ -209,6 +229,11 @@ language plpgsql
 set search_path = public, extensions, pg_temp
 as $$
 begin
+  perform groundwell.refuse(
+    format('The agent %s uses the recipe %s.', a.name, a.recipe), 'Redefine or drop it first.'
+  )
+  from groundwell.agents as a
+  where a.recipe = drop_recipe.name;
   delete from groundwell.recipes as r where r.name = drop_recipe.name;
   if not found then
     perform groundwell.refuse(

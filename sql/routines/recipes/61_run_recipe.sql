@@ -14,7 +14,10 @@ as $$
     'topics', (
       select coalesce(
         jsonb_agg(
-          jsonb_build_object('name', t.name, 'query', t.query, 'sourceTypes', t.source_types)
+          t.row_filters || jsonb_build_object(
+            'name', t.name, 'query', t.query, 'sourceTypes', t.source_types,
+            'isTemplate', t.is_template
+          )
           order by t.ordinal
         ),
         '[]'
@@ -55,11 +58,13 @@ begin
   end if;
 
   -- Checked again, because the function may have been replaced since the recipe was defined.
-  fault := groundwell.records_function_fault(to_regprocedure(recipe.records_function));
+  fault := groundwell.records_function_fault(
+    to_regprocedure(recipe.records_function), recipe.scope_type is not null
+  );
   if recipe.records_function is not null and fault is not null then
     raise object_not_in_prerequisite_state using
       message = format('The function of recipe %s %s.', recipe.name, fault),
-      hint = 'Mend the function and call groundwell.define_recipe again.';
+      hint = 'Fix the function and call groundwell.define_recipe again.';
   end if;
 
   return groundwell.describe_recipe(recipe) || jsonb_build_object(
@@ -137,7 +142,7 @@ begin
       message = format('The recipe %s %s.', p_recipe ->> 'name', problem), hint = usage;
   end if;
 
-  if p_recipe ->> 'function' is not null then
+  if p_recipe ->> 'scopeType' is not null then
     execute 'select pg_input_is_valid($1, $2)' into parses using p_scope, p_recipe ->> 'scopeType';
     if parses is not true then
       raise sqlstate 'PT400' using
@@ -145,14 +150,17 @@ begin
           'The recipe %s needs contractId to be of type %s.',
           p_recipe ->> 'name', p_recipe ->> 'scopeType'
         ),
-        hint = 'Send the key of the contract, not its name.';
+        hint = 'Its records are about one scope. Send that scope''s key, not its name.';
     end if;
-    execute format(
-      'select %s($1::%s%s)', p_recipe ->> 'function', p_recipe ->> 'scopeType', arguments
-    ) into records using p_scope, p_params;
+    arguments := format(', $1::%s', p_recipe ->> 'scopeType') || arguments;
+  end if;
+  if p_recipe ->> 'function' is not null then
+    execute format('select %s(%s)', p_recipe ->> 'function', ltrim(arguments, ', '))
+      into records using p_scope, p_params;
   end if;
   return jsonb_build_object(
-    'recipe', p_recipe - 'function' - 'scopeType', 'records', coalesce(records, '{}')
+    'recipe', p_recipe - 'function' - 'scopeType', 'records', coalesce(records, '{}'),
+    'ignoresScope', p_recipe ->> 'function' is not null and p_recipe ->> 'scopeType' is null
   );
 end
 $$;

@@ -9,7 +9,7 @@ as $$
   from groundwell.collections c
   join groundwell.models m on m.id in (c.model_id, c.next_model_id)
   cross join groundwell.recipe_topics t
-  where c.name = 'knowledge' and m.error is null and not exists (
+  where c.name = 'knowledge' and m.error is null and not t.is_template and not exists (
     select from groundwell.topic_vectors v
     where v.model_id = m.id and v.query_hash = md5(t.query)::uuid and v.embedding is not null)
 $$;
@@ -80,6 +80,7 @@ as $$
   where t.recipe = p_recipe and m.spec = p_model and v.embedding is not null
 $$;
 
+-- Only the last release's assemble-context calls this.
 create or replace function public.groundwell_topic_vectors(p_recipe text, p_model text)
 returns jsonb
 language sql stable

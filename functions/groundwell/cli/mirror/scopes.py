@@ -8,7 +8,6 @@ from psycopg import sql
 
 from groundwell.admin.database import Connection, exclusive
 from groundwell.api.base import Collection
-from groundwell.api.options import ScopeKey
 from groundwell.cli.mirror.files import storable
 from groundwell.errors import ConflictError, InvalidRequestError
 
@@ -40,11 +39,6 @@ class Scope:
     def key(self) -> dict[str, object]:
         """The field that names this scope in a request."""
         return {f"{self.noun}Id": self.id}
-
-    @property
-    def options(self) -> ScopeKey:
-        """The same, as a keyword argument of a `Client` call."""
-        return {"project_id": self.id} if self.collection == "code" else {"contract_id": self.id}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Who may use the agent, and for what. All of this is settled before any provider is called."""
 
 from groundwell.api.agent import AgentRequest
+from groundwell.engine.agent.limits import narrowed
 from groundwell.engine.caller import Caller
-from groundwell.engine.store.allowance import count_agent_call
+from groundwell.engine.search.known_scopes import remember_scope
+from groundwell.engine.store.agents import AgentDefinition, count_agent_call, find_agent
 from groundwell.engine.store.scopes import describe_scope
 from groundwell.engine.tools.catalog import tools_for
 from groundwell.errors import (
@@ -14,29 +16,46 @@ from groundwell.errors import (
 )
 
 
-def admit(caller: Caller, request: AgentRequest) -> None:
+def admit(caller: Caller, request: AgentRequest) -> tuple[AgentRequest, AgentDefinition]:
+    """The request as its agent's filter narrows it, and that agent."""
     settings = caller.settings
     settings.enforce("max_query_characters", len(request.prompt or ""), "The prompt's length")
     settings.enforce("max_history_turns", len(request.history), "The number of turns in history")
+    agent = find_agent(caller.rpc, request.agent) if request.agent else AgentDefinition()
+    if request.params and not agent.recipe:
+        raise InvalidRequestError("params need an agent that has a recipe.", "Leave them out.")
+    request = narrowed(request, agent)
     _check_tool_names(request)
 
-    scope = describe_scope(caller.rpc, request.collection, request.scope)
+    scope = describe_scope(caller.rpc, request.collection, request.scope, request.row_filters)
     if scope.role == "anon":
         raise UnauthorizedError(
             "agent-handler is not open to the anon key.", "Sign in, and send that user's token."
         )
     if not scope.reachable:
-        # The same whether it is absent or someone else's.
-        kind = "project" if request.collection == "code" else "contract"
-        raise NotFoundError(
-            f"There is no such {kind}, or you have no access to it.", f"Check {kind}Id."
-        )
+        raise _unreachable(request)
     calls, limit = count_agent_call(caller.rpc), settings.max_agent_calls_per_minute
     if calls > limit:
         what = "The number of your requests in this minute"
         raise RateLimitedError(
             limit_exceeded(what, calls, "max_agent_calls_per_minute", limit), "Wait a minute."
         )
+    # So that the searches need not ask for the model again.
+    remember_scope(caller, request, scope.model, has_hits=True)
+    return request, agent
+
+
+def _unreachable(request: AgentRequest) -> NotFoundError:
+    """The same whether a scope is absent or someone else's."""
+    if request.scope is None:
+        return NotFoundError(
+            "You can select no row that this request would search.",
+            "Check scopes and sources. With no scope, the service key sees only unscoped tables.",
+        )
+    kind = "project" if request.collection == "code" else "contract"
+    return NotFoundError(
+        f"There is no such {kind}, or you have no access to it.", f"Check {kind}Id."
+    )
 
 
 def _check_tool_names(request: AgentRequest) -> None:

@@ -10,6 +10,7 @@ from groundwell.engine.agent.history import (
     count_tokens,
     read_exchanges,
 )
+from groundwell.engine.agent.limits import offered_tools
 from groundwell.engine.models.chat import INVALID_JSON
 from groundwell.engine.tools.catalog import tools_for
 from groundwell.errors import InvalidRequestError
@@ -24,6 +25,7 @@ class Conversation:
     def __init__(self, request: AgentRequest) -> None:
         self._app_tools = {tool.name: tool for tool in request.tools}
         self._built_in = tools_for(request.collection)
+        self._offered = offered_tools(request)
         self.history = list(request.history)
         self.exchanges = read_exchanges(self.history)
         self._answer_last_step(request)
@@ -43,7 +45,7 @@ class Conversation:
 
     def fault_in(self, call: FunctionCall) -> str | None:
         """Why a call can be handed to neither the app nor a built-in tool."""
-        if call.name not in self._app_tools and call.name not in self._built_in:
+        if call.name not in self._app_tools and call.name not in self._offered:
             return "There is no tool of that name. Use one that was declared."
         if INVALID_JSON in call.args:
             return "The arguments were not a JSON object. Call it again with valid JSON."
@@ -59,6 +61,15 @@ class Conversation:
             for position, call in step.unanswered
             if call.name in self._app_tools and not self.fault_in(call)
         ]
+
+    def steps_before_app_call(self, exchange: Exchange) -> list[Step]:
+        """Up to the last one in which the model called a tool of the app's."""
+        places = (
+            place
+            for place, step in enumerate(exchange.steps, 1)
+            if any(call.name not in self._built_in for call in step.turn.calls)
+        )
+        return exchange.steps[: max(places, default=0)]
 
     def add_step(self, turn: Turn) -> Step:
         self.current.steps.append(step := Step(turn))

@@ -1,35 +1,98 @@
 """Retrieves as the caller, within the request's scope, and keeps what the model was shown."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 
 from groundwell.api import routes
-from groundwell.api.agent import AgentRequest, Citation
+from groundwell.api.agent import AgentRequest, Citation, SkippedPin
 from groundwell.api.base import Freshness
+from groundwell.api.context import ContextRequest
 from groundwell.api.conversation import JsonObject
-from groundwell.api.routes import Backend
 from groundwell.api.search import Hit
-from groundwell.engine.tools.catalog import tools_for
+from groundwell.engine.agent.limits import offered_tools, screen_records
+from groundwell.engine.assembly.context import assemble
+from groundwell.engine.caller import Caller
+from groundwell.engine.dispatch import InProcess
+from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.store.agents import AgentDefinition
+from groundwell.engine.tools.rendering import numbered
 from groundwell.engine.tools.search import render_hits
 from groundwell.engine.tools.tool import ToolContext, ToolOutput
+from groundwell.errors import ConflictError, GroundwellError, TooLargeError
+from groundwell.text.labels import paragraphs
+from groundwell.tokens import estimate_tokens
+
+LEAST_TOOL_BUDGET = 300
 
 _FIRST_HITS = 10
+_LARGEST_PIN_BUDGET = 20_000
+_PENDING_WAIT_MS = 5000
 
 
 class Evidence:
-    def __init__(self, backend: Backend, request: AgentRequest, first_number: int) -> None:
-        self._backend = backend
+    def __init__(self, caller: Caller, request: AgentRequest, first_number: int) -> None:
+        self._caller = caller
+        self._has_waited = False
+        self.tools = offered_tools(request)
+        self.skipped_pins: list[SkippedPin] = []
         self._request = request
         self._first_number = first_number
         self.shown: dict[int, Citation] = {}
         self.freshness = Freshness(fresh=True, pending=0, unembedded=0, failed=0, degraded=None)
 
+    def wait(self) -> None:
+        wait_for_writes(self._caller, self._request)
+
+    def recipe(self, agent: AgentDefinition, budget: int) -> str:
+        """The records of the agent's recipe, and its topics' passages."""
+        request, is_code = self._request, self._request.collection == "code"
+        scopes = [request.scope] if request.scope else request.scopes
+        # Topics search knowledge, which an agent over code may not see.
+        rows = {"topics": []} if is_code else request.row_filters
+        first_number = self._context(budget).first_number
+        asked = ContextRequest.model_validate(
+            rows
+            | {
+                "scopes": scopes,
+                "recipe": agent.recipe,
+                "params": request.params,
+                "budget": min(budget, agent.recipe_budget or budget),
+                "format": "markdown",
+                "first_number": first_number,
+            }
+        )
+        screen = functools.partial(screen_records, self._caller.rpc, agent)
+        reply = assemble(self._caller, asked, screen)
+        passages = [numbered(hit, n) for n, hit in enumerate(reply.relevant_context, first_number)]
+        freshness = None if is_code else reply.freshness
+        return self._keep(ToolOutput(reply.text or "", freshness, passages)).text
+
+    def pins(self, budget: int) -> str:
+        """The pins share the budget, and what one leaves goes to the next."""
+        texts, pins = [], self._request.pins
+        for index, pin in enumerate(pins):
+            share = min(max(budget // (len(pins) - index), LEAST_TOOL_BUDGET), _LARGEST_PIN_BUDGET)
+            fields = pin.model_dump(by_alias=False, exclude={"path"})
+            try:
+                if share > budget:
+                    raise TooLargeError(
+                        "There was no room for it.", "Pin less, or raise GROUNDWELL_CHAT_BUDGET."
+                    )
+                arguments = {**fields, "file_path": pin.path, "budget": share}
+                texts.append(self.run("read_source", arguments, share).text)
+                budget -= estimate_tokens(texts[-1])
+            except GroundwellError as error:
+                if error.status >= 500 or error.status in (401, 403):
+                    raise
+                self.skipped_pins.append(SkippedPin(index=index, **error.as_json()["error"]))
+        return paragraphs(*texts)
+
     def retrieve(self, queries: Sequence[str], budget: int) -> ToolOutput:
         """The first passages: the searches take turns to give their next best hit."""
         rankings = []
-        for index, query in enumerate(queries):
-            waiting = self._context(budget, wait_ms=0 if index else self._request.wait_ms)
-            reply = waiting.call(routes.SEARCH, query=query, limit=_FIRST_HITS)
+        for query in queries:
+            reply = self._context(budget).call(routes.SEARCH, query=query, limit=_FIRST_HITS)
             self._note(reply.freshness)
             rankings.append(reply.hits)
         hits: list[Hit] = []
@@ -40,21 +103,29 @@ class Evidence:
         return self._keep(render_hits(context, hits, self.freshness, budget, complete=complete))
 
     def run(self, name: str, arguments: JsonObject, budget: int) -> ToolOutput:
-        tool = tools_for(self._request.collection)[name]
-        return self._keep(tool.run(self._context(budget), arguments))
+        try:
+            return self._keep(self.tools[name].run(self._context(budget), arguments))
+        except ConflictError as error:
+            if error.code != "pending" or self._has_waited:
+                raise
+        # The app has just saved this row, from its editor or with one of its tools.
+        self._has_waited = True
+        wait_ms = min(_PENDING_WAIT_MS, self._caller.settings.max_wait_ms)
+        return self._keep(self.tools[name].run(self._context(budget, wait_ms), arguments))
 
     def degrade(self, reason: str) -> None:
         self.freshness = self.freshness.degraded_by(reason)
 
     def _context(self, budget: int, wait_ms: int = 0) -> ToolContext:
         return ToolContext(
-            self._backend,
+            InProcess(self._caller),
             self._request.collection,
             self._request.scope,
             wait_ms=wait_ms,
             max_tokens=budget,
             first_number=self._first_number + len(self.shown),
             shown=list(self.shown.values()),
+            row_filters=self._request.row_filters,
         )
 
     def _keep(self, output: ToolOutput) -> ToolOutput:

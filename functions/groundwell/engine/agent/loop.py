@@ -8,10 +8,9 @@ from pydantic_core import to_json
 
 from groundwell.api import agent as api
 from groundwell.api.conversation import FunctionCall, JsonObject, ToolDeclaration, Turn
-from groundwell.api.routes import Backend
 from groundwell.engine.agent.citations import CitationChecker, next_number, without_invented_marks
 from groundwell.engine.agent.conversation import Conversation
-from groundwell.engine.agent.evidence import Evidence
+from groundwell.engine.agent.evidence import LEAST_TOOL_BUDGET, Evidence
 from groundwell.engine.agent.history import (
     MOST_CALLS_A_TURN,
     Step,
@@ -22,10 +21,11 @@ from groundwell.engine.agent.history import (
 )
 from groundwell.engine.agent.prompts import Prompts
 from groundwell.engine.agent.subject import queries_for
+from groundwell.engine.caller import Caller
 from groundwell.engine.models.chat import ChatModel, Completion
 from groundwell.engine.models.embedder import ProviderError, ProviderUnavailableError
 from groundwell.engine.models.providers import CHAT_MODELS, PROVIDERS
-from groundwell.engine.tools.catalog import tools_for
+from groundwell.engine.store.agents import AgentDefinition
 from groundwell.engine.tools.search import MAX_SEARCH_BUDGET
 from groundwell.errors import (
     GroundwellError,
@@ -36,15 +36,14 @@ from groundwell.errors import (
     limit_exceeded,
 )
 from groundwell.logs import stage
-from groundwell.settings import Settings
+from groundwell.text.labels import paragraphs
 from groundwell.tokens import estimate_tokens
 
 # None is progress with nothing to show. It lets a stream find out that its reader has gone.
 Events = Generator[api.AgentEvent | None, None, None]
 
 _MOST_CALLS_AT_ONCE = 8
-_LEAST_TOOL_BUDGET = 300
-_LEAST_ROOM = 2 * _LEAST_TOOL_BUDGET
+_LEAST_ROOM = 2 * LEAST_TOOL_BUDGET
 _TOKENS_AROUND_A_RESULT = 60
 _RETRY_PAUSE, _LONGEST_RETRY_PAUSE = 0.5, 3
 _QUICK_FAILURE_SECONDS = 10
@@ -61,39 +60,71 @@ _NOTICES: dict[api.FinishReason, str] = {
 class Agent:
     def __init__(
         self,
+        caller: Caller,
         request: api.AgentRequest,
-        backend: Backend,
+        definition: AgentDefinition,
         model: ChatModel | None,
-        settings: Settings,
     ) -> None:
+        settings = caller.settings
+        self._definition = definition
         self._request, self._model, self._settings = request, model, settings
         self._deadline = time.monotonic() + settings.agent_deadline_seconds
         self._conversation = Conversation(request)
         answers = (turn.text for turn in request.history if turn.role != "user")
-        self._evidence = Evidence(backend, request, next_number(answers))
+        self._evidence = Evidence(caller, request, next_number(answers))
         self._answer = CitationChecker(self._evidence.shown)
-        self._prompts = Prompts(request.collection, settings.agent_instructions)
+        self._prompts = Prompts(
+            request.collection, paragraphs(settings.agent_instructions, definition.instructions)
+        )
         self._usage = api.Usage(model=model.name if model else None)
         self._tools = [
             ToolDeclaration(name=tool.name, description=tool.description, parameters=tool.schema)
-            for tool in tools_for(request.collection).values()
+            for tool in self._evidence.tools.values()
         ] + request.tools
         self._earlier = self._conversation.exchanges[:-1]
-        self._preface = ""
+        self._sections: dict[str, str] = {}
 
     def events(self) -> Events:
         """Ends with `done`, or raises. Nothing more is spent once it is closed."""
         if self._model is None:
-            yield self._retrieve(MAX_SEARCH_BUDGET, "")
+            self._evidence.wait()
+            self._evidence.pins(MAX_SEARCH_BUDGET)
+            self._retrieve(MAX_SEARCH_BUDGET)
+            yield self._sources_since(0)
             yield self._done("no_model")
             return
         self._fit_history()
-        blueprint = self._blueprint(self._room() // 6)
-        yield self._retrieve(min(MAX_SEARCH_BUDGET, self._room() // 2), blueprint)
-        # When the app's results continue an exchange, its earlier look-ups are made afresh.
-        for step in self._conversation.current.steps[-self._settings.max_agent_steps :]:
-            yield from self._run_calls(step)
+        self._evidence.wait()
+        self._gather()
+        yield self._sources_since(0)
+        yield from self._read_again()
         yield from self._converse(self._model)
+
+    def _gather(self) -> None:
+        """What goes before the user's message. Each part has a share of the room that is left."""
+        sections, evidence = self._sections, self._evidence
+        sections["The project's blueprint"] = self._blueprint(self._room() // 6)
+        if self._definition.recipe:
+            with stage("recipe"):
+                sections["Records"] = evidence.recipe(self._definition, self._room() // 2)
+        sections["Pinned by the user, such as what is open"] = evidence.pins(self._room() // 2)
+        found = self._retrieve(min(MAX_SEARCH_BUDGET, self._room() // 2))
+        sections["Passages found for the user's message"] = found
+
+    def _read_again(self) -> Events:
+        """The history keeps no results, so the look-ups behind an unfinished task are repeated."""
+        most = self._settings.max_agent_steps
+        for step in self._conversation.current.steps[-most:]:
+            yield from self._run_calls(step, step.unanswered)
+        # After an edit, the next message is often about the same files.
+        for exchange in self._earlier[-1:]:
+            for step in self._conversation.steps_before_app_call(exchange)[-most:]:
+                reads = [(n, call) for n, call in step.unanswered if call.name == "read_source"]
+                yield from self._run_calls(step, reads)
+
+    def _sources_since(self, known: int) -> api.SourcesEvent:
+        sources = list(self._evidence.shown.values())[known:]
+        return api.SourcesEvent(sources=sources, freshness=self._evidence.freshness)
 
     def _converse(self, model: ChatModel) -> Events:
         has_failed = False
@@ -125,19 +156,19 @@ class Agent:
             if calls := self._conversation.calls_for_app(step):
                 yield self._done("tool_calls", calls)
                 return
-            yield from self._run_calls(step)
+            yield from self._run_calls(step, step.unanswered)
             self._conversation.record_results(step)
 
     def _must_finish(self) -> bool:
         return (
             self._usage.steps + 1 >= self._settings.max_agent_steps
             or time.monotonic() > self._deadline
-            or self._room() < _LEAST_TOOL_BUDGET + 2 * _TOKENS_AROUND_A_RESULT
+            or self._room() < LEAST_TOOL_BUDGET + 2 * _TOKENS_AROUND_A_RESULT
         )
 
     def _turns(self) -> list[Turn]:
         earlier = [turn for exchange in self._earlier for turn in exchange.turns()]
-        return earlier + self._conversation.current.turns(self._preface)
+        return earlier + self._conversation.current.turns(self._prompts.preface(self._sections))
 
     def _room(self) -> int:
         """The tokens of the chat budget that are still free."""
@@ -158,25 +189,21 @@ class Agent:
         self._earlier = list(latest_exchanges(earlier, min(room // 2, room - _LEAST_ROOM)))
 
     def _blueprint(self, budget: int) -> str:
-        if self._request.collection != "code" or budget < _LEAST_TOOL_BUDGET:
+        if "get_architecture" not in self._evidence.tools or budget < LEAST_TOOL_BUDGET:
             return ""
         try:
             with stage("blueprint"):
-                text = self._evidence.run("get_architecture", {}, budget).text
+                return self._evidence.run("get_architecture", {}, budget).text
         except UnavailableError:  # Passages alone still make an answer.
             self._evidence.degrade("The project's blueprint could not be made in time.")
             return ""
-        self._preface = self._prompts.preface(text, "")
-        return text
 
-    def _retrieve(self, budget: int, blueprint: str) -> api.SourcesEvent:
+    def _retrieve(self, budget: int) -> str:
         prompts = [exchange.prompt for exchange in self._conversation.exchanges]
         longest = self._settings.max_query_characters
         queries = [query.replace("\0", " ")[:longest] for query in queries_for(prompts)]
         with stage("retrieve"):
-            found = self._evidence.retrieve([query for query in queries if query.strip()], budget)
-        self._preface = self._prompts.preface(blueprint, found.text)
-        return api.SourcesEvent(sources=list(found.passages), freshness=self._evidence.freshness)
+            return self._evidence.retrieve([each for each in queries if each.strip()], budget).text
 
     def _complete(
         self, model: ChatModel, *, with_tools: bool
@@ -219,8 +246,7 @@ class Agent:
             yield api.TextEvent(text=text)
         return item
 
-    def _run_calls(self, step: Step) -> Events:
-        calls = step.unanswered
+    def _run_calls(self, step: Step, calls: Sequence[tuple[int, FunctionCall]]) -> Events:
         for done, (position, call) in enumerate(calls):
             about = {"id": call_id(call, position), "name": call.name, "args": call.args}
             yield api.ToolEvent.model_validate(about | {"status": "started"})
@@ -229,8 +255,8 @@ class Agent:
             with stage("tools"):
                 result = self._run_call(call, done, waiting)
             step.results[position] = result
-            if sources := list(self._evidence.shown.values())[known:]:
-                yield api.SourcesEvent(sources=sources, freshness=self._evidence.freshness)
+            if len(self._evidence.shown) > known:
+                yield self._sources_since(known)
             status = "failed" if "error" in result else "finished"
             yield api.ToolEvent.model_validate(about | {"status": status})
 
@@ -241,7 +267,7 @@ class Agent:
             return {"error": f"Not run: make at most {_MOST_CALLS_AT_ONCE} calls at once."}
         # The calls that are waiting share the room, and one more share is kept for later steps.
         room = self._room() - _TOKENS_AROUND_A_RESULT
-        budget = max(room // (waiting + 1), _LEAST_TOOL_BUDGET)
+        budget = max(room // (waiting + 1), LEAST_TOOL_BUDGET)
         if budget > room:
             return {"error": "Not run: there is no room for its result."}
         try:
@@ -270,6 +296,7 @@ class Agent:
             notice=_NOTICES.get(reason),
             removed_citations=answer.removed,
             trimmed_turns=oldest_sent.first_turn,
+            skipped_pins=self._evidence.skipped_pins,
         )
         return api.DoneEvent(reply=reply)
 

@@ -1,12 +1,13 @@
 """What the model is told."""
 
 import secrets
+from collections.abc import Mapping
 
 from groundwell.api.base import Collection
 
 _SUBJECTS = {
     "code": "a software project. Answer from its code",
-    "knowledge": "one client's documents, notes and meetings. Answer from those records",
+    "knowledge": "questions about an app's content. Answer from its documents and records",
 }
 _SYSTEM = """\
 You help a user with {subject}, briefly and exactly, in the user's language. If they do not \
@@ -40,8 +41,7 @@ class Prompts:
         # The model knows the tag, and a tool's error may quote what the model wrote.
         return f"<{self._tag}>\n{text.replace(self._tag, 'data')}\n</{self._tag}>"
 
-    def preface(self, blueprint: str, passages: str) -> str:
-        """What goes before the user's message."""
-        outline = f"The project's blueprint:\n{self.as_data(blueprint)}\n\n" if blueprint else ""
-        found = f"Passages found for the user's message:\n{self.as_data(passages)}\n\n"
-        return f"{outline}{found}The user's message:\n"
+    def preface(self, sections: Mapping[str, str]) -> str:
+        """What goes before the user's message: retrieved texts, by their titles."""
+        found = (f"{title}:\n{self.as_data(text)}\n\n" for title, text in sections.items() if text)
+        return f"{''.join(found)}The user's message:\n"

@@ -1,5 +1,7 @@
 """Assembles one generation's context, as the caller."""
 
+from collections.abc import Callable
+
 from pydantic import JsonValue
 
 from groundwell.api.context import (
@@ -13,36 +15,45 @@ from groundwell.engine.assembly.fitting import fill
 from groundwell.engine.assembly.layouts import layout_for
 from groundwell.engine.assembly.records import fit_records
 from groundwell.engine.assembly.repeats import documents_in
-from groundwell.engine.assembly.topics import search_topics
+from groundwell.engine.assembly.templates import query_of
+from groundwell.engine.assembly.topics import QUERY_TOPIC, search_query, search_topics
 from groundwell.engine.caller import Caller
 from groundwell.engine.search.freshness import wait_for_writes
-from groundwell.engine.store.recipes import Recipe, Topic, all_recipes, run_recipe
+from groundwell.engine.store.recipes import Recipe, RecipeRun, Topic, all_recipes, run_recipe
 from groundwell.errors import ConfigurationError, InvalidRequestError
 from groundwell.logs import stage
 
 # Under this key a recipe's function lists documents that must give no passage.
 _EXCLUDED = "excludedDocuments"
 _RESERVED = {*ContextReply.model_fields, "relevantContext", "error"}
-_QUERY_ALONE = Recipe(name="", description="", budget=8000, params=[], topics=[], shrinkable=[])
+_QUERY_BUDGET = 8000
+
+_Records = dict[str, JsonValue]
 
 
-def assemble(caller: Caller, request: ContextRequest) -> ContextReply:
+def assemble(
+    caller: Caller, request: ContextRequest, screen: Callable[[_Records], _Records] = dict
+) -> ContextReply:
+    """`screen` may take records out before anything else reads them."""
     caller.settings.enforce("max_query_characters", len(request.query or ""), "The query's length")
-    recipe, records = _fetch(caller, request)
-    topics = _chosen_topics(recipe, request.topics)
-    if request.wait_ms:
-        # The first fetch refused a bad request at once, but its rows may change during the wait.
-        wait_for_writes(caller, request)
-        recipe, records = _fetch(caller, request)
-
-    # Left out by the search itself, or a long roadmap would take every place among the hits.
-    unwanted = documents_in(records)
-    records.pop(_EXCLUDED, None)
-    budget = request.budget or recipe.budget
     layout = layout_for(request.format, request.first_number)
-    fitted = fit_records(records, recipe.shrinkable, budget, layout)
-    with stage("topics"):
-        found, freshness = search_topics(caller, request, topics, unwanted, fitted.room)
+    if request.recipe is None:
+        wait_for_writes(caller, request)
+        budget = request.budget or _QUERY_BUDGET
+        fitted = fit_records({}, [], budget, layout)
+        found, freshness = search_query(caller, request, request.query or "", fitted.room)
+    else:
+        run = _run(caller, request)
+        records = _records_of(run)
+        # Left out by the search itself, or a long roadmap would take every place among the hits.
+        unwanted = documents_in(records)
+        records.pop(_EXCLUDED, None)
+        records = screen(records)
+        budget = request.budget or run.recipe.budget
+        fitted = fit_records(records, run.recipe.shrinkable, budget, layout)
+        topics = _topics(run.recipe, records, request, caller.settings.max_query_characters)
+        with stage("topics"):
+            found, freshness = search_topics(caller, request, run, topics, unwanted, fitted.room)
     payload = fill(fitted, found, budget, layout)
     return ContextReply.model_validate(
         {
@@ -70,11 +81,26 @@ def list_recipes(caller: Caller, request: RecipesRequest) -> RecipesReply:
     )
 
 
-def _fetch(caller: Caller, request: ContextRequest) -> tuple[Recipe, dict[str, JsonValue]]:
-    if request.recipe is None:
-        return _QUERY_ALONE, {}
+def _run(caller: Caller, request: ContextRequest) -> RecipeRun:
     with stage("records"):
-        recipe, records = run_recipe(caller.rpc, request.recipe, request.scope, request.params)
+        run = run_recipe(caller.rpc, request)
+    _chosen_topics(run.recipe, request.topics)
+    # Or a model that is held to one scope could reach past it with the recipe's parameters.
+    if run.ignores_scope and request.scope is not None:
+        raise InvalidRequestError(
+            f"The records of recipe {run.recipe.name} belong to no scope.",
+            "Leave out contractId. To limit its passages, give scopes.",
+        )
+    if not request.wait_ms:
+        return run
+    # The first run refused a bad request at once, but its rows may change during the wait.
+    wait_for_writes(caller, request)
+    with stage("records"):
+        return run_recipe(caller.rpc, request)
+
+
+def _records_of(run: RecipeRun) -> _Records:
+    recipe, records = run.recipe, run.records
     if not isinstance(records, dict):
         raise ConfigurationError(
             f"The function of recipe {recipe.name} did not return a JSON object.",
@@ -85,7 +111,19 @@ def _fetch(caller: Caller, request: ContextRequest) -> tuple[Recipe, dict[str, J
             f"The recipe {recipe.name} returns keys that the reply needs: {', '.join(clashes)}.",
             "Rename them in its function.",
         )
-    return recipe, records
+    return records
+
+
+def _topics(
+    recipe: Recipe, records: _Records, request: ContextRequest, longest_query: int
+) -> list[Topic]:
+    """The topics that have something to search for, with their queries filled in."""
+    own = [Topic(name=QUERY_TOPIC, query=request.query)] if request.query else []
+    return own + [
+        topic.model_copy(update={"query": query[:longest_query]})
+        for topic in _chosen_topics(recipe, request.topics)
+        if (query := query_of(topic, records))
+    ]
 
 
 def _chosen_topics(recipe: Recipe, names: list[str] | None) -> list[Topic]:

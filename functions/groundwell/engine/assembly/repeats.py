@@ -17,10 +17,16 @@ def documents_in(value: JsonValue) -> dict[str, list[str]]:
     """The rows that objects name with `source` and `sourceId`, as keys by table."""
     rows = defaultdict(list)
     for found in _walk(value):
-        if isinstance(found, dict) and "source" in found and "sourceId" in found:
-            table = str(found["source"])
-            rows[table if "." in table else f"public.{table}"].append(str(found["sourceId"]))
+        if row := row_named_by(found):
+            rows[row[0]].append(row[1])
     return dict(rows)
+
+
+def row_named_by(value: JsonValue) -> tuple[str, str] | None:
+    if not (isinstance(value, dict) and "source" in value and "sourceId" in value):
+        return None
+    table = str(value["source"])
+    return table if "." in table else f"public.{table}", str(value["sourceId"])
 
 
 class Said:

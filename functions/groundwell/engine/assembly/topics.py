@@ -1,113 +1,143 @@
 """Searches for a recipe's topics, and for the request's own query."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
+from typing import Any
 
 from groundwell.api.base import Freshness
 from groundwell.api.context import ContextRequest
-from groundwell.api.search import Hit, SearchReply, SearchRequest
+from groundwell.api.filters import RowFilters
+from groundwell.api.search import Hit, SearchRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.models.embedder import Vector
 from groundwell.engine.models.registry import embedder_for
-from groundwell.engine.search.question import prepare_question
-from groundwell.engine.search.search import find_hits
-from groundwell.engine.store.recipes import Topic, topic_vectors
-from groundwell.engine.store.scopes import describe_scope, index_status
+from groundwell.engine.search.narrowing import narrow_rows
+from groundwell.engine.search.passages import MOST_SPOTS_A_HIT, SPOTS_A_HIT, more_spots, passages_in
+from groundwell.engine.search.search import search
+from groundwell.engine.store.recipes import RecipeRun, Topic, find_topic_windows
+from groundwell.engine.store.scopes import index_status
 from groundwell.engine.store.search import Question
 from groundwell.errors import GroundwellError
+from groundwell.logs import stage
 from groundwell.settings import Settings
 
 QUERY_TOPIC = "query"
 
-# Each search holds one of the API's database connections.
-_PARALLEL_SEARCHES = 4
+TopicHits = tuple[dict[str, list[Hit]], Freshness]
+"""The hits of each topic, best first, and the freshness of the least fresh search."""
+
+_PARALLEL_EMBEDDINGS = 8
 _FEWEST_CANDIDATES = 5
 _SHORT_PASSAGE_TOKENS = 100
 _LONG_PASSAGE_TOKENS = 800
 
 
+def search_query(caller: Caller, request: ContextRequest, query: str, room: int) -> TopicHits:
+    """For a request with no recipe."""
+    reply = search(caller, _search_request(caller, request, query, 1, room))
+    return {QUERY_TOPIC: reply.hits}, reply.freshness
+
+
 def search_topics(
     caller: Caller,
     request: ContextRequest,
+    run: RecipeRun,
     topics: Sequence[Topic],
     unwanted: Mapping[str, Sequence[str]],
     room: int,
-) -> tuple[dict[str, list[Hit]], Freshness]:
-    """The hits of each topic, best first, and the freshness of the least fresh search."""
-    count = len(topics) + (request.query is not None)
-    if not count:
-        return {}, index_status(caller.rpc, request.collection, request.scope, 1).freshness
+) -> TopicHits:
+    """One call for all topics, and a second only for those that duplicates left short."""
+    topics = [topic for topic in topics if _has_tables(topic, request)]
+    if not topics:
+        return {}, index_status(
+            caller.rpc, "knowledge", request.scope, 1, request.row_filters
+        ).freshness
 
+    asked = _search_request(caller, request, topics[0].query, len(topics), room)
+    questions, degraded = _questions(caller.settings, run, topics)
+    for topic in topics:
+        filters = _filters(topic, request) | ({"except_rows": unwanted} if unwanted else {})
+        questions[topic.name] = replace(questions[topic.name], filters=filters)
+
+    hits: dict[str, list[Hit]] = {}
+    freshness: list[Freshness] = []
+    spots, most_spots = SPOTS_A_HIT * asked.limit, MOST_SPOTS_A_HIT * caller.settings.max_limit
+    for _ in range(2):
+        with stage("rank"):
+            searches = find_topic_windows(caller.rpc, request.scope, [*questions.values()], spots)
+        for name, found in zip([*questions], searches, strict=True):
+            hits[name] = passages_in(found, asked, asked.limit)
+            freshness.append(found.freshness)
+            if len(hits[name]) == asked.limit or not found.more:
+                del questions[name]
+        if not questions:
+            break
+        spots = min(more_spots(spots, min(len(hits[name]) for name in questions)), most_spots)
+    return hits, _least_fresh(freshness).degraded_by(degraded)
+
+
+def _search_request(
+    caller: Caller, request: ContextRequest, query: str, topic_count: int, room: int
+) -> SearchRequest:
     # Enough to fill a topic's share with short passages, or all the room with long ones.
-    wanted = max(room // (count * _SHORT_PASSAGE_TOKENS), room // _LONG_PASSAGE_TOKENS)
+    wanted = max(room // (topic_count * _SHORT_PASSAGE_TOKENS), room // _LONG_PASSAGE_TOKENS)
     limit = min(max(wanted, _FEWEST_CANDIDATES), caller.settings.max_limit)
+    scope = request.model_dump(include={"project_id", "contract_id", "collection"})
+    return SearchRequest(**scope, **request.row_filters, query=query, limit=limit)
 
-    scope = request.model_dump(include={"project_id", "contract_id"})
-    # Beside a ready question, only its scope and limit are read.
-    asked = SearchRequest(**scope, query=request.query or topics[0].query, limit=limit)
 
-    questions: dict[str, Question] = {}
-    degraded = None
-    if request.query is not None:
-        questions[QUERY_TOPIC], degraded = prepare_question(caller, asked)
-    if request.recipe and topics:
-        fixed, reason = _questions(caller, request.recipe, request.scope, topics)
-        questions, degraded = questions | fixed, degraded or reason
+def _has_tables(topic: Topic, request: ContextRequest) -> bool:
+    return not (topic.sources and request.sources) or bool({*topic.sources} & {*request.sources})
 
-    def ask(question: Question) -> SearchReply:
-        filters = question.filters | ({"except_rows": unwanted} if unwanted else {})
-        return find_hits(caller, asked, replace(question, filters=filters))
 
-    with ThreadPoolExecutor(_PARALLEL_SEARCHES) as pool:
-        running = {name: pool.submit(copy_context().run, ask, q) for name, q in questions.items()}
-        replies = {name: future.result() for name, future in running.items()}
-    found = {name: reply.hits for name, reply in replies.items()}
-    return found, _least_fresh(replies.values()).degraded_by(degraded)
+def _filters(topic: Topic, request: ContextRequest) -> dict[str, Any]:
+    own = topic.model_dump(include={*RowFilters.model_fields}, exclude_defaults=True)
+    types = {"source_type": topic.source_types} if topic.source_types else {}
+    return narrow_rows(request.row_filters, own) | types
 
 
 def _questions(
-    caller: Caller, recipe: str, scope_key: str, topics: Sequence[Topic]
+    settings: Settings, run: RecipeRun, topics: Sequence[Topic]
 ) -> tuple[dict[str, Question], str | None]:
     """A question for each topic and, if some had to fall back on keywords, the reason."""
-    scope = describe_scope(caller.rpc, "knowledge", scope_key)
-    vectors: dict[str, Vector] = {}
-    degraded = None
     # Nothing is spent on a caller who would get no hits.
-    if scope.model and scope.reachable:
-        vectors = topic_vectors(caller.rpc, recipe, scope.model)
+    model = run.scope.model if run.scope.reachable else None
+    failures: list[GroundwellError] = []
+
+    def question(topic: Topic) -> Question:
+        if model is None or topic.query in run.embedded_queries:
+            return Question(topic.query, None, model, {})
+        is_fixed = not topic.is_template and topic.name != QUERY_TOPIC
         try:
-            for topic in topics:
-                if topic.query not in vectors:
-                    vectors[topic.query] = _embed(caller.settings, scope.model, topic.query)
+            vector = (_embed_once if is_fixed else _embed)(settings, model, topic.query)
         except GroundwellError as error:
-            degraded = f"Topics were searched by keywords only. {error}"
-    questions = {
-        topic.name: Question(
-            topic.query,
-            vectors.get(topic.query),
-            scope.model if topic.query in vectors else None,
-            {"source_type": topic.source_types} if topic.source_types else {},
-        )
-        for topic in topics
-    }
-    return questions, degraded
+            failures.append(error)
+            return Question(topic.query, None, None, {})
+        return Question(topic.query, vector, model, {})
+
+    with stage("embed"), ThreadPoolExecutor(_PARALLEL_EMBEDDINGS) as pool:
+        running = {topic.name: pool.submit(copy_context().run, question, topic) for topic in topics}
+    questions = {name: future.result() for name, future in running.items()}
+    return questions, f"Topics were searched by keywords only. {failures[0]}" if failures else None
 
 
-@functools.lru_cache(maxsize=256)
 def _embed(settings: Settings, model: str, query: str) -> Vector:
-    """For the time until knowledge-ingest has stored the vector."""
     return embedder_for(model, settings).embed_query(query, "knowledge")
 
 
-def _least_fresh(replies: Iterable[SearchReply]) -> Freshness:
-    seen = [reply.freshness for reply in replies]
+# For a fixed query, until knowledge-ingest has stored its vector.
+_embed_once = functools.lru_cache(maxsize=256)(_embed)
+
+
+def _least_fresh(seen: Sequence[Freshness]) -> Freshness:
     return Freshness(
         fresh=all(one.fresh for one in seen),
         pending=max(one.pending for one in seen),
         unembedded=max(one.unembedded for one in seen),
         failed=max(one.failed for one in seen),
         degraded=next((one.degraded for one in seen if one.degraded), None),
+        capped=any(one.capped for one in seen),
     )

@@ -37,15 +37,19 @@ def _create(model: ModelSpec, settings: Settings) -> Embedder:
     return cast("Embedder", embedder_class(model, settings))
 
 
-def chat_model_for(settings: Settings) -> ChatModel | None:
-    """The model that the settings name or, if they name none, that a key implies."""
+def chat_model_for(settings: Settings, agents_model: str | None = None) -> ChatModel | None:
+    """An agent's own model, or else the one that the settings name, or that a key implies."""
+    if (settings.chat_model or "").strip().lower() == "none":
+        return None
+    named = agents_model or settings.chat_model
     implied = next((name for name in CHAT_MODELS if PROVIDERS[name].has_key(settings)), "none")
-    provider, _, name = (settings.chat_model or implied).strip().partition(":")
+    provider, _, name = (named or implied).strip().partition(":")
     if provider.lower() == "none":
         return None
     if (adapter := CHAT_MODELS.get(provider.lower())) is None:
+        subject = "The agent's model" if agents_model else "GROUNDWELL_CHAT_MODEL"
         raise ConfigurationError(
-            f"GROUNDWELL_CHAT_MODEL does not name a chat model: {settings.chat_model!r}.",
+            f"{subject} does not name a chat model: {named!r}.",
             f"Use {', '.join(f'{each}, {each}:NAME' for each in CHAT_MODELS)} or none.",
         )
     return cast("ChatModel", _load(adapter)(name or adapter.default_model, settings))

@@ -11,7 +11,7 @@ from groundwell.engine.search.extras import with_extras
 from groundwell.engine.search.overlap import closing_sentences
 from groundwell.engine.search.turns import matched_turn
 from groundwell.engine.store.search import Found, Question
-from groundwell.engine.store.windows import Window, find_windows
+from groundwell.engine.store.windows import FoundWindows, Window, find_windows
 from groundwell.text.chunking.lines import LINE_END
 from groundwell.text.chunking.prose import table_header
 from groundwell.tokens import estimate_tokens
@@ -23,24 +23,33 @@ OVERLAP_TOKENS = 80
 # Past the aim, a passage takes only windows that score nearly as well as its best.
 _WORTH_ADDING = 0.9
 # A passage covers three spots at most, so more are needed only when duplicates collapse.
-_SPOTS_A_HIT = 3
-_MOST_SPOTS_A_HIT = 12
+SPOTS_A_HIT = 3
+MOST_SPOTS_A_HIT = 12
 
 
 def find_passages(caller: Caller, request: SearchRequest, question: Question, limit: int) -> Found:
     by_row = request.group_by is not None
     # By row, the database gives one spot for each.
-    spots = limit if by_row else _SPOTS_A_HIT * limit
-    most_spots = max(spots, _MOST_SPOTS_A_HIT * caller.settings.max_limit)
+    spots = limit if by_row else SPOTS_A_HIT * limit
+    most_spots = max(spots, MOST_SPOTS_A_HIT * caller.settings.max_limit)
     while True:
         found = find_windows(caller.rpc, request, question, spots)
-        page = HitPage(found.windows, question.words, collapse=request.collapses, by_row=by_row)
-        hits = page.fill(limit)
+        hits = passages_in(found, request, limit)
         if len(hits) == limit or not found.more or spots >= most_spots:
-            return found.with_hits(with_extras(hits, found))
-        # The more spots went into each hit, the more copies are likely to remain.
-        crowding = spots // (_SPOTS_A_HIT * max(len(hits), 1))
-        spots = min(spots * max(4, crowding**2), most_spots)
+            return found.with_hits(hits)
+        spots = min(more_spots(spots, len(hits)), most_spots)
+
+
+def more_spots(spots: int, hit_count: int) -> int:
+    """The more spots went into each hit, the more copies are likely to remain."""
+    crowding = spots // (SPOTS_A_HIT * max(hit_count, 1))
+    return spots * max(4, crowding * crowding)
+
+
+def passages_in(found: FoundWindows, request: SearchRequest, limit: int) -> list[Hit]:
+    by_row = request.group_by is not None
+    page = HitPage(found.windows, request.query, collapse=request.collapses, by_row=by_row)
+    return with_extras(page.fill(limit), found)
 
 
 @dataclass(eq=False)

@@ -1,19 +1,27 @@
 """The RPCs of recipes and of their topics' vectors."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pydantic import JsonValue
 
 from groundwell.api.base import Message
-from groundwell.api.context import RecipeParameter
+from groundwell.api.context import ContextRequest, RecipeParameter
+from groundwell.api.filters import RowFilters
 from groundwell.engine.store.rpc import Rpc
-from groundwell.engine.store.search import vector_literal
+from groundwell.engine.store.schema import check_schema_version
+from groundwell.engine.store.scopes import ScopeInfo
+from groundwell.engine.store.search import Question, vector_literal
+from groundwell.engine.store.windows import FoundWindows
 
 
-class Topic(Message):
+class Topic(RowFilters, Message):
     name: str
     query: str
     source_types: list[str] | None = None
+    is_template: bool = False
+    """Whether `query` has `{{key.field}}` to fill in from the records."""
 
 
 class Recipe(Message):
@@ -25,21 +33,55 @@ class Recipe(Message):
     shrinkable: list[str]
 
 
+@dataclass(frozen=True)
+class RecipeRun:
+    recipe: Recipe
+    records: JsonValue
+    """Whatever the recipe's function returned to this caller."""
+    ignores_scope: bool
+    scope: ScopeInfo
+    embedded_queries: Sequence[str]
+    """The topics' queries whose vectors the database has."""
+
+
 def all_recipes(rpc: Rpc) -> list[Recipe]:
     return [Recipe.model_validate(recipe) for recipe in rpc.call("list_recipes")]
 
 
-def run_recipe(
-    rpc: Rpc, name: str, scope: str, params: Mapping[str, JsonValue]
-) -> tuple[Recipe, JsonValue]:
-    """The recipe, and whatever its function returned to this caller."""
-    found = rpc.call("run_recipe", p_recipe=name, p_scope=scope, p_params=params)
-    return Recipe.model_validate(found["recipe"]), found["records"]
+def run_recipe(rpc: Rpc, request: ContextRequest) -> RecipeRun:
+    # A list of one key names that scope as well as `contractId` does.
+    only = (
+        request.scopes[0] if isinstance(request.scopes, list) and len(request.scopes) == 1 else None
+    )
+    found = rpc.call(
+        "groundwell_recipe_records",
+        p_recipe=request.recipe,
+        p_scope=request.scope or only,
+        p_params=request.params,
+        p_filters=request.row_filters,
+    )
+    scope = found["scope"]
+    check_schema_version(scope)
+    return RecipeRun(
+        Recipe.model_validate(found["recipe"]),
+        found["records"],
+        found["ignoresScope"],
+        ScopeInfo(scope["model"], scope["role"], scope["reachable"]),
+        found["embeddedQueries"],
+    )
 
 
-def topic_vectors(rpc: Rpc, recipe: str, model: str) -> dict[str, list[float]]:
-    """The stored vectors of a recipe's topics, by query."""
-    return dict(rpc.call("groundwell_topic_vectors", p_recipe=recipe, p_model=model))
+def find_topic_windows(
+    rpc: Rpc, scope: str | None, questions: Sequence[Question], spots: int
+) -> list[FoundWindows]:
+    """Every search in one call. A question with a model and no embedding uses a stored vector."""
+    function, asked = "groundwell_search_topics", [each.as_parameters() for each in questions]
+    reply = None
+    if rpc.replica:
+        parameters = {"p_questions": json.dumps(asked), "p_spots": str(spots)}
+        reply = rpc.replica.get(function, parameters | ({"p_scope": scope} if scope else {}))
+    reply = reply or rpc.call(function, p_questions=asked, p_spots=spots, p_scope=scope)
+    return [FoundWindows.model_validate(found) for found in reply["searches"]]
 
 
 def claim_topics(rpc: Rpc) -> list[tuple[str, str]] | None:

@@ -1,0 +1,68 @@
+"""Holds a request, the model's tools and a recipe's records to an agent's fixed `search`."""
+
+from typing import Any
+
+from pydantic import JsonValue
+
+from groundwell.api.agent import AgentRequest
+from groundwell.api.filters import RowsRequest
+from groundwell.engine.assembly.repeats import documents_in, row_named_by
+from groundwell.engine.search.narrowing import narrow_rows
+from groundwell.engine.store.agents import AgentDefinition, failing_rows
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.tools.catalog import tools_for
+from groundwell.engine.tools.tool import Tool
+from groundwell.errors import InvalidRequestError
+
+# Every other tool reads a whole scope, or runs SQL that no filter applies to.
+_TOOLS_THAT_FILTER = {
+    *("search_codebase", "search_knowledge", "read_source", "file_summary", "index_status")
+}
+
+
+def narrowed(request: AgentRequest, agent: AgentDefinition) -> AgentRequest:
+    """The request, with both its own choice of rows and the agent's in force."""
+    if not agent.search:
+        return request
+    fixed = RowsRequest.model_validate(agent.search)
+    # A request that leaves `collection` out has `knowledge`, so only `code` is surely a choice.
+    if request.collection != fixed.collection and (request.scope or request.collection == "code"):
+        raise InvalidRequestError(
+            f"The agent {agent.name} searches only {fixed.collection}.",
+            "projectId is for code, and contractId for knowledge.",
+        )
+    one_scope = {"scopes": [request.scope]} if request.scope else {}
+    rows = narrow_rows(fixed.row_filters, request.row_filters | one_scope)
+    if request.scope:
+        del rows["scopes"]
+    return request.model_copy(update=rows | {"collection": fixed.collection})
+
+
+def offered_tools(request: AgentRequest) -> dict[str, Tool[Any]]:
+    tools = tools_for(request.collection)
+    if request.row_filters or (request.collection == "code" and request.scope is None):
+        return {name: tool for name, tool in tools.items() if name in _TOOLS_THAT_FILTER}
+    return tools
+
+
+def screen_records(
+    rpc: Rpc, agent: AgentDefinition, records: dict[str, JsonValue]
+) -> dict[str, JsonValue]:
+    """Without each object whose `source` and `sourceId` name a row that the agent rejects."""
+    fixed, rows = RowsRequest.model_validate(agent.search), documents_in(records)
+    if not (rows and fixed.row_filters):
+        return records
+    failing = failing_rows(rpc, fixed.collection, {"scopes": "all"} | fixed.row_filters, rows)
+    if row_named_by(records) in failing:
+        return dict.fromkeys(records)
+    return {key: _without(record, failing) for key, record in records.items()}
+
+
+def _without(value: JsonValue, rows: set[tuple[str, str]]) -> JsonValue:
+    if row_named_by(value) in rows:
+        return None
+    if isinstance(value, dict):
+        return {key: _without(each, rows) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_without(each, rows) for each in value if row_named_by(each) not in rows]
+    return value

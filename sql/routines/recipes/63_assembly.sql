@@ -1,0 +1,73 @@
+-- What assemble-context needs for a recipe, in two calls: the records, then every topic's search.
+
+-- The queries of a recipe's topics that have a vector from the serving model.
+create or replace function groundwell.embedded_queries(p_recipe text)
+returns text[]
+language sql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+  select coalesce(array_agg(t.query), '{}')
+  from groundwell.recipe_topics t
+  join groundwell.topic_vectors v on v.query_hash = md5(t.query)::uuid
+  join groundwell.collections c on c.name = 'knowledge' and c.model_id = v.model_id
+  where t.recipe = p_recipe and v.embedding is not null
+$$;
+
+create or replace function groundwell.stored_topic_vector(p_query text, p_model text)
+returns vector
+language sql stable strict security definer
+set search_path = public, extensions, pg_temp
+as $$
+  select v.embedding::vector
+  from groundwell.topic_vectors v
+  join groundwell.models m on m.id = v.model_id
+  where v.query_hash = md5(p_query)::uuid and m.spec = p_model
+$$;
+
+create or replace function public.groundwell_recipe_records(
+  p_recipe text, p_scope text, p_params jsonb, p_filters jsonb
+)
+returns jsonb
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select
+    public.run_recipe(p_recipe, p_scope, p_params) || jsonb_build_object(
+      'scope', public.groundwell_scope('knowledge', p_scope, p_filters),
+      'embeddedQueries', groundwell.embedded_queries(p_recipe)
+    );
+end;
+
+-- Each question has the arguments of groundwell_search_windows. One with a model and no embedding
+-- uses its query's stored vector.
+create or replace function public.groundwell_search_topics(
+  p_questions jsonb, p_spots integer, p_scope text default null
+)
+returns json
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select
+    json_build_object(
+      'searches', json_agg(
+        public.groundwell_search_windows(
+          p_scope => p_scope,
+          p_query => q.asked ->> 'p_query',
+          p_embedding => coalesce(
+            q.asked ->> 'p_embedding',
+            groundwell.stored_topic_vector(q.asked ->> 'p_query', q.asked ->> 'p_model')::text
+          ),
+          p_model => q.asked ->> 'p_model',
+          p_filters => (q.asked ->> 'p_filters')::jsonb,
+          p_spots => p_spots
+        )
+        order by q.place
+      )
+    )
+  from jsonb_array_elements(p_questions) with ordinality as q (asked, place);
+end;
+
+select groundwell.grant_to_readers(array[
+  'public.groundwell_recipe_records', 'groundwell.embedded_queries',
+  'public.groundwell_search_topics', 'groundwell.stored_topic_vector'
+]);
