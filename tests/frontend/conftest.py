@@ -1,10 +1,11 @@
-"""A signed-in user's fictional project, and the sample contract."""
+"""A signed-in user's fictional project, the sample contract and the example's help centre."""
 
 import uuid
 from types import SimpleNamespace
 
 import pytest
 
+from groundwell.resources import resource_path
 from tests.support.agency import load_sample
 from tests.support.api import Api
 from tests.support.providers import FakeOpenAI
@@ -17,7 +18,7 @@ def shared_world(databases):
     with (
         FakeOpenAI() as chat,
         databases.migrated() as database,
-        Api(database, cron=False, **chat.settings) as api,
+        Api(database, cron=False, cors_origins="*", **chat.settings) as api,
     ):
         owner = uuid.uuid4()
         project = database.value(
@@ -29,6 +30,7 @@ def shared_world(databases):
                 [project, path, content],
             )
         load_sample(database)
+        database.execute(resource_path("clients", "typescript", "example", "app.sql").read_text())
         api.wait_until_idle()
         yield SimpleNamespace(api=api, chat=chat, owner=owner, project=project)
 

@@ -1,13 +1,12 @@
 """One browser and one indexed, fictional world for every test of the console."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from groundwell.settings import Settings
 from tests.support.agency import load_sample
 from tests.support.api import Api
+from tests.support.browser import browser as browser
 
 HTML_NAME = "<img src=x onerror=alert(1)>.md"
 HTML_TEXT = '<script>alert(2)</script> <img src=x onerror="alert(3)"> aardvark <b>bold</b>'
@@ -28,12 +27,6 @@ FILES = {
     "empty.py": "",
     HTML_NAME: HTML_TEXT,
 }
-_QUIET = [
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-    *("--disable-gpu", "--disable-quic", "--no-proxy-server"),
-    # Only loopback resolves, and `rebound.test` stands for a site that points its name there.
-    "--host-resolver-rules=MAP rebound.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 
 class World:
@@ -71,19 +64,6 @@ def world(shared_world):
     """With default settings, and so with no chat model."""
     shared_world.api.configure(**Settings().model_dump())
     return shared_world
-
-
-# Not for the session: while Playwright runs, its event loop keeps other tests from starting one.
-@pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if found is None:
-        pytest.skip("chromium is not on PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=found, args=_QUIET)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture

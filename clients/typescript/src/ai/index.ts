@@ -1,0 +1,5 @@
+// For the Vercel AI SDK. Only this subpath imports the `ai` package.
+
+export { citationsOf, type GroundwellMessage, type GroundwellMetadata } from "./messages.js";
+export { searchTools } from "./tools.js";
+export { type ChatRequest, GroundwellTransport } from "./transport.js";

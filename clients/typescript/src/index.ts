@@ -1,0 +1,4 @@
+export { Groundwell } from "./client.js";
+export { GroundwellError } from "./errors.js";
+export { markRanges, type Segment, sliceCodePoints } from "./offsets.js";
+export type * from "./types.js";

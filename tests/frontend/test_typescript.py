@@ -1,0 +1,151 @@
+"""clients/typescript, packed and installed outside the checkout: in Node.js, Deno and Chromium."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+from werkzeug.exceptions import NotFound
+from werkzeug.middleware.shared_data import SharedDataMiddleware
+
+from groundwell.local.web import WebServer
+from groundwell.resources import resource_path
+from tests.support.browser import browser as browser
+from tests.support.providers import Call, Turn
+
+PACKAGE = resource_path("clients", "typescript")
+GUIDE = resource_path("docs", "guides", "frontend.md").read_text(encoding="utf-8")
+RUNTIMES = {
+    # supabase-js wants a WebSocket, which Node.js 20 has only behind this flag.
+    "node": ["node", "--experimental-websocket"],
+    "deno": ["node", "node_modules/deno/bin.cjs", "run", "--allow-net=127.0.0.1", "--allow-env"],
+}
+ENDLESS = Turn("On and on. ", endless=True)
+
+
+def run(folder, *command):
+    quiet = {"DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(folder / ".deno")}
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | quiet, capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    """An app with the packed package, in which the scripts and the guide's snippets compile."""
+    if not shutil.which("npm"):
+        pytest.skip("Node.js 20.10 or later, with npm, is not on PATH")
+    folder = tmp_path_factory.mktemp("app")
+    run(folder, resource_path("scripts", "typescript"), "pack", "--pack-destination", folder)
+    (folder / "package.json").write_text('{"type": "module"}')
+    run(folder, "npm", "install", "--offline", "--no-audit", *folder.glob("*.tgz"))
+    assert [path.name for path in (folder / "node_modules").glob("[!.]*")] == ["groundwell"]
+    for library in (PACKAGE / "node_modules").glob("[!.]*"):
+        (folder / "node_modules" / library.name).symlink_to(library)
+
+    for name in ("example", "test"):
+        shutil.copytree(PACKAGE / name, folder / name)
+    snippets = re.findall(r"```tsx?\n// (\S+)\n(.*?)```", GUIDE, re.DOTALL)
+    assert len(snippets) == GUIDE.count("```ts") > 0
+    for name, snippet in snippets:
+        (folder / "test" / name).write_text(snippet)
+    shutil.copy(PACKAGE / "tsconfig.json", folder)
+    run(folder, "node", "node_modules/typescript/bin/tsc", "--noEmit", "false", "--outDir", "out")
+    return folder
+
+
+def run_script(app, world, runtime, name):
+    given = {
+        "url": world.api.url,
+        "gatewayUrl": world.api.gateway_url,
+        "key": world.api.anon_key,
+        "token": world.api.token(world.owner),
+        "modelUrl": world.chat.url,
+    }
+    run(app, *RUNTIMES[runtime], f"out/test/{name}.js", json.dumps(given))
+
+
+def script_a_conversation(chat):
+    """Two turns, of which the second uses the app's tool; then one to stop, and an outage."""
+    chat.say(
+        "In five days [1].",
+        Call("search_knowledge", {"query": "tracking"}),
+        Turn("One moment.", (Call("open_ticket", {"subject": "No tracking"}),)),
+        "Ticket 42 is open. Parcels ship on weekdays [2].",
+        ENDLESS,
+    )
+    for request in (6, 7):
+        chat.fail(chat.outage(), request)
+
+
+def check_the_conversation(chat):
+    after_the_tool = chat.chats[3]
+    assert "In five days [1]." in after_the_tool.text
+    assert json.loads(after_the_tool.results[-1]) == {"output": {"ticket": 42}}
+    assert chat.hung_up.wait(20)
+    assert not any("will be instant" in sent.text for sent in chat.chats)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_the_client_searches_streams_and_fails_with_types(app, world, runtime):
+    world.chat.say("In five days ✓ [1].", ENDLESS)
+    run_script(app, world, runtime, "client")
+    assert world.chat.hung_up.wait(20)
+
+
+def test_the_ai_sdk_holds_a_conversation_and_uses_the_search_tools(app, world):
+    script_a_conversation(world.chat)
+    world.chat.say("Yes.", Call("searchHelp", {"query": "refunds"}), "Five days.")
+    run_script(app, world, "node", "conversation")
+    check_the_conversation(world.chat)
+    assert "within five days" in world.chat.chats[-1].results[0]
+
+
+def test_the_example_page_searches_and_chats(app, world, browser, tmp_path):
+    bundle = ("example/main.tsx", "--bundle", "--format=esm", "--outdir=example/dist")
+    run(app, "node_modules/esbuild/bin/esbuild", *bundle)
+    site = WebServer(SharedDataMiddleware(NotFound(), {"/": str(app / "example")}), threads=2)
+    link = {"url": world.api.url, "key": world.api.anon_key, "token": world.api.token(world.owner)}
+    script_a_conversation(world.chat)
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+
+    def send(question):
+        expect(page.get_by_role("button", name="Send")).to_be_visible()
+        page.get_by_label("Question").fill(question)
+        page.keyboard.press("Enter")
+
+    try:
+        page.goto(f"{site.url}/index.html#{urlencode(link)}")
+        page.get_by_label("Search").press_sequentially("card refunds")
+        expect(page.locator("li").first.locator("mark")).to_have_text(["Refunds", "card"])
+        send("When do refunds arrive?")
+        page.get_by_text("[1] Refunds").click()
+        expect(page.locator("details[open]")).to_contain_text("within five days")
+        send("My parcel has no tracking. Please open a ticket.")
+        expect(page.get_by_text("[2] Shipping")).to_be_visible()
+        expect(page.locator("article .note")).to_have_text(
+            ["Used search_knowledge", "Used open_ticket"]
+        )
+        send("Tell me everything.")
+        expect(page.get_by_text("On and on.")).to_be_visible()
+        page.get_by_role("button", name="Stop").click()
+        send("Are you there?")
+        expect(page.get_by_role("alert")).to_contain_text("unavailable")
+    finally:
+        page.screenshot(path=tmp_path / "example.png", full_page=True)
+        page.close()
+        site.close()
+    check_the_conversation(world.chat)
+    assert faults == []
+
+
+def test_the_lock_file_names_no_registry():
+    lock = json.loads((PACKAGE / "package-lock.json").read_text())
+    assert "node_modules/@supabase/supabase-js" in lock["packages"]
+    assert [name for name, package in lock["packages"].items() if "resolved" in package] == []
