@@ -12,7 +12,7 @@ from groundwell import Client
 from groundwell.admin.doctor import delivery
 from groundwell.resources import resource_path
 from tests.support.commands import Shell
-from tests.support.memos import AUTHOR, STRANGER, TABLE, WATCH
+from tests.support.memos import AUTHOR, STRANGER, TABLE
 from tests.support.providers import FakeOpenAI, Turn
 from tests.support.served import Project, dockerfile, serving
 
@@ -30,7 +30,7 @@ def test_from_a_project_to_a_search_and_an_answer(blank_database, tmp_path, monk
     database, shell = blank_database, Shell()
     database.execute(TABLE)
     database.execute(ROWS, {"author": AUTHOR, "stranger": STRANGER})
-    migrate, serve = re.findall(r"^ +groundwell (.*)", STEPS, re.MULTILINE)
+    migrate, suggest, serve = re.findall(r"^ +groundwell (.*)", STEPS, re.MULTILINE)
     path, body = re.search(r"curl http://[^/]+(\S+).*?-d '(.*?)'", STEPS, re.DOTALL).groups()
 
     with Project(database) as project, FakeOpenAI() as chat:
@@ -42,7 +42,7 @@ def test_from_a_project_to_a_search_and_an_answer(blank_database, tmp_path, monk
         (tmp_path / ".env").write_text("".join(lines))
 
         shell.run(migrate)
-        database.execute(WATCH)
+        database.execute(shell.run(suggest.partition(">")[0]))
         # The container's command as well, but kept on loopback.
         in_container = json.loads(dockerfile("CMD")[0])
         assert in_container[0] == serve.split()[0] == "serve"
@@ -62,7 +62,7 @@ def test_from_a_project_to_a_search_and_an_answer(blank_database, tmp_path, monk
             assert found["freshness"]["fresh"]
 
             chat.say(Turn("They got their money back [1]."))
-            *events, done = user.ask_stream("Was there a refund?", contract_id="1")
+            *events, done = user.ask_stream("Was there a refund?")
             assert "text" in {event.type for event in events}
             assert [citation.path for citation in done.reply.citations] == ["Order 7"]
 

@@ -24,6 +24,7 @@ from groundwell.cli import (
     search,
     serve,
     stack,
+    suggest,
     terminal,
 )
 from groundwell.cli.env_file import load_env_file, with_env_file_first
@@ -58,6 +59,7 @@ app.command()(stack.status)
 app.command()(stack.token)
 app.command()(indexing.retry)
 app.command()(doctor.doctor)
+app.command()(suggest.suggest)
 app.command()(serve.serve)
 app.command()(deploy.deploy)
 app.command()(deploy.bundle)

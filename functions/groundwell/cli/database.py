@@ -35,7 +35,7 @@ def migrate(
     """Install or upgrade, in one transaction. With no database named, use the embedded stack."""
     from groundwell.admin.migrate import migrate as run
 
-    outcome = run(_named_database(database_url) or _embedded_database(), apps or (), dry_run, adopt)
+    outcome = run(chosen_database(database_url), apps or (), dry_run, adopt)
     if as_json:
         terminal.show_json({"applied": outcome.applied, "notes": outcome.notes, "dryRun": dry_run})
         return
@@ -107,6 +107,11 @@ def uninstall(
         terminal.show_json({"notes": notes, "dryRun": dry_run})
     else:
         _show([*notes, f"Groundwell {'can be' if dry_run else 'was'} removed."], dry_run)
+
+
+def chosen_database(option: str | None) -> str:
+    """The one that the option or the settings name, or else the embedded stack's."""
+    return _named_database(option) or _embedded_database()
 
 
 def _named_database(option: str | None) -> str | None:

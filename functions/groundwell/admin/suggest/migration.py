@@ -1,0 +1,65 @@
+"""Proposals, and the SQL file that they make."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+_HEADER = (
+    "Written by `groundwell suggest`. Delete the calls that you do not want, and run the rest "
+    "after `groundwell db migrate`. A call holds up writes to its table while it queues the rows."
+)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    subject: str
+    function: str | None = None
+    """`watch` or `watch_bucket`. None for what is left out."""
+    arguments: dict[str, str | list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warning: str | None = None
+    tokens: int | None = None
+    left_out: str | None = None
+    """The reason."""
+
+
+def as_migration(proposals: Sequence[Proposal]) -> str:
+    calls = [proposal for proposal in proposals if proposal.function]
+    tokens = sum(proposal.tokens or 0 for proposal in calls)
+    total = f"The tables below have about {tokens:,} tokens to embed."
+    blocks = [_comment(_HEADER, total) if calls else _comment("There is nothing new to watch.")]
+    blocks += map(_call, calls)
+    if left_out := list(_left_out(proposals)):
+        blocks.append(_comment(*left_out))
+    return "\n\n".join(blocks)
+
+
+def _call(proposal: Proposal) -> str:
+    warning = [f"WARNING: {proposal.warning}"] if proposal.warning else []
+    comment = _comment(f"{proposal.subject}: {' '.join(proposal.notes)}", *warning)
+    arguments = (f"  {name} => {_literal(value)}" for name, value in proposal.arguments.items())
+    return f"{comment}\nselect groundwell.{proposal.function}(\n" + ",\n".join(arguments) + ");"
+
+
+def _left_out(proposals: Sequence[Proposal]) -> Iterator[str]:
+    for reason in dict.fromkeys(filter(None, (proposal.left_out for proposal in proposals))):
+        subjects = (proposal.subject for proposal in proposals if proposal.left_out == reason)
+        yield f"Left out ({reason}): {', '.join(subjects)}."
+
+
+def _comment(*paragraphs: str) -> str:
+    """Wrapping also turns a line break in a name into a space, so a name cannot end the comment."""
+    lines = (
+        line for text in paragraphs for line in textwrap.wrap(text, 97, break_on_hyphens=False)
+    )
+    return "\n".join(f"-- {line}" for line in lines)
+
+
+def _literal(value: str | list[str]) -> str:
+    if isinstance(value, list):
+        return f"array[{', '.join(map(_literal, value))}]"
+    if value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    # A terminal must not be sent a control character that is in a name.
+    escaped = (c if c.isprintable() and c not in "'\\" else f"\\U{ord(c):08x}" for c in value)
+    return f"E'{''.join(escaped)}'"
