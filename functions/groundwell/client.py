@@ -11,6 +11,7 @@ from groundwell import errors
 from groundwell.api import options, routes
 from groundwell.api.agent import EVENTS, AgentEvent, AgentReply, AgentRequest, DoneEvent, ErrorEvent
 from groundwell.api.base import Request
+from groundwell.api.calls import CallsReply
 from groundwell.api.code import (
     ArchitectureReply,
     FileSummaryReply,
@@ -117,6 +118,10 @@ class Client:
     def references(self, name: str, **fields: Unpack[options.ReferencesOptions]) -> ReferencesReply:
         """The places that use a name."""
         return self.send(routes.REFERENCES, {"name": name, **fields})
+
+    def calls(self, name: str, **fields: Unpack[options.CallsOptions]) -> CallsReply:
+        """A definition's callers or callees, and theirs in turn."""
+        return self.send(routes.CALLS, {"name": name, **fields})
 
     def grep(self, pattern: str, **fields: Unpack[options.GrepOptions]) -> GrepReply:
         """The lines that hold a text or, with `regex`, match a regular expression."""

@@ -19,7 +19,14 @@ pytestmark = pytest.mark.anyio
 
 TOOLS = {
     *("search_codebase", "get_architecture", "file_summary", "read_source", "find_references"),
-    *("search_knowledge", "assemble_context", "index_status", "grep_code", "list_files"),
+    *(
+        "search_knowledge",
+        "assemble_context",
+        "index_status",
+        "grep_code",
+        "list_files",
+        "trace_calls",
+    ),
 }
 
 

@@ -16,6 +16,7 @@ Offset = Annotated[int, Field(ge=0, lt=2**31)]
 Name = Annotated[Text, Field(max_length=4000)]
 Glob = Annotated[Text, Field(max_length=1000)]
 State = Literal["indexed", "pending", "skipped", "failed"]
+UseKind = Literal["call", "use", "import", "text"]
 
 
 class ArchitectureRequest(ScopedRequest):
@@ -72,6 +73,7 @@ class SourceRequest(DocumentRequest):
 
 class ReferencesRequest(ScopedRequest):
     name: Annotated[Text, Field(max_length=200)]
+    """An identifier, with its type, module or package to leave out its namesakes."""
     path: Glob | None = None
     """Only files that match this glob, as in a search."""
     offset: Offset = 0
@@ -149,6 +151,10 @@ class Reference(Message):
     """The line without its indentation; of a long one, the part around the name."""
     within: str | None
     """The innermost definition that holds the line."""
+    kind: UseKind | None = None
+    """For a use in a project. `text` is a comment, a string or a file that is not parsed."""
+    resolves_to: str | None = None
+    """The qualified name of the definition that a use refers to; null if only the name matches."""
 
 
 class ReferencesReply(TextReply):
@@ -157,6 +163,10 @@ class ReferencesReply(TextReply):
     """Those that the text lists, as with `definitions`."""
     definition_count: int
     use_count: int
+    resolved_count: int = 0
+    """How many of the uses are resolved. The others match by name only."""
+    unrelated_count: int = 0
+    """For a qualified name, the lines that hold only a namesake. They are not uses."""
     omitted: int
     """Definitions and uses that the budget left out."""
 

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from groundwell.api.agent import Pin, ToolResult
 from groundwell.api.base import Collection
+from groundwell.api.calls import Direction
 from groundwell.api.conversation import JsonObject, ToolDeclaration, Turn
 from groundwell.api.search import EntityType, Mode
 
@@ -88,6 +89,12 @@ class GrepOptions(ReferencesOptions, total=False):
     regex: bool
     ignore_case: bool
     context: int
+
+
+class CallsOptions(BudgetOptions, total=False):
+    direction: Direction
+    depth: int
+    path: str
 
 
 class ContextOptions(BudgetOptions, RowsOptions, total=False):

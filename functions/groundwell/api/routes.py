@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from groundwell.api import code, context, files, search, status
+from groundwell.api import calls, code, context, files, search, status
 from groundwell.api.base import Message, Request
 
 RequestT = TypeVar("RequestT", bound=Request)
@@ -40,4 +40,5 @@ REFERENCES = Route(
 )
 GREP = Route("/grep", files.GrepRequest, files.GrepReply, "Find the lines that match a pattern")
 FILES = Route("/files", files.FilesRequest, files.FilesReply, "List a folder's files")
+CALLS = Route("/calls", calls.CallsRequest, calls.CallsReply, "Trace callers or callees")
 WHY = Route("/why", code.WhyRequest, code.WhyReply, "Explain a document's rank or absence")

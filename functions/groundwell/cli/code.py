@@ -1,7 +1,7 @@
-"""The blueprint and the look-ups: `architecture`, `summary`, `source` and `references`."""
+"""The blueprint and the look-ups: `architecture`, `summary`, `source`, `references` and `calls`."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -101,7 +101,9 @@ def source(
 
 
 def references(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="An identifier.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="A name, such as total or Cart.total.")
+    ],
     project: options.Project = None,
     glob: options.Glob = None,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="Pass over this many uses.")] = 0,
@@ -117,6 +119,34 @@ def references(
     scope = session.scope(project, None, ("code",))
     fields = {"name": name, "path": glob, "offset": offset, "budget": budget, "waitMs": wait_ms}
     terminal.show_reply(session.send(routes.REFERENCES, scope, fields), as_json)
+
+
+def calls(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A function, method or type.")],
+    project: options.Project = None,
+    direction: Annotated[
+        Literal["callers", "callees"], typer.Option(help="Which way to follow the calls.")
+    ] = "callers",
+    depth: Annotated[int, typer.Option(min=1, metavar="N", help="How many calls away.")] = 2,
+    path: Annotated[
+        str | None, typer.Option("--path", metavar="PATH", help="The file that defines it.")
+    ] = None,
+    budget: options.Budget = None,
+    wait_ms: options.WaitMs = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Trace a definition's callers or callees.
+
+    Tests are marked, and a type or a method is listed with its implementations.
+    """
+    from groundwell.api import routes
+    from groundwell.cli.progress import open_session
+
+    session = open_session()
+    scope = session.scope(project, None, ("code",))
+    fields = {"name": name, "direction": direction, "depth": depth, "budget": budget}
+    fields |= {"path": path and session.stored_path(scope, path), "waitMs": wait_ms}
+    terminal.show_reply(session.send(routes.CALLS, scope, fields), as_json)
 
 
 def _split(location: str) -> tuple[str, dict[str, int]]:

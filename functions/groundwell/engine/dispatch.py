@@ -10,6 +10,7 @@ from groundwell.api.routes import ReplyT, RequestT, Route
 from groundwell.engine.assembly.context import assemble, list_recipes
 from groundwell.engine.blueprint import architecture
 from groundwell.engine.caller import Caller
+from groundwell.engine.lookups.calls import trace_calls
 from groundwell.engine.lookups.grep import grep
 from groundwell.engine.lookups.listing import list_files
 from groundwell.engine.lookups.references import references
@@ -30,6 +31,7 @@ OPERATIONS: dict[Route[Any, Any], Callable[[Caller, Any], Message]] = {
     routes.REFERENCES: references,
     routes.GREP: grep,
     routes.FILES: list_files,
+    routes.CALLS: trace_calls,
     routes.WHY: why,
 }
 

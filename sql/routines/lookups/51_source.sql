@@ -1,7 +1,24 @@
 -- A document's text, by lines or by the name of a definition.
 
+-- A definition also goes by its folder, as in Go's `date.Parse`, and by its file's namespace.
+create or replace function groundwell.is_named_in_package(p_entity groundwell.entities, p_name text)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return p_entity.entity_type <> 'module' and exists (
+    select from groundwell.documents d join groundwell.modules m on m.document_id = d.id,
+      jsonb_array_elements_text(coalesce(m.details -> 'namespaces', '[]')
+        || to_jsonb(translate(regexp_replace(d.title, '/?[^/]*$', ''), '/', '.'))) package
+    where d.id = p_entity.document_id and '.' || p_name = right(
+      concat_ws('.', '', package, p_entity.details ->> 'parent', p_entity.name), length(p_name) + 1));
+end;
+$$;
+
 -- The definitions whose qualified name is p_name or ends with it. Overloads in one file count as
--- one, from first to last. A full, dotted name beats a suffix; else a definition beats a module.
+-- one, from first to last. A full, dotted name beats a suffix; else a definition beats a module,
+-- a type its constructor, and a name after its module one after its package.
 -- Top-level variables have no index, so they are looked through only when nothing else is found.
 create or replace function groundwell.definitions_named(
   p_document_ids bigint[], p_scope_ids integer[], p_name text
@@ -22,11 +39,14 @@ begin
     max(end_line)
   from (
     select e.*, rank() over (
-      order by e.qualified_name = p_name and e.name <> p_name desc, e.entity_type = 'module'
+      order by e.qualified_name = p_name and e.name <> p_name desc,
+        e.entity_type = 'module', e.details ->> 'kind' is not distinct from 'constructor',
+        right('.' || e.qualified_name, length(p_name) + 1) <> '.' || p_name
     ) as place
     from unnest(v_names) n, groundwell.entities_named(p_scope_ids, n) e
-    where right('.' || e.qualified_name, length(p_name) + 1) = '.' || p_name
-      and (e.document_id in (select unnest(p_document_ids))) is true
+    where case when (e.document_id in (select unnest(p_document_ids))) is true then
+      right('.' || e.qualified_name, length(p_name) + 1) = '.' || p_name
+      or groundwell.is_named_in_package(e, p_name) end
   ) named
   where place = 1 group by document_id, qualified_name;
   if found then

@@ -152,6 +152,15 @@ begin
 end;
 $$;
 
+create or replace function groundwell.is_manifest(p_path text)
+returns boolean
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$
+  select split_part(p_path, '/', -1) ~*
+    '^((package|[jt]sconfig[\w.]*)\.json|(pyproject|cargo)\.toml|go\.mod|.+\.csproj)$'
+$$;
+
 -- json rather than jsonb: it is large, and only passed on.
 create or replace function groundwell.project_map(p_access groundwell.access)
 returns json
@@ -186,9 +195,7 @@ begin
         order by title collate "C", source_key), '{}')
       from groundwell.documents
       where id = any(p_access.document_ids) and file_role in ('source', 'docs', 'config')
-        and split_part(title, '/', -1) ~* (
-          '^(readme(\.\w+)?|(package|[jt]sconfig[\w.]*)\.json|(pyproject|cargo)\.toml|go\.mod'
-          || '|.+\.csproj)$')),
+        and (groundwell.is_manifest(title) or split_part(title, '/', -1) ~* '^readme(\.\w+)?$')),
     'notes', case when v_notes.title is not null then json_build_object(
       'path', v_notes.title, 'lines', v_notes.lines, 'text', v_notes.text,
       'unknown_names', groundwell.unknown_names(p_access, v_notes.text)) end);

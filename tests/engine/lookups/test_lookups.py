@@ -186,22 +186,28 @@ class TestFileSummary:
 class TestReferences:
     def test_definitions_stand_apart_from_uses_of_the_whole_name(self, shop):
         reply = shop.ask("references", name="add_tax")
-        assert reply["definitions"] == [
-            {"path": "shop/money.py", "line": 1, "text": "def add_tax(cents):", "within": "add_tax"}
+        assert [(d["path"], d["line"], d["text"]) for d in reply["definitions"]] == [
+            ("shop/money.py", 1, "def add_tax(cents):")
         ]
-        assert [(use["path"], use["line"], use["within"]) for use in reply["uses"]] == [
-            ("shop/cart.py", 5, None),
-            ("shop/cart.py", 20, "Cart.total"),
-            ("shop/receipt.html", 1, None),
-            ("tests/test_money.py", 2, "test_tax"),
+        assert [(u["path"], u["line"], u["within"], u["kind"]) for u in reply["uses"]] == [
+            ("shop/cart.py", 20, "Cart.total", "call"),
+            ("shop/cart.py", 5, None, "import"),
+            ("tests/test_money.py", 2, "test_tax", "call"),
+            ("shop/receipt.html", 1, None, "text"),
         ]
-        assert "Matched by name" in reply["text"]
-        assert "20 (Cart.total): return add_tax(sum(self.prices))" in reply["text"]
+        assert reply["text"] == (
+            "add_tax: 1 definition, 2 resolved uses, 2 by name only.\n\n"
+            "Definitions:\nshop/money.py\n1: def add_tax(cents):\n\n"
+            "Calls:\nshop/cart.py\n20 (total): return add_tax(sum(self.prices))\n\n"
+            "Imports:\nshop/cart.py:5\n\n"
+            "Calls, by name only:\ntests/test_money.py\n2 (test_tax): assert add_tax(10) == 12\n\n"
+            "In comments, strings and other text:\nshop/receipt.html\n1: <p>{{ add_tax }}</p>"
+        )
 
     @pytest.mark.parametrize(
         ("name", "definitions", "uses"),
         [
-            ("Cart.total", 2, 0),
+            ("Cart.total", 1, 0),
             ("MOST_ITEMS", 1, 0),
             ("ADD_TAX", 0, 0),
             ("* 1.2", 0, 1),

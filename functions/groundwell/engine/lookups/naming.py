@@ -1,5 +1,6 @@
 """What to say when a request names no document, several, or one whose text cannot be shown."""
 
+import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
@@ -10,6 +11,8 @@ from groundwell.engine.wording import some_of
 from groundwell.errors import ConflictError, NotFoundError
 from groundwell.text.labels import counted, one_line, verbatim
 
+# As other languages write a member: `Cart::total`, `Cart#total`, `Cart->total`, `Shop\Cart`.
+_SEPARATOR = re.compile(r"(?<=\w)(::|#|->|\\)(?=\w)")
 _SUGGESTIONS = 5
 _LEAST_LIKENESS = 0.7
 _COMPARED_LENGTH = 120
@@ -22,6 +25,10 @@ _REMEDIES = {
     "pending": "Ask again with waitMs.",
     "failed": "Mend the cause, then save it again or run `groundwell retry`.",
 }
+
+
+def dotted(name: str) -> str:
+    return _SEPARATOR.sub(".", name.strip()).removeprefix("crate.").removesuffix("()") or name
 
 
 def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Document:

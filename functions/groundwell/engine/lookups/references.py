@@ -1,98 +1,158 @@
-"""The places that hold a name: its definitions, then its uses."""
+"""The places that hold a name: its definitions, then its uses, the resolved ones first."""
 
 import re
+from dataclasses import dataclass
 from itertools import groupby
 
 from groundwell.api.code import Reference, ReferencesReply, ReferencesRequest
 from groundwell.engine.caller import Caller
-from groundwell.engine.lookups.naming import not_searched
-from groundwell.engine.lookups.source import dotted
+from groundwell.engine.lookups.attribution import Attributed, attribute
+from groundwell.engine.lookups.naming import dotted, not_searched
+from groundwell.engine.lookups.resolution.codebase import Codebase
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.store.lookups import Places, find_places
 from groundwell.engine.wording import lines, most_that_fit, within
 from groundwell.text.labels import counted, one_line, paragraphs, verbatim
 
-_MEMBER = re.compile(r"(?:[\w$]+\.)+([\w$#]+)")
-_FEWEST_TOKENS_A_PLACE = 4
-_MOST_PLACES = 5000
+_IDENTIFIER = re.compile(r"(?:[\w$]+\.)*([\w$#]+)")
+# So many uses are resolved and sorted together. An offset beyond them starts on the next so many.
+_WINDOW = 5000
+_FEWEST_TOKENS_A_PLACE = 3
 _ROOM_FOR_TIPS = 500
+_HEADINGS = {"call": "Calls", "use": "Other uses", "import": "Imports"}
 
 
 def references(caller: Caller, request: ReferencesRequest) -> ReferencesReply:
     wait_for_writes(caller, request, vectors=False)
-    # A call seldom spells out the class or module, so only the last part is looked for.
-    member = _MEMBER.fullmatch(dotted(request.name))
-    name = member[1] if member else dotted(request.name)
-    budget = request.budget
-    limit = min(budget // _FEWEST_TOKENS_A_PLACE, _MOST_PLACES)
-    places = find_places(caller.rpc, request, name, limit)
+    name = dotted(request.name)
+    identifier = _IDENTIFIER.fullmatch(name)
+    skipped = request.offset - request.offset % _WINDOW
+    places = find_places(
+        caller.rpc, request, identifier[1] if identifier else name, skipped, _WINDOW
+    )
+    found = Attributed(places.definitions, places.uses)
+    if identifier and request.collection == "code" and places.file_count:
+        found = attribute(
+            Codebase(caller.rpc, request.scope), name, places.definitions, places.uses
+        )
+    page = _Page(request, places, found, found.uses[request.offset - skipped :], skipped)
 
-    def render(definitions: int, uses: int) -> str:
-        return _render(request, name, places, definitions, uses)
-
-    definitions, uses = len(places.definitions), len(places.uses)
+    budget, most = request.budget, request.budget // _FEWEST_TOKENS_A_PLACE
+    definitions, uses = min(len(found.definitions), most), min(len(page.uses), most)
     # Definitions are sure of a third of the room, and then get what the uses leave.
-    sure = most_that_fit(definitions, lambda n: _by_file(places.definitions[:n]), budget // 3)
-    sure = most_that_fit(sure, lambda count: render(count, 0), budget)
-    uses = most_that_fit(uses, lambda count: render(sure, count), budget)
-    definitions = most_that_fit(definitions, lambda count: render(count, uses), budget)
+    sure = most_that_fit(definitions, lambda n: _by_file(found.definitions[:n]), budget // 3)
+    sure = most_that_fit(sure, lambda count: page.render(count, 0), budget)
+    uses = most_that_fit(uses, lambda count: page.render(sure, count), budget)
+    definitions = most_that_fit(definitions, lambda count: page.render(count, uses), budget)
     return ReferencesReply(
-        text=within(render(definitions, uses), budget),
+        text=within(page.render(definitions, uses), budget),
         freshness=places.freshness,
-        definitions=places.definitions[:definitions],
-        uses=places.uses[:uses],
-        definition_count=places.definition_count,
-        use_count=places.use_count,
-        omitted=sum(_left_out(request, places, definitions, uses)),
+        definitions=found.definitions[:definitions],
+        uses=page.uses[:uses],
+        definition_count=page.definition_count,
+        use_count=page.use_count,
+        resolved_count=page.resolved_count,
+        unrelated_count=found.unrelated,
+        omitted=sum(page.left_out(definitions, uses)),
     )
 
 
-def _left_out(
-    request: ReferencesRequest, places: Places, definitions: int, uses: int
-) -> tuple[int, int]:
-    return places.definition_count - definitions, max(0, places.use_count - request.offset - uses)
+@dataclass
+class _Page:
+    request: ReferencesRequest
+    places: Places
+    found: Attributed
+    uses: list[Reference]
+    """From the request's offset on."""
+    skipped: int
+    """The uses before the window."""
 
+    def __post_init__(self) -> None:
+        places, found = self.places, self.found
+        dropped = len(places.definitions) - len(found.definitions)
+        self.definition_count = places.definition_count - dropped
+        self.use_count = places.use_count - len(places.uses) + len(found.uses)
+        self.resolved_count = sum(use.resolves_to is not None for use in found.uses)
+        self._beyond = max(0, places.use_count - self.skipped - _WINDOW)
+        self._has_one_target = len({use.resolves_to for use in found.uses} - {None}) == 1
 
-def _render(
-    request: ReferencesRequest, name: str, places: Places, definitions: int, uses: int
-) -> str:
-    matching = f" matching {verbatim(request.path)}" if request.path else ""
-    how = "name" if name == request.name else "name, the last part alone"
-    head = (
-        f"{verbatim(name)}: {counted(places.definition_count, 'definition')} and "
-        f"{counted(places.use_count, 'use')} in {counted(places.file_count, 'file')}{matching}. "
-        f"Matched by {how}, case and all, so namesakes, comments and strings count too."
-    )
-    after = f" after the first {request.offset:,}" if request.offset else ""
-    return paragraphs(
-        lines([head, not_searched(places.freshness)]),
-        f"Definitions:\n{_by_file(places.definitions[:definitions])}" if definitions else "",
-        f"Uses{after}:\n{_by_file(places.uses[:uses])}" if uses else "",
-        _note(request, places, definitions, uses),
-    )
+    def left_out(self, definitions: int, uses: int) -> tuple[int, int]:
+        return self.definition_count - definitions, len(self.uses) - uses + self._beyond
 
+    def render(self, definitions: int, uses: int) -> str:
+        shown = self.found.definitions[:definitions]
+        sections = [
+            f"{heading}:\n{_by_file(list(group))}"
+            for heading, group in groupby(self.uses[:uses], self._heading)
+        ]
+        return paragraphs(
+            lines([self._head(), not_searched(self.places.freshness)]),
+            f"Definitions:\n{_by_file(shown)}" if shown else "",
+            *sections,
+            self._note(definitions, uses),
+        )
 
-def _note(request: ReferencesRequest, places: Places, definitions: int, uses: int) -> str:
-    definitions_left, uses_left = _left_out(request, places, definitions, uses)
-    left = [(definitions_left, "definition"), (uses_left, "use")]
-    if not (what := " and ".join(counted(*each) for each in left if each[0])):
-        return ""
-    note = f"Left out: {what}. Narrow with a path filter"
-    note += f", or go on with offset {request.offset + uses}." if uses_left and uses else "."
-    if places.file_count > 1 and request.budget >= _ROOM_FOR_TIPS:
-        busiest = (f"{verbatim(path, 120)} ({count:,})" for path, count in places.busiest_files)
-        note += f" The busiest files: {', '.join(busiest)}."
-    return note
+    def _head(self) -> str:
+        request, found = self.request, self.found
+        counts = [
+            counted(self.definition_count, "definition"),
+            counted(self.resolved_count, "resolved use"),
+            f"{self.use_count - self.resolved_count:,} by name only",
+        ]
+        matching = f" in {verbatim(request.path)}" if request.path else ""
+        after = f" Listed from use {request.offset + 1:,}." if request.offset else ""
+        head = f"{verbatim(request.name)}{matching}: {', '.join(counts)}.{after}"
+        if found.unrelated:
+            head += f" Not listed: {counted(found.unrelated, 'line')} with a namesake."
+        if unexamined := found.unexamined + self._beyond:
+            head += f" {counted(unexamined, 'line')} not examined; narrow with a path filter."
+        return head
+
+    def _heading(self, use: Reference) -> str:
+        if use.kind is None:
+            return "Uses"
+        if use.kind == "text":
+            return "In comments, strings and other text"
+        if use.resolves_to is None:
+            return f"{_HEADINGS[use.kind]}, by name only"
+        is_obvious = self._has_one_target and self.definition_count == 1
+        return _HEADINGS[use.kind] + ("" if is_obvious else f" of {verbatim(use.resolves_to)}")
+
+    def _note(self, definitions: int, uses: int) -> str:
+        definitions_left, uses_left = self.left_out(definitions, uses)
+        left = [(definitions_left, "definition"), (uses_left, "use")]
+        if not (what := " and ".join(counted(*each) for each in left if each[0])):
+            return ""
+        note = f"Left out: {what}. Narrow with a path filter"
+        offset = self.request.offset + uses if uses < len(self.uses) else self.skipped + _WINDOW
+        can_go_on = uses_left and offset > self.request.offset
+        note += f", or go on with offset {offset}." if can_go_on else "."
+        places = self.places
+        if (
+            places.file_count > 1
+            and self.request.budget >= _ROOM_FOR_TIPS
+            and not self.found.unrelated
+        ):
+            busiest = (f"{verbatim(path, 120)} ({count:,})" for path, count in places.busiest_files)
+            note += f" The busiest files: {', '.join(busiest)}."
+        return note
 
 
 def _by_file(places: list[Reference]) -> str:
     rows = []
-    for path, group in groupby(places, lambda place: place.path):
+    for path, grouped in groupby(places, lambda place: place.path):
+        group = list(grouped)
+        if group[0].kind == "import":
+            # The text of an import adds nothing to its place.
+            rows.append(f"{verbatim(path)}:{','.join(str(place.line) for place in group)}")
+            continue
         rows.append(verbatim(path))
         named = None
         for place in group:
-            is_news = place.within and place.within != named and place.within not in place.text
-            where = f" ({one_line(place.within or '', 80)})" if is_news else ""
-            rows.append(f"  {place.line}{where}: {one_line(place.text)}")
+            # A use's method is enough to place it, but a definition is told apart by its type.
+            label = place.within.rpartition(".")[2] if place.within and place.kind else place.within
+            is_news = place.within != named and (label or "") not in place.text
+            where = f" ({one_line(label, 80)})" if label and is_news else ""
+            rows.append(f"{place.line}{where}: {one_line(place.text)}")
             named = place.within
     return lines(rows)

@@ -1,10 +1,8 @@
 """A document's own text, by lines or by the name of a definition."""
 
-import re
-
 from groundwell.api.code import SourceReply, SourceRequest
 from groundwell.engine.caller import Caller
-from groundwell.engine.lookups.naming import not_searched, the_document, unavailable
+from groundwell.engine.lookups.naming import dotted, not_searched, the_document, unavailable
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.store.lookups import Document, SourceLookUp, look_up_source
 from groundwell.engine.wording import some_of
@@ -17,9 +15,6 @@ from groundwell.errors import (
 from groundwell.text.chunking.lines import LineIndex
 from groundwell.text.labels import counted, verbatim
 from groundwell.tokens import SHARES_PER_TOKEN, longest_prefix
-
-# As other languages write a member: `Cart::total`, `Cart#total`, `Cart->total`.
-_SEPARATOR = re.compile(r"(?<=\w)(::|#|->)(?=\w)")
 
 
 def source(caller: Caller, request: SourceRequest) -> SourceReply:
@@ -36,10 +31,6 @@ def source(caller: Caller, request: SourceRequest) -> SourceReply:
         error = ConflictError if document.state == "pending" else UnprocessableError
         raise error(*unavailable(document), code=document.state)
     return _cut(found, document, request)
-
-
-def dotted(name: str) -> str:
-    return _SEPARATOR.sub(".", name.strip()).removesuffix("()") or name
 
 
 def _check_name(found: SourceLookUp, request: SourceRequest) -> None:

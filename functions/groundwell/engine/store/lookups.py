@@ -150,7 +150,7 @@ def look_up_standing(rpc: Rpc, request: WhyRequest, question: Question, depth: i
     )
 
 
-def find_places(rpc: Rpc, request: ReferencesRequest, name: str, limit: int) -> Places:
+def find_places(rpc: Rpc, request: ReferencesRequest, name: str, offset: int, limit: int) -> Places:
     return Places.model_validate(
         rpc.call(
             "groundwell_references",
@@ -158,7 +158,7 @@ def find_places(rpc: Rpc, request: ReferencesRequest, name: str, limit: int) -> 
             p_scope=request.scope,
             p_name=name,
             p_path=request.path,
-            p_offset=request.offset,
+            p_offset=offset,
             p_limit=limit,
         )
     )

@@ -59,8 +59,16 @@ TOOLS: tuple[Tool[Any], ...] = (
         ("code",),
         lookups.ReferencesArguments,
         lookups.find_references,
-        "List where an identifier is defined and used, matched by name. Use it to find callers,"
-        " or before a rename.",
+        "List where a name is defined and used: resolved calls first, then matches by name only."
+        " Use it to find callers, or before a rename.",
+    ),
+    Tool(
+        "trace_calls",
+        ("code",),
+        lookups.CallsArguments,
+        lookups.trace_calls,
+        "Follow a definition's callers or callees to a depth, marking tests and implementations."
+        " Use it to see what a change affects, or what implements an interface.",
     ),
     Tool(
         "search_knowledge",

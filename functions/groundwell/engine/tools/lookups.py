@@ -4,6 +4,7 @@ from pydantic import Field
 
 from groundwell.api import routes
 from groundwell.api.base import Count, Text
+from groundwell.api.calls import Depth, Direction
 from groundwell.api.code import Offset, TextReply
 from groundwell.api.files import ContextLines, Pattern
 from groundwell.engine.tools.rendering import describe_freshness, fit_text
@@ -38,11 +39,20 @@ class FileSummaryArguments(Arguments):
 
 class ReferencesArguments(Arguments):
     name: Text
-    """The exact identifier."""
+    """An identifier. Qualify it, as in Store.save, to leave out its namesakes."""
     path: Text | None = None
     """Only paths that match this glob."""
     offset: Offset = 0
     """How many uses to pass over."""
+
+
+class CallsArguments(Arguments):
+    name: Text
+    """A function, method or type, such as Store.save."""
+    direction: Direction = "callers"
+    depth: Depth = 2
+    file_path: Text | None = None
+    """The file that defines it, if several have that name."""
 
 
 class GrepArguments(Arguments):
@@ -83,6 +93,15 @@ def find_references(context: ToolContext, arguments: ReferencesArguments) -> Too
     budget = context.budget(_LOOKUP_BUDGET)
     reply = context.call(routes.REFERENCES, **arguments.model_dump(), budget=budget - _FOOTER_ROOM)
     return _fitted(reply, budget, "Narrow with path, or go on with offset.")
+
+
+def trace_calls(context: ToolContext, arguments: CallsArguments) -> ToolOutput:
+    budget = context.budget(_LOOKUP_BUDGET)
+    fields = arguments.model_dump(exclude={"file_path"})
+    reply = context.call(
+        routes.CALLS, path=arguments.file_path, **fields, budget=budget - _FOOTER_ROOM
+    )
+    return _fitted(reply, budget, "Lower the depth.")
 
 
 def grep_code(context: ToolContext, arguments: GrepArguments) -> ToolOutput:

@@ -1,0 +1,45 @@
+"""`assemble-context/calls`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from groundwell.api.base import Message, ScopedRequest, Text
+from groundwell.api.code import Budget, Name, TextReply
+
+Direction = Literal["callers", "callees"]
+Depth = Annotated[int, Field(ge=1, le=6)]
+
+
+class CallsRequest(ScopedRequest):
+    name: Annotated[Text, Field(max_length=200)]
+    """A function, method or type, such as `Cart.total`."""
+    direction: Direction = "callers"
+    depth: Depth = 2
+    path: Name | None = None
+    """The file that defines it, if several have that name."""
+    budget: Budget = 3000
+
+
+class Call(Message):
+    """A definition that the trace reached."""
+
+    name: str | None
+    """Null for a caller that is a file's top-level code."""
+    path: str
+    lines: list[int]
+    """For a caller, where it makes the calls. Otherwise, where it is defined."""
+    depth: int
+    """1 for those next to the traced definition. Each follows the one that led to it."""
+    relation: Literal["call", "use", "implementation"]
+    """`use` is a caller that passes the function on, or reads it as a property."""
+    is_test: bool
+
+
+class CallsReply(TextReply):
+    calls: list[Call]
+    """Those that the text lists, in its order."""
+    unresolved_count: int
+    """Calls that were not followed, because only their name is known."""
+    omitted: int
+    """Definitions that were reached, but that the budget left out."""

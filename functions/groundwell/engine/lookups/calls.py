@@ -1,0 +1,110 @@
+"""A definition's callers or callees, as a tree."""
+
+from collections.abc import Iterator
+
+from groundwell.api.calls import Call, CallsReply, CallsRequest
+from groundwell.engine.blueprint.paths import plain
+from groundwell.engine.caller import Caller
+from groundwell.engine.lookups.naming import dotted, not_searched
+from groundwell.engine.lookups.resolution.codebase import Codebase
+from groundwell.engine.lookups.resolution.files import Symbol
+from groundwell.engine.lookups.resolution.resolver import Resolver
+from groundwell.engine.lookups.resolution.tracing import Node, trace
+from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.wording import lines, most_that_fit, some_of, within
+from groundwell.errors import ConflictError, InvalidRequestError, NotFoundError
+from groundwell.text.labels import counted, paragraphs, verbatim
+
+_FEWEST_TOKENS_A_ROW = 12
+_LINES_LISTED = 5
+
+
+def trace_calls(caller: Caller, request: CallsRequest) -> CallsReply:
+    if request.collection != "code":
+        raise InvalidRequestError("Only code has calls.", "Give a projectId.")
+    wait_for_writes(caller, request, vectors=False)
+    codebase = Codebase(caller.rpc, request.scope)
+    most = request.budget // _FEWEST_TOKENS_A_ROW
+    start = _definition(codebase, request)
+    root, *nodes = trace(Resolver(codebase), start, request.direction, request.depth, most)
+    tests = len({(node.file, node.symbol) for node in nodes if node.is_test})
+    head = (
+        f"{request.direction.capitalize()} of {_label(root)}, to depth {request.depth}: "
+        f"{len(nodes):,} found" + (f", {tests:,} in tests." if tests else ".")
+    )
+
+    def render(count: int) -> str:
+        rows = ("  " * (n.depth - 1) + _label(n) for n in _depth_first(root, set(nodes[:count])))
+        left = len(nodes) - count
+        note = f"Left out: the {left:,} deepest. Trace from one of those above." if left else ""
+        return paragraphs(lines([head, not_searched(codebase.freshness), *rows]), note)
+
+    count = most_that_fit(min(len(nodes), request.budget), render, request.budget)
+    return CallsReply(
+        text=within(render(count), request.budget),
+        freshness=codebase.freshness,
+        calls=[
+            Call(
+                name=node.symbol.local_name if node.symbol else None,
+                path=node.file.stored.path,
+                lines=node.lines,
+                depth=node.depth,
+                relation=node.relation,
+                is_test=node.is_test,
+            )
+            for node in _depth_first(root, set(nodes[:count]))
+        ],
+        unresolved_count=sum(node.unresolved for node in (root, *nodes)),
+        omitted=len(nodes) - count,
+    )
+
+
+def _definition(codebase: Codebase, request: CallsRequest) -> Symbol:
+    name = dotted(request.name)
+
+    def named(last: str) -> list[Symbol]:
+        symbols = codebase.symbols(last, lambda path: path == plain(request.path or path))
+        return [symbol for symbol in symbols if symbol.is_named(name)]
+
+    symbols = [
+        s for found in codebase.map(named, [name.rpartition(".")[2]]).values() for s in found
+    ]
+    # A constructor may have its type's name. Of a prototype and its body, the body is the longer.
+    symbols = [symbol for symbol in symbols if not symbol.is_constructor] or symbols
+    distinct = {s.key: s for s in sorted(symbols, key=lambda s: s.end_line - s.line)}
+    if not distinct:
+        place = verbatim(request.path or "this project")
+        hint = f"Search for it. {not_searched(codebase.freshness)}".strip()
+        raise NotFoundError(f"Nothing in {place} is named {verbatim(request.name)}.", hint)
+    if len(distinct) > 1:
+        candidates = sorted(f"{s.local_name} ({s.file.path}:{s.line})" for s in distinct.values())
+        raise ConflictError(
+            f"{verbatim(request.name)} names {counted(len(distinct), 'definition')}.",
+            f"Give a longer name, or add the path: {some_of(candidates, 20)}.",
+            code="ambiguous",
+        )
+    return distinct.popitem()[1]
+
+
+def _depth_first(node: Node, shown: set[Node]) -> Iterator[Node]:
+    for child in node.children:
+        if child in shown:
+            yield child
+            yield from _depth_first(child, shown)
+
+
+def _label(node: Node) -> str:
+    name = verbatim(node.symbol.local_name) if node.symbol else "(top level)"
+    numbers = ",".join(map(str, node.lines[:_LINES_LISTED])) + ",…" * bool(
+        node.lines[_LINES_LISTED:]
+    )
+    marks = (
+        node.relation != "call" and node.relation,
+        node.is_test and "test",
+        node.is_repeat and "repeated",
+        node.is_cut and "not followed",
+        node.unresolved and f"+{node.unresolved:,} by name only",
+    )
+    return f"{name} {verbatim(node.file.stored.path)}:{numbers}" + "".join(
+        f" [{mark}]" for mark in marks if mark
+    )

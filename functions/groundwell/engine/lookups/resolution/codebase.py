@@ -1,0 +1,116 @@
+"""A project's files, read from the index in batches as resolution comes to need them."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from groundwell.engine.blueprint.imports import Resolver
+from groundwell.engine.blueprint.manifests import read_manifests
+from groundwell.engine.blueprint.paths import plain
+from groundwell.engine.lookups.resolution.dialects import DIALECTS
+from groundwell.engine.lookups.resolution.files import File, Symbol
+from groundwell.engine.store.code import Wanted, read_code, read_layout
+from groundwell.engine.store.rpc import Rpc
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# These bound one request's time and memory. What they leave unread is reported as unresolved.
+_MOST_BATCHES = 60
+_CHARACTERS_A_BATCH = 4_000_000
+_MOST_CHARACTERS = 12_000_000
+
+
+class NotReadError(Exception):
+    """Something is needed that has not been read yet. `Codebase.map` reads it and tries again."""
+
+
+class Codebase:
+    def __init__(self, rpc: Rpc, project_id: str) -> None:
+        self._rpc, self._project_id = rpc, project_id
+        layout = read_layout(rpc, project_id)
+        self.freshness = layout.freshness
+        self.languages = {plain(path): language for path, language in layout.files}
+        modules = (each.model_copy(update={"path": plain(each.path)}) for each in layout.modules)
+        manifests = read_manifests({plain(path): text for path, text in layout.texts.items()})
+        self.imports = Resolver(self.languages, modules, manifests)
+        self._titles = {
+            plain(path): path for path, language in layout.files if language in DIALECTS
+        }
+        self._files: dict[str, File | None] = {}
+        self._defining: dict[str, list[str]] = {}
+        self._holding: dict[str, list[str]] = {}
+        self._wanted = Wanted()
+        self._batches_left, self._characters_left = _MOST_BATCHES, _MOST_CHARACTERS
+
+    def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> dict[Item, Result]:
+        """Each item's result, in order. An item is left out if it needs more than may be read."""
+        waiting = order = list(items)
+        results = {}
+        while True:
+            stopped = []
+            for item in waiting:
+                try:
+                    results[item] = job(item)
+                except NotReadError:
+                    stopped.append(item)
+            waiting = stopped
+            if not (waiting and self._read_wanted()):
+                return {item: results[item] for item in order if item in results}
+
+    def each(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """For use inside a job. It tries every item, so that one batch serves them all."""
+        results = []
+        for item in items:
+            with contextlib.suppress(NotReadError):
+                results.append(job(item))
+        if len(results) < len(items):
+            raise NotReadError
+        return results
+
+    def files(self, paths: Sequence[str]) -> list[File]:
+        """Those that are parsed code."""
+        paths = [path for path in paths if path in self._titles]
+        if unread := [path for path in paths if path not in self._files]:
+            self._wanted.paths |= dict.fromkeys(self._titles[path] for path in unread)
+            raise NotReadError
+        return [file for path in paths if (file := self._files[path])]
+
+    def symbols(self, name: str, among: Callable[[str], bool] = bool) -> list[Symbol]:
+        """The definitions and top-level variables of a name, in the files that `among` accepts."""
+        files = self.files([path for path in self.paths_defining(name) if among(path)])
+        return [symbol for file in files for symbol in file.symbols.get(name, ())]
+
+    def paths_defining(self, name: str) -> list[str]:
+        if name not in self._defining:
+            self._wanted.defining.add(name)
+            raise NotReadError
+        return self._defining[name]
+
+    def paths_holding(self, name: str) -> list[str]:
+        """Source before tests and copies."""
+        if name not in self._holding:
+            self._wanted.holding.add(name)
+            raise NotReadError
+        return self._holding[name]
+
+    def _read_wanted(self) -> bool:
+        wanted, self._wanted = self._wanted, Wanted()
+        if self._batches_left <= 0 or self._characters_left <= 0:
+            return False
+        length = min(_CHARACTERS_A_BATCH, self._characters_left)
+        batch = read_code(self._rpc, self._project_id, wanted, length)
+        self._batches_left -= 1
+        self._characters_left -= sum(len(file.text) for file in batch.files)
+        self._files |= dict.fromkeys(map(plain, wanted.paths.keys() - batch.deferred))
+        self._files |= {
+            plain(stored.path): File(stored)
+            for stored in batch.files
+            if stored.language in DIALECTS
+        }
+        for known, names, found in (
+            (self._defining, wanted.defining, batch.defining),
+            (self._holding, wanted.holding, batch.holding),
+        ):
+            known.update({name: [plain(path) for path in found.get(name, ())] for name in names})
+        return True

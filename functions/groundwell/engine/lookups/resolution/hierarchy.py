@@ -1,0 +1,51 @@
+"""Which types implement or extend a type, and which methods override a method."""
+
+from groundwell.engine.lookups.resolution.files import Symbol
+from groundwell.engine.lookups.resolution.resolver import Resolver
+
+
+def implementations(resolver: Resolver, base: Symbol) -> list[Symbol]:
+    """A type's direct subtypes, or the methods that override a method at any depth."""
+    codebase = resolver.codebase
+    if base.entity_type == "method":
+        return [each for each in codebase.symbols(base.name) if overrides(resolver, each, base)]
+    if base.entity_type != "class":
+        return []
+    found = []
+    for file in codebase.files(codebase.paths_holding(base.name)):
+        for symbol in file.definitions:
+            if symbol.trait == base.name:
+                if _is(resolver.type_named(file, symbol.offset, symbol.trait), base):
+                    found.append(resolver.owner(symbol))
+            elif symbol.entity_type == "class" and base.name in " ".join(symbol.written_bases()):
+                found += [symbol for each in resolver.bases(symbol) if _is(each, base)]
+    for method in _go_interface_methods(base)[:1]:
+        found += map(resolver.owner, implementations(resolver, method))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def overrides(resolver: Resolver, method: Symbol, base: Symbol) -> bool:
+    if {method.entity_type, base.entity_type} != {"method"} or method.key == base.key:
+        return False
+    if method.name != base.name or method.is_constructor:
+        return False
+    kind, base_kind = resolver.owner(method), resolver.owner(base)
+    if kind is None or base_kind is None:
+        return False
+    if required := _go_interface_methods(base_kind):
+        # A Go type implements an interface by having all of its methods.
+        is_concrete = kind.file.language.name == "go" and kind.kind != "interface"
+        return is_concrete and all(resolver.member(kind, each.name) for each in required)
+    if method.trait:
+        return _is(resolver.type_named(method.file, method.offset, method.trait), base_kind)
+    return any(_is(each, base_kind) for each in resolver.ancestors(kind))
+
+
+def _is(found: object, symbol: Symbol) -> bool:
+    return isinstance(found, Symbol) and found.key == symbol.key
+
+
+def _go_interface_methods(kind: Symbol) -> list[Symbol]:
+    if (kind.file.language.name, kind.kind) != ("go", "interface"):
+        return []
+    return [each for each in kind.file.definitions if each.parent == kind.local_name]

@@ -1,0 +1,201 @@
+"""Resolves a member chain step by step: a name in its scope, then each member of a value's type."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from groundwell.engine.blueprint.paths import folder_of
+from groundwell.engine.lookups.resolution.codebase import Codebase
+from groundwell.engine.lookups.resolution.declarations import Binding, return_type, type_chain
+from groundwell.engine.lookups.resolution.expressions import LITERAL, UNREADABLE, Step, chain_at
+from groundwell.engine.lookups.resolution.files import File, Symbol
+from groundwell.engine.lookups.resolution.memo import Memo
+from groundwell.engine.lookups.resolution.modules import OUTSIDE, Meaning, Module, Modules
+
+_RETURN = re.compile(r"\breturn[ \t]")
+_PROPERTY = re.compile(r"@[\w.]*property$")
+# Rust's ways to reach the value in a wrapper, which `type_chain` has already looked through.
+_UNWRAPPING = ("unwrap", "expect", "clone", "await", "as_ref", "as_mut")
+# In these, a name that is neither declared nor imported is built in.
+_EXPLICIT_IMPORTS = ("python", "script", "go", "rust")
+
+
+class Resolver:
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        self.modules = Modules(codebase)
+        self._values = Memo[Meaning](None)
+        self._ancestors = Memo[list[Symbol]]([])
+
+    def resolve(self, file: File, offset: int, steps: Sequence[Step]) -> Meaning:
+        """What the last step names."""
+        meaning, taken = self._first(file, offset, steps)
+        is_super = steps[0].name in file.dialect.inherited and isinstance(meaning, Symbol)
+        for previous, step in zip(steps[taken - 1 :], steps[taken:], strict=False):
+            if is_super and isinstance(meaning, Symbol):
+                meaning, is_super = self._first_member(self.ancestors(meaning), step.name), False
+            elif isinstance(meaning, Symbol) and (
+                nested := meaning.file.symbol(meaning.local_name, step.name)
+            ):
+                meaning = nested
+            elif file.language.name == "rust" and step.name in _UNWRAPPING and step != steps[-1]:
+                meaning = self._value(file, meaning, previous)
+            else:
+                meaning = self.member(self._value(file, meaning, previous), step.name)
+        return meaning
+
+    def member(self, holder: Meaning, name: str) -> Meaning:
+        if isinstance(holder, Module):
+            return self.modules.member(holder, name)
+        if isinstance(holder, Symbol) and holder.entity_type == "class":
+            own = self._first_member([holder], name)
+            return own or self._first_member(self.ancestors(holder), name)
+        return OUTSIDE if holder is OUTSIDE else None
+
+    def owner(self, member: Symbol) -> Symbol | None:
+        """The type of a method, which may be written apart from it."""
+        outer, _, name = member.parent.rpartition(".")
+        found = name and (member.file.symbol(outer, name) or self.modules.lookup(member.file, name))
+        return found if isinstance(found, Symbol) else None
+
+    def bases(self, kind: Symbol) -> list[Symbol]:
+        found = (self.type_named(kind.file, kind.offset, base) for base in kind.written_bases())
+        return [base for base in found if isinstance(base, Symbol) and base is not kind]
+
+    def ancestors(self, kind: Symbol) -> list[Symbol]:
+        """In the order in which they are searched: each before all of its own bases."""
+
+        def linearise() -> list[Symbol]:
+            found = [each for base in self.bases(kind) for each in (base, *self.ancestors(base))]
+            return list(dict.fromkeys(reversed(found)))[::-1]
+
+        return self._ancestors.get(kind, linearise)
+
+    def type_named(self, file: File, offset: int, written: str) -> Meaning:
+        """Variables are passed over, since one may be named after its type or its package."""
+        if not (steps := type_chain(written)):
+            return None
+        name, around = steps[0].name, file.definitions_around(offset)
+        if name in ("Self", *file.dialect.own):
+            return self._enclosing_type(around) if len(steps) == 1 else None
+        nested = (file.symbol(scope, name) for symbol in around for scope in symbol.scopes)
+        found: Meaning = next((s for s in nested if s and s.entity_type == "class"), None)
+        found, taken = found or self.modules.lookup(file, name), 1
+        if found is None:
+            found, taken = self.modules.qualified(file, [step.name for step in steps])
+        for step in steps[taken:]:
+            found = self.member(found, step.name)
+        return None if isinstance(found, Symbol) and found.entity_type != "class" else found
+
+    def _first(self, file: File, offset: int, steps: Sequence[Step]) -> tuple[Meaning, int]:
+        """What the chain begins with, and how many steps name it."""
+        name, dialect = steps[0].name, file.dialect
+        if steps[0] in (LITERAL, UNREADABLE):
+            return (OUTSIDE if steps[0] == LITERAL and not dialect.has_extensions else None), 1
+        around = file.definitions_around(offset)
+        if name in dialect.own + dialect.inherited and (kind := self._enclosing_type(around)):
+            return kind, 1
+        if found := self._in_scope(file, offset, around, name):
+            return found, 1
+        found, taken = self.modules.qualified(file, [step.name for step in steps])
+        # Any other first step may be a variable whose declaration was not recognised.
+        outer = steps[:-1] if file.language.name == "rust" else steps[:1]
+        if found is None and (len(steps) == 1 or any(step.name[0].isupper() for step in outer)):
+            return (OUTSIDE if self._is_built_in(file, name) else None), 1
+        return found, taken
+
+    def _in_scope(self, file: File, offset: int, around: list[Symbol], name: str) -> Meaning:
+        for symbol in around:
+            is_class = symbol.entity_type == "class"
+            if (symbol is around[0] or not is_class) and (
+                nested := file.symbol(symbol.local_name, name)
+            ):
+                return nested
+            if not is_class and (local := file.local_variable(symbol, name, offset)):
+                return local
+        kind = self._enclosing_type(around) if file.dialect.has_implicit_this else None
+        # A constructor has the name of its type.
+        if kind and kind.name != name and (member := self.member(kind, name)):
+            return member
+        for scope in around[-1].scopes[1:] if around else ():
+            nested = file.symbol(scope, name)
+            if nested and nested.entity_type != "method":
+                return nested
+        return self.modules.lookup(file, name) or file.local_variable(None, name, offset)
+
+    def _is_built_in(self, file: File, name: str) -> bool:
+        # A script that imports nothing may share a page's globals with other scripts.
+        is_classic_script = file.language.imports == "script" and not file.stored.imports
+        is_explicit = file.language.imports in _EXPLICIT_IMPORTS and not is_classic_script
+        return is_explicit or not self.codebase.paths_defining(name)
+
+    def _enclosing_type(self, around: list[Symbol]) -> Symbol | None:
+        for symbol in around:
+            if symbol.entity_type != "function":
+                return symbol if symbol.entity_type == "class" else self.owner(symbol)
+        return None
+
+    def _first_member(self, kinds: Iterable[Symbol], name: str) -> Symbol | None:
+        for kind in kinds:
+            if found := kind.file.symbol(kind.local_name, name) or kind.field_named(name):
+                return found
+            if kind.file.dialect.has_open_types:
+                for symbol in self._namesakes(kind.file, name):
+                    is_candidate = symbol.parent.rpartition(".")[2] == kind.name
+                    if is_candidate and (owner := self.owner(symbol)) and owner.key == kind.key:
+                        return symbol
+        return None
+
+    def _namesakes(self, file: File, name: str) -> list[Symbol]:
+        """A Go type has methods only in its own package."""
+        is_go, folder = file.language.name == "go", folder_of(file.path)
+        return self.codebase.symbols(name, lambda path: not is_go or folder_of(path) == folder)
+
+    def _value(self, file: File, meaning: Meaning, step: Step) -> Meaning:
+        """What has the members that may follow a step. A type stands for its instances too."""
+        if meaning is OUTSIDE:
+            # An outside function, unlike a constructor, may well return one of the project's types.
+            return None if step.is_called and not step.name[0].isupper() else OUTSIDE
+        if not isinstance(meaning, Symbol) or meaning.entity_type == "class":
+            return meaning
+        if meaning.entity_type == "variable":
+            value = _first_known(self._bound(meaning.file, each) for each in meaning.values())
+        elif step.is_called or any(map(_PROPERTY.match, meaning.decorators)):
+            value = self._values.get(meaning, lambda: _first_known(self._results(meaning)))
+        else:
+            return None
+        if isinstance(value, Symbol) and value.entity_type != "class":
+            return None
+        return None if value is OUTSIDE and file.dialect.has_extensions else value
+
+    def _bound(self, file: File, binding: Binding) -> Meaning:
+        def evaluate() -> Meaning:
+            stated = self.type_named(file, binding.offset, binding.type)
+            return stated or (self._evaluate(file, binding.offset) if binding.has_value else None)
+
+        return self._values.get((file, binding), evaluate)
+
+    def _results(self, function: Symbol) -> Iterator[Meaning]:
+        file = function.file
+        if stated := return_type(function.signature, function.name, file.language).strip():
+            yield self.type_named(file, function.offset, stated)
+            return
+        for statement in _RETURN.finditer(file.code, function.offset, function.end_offset):
+            if file.definitions_around(statement.start())[0] is function:
+                yield self._evaluate(file, statement.end())
+
+    def _evaluate(self, file: File, offset: int) -> Meaning:
+        steps = chain_at(file.code, offset, file.dialect)
+        while len(steps) > 1 and file.language.name == "rust" and steps[-1].name in _UNWRAPPING:
+            steps.pop()
+        if not steps or (len(steps) == 1 and not steps[0].is_called and _is_constant(steps[0])):
+            return None
+        return self._value(file, self.resolve(file, offset, steps), steps[-1])
+
+
+def _is_constant(step: Step) -> bool:
+    """A variable that starts out empty gets its type from a later assignment."""
+    return step.name in ("None", "null", "nil", "undefined")
+
+
+def _first_known(meanings: Iterable[Meaning]) -> Meaning:
+    return next(filter(None, meanings), None)

@@ -1,0 +1,85 @@
+"""The RPCs that references and call traces are resolved from."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from groundwell.api.base import Freshness
+from groundwell.engine.store.lookups import Import
+from groundwell.engine.store.project_map import Module
+from groundwell.engine.store.rpc import Rpc
+
+
+class Layout(BaseModel):
+    """What it takes to follow an import to a file."""
+
+    freshness: Freshness
+    files: list[tuple[str, str | None]]
+    """Each indexed file's path and language."""
+    modules: list[Module]
+    texts: dict[str, str]
+    """The manifests, by path."""
+
+
+class StoredEntity(NamedTuple):
+    name: str
+    parent: str
+    entity_type: str
+    line: int
+    end_line: int
+    kind: str
+    signature: str
+    trait: str
+    decorators: tuple[str, ...]
+    bases: tuple[str, ...]
+    fields: tuple[str, ...]
+
+
+class StoredFile(BaseModel):
+    path: str
+    language: str
+    role: str
+    module: str
+    """Its qualified name."""
+    text: str
+    imports: list[Import]
+    namespaces: list[str]
+    variables: dict[str, int]
+    entities: list[StoredEntity]
+
+
+@dataclass
+class Wanted:
+    paths: dict[str, None] = field(default_factory=dict)
+    """The most wanted first."""
+    defining: set[str] = field(default_factory=set)
+    """Names for which to list the files that define them."""
+    holding: set[str] = field(default_factory=set)
+    """Names for which to list the files whose text holds them."""
+
+
+class Batch(BaseModel):
+    files: list[StoredFile]
+    deferred: set[str]
+    """The paths that did not fit."""
+    defining: dict[str, list[str]]
+    holding: dict[str, list[str]]
+
+
+def read_layout(rpc: Rpc, project_id: str) -> Layout:
+    return Layout.model_validate(rpc.call("groundwell_code_layout", p_project_id=project_id))
+
+
+def read_code(rpc: Rpc, project_id: str, wanted: Wanted, length: int) -> Batch:
+    """Reads files until they come to `length` characters."""
+    return Batch.model_validate(
+        rpc.call(
+            "groundwell_code",
+            p_project_id=project_id,
+            p_paths=list(wanted.paths),
+            p_length=length,
+            p_defining=sorted(wanted.defining),
+            p_holding=sorted(wanted.holding),
+        )
+    )

@@ -1,0 +1,274 @@
+"""References and call traces. In the samples, `yes` marks a resolved use, `maybe` one that matches
+by name only, and `no` a namesake."""
+
+import re
+
+import pytest
+
+from groundwell.engine.lookups.resolution import codebase
+from groundwell.tokens import estimate_tokens
+from tests.support.projects import Project
+
+PYTHON = {
+    "shop/__init__.py": "from .cart import Cart\n",
+    "shop/cart.py": '''\
+class Base:
+    def clear(self): ...
+
+class Cart(Base):
+    def total(self):
+        """The total, which is not a call of total()."""
+        self.clear()
+        return tax(1)
+
+    def show(self):
+        return f"{self.total()} total"  # yes
+
+def tax(cents):
+    return tax(cents - 1)
+
+def new_cart():
+    return Cart()
+
+class Order:
+    def total(self): ...
+''',
+    "shop/gifts.py": """\
+import shop.cart
+import shop.cart as carts
+from shop import Cart as Basket
+from .cart import Order, new_cart, tax as levy
+
+class Gift(Basket):
+    def __init__(self, inner: "Basket | None"):
+        self.inner = inner
+
+    def total(self):
+        super().total()  # yes
+        self.total()  # no
+        return self.inner.total()  # yes
+
+def pay(anything, order: Order):
+    cart = shop.cart.Cart()
+    cart.total()  # yes
+    carts.Cart().total()  # yes
+    (new_cart()
+        .total())  # yes
+    order.total()  # no
+    anything.total()  # maybe
+    for cart in anything:
+        cart.total()  # maybe
+    total = levy(2)  # no
+    return "".total()  # no
+""",
+    "tests/test_gifts.py": "from shop.gifts import pay\n\ndef test_pay():\n    pay(1, 2)\n",
+}
+GO = {
+    "go.mod": "module example.com/shop\n",
+    "store/store.go": "package store\n\ntype Store struct{}\n\n"
+    "func Open() (*Store, error) { return nil, nil }\n\n"
+    "type Saver interface {\n\tSave() error\n}\n",
+    "store/user.go": "package store\n\nfunc (s *Store) Save() error { return nil }\n\n"
+    "func (s *Store) Twice() {\n\ts.Save() // yes\n}\n",
+    "main.go": """\
+package main
+
+import (
+	"os"
+	db "example.com/shop/store"
+)
+
+type handler struct {
+	store *db.Store
+}
+
+func (h *handler) run(file *os.File, saver db.Saver) {
+	h.store.Save() // yes
+	if opened, err := db.Open(); err == nil {
+		opened.Save() // yes
+	}
+	saver.Save() // yes
+	file.Save() // no
+}
+""",
+}
+TYPESCRIPT = {
+    "web/cart.ts": "export default class Basket {\n  add() {}\n}\n"
+    "export async function load(): Promise<Basket> {}\n",
+    "web/index.ts": "export * from './cart'\n",
+    "web/page.ts": """\
+import Cart from './cart'
+import * as all from './index'
+
+class Page {
+  constructor(private cart: Cart) {}
+  async show(rows) {
+    this.cart?.add() // yes
+    const loaded = await all.load()
+    const quote = /['"]/.test(`${loaded.add()}`) // yes
+    new Set().add(1) // no
+    rows[0].add() // maybe
+  }
+}
+""",
+}
+RUST = {
+    "src/lib.rs": """\
+mod inner;
+pub struct Batch;
+impl Batch { pub fn new() -> Self { Batch } }
+impl Drop for Batch { fn drop(&mut self) {} }
+pub fn run<'a>(text: &'a str) {
+    let _a = Batch::new(); // yes
+    let _b: Vec<u8> = Vec::new(); // no
+    let _c = std::fs::File::new(); // no
+}
+""",
+    "src/inner.rs": "fn make() {\n    crate::Batch::new(); // yes\n}\n",
+}
+CSHARP = {
+    "Core/Order.cs": "namespace Shop.Core;\npublic interface IOrder {\n  void Ship();\n}\n"
+    "public class Order : IOrder {\n  public Order() {}\n  public void Ship() {}\n"
+    "  void Again() {\n    Ship(); // yes\n  }\n}\n",
+    "Other/Order.cs": "namespace Shop.Other;\npublic class Order {\n  public void Ship() {}\n}\n",
+    "Api/Desk.cs": """\
+using Shop.Core;
+namespace Shop.Api;
+public class Desk {
+  private readonly IOrder _order;
+  public void Run(Shop.Other.Order other) {
+    var made = new Order();
+    made.Ship(); // yes
+    _order.Ship(); // yes
+    other.Ship(); // no
+  }
+}
+""",
+}
+JAVA = {
+    "j/a/Till.java": "package a;\npublic class Till {\n  public void ring() {}\n}\n",
+    "j/b/Main.java": "package b;\nimport a.Till;\nimport x.Bell;\nclass Main {\n"
+    "  void run(Till till, Bell bell) {\n    till.ring(); // yes\n    bell.ring(); // no\n  }\n}\n",
+}
+FILES = PYTHON | GO | TYPESCRIPT | RUST | CSHARP | JAVA
+
+
+@pytest.fixture(scope="module")
+def project(shared_api):
+    return Project(shared_api, FILES)
+
+
+def marked(files, mark):
+    return {
+        (path, number)
+        for path, text in files.items()
+        for number, line in enumerate(text.splitlines(), 1)
+        if re.search(f"(#|//) {mark}$", line)
+    }
+
+
+def rows(project, name, **fields):
+    return project.ask("calls", name=name, **fields)["text"].splitlines()[1:]
+
+
+class TestReferences:
+    @pytest.mark.parametrize(
+        ("name", "files"),
+        [
+            ("Cart.total", PYTHON),
+            ("store.Store.Save", GO),
+            ("Basket.add", TYPESCRIPT),
+            ("Batch::new", RUST),
+            ("Shop.Core.Order.Ship", CSHARP),
+            ("a.Till#ring", JAVA),
+        ],
+    )
+    def test_a_qualifier_leaves_out_the_namesakes(self, project, name, files):
+        reply = project.ask("references", name=name)
+        places = [(use["path"], use["line"]) for use in reply["uses"]]
+        count = reply["resolvedCount"]
+        assert (set(places[:count]), set(places[count:])) == (
+            marked(files, "yes"),
+            marked(files, "maybe"),
+        )
+        assert reply["definitionCount"] == 1
+        assert reply["unrelatedCount"] >= len(marked(files, "no")) > 0
+
+    def test_a_bare_name_keeps_every_line_and_says_whose_each_is(self, project):
+        reply = project.ask("references", name="total")
+        holding = [line for text in FILES.values() for line in text.splitlines() if "total" in line]
+        assert reply["definitionCount"] + reply["useCount"] == len(holding)
+        assert "Calls of shop.cart.Order.total:\nshop/gifts.py\n21 (pay): order" in reply["text"]
+
+    def test_an_alias_is_followed_even_when_a_filter_hides_the_definition(self, project):
+        uses = project.ask("references", name="cart.tax", path="gifts.py")["uses"]
+        assert [(use["line"], use["kind"], use["resolvesTo"]) for use in uses] == [
+            (25, "call", "shop.cart.tax"),
+            (4, "import", "shop.cart.tax"),
+        ]
+
+    def test_a_qualifier_from_outside_matches_as_it_is_written(self, project):
+        [use] = project.ask("references", name="Vec::new")["uses"]
+        assert (use["line"], use["resolvesTo"]) == (7, None)
+
+    def test_what_is_too_much_to_read_is_counted_and_not_dropped(self, project, monkeypatch):
+        monkeypatch.setattr(codebase, "_MOST_CHARACTERS", 1)
+        reply = project.ask("references", name="Cart.total")
+        assert "11 lines not examined" in reply["text"]
+        assert {use["resolvesTo"] for use in reply["uses"] if "gifts" in use["path"]} == {None}
+
+    @pytest.mark.parametrize(
+        ("name", "start"),
+        [
+            ("Shop.Core.Order", "public class Order : "),
+            ("store.Store.Save", "func (s *Store) Save"),
+        ],
+    )
+    def test_source_is_found_by_namespace_or_package(self, project, name, start):
+        assert project.ask("source", qualifiedName=name)["text"].startswith(start)
+
+
+class TestCalls:
+    def test_callers_are_a_tree_with_tests_and_repeats_marked(self, project):
+        assert rows(project, "tax", depth=3) == [
+            "Cart.total shop/cart.py:8 [+2 by name only]",
+            "  Cart.show shop/cart.py:11",
+            "  Gift.total shop/gifts.py:11,13 [+2 by name only]",
+            "    Cart.show shop/cart.py:11",
+            "    Gift.total shop/gifts.py:11,12,13",
+            "    pay shop/gifts.py:17,18,20",
+            "  pay shop/gifts.py:17,18,20 [repeated]",
+            "tax shop/cart.py:14 [repeated]",
+            "pay shop/gifts.py:25",
+            "  test_pay tests/test_gifts.py:4 [test]",
+        ]
+
+    def test_callees_are_where_they_are_defined(self, project):
+        assert rows(project, "Cart.total", direction="callees", depth=1) == [
+            "Gift.total shop/gifts.py:10 [implementation]",
+            "Base.clear shop/cart.py:2",
+            "tax shop/cart.py:13",
+        ]
+
+    @pytest.mark.parametrize(
+        ("name", "implementations"),
+        [("Base", ["Cart", "Gift"]), ("Saver", ["Store"]), ("IOrder.Ship", ["Order.Ship"])],
+    )
+    def test_implementations_are_listed(self, project, name, implementations):
+        calls = project.ask("calls", name=name)["calls"]
+        assert [c["name"] for c in calls if c["relation"] == "implementation"] == implementations
+
+    def test_the_deepest_are_left_out_first(self, project):
+        reply = project.ask("calls", name="tax", depth=2, budget=100)
+        assert estimate_tokens(reply["text"]) <= 100
+        assert [call["name"] for call in reply["calls"] if call["depth"] == 1] == [
+            *("Cart.total", "tax", "pay")
+        ]
+        assert f"Left out: the {reply['omitted']} deepest" in reply["text"]
+
+    def test_a_name_must_be_one_definitions(self, project):
+        assert (
+            "Gift.total (shop/gifts.py:10)" in project.refusal("calls", 409, name="total")["hint"]
+        )
+        assert project.ask("calls", name="total", path="./shop/gifts.py")["calls"]
+        assert "is named nothing" in project.refusal("calls", 404, name="nothing")["message"]
