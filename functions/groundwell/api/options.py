@@ -45,6 +45,7 @@ class _RankingOptions(RowsOptions, total=False):
     limit: int
     offset: int
     mode: Mode
+    prefix: bool
     min_similarity: float
     select: Sequence[str]
     group_by: Literal["row"]

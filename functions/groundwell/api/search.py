@@ -25,6 +25,8 @@ class Shaping(Request):
     """How many hits to pass over. Pages with the same `limit` are in one stable order."""
     mode: Mode = "hybrid"
     """What the ranking uses."""
+    prefix: bool = False
+    """The query's last word may be unfinished, as in a search box that answers while one types."""
     min_similarity: Annotated[float, Field(ge=-1, le=1)] | None = None
     """Drop hits that match no word and whose cosine similarity is below this."""
     select: Annotated[list[Text], Field(min_length=1, max_length=100)] | None = None
@@ -45,7 +47,7 @@ class SearchRequest(Filters, Shaping, RowsRequest):
     def filters(self) -> dict[str, Any]:
         """As the SQL functions take them in `p_filters`."""
         return self.row_filters | self._as_sql_filters(
-            *Filters.model_fields, "group_by", "min_similarity"
+            *Filters.model_fields, "prefix", "group_by", "min_similarity"
         )
 
     @property

@@ -242,4 +242,3 @@ returns integer[]
 language sql immutable strict parallel safe
 set search_path = public, extensions, pg_temp
 as $$ select array(select term from groundwell.terms(p_text)) $$;
-

@@ -25,7 +25,7 @@ $$;
 
 -- The words of the hits, as they are written there, that have one of the query's terms. In a script
 -- without spaces these are fragments, which match inside a longer run.
-create or replace function groundwell.matching_words(p_terms groundwell.query_term[], p_hits jsonb)
+create or replace function groundwell.matching_words(p_retrieval groundwell.retrieval, p_hits jsonb)
 returns jsonb
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
@@ -48,8 +48,9 @@ begin
       'fragments', coalesce(jsonb_agg(token) filter (where is_fragment), '[]'))
     from candidates join (
       select t.token, bool_and(is_asked) as has_only_asked_terms
-      from groundwell.token_terms(array(select token from candidates)) t,
-        lateral (select t.term in (select term from unnest(p_terms)) as is_asked) compared
+      from unnest(groundwell.languages_of((p_retrieval.access).scope_ids)) language,
+        groundwell.token_terms(array(select token from candidates), language) t,
+        lateral (select t.term in (select term from unnest(p_retrieval.terms)) as is_asked) compared
       group by 1 having bool_or(is_asked)) matched using (token)
     -- A pair of characters also has its first character as a term, which alone is no match.
     where has_only_asked_terms or not is_fragment);
@@ -132,7 +133,7 @@ begin atomic
     )),
     'matching', case
       when p_extras -> 'highlight' = 'true'
-        then groundwell.matching_words((p_retrieval).terms, p_hits)
+        then groundwell.matching_words(p_retrieval, p_hits)
     end
   );
 end;
