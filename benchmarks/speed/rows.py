@@ -95,8 +95,8 @@ def policies(options: Options) -> Result:
     conditions = {
         "subquery": _MEMBERSHIP,
         "definer helper": "is_member(team)",
-        "sees 1%": f"{_MEMBERSHIP} and share < 0.01",
-        "sees 0.01%": f"{_MEMBERSHIP} and share < 0.0001",
+        "sees 1%": f"{_MEMBERSHIP} and lot < 0.01",
+        "sees 0.01%": f"{_MEMBERSHIP} and lot < 0.0001",
     }
     figures: dict[str, dict[str, float]] = {}
     with open_lab(options.cache) as lab:
@@ -127,7 +127,7 @@ def choices(options: Options) -> Result:
         user = lab.as_user(ticket_database(lab, ROWS))
         searches = {
             "plain": _search(user),
-            "where, half pass": _search(user, filters={"where": {"share": {"lt": 0.5}}}),
+            "where, half pass": _search(user, filters={"where": {"lot": {"lt": 0.5}}}),
             "prefix": _unfinished(_search(user, filters={"prefix": True})),
             "20 scopes": _search(lab.as_user(ticket_database(lab, ROWS, teams=20)), scope=None),
         }

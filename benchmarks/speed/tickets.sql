@@ -6,7 +6,7 @@ create table public.tickets (
   team uuid not null,
   body text not null,
   -- Uniform in 0..1, for filters and policies that pass a chosen share.
-  share real not null default random()
+  lot real not null default random()
 );
 create index on public.tickets (team);
 alter table public.tickets enable row level security;
