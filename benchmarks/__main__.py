@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from benchmarks import baseline, encoder, entities, fuzz, load, quality, tiers
+from benchmarks import baseline, docstrings, encoder, entities, fuzz, load, quality, tiers
 from benchmarks.faults import command as faults
 from benchmarks.limits import command as limits
 from benchmarks.speed import command as speed
@@ -13,6 +13,7 @@ from groundwell.errors import GroundwellError
 app = typer.Typer(help="Measure Groundwell.", no_args_is_help=True, add_completion=False)
 app.command("quality")(quality.run)
 app.command("baseline")(baseline.run)
+app.command("docstrings")(docstrings.run)
 app.command("encoder")(encoder.run)
 app.command("entities")(entities.run)
 app.command("tiers")(tiers.run)

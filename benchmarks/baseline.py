@@ -3,21 +3,24 @@
 import json
 import re
 import sqlite3
-import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
 
-from benchmarks.quality import Json, LabelledSet
-from groundwell.api.base import Collection
+from benchmarks.labelled import LabelledSet, Row, read_set
+from benchmarks.product import working_folder
+from benchmarks.quality import AsJson, Keep, Sample, Scopes, SetFolder, as_table, summarise
+from groundwell.api.search import Hit
 from groundwell.engine.models.registry import embedder_for
 from groundwell.engine.models.spec import ModelSpec
-from groundwell.errors import InvalidRequestError
 from groundwell.settings import Settings
+from groundwell.text.chunking.code import chunk_code
+from groundwell.text.chunking.prose import chunk_document
+from groundwell.text.reading.document import Block, Document
 
 # Enough to name ten files, and to fill 8,000 characters.
 _HITS = 100
@@ -26,66 +29,80 @@ _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def run(
-    folder: Annotated[Path, typer.Argument(metavar="SET", help="The folder of a labelled set.")],
+    folder: SetFolder,
     size: Annotated[int, typer.Option(min=300, help="The most characters in a chunk.")] = 1000,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    own_chunks: Annotated[
+        bool, typer.Option("--own-chunks", help="Use Groundwell's chunks, with their context.")
+    ] = False,
+    one_contract: Annotated[
+        bool, typer.Option("--one-contract", help="Search all the scopes for every question.")
+    ] = False,
+    scopes: Scopes = None,
+    sample: Sample = None,
+    keep: Keep = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Score cosine, BM25 and their rank fusion, over RecursiveCharacterTextSplitter's chunks.
-
-    Meetings are scored twice: each alone, and all in one contract.
-    """
-    labelled = LabelledSet(folder)
-    with tempfile.TemporaryDirectory(prefix="groundwell-bench-") as scratch:
-        corpus, run_file = Path(scratch) / "corpus", Path(scratch) / "run.jsonl"
-        labelled.prepare(corpus)
-        chunks = [chunk for scope in labelled.scopes for chunk in _split(corpus, scope, size)]
-        if not chunks:
-            raise InvalidRequestError(f"{folder} has no text.", "Give the folder of a set.")
-        scores = {}
-        for method, rows in _search(labelled, chunks).items():
-            run_file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-            scores[method] = labelled.score(run_file)
-    if as_json:
-        print(json.dumps(scores))
-        return
-    for method, score in scores.items():
-        print(f"{method:24}", *(f"{name} {score[name]:.3f}" for name in score if "@" in name))
+    """Score cosine, BM25 and their rank fusion, over RecursiveCharacterTextSplitter's chunks."""
+    with working_folder(keep) as workspace:
+        labelled = read_set(folder, workspace, scopes, sample)
+    chunks: dict[str, list[Hit]] = defaultdict(list)
+    for row in labelled.rows:
+        pieces = _own_chunks(labelled, row) if own_chunks else _split(row, size)
+        chunks["" if one_contract else row.scope] += pieces
+    reports = {
+        method: summarise(labelled.queries, [results[query.id] for query in labelled.queries])
+        for method, results in _search(labelled, chunks).items()
+    }
+    print(json.dumps(reports) if as_json else as_table(reports))
 
 
-def _split(corpus: Path, scope: str, size: int) -> Iterator[Json]:
+def _chunk(row: Row, start: int, end: int, text: str) -> Hit:
+    """With only the fields that the scorer reads, and the text to index."""
+    return Hit.model_construct(  # type: ignore[call-arg]
+        source="", source_id=row.id, path=row.title, start=start, end=end, text=text
+    )
+
+
+def _split(row: Row, size: int) -> Iterator[Hit]:
     from langchain_text_splitters import RecursiveCharacterTextSplitter
 
     splitter = RecursiveCharacterTextSplitter(
         chunk_size=size, chunk_overlap=200, add_start_index=True
     )
-    for file in filter(Path.is_file, [corpus / scope, *sorted((corpus / scope).rglob("*"))]):
-        for piece in splitter.create_documents([file.read_bytes().decode()]):
-            start, text = piece.metadata["start_index"], piece.page_content
-            span = {"path": file.relative_to(corpus).as_posix(), "start": start}
-            yield {"scope": scope, "text": text, "span": span | {"end": start + len(text)}}
+    for piece in splitter.create_documents([row.text]):
+        start, text = piece.metadata["start_index"], piece.page_content
+        yield _chunk(row, start, start + len(text), text)
 
 
-def _search(labelled: LabelledSet, chunks: list[Json]) -> dict[str, list[Json]]:
-    """Each method's rows of a run file."""
-    collection: Collection = "code" if labelled.is_code else "knowledge"
+def _own_chunks(labelled: LabelledSet, row: Row) -> Iterator[Hit]:
+    if not row.text.strip():
+        return
+    if labelled.collection == "code":
+        document = chunk_code(row.title, row.text)
+    else:
+        document = chunk_document(Document(row.text, "text", (Block(0),)), row.title)
+    for chunk in document.chunks:
+        text = f"{chunk.context}\n{document.text[chunk.start : chunk.end]}"
+        yield _chunk(row, chunk.start, chunk.end, text)
+
+
+def _search(labelled: LabelledSet, chunks: dict[str, list[Hit]]) -> dict[str, dict[str, list[Hit]]]:
+    """Each method's hits, by the query's id. The scope '' serves every query."""
     embedder = embedder_for(str(ModelSpec.parse("local")), Settings())
-    vectors = np.array([embedder.embed_documents([chunk["text"]])[0] for chunk in chunks])
-    runs: dict[str, list[Json]] = {}
-    for scope in [*labelled.scopes, *([] if labelled.is_code else [None])]:
-        places = [n for n, chunk in enumerate(chunks) if scope in (None, chunk["scope"])]
-        with closing(_Keywords([chunks[n]["text"] for n in places])) as keywords:
-            for query in (q for q in labelled.queries if scope in (None, q["scope"])):
-                similarities = vectors[places] @ embedder.embed_query(query["query"], collection)
+    results: dict[str, dict[str, list[Hit]]] = defaultdict(dict)
+    for scope, hits in chunks.items():
+        vectors = np.array([embedder.embed_documents([hit.text])[0] for hit in hits])
+        with closing(_Keywords([hit.text for hit in hits])) as keywords:
+            for query in (q for q in labelled.queries if scope in ("", q.scope)):
+                similarities = vectors @ embedder.embed_query(query.query, labelled.collection)
                 rankings = {
                     "cosine": np.argsort(-similarities).tolist(),
-                    "BM25": keywords.rank(query["query"]),
+                    "BM25": keywords.rank(query.query),
                 }
                 rankings["fused"] = _fused(*rankings.values())
                 for method, ranking in rankings.items():
-                    results = [chunks[places[n]]["span"] for n in ranking[:_HITS]]
-                    name = method if scope else f"{method}, one contract"
-                    runs.setdefault(name, []).append({"id": query["id"], "results": results})
-    return runs
+                    results[method][query.id] = [hits[place] for place in ranking[:_HITS]]
+    return results
 
 
 class _Keywords:

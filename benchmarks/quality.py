@@ -1,134 +1,164 @@
-"""`scripts/bench quality`: index a labelled set, search it over HTTP, and score the results."""
+"""`scripts/bench quality`: load a labelled set into a watched table, and search it over HTTP."""
 
+import dataclasses
 import json
-import subprocess
 import sys
-import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
+from psycopg import sql
 
+from benchmarks.labelled import Json, LabelledSet, Query, read_set
 from benchmarks.product import Product, working_folder
-from groundwell.api.routes import SEARCH
+from groundwell.admin.database import Connection, open_database
+from groundwell.api.routes import SEARCH, STATUS
+from groundwell.api.search import Hit
+from groundwell.cli.evaluation.metrics import mean_scores, score
 from groundwell.client import Client
-from groundwell.errors import GroundwellError, InvalidRequestError
+from groundwell.errors import GroundwellError
 
-Json = dict[str, Any]
+SetFolder = Annotated[Path, typer.Argument(metavar="SET", help="The folder of a labelled set.")]
+Scopes = Annotated[list[str] | None, typer.Option("--scope", help="Only these of its scopes.")]
+Sample = Annotated[
+    int | None, typer.Option(min=1, help="Only this many queries, the same ones in every run.")
+]
+Keep = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Keep downloads and the index here.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
-
-class LabelledSet:
-    """A folder with `set.json` and `queries.jsonl`, and its scorer, `score.py`, beside it."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
-        self._scorer = self.folder.parent / "score.py"
-        manifest, queries = self.folder / "set.json", self.folder / "queries.jsonl"
-        for needed in (manifest, queries, self._scorer):
-            if not needed.is_file():
-                raise InvalidRequestError(f"{needed} is missing.", "Give the folder of a set.")
-        self.is_code = json.loads(manifest.read_bytes())["task"] == "code"
-        lines = queries.read_bytes().splitlines()
-        self.queries: list[Json] = [json.loads(line) for line in lines if line.strip()]
-        self.scopes: list[str] = sorted({query["scope"] for query in self.queries})
-
-    def prepare(self, corpus: Path) -> None:
-        """Lay out the corpus, unless an earlier run finished doing so."""
-        if not corpus.exists():
-            with tempfile.TemporaryDirectory(dir=corpus.parent) as scratch:
-                self._run_scorer("prepare", Path(scratch) / "corpus")
-                (Path(scratch) / "corpus").rename(corpus)
-
-    def score(self, run_file: Path) -> Json:
-        *groups, overall = self._run_scorer("score", run_file).splitlines()
-        by_group = (line.partition(" {") for line in groups)
-        scores = {name: json.loads("{" + metrics) for name, _, metrics in by_group}
-        return {**json.loads(overall), "groups": scores}
-
-    def _run_scorer(self, action: str, path: Path) -> str:
-        command = [sys.executable, str(self._scorer), action, str(self.folder), str(path)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise GroundwellError(f"`score.py {action}` failed: {done.stderr.strip()}")
-        return done.stdout
+_SCOPE_FIELDS = {"code": "projectId", "knowledge": "contractId"}
+_CREATE_TABLE = """
+create table {table} (
+  id text primary key, scope text not null, title text, body text, dated timestamptz,
+  thread text, author text);
+create index on {table} (scope);
+alter table {table} enable row level security;
+grant select on {table} to service_role"""
+# A row that a kept index already holds is not written, and so not indexed, again.
+_STORE_ROW = """
+insert into {table} as kept values (%s, %s, %s, %s, %s, %s, %s)
+on conflict (id) do update set (scope, title, body, dated, thread, author) = (
+  excluded.scope, excluded.title, excluded.body, excluded.dated, excluded.thread, excluded.author)
+where kept is distinct from excluded"""
 
 
 def run(
-    folder: Annotated[Path, typer.Argument(metavar="SET", help="The folder of a labelled set.")],
+    folder: SetFolder,
     vectors: Annotated[bool, typer.Option(help="Without vectors, no model is used.")] = True,
     model: Annotated[str, typer.Option(help="The embedding model.")] = "local",
+    scopes: Scopes = None,
+    language: Annotated[str, typer.Option(help="The watch's language.")] = "english",
     one_contract: Annotated[
-        bool, typer.Option("--one-contract", help="Search all the meetings for every question.")
+        bool, typer.Option("--one-contract", help="Search all the scopes for every question.")
     ] = False,
-    keep: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FOLDER", help="Keep the corpus, the stack's home and the run file here."
-        ),
-    ] = None,
+    sample: Sample = None,
+    fields: Annotated[
+        str, typer.Option(metavar="JSON", help='More fields of each search: {"mode": "vector"}.')
+    ] = "{}",
+    keep: Keep = None,
     limit: Annotated[int, typer.Option(min=1, help="Hits to ask for.")] = 50,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Score search on a set of code or of meetings, through the public HTTP interface."""
-    labelled = LabelledSet(folder)
-    if one_contract and labelled.is_code:
-        raise InvalidRequestError("--one-contract is for a set of meetings.", "Leave it out.")
+    """Score search on a labelled set, through the public HTTP interface."""
     with working_folder(keep) as workspace:
-        corpus = workspace / labelled.folder.name
-        labelled.prepare(corpus)
+        labelled = read_set(folder, workspace, scopes, sample)
         # A home for each choice, so that a run without vectors leaves the kept ones alone.
         home = workspace / ("home" if vectors else "home-no-vectors")
         product = Product(home, model if vectors else "none")
         with product.running() as client:
-            scopes = _index(product, labelled, corpus, one_contract, vectors)
-            rows = [
-                _search(client, query, scopes[query["scope"]] | {"limit": limit})
+            with open_database(product.command("up")["databaseUrl"]) as database:
+                keys = load(database, labelled, language)
+            wait_until_indexed(client, labelled, keys, vectors)
+            shared: Json = {"limit": limit, **json.loads(fields)}
+            if one_contract:
+                shared |= {"scopes": list(keys.values()), "collection": labelled.collection}
+            field = _SCOPE_FIELDS[labelled.collection]
+            started = time.monotonic()
+            results = [
+                search(client, query, shared | ({} if one_contract else {field: keys[query.scope]}))
                 for query in labelled.queries
             ]
-        run_file = workspace / "run.jsonl"
-        run_file.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        _show_scores(labelled.score(run_file), as_json)
+            milliseconds = round(1000 * (time.monotonic() - started) / len(results))
+    report = summarise(labelled.queries, results)
+    report["msPerSearch"] = milliseconds
+    table = as_table(report["groups"] | {"all": report})
+    print(json.dumps(report) if as_json else f"{table}\n{milliseconds} ms a search")
 
 
-def _index(
-    product: Product, labelled: LabelledSet, corpus: Path, one_contract: bool, vectors: bool
-) -> dict[str, Json]:
-    """Index every scope, and return the fields that search each."""
+def load(database: Connection, labelled: LabelledSet, language: str) -> dict[str, str]:
+    """Watch a table of the set's rows. Returns the key of each of its scopes."""
+    name = f"{labelled.name} {language}"
+    keys = {row.scope: f"{name} {row.scope}" for row in labelled.rows}
+    table = sql.Identifier("public", name)
+    arguments = {
+        "source": table.as_string(),
+        "collection": labelled.collection,
+        "scope_column": "scope",
+        "content_column": "body",
+        "title_column": "title",
+        "language": language,
+    }
+    if any(row.thread for row in labelled.rows):
+        arguments |= {"date_column": "dated", "thread_column": "thread", "author_column": "author"}
+    named = sql.SQL(", ").join(
+        sql.SQL("{} => {}").format(sql.Identifier(key), value) for key, value in arguments.items()
+    )
+    with database.transaction(), database.cursor() as cursor:
+        if cursor.execute("select to_regclass(%s)", [table.as_string()]).fetchone() == (None,):
+            cursor.execute(sql.SQL(_CREATE_TABLE).format(table=table))
+            cursor.execute(sql.SQL("select groundwell.watch({})").format(named))
+        rows = (dataclasses.replace(row, scope=keys[row.scope]) for row in labelled.rows)
+        cursor.executemany(sql.SQL(_STORE_ROW).format(table=table), map(dataclasses.astuple, rows))
+    return keys
 
-    def store(*arguments: str | Path) -> Json:
-        print(f"Indexing {arguments[-1]}", file=sys.stderr)
-        report = product.command(*arguments)
-        if not report["freshness"]["fresh"] or bool(report["model"]) != vectors:
-            raise GroundwellError(
-                f"{arguments[-1]} is not indexed as asked, so a score would mislead: "
-                f"the model is {report['model']}, and freshness is {report['freshness']}."
-            )
-        return {key: report[key] for key in ("projectId", "contractId") if key in report}
 
-    name, scopes = labelled.folder.name, labelled.scopes
-    if labelled.is_code:
-        return {s: store("index", corpus / s, "--project", f"{name}/{s}") for s in scopes}
-    ingest = ("ingest", "--type", "transcript")
-    if one_contract:
-        return dict.fromkeys(scopes, store(*ingest, corpus, "--contract", name))
-    return {s: store(*ingest, corpus / s, "--contract", f"{name}/{s}") for s in scopes}
+def wait_until_indexed(
+    client: Client, labelled: LabelledSet, keys: dict[str, str], vectors: bool
+) -> None:
+    for key in keys.values():
+        print(f"Indexing {key}", file=sys.stderr)
+        while True:
+            status = client.send(STATUS, {_SCOPE_FIELDS[labelled.collection]: key, "limit": 1})
+            if (
+                status.freshness.failed
+                or status.freshness.degraded
+                or bool(status.model) != vectors
+            ):
+                raise GroundwellError(
+                    f"{key} is not indexed as asked, so a score would mislead: "
+                    f"the model is {status.model}, and freshness is {status.freshness}."
+                )
+            if status.freshness.fresh:
+                break
+            time.sleep(2)
 
 
-def _search(client: Client, query: Json, fields: Json) -> Json:
-    reply = client.send(SEARCH, {"query": query["query"], **fields})
+def search(client: Client, query: Query, fields: Json) -> list[Hit]:
+    reply = client.send(SEARCH, {"query": query.query, **fields})
     if not reply.freshness.fresh:
-        raise GroundwellError(f"{query['id']} was not answered in full: {reply.freshness}.")
-    prefix = f"{query['scope']}/" if "projectId" in fields else ""
-    results = [{"path": prefix + h.path, "start": h.start, "end": h.end} for h in reply.hits]
-    return {"id": query["id"], "results": results}
+        raise GroundwellError(f"{query.id} was not answered in full: {reply.freshness}.")
+    return reply.hits
 
 
-def _show_scores(scores: Json, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(scores))
-        return
-    rows = scores["groups"] | {"all": scores}
-    metrics = [name for name in scores if "@" in name]
-    print(f"{'':20}", *(f"{name:>12}" for name in [*metrics, "queries"]))
-    for group, row in rows.items():
-        print(f"{group:20}", *(f"{row[name]:12.3f}" for name in metrics), f"{row['queries']:12}")
+def summarise(queries: Sequence[Query], results: Sequence[Sequence[Hit]]) -> Json:
+    """The mean scores, and under `groups` those of each group."""
+    groups = defaultdict(list)
+    for query, hits in zip(queries, results, strict=True):
+        groups[query.group].append(score(query.expected, hits))
+    means = {name: mean_scores(one) | {"queries": len(one)} for name, one in sorted(groups.items())}
+    overall = mean_scores([scores for group in groups.values() for scores in group])
+    return {**overall, "queries": len(queries), "groups": means}
+
+
+def as_table(reports: dict[str, Json]) -> str:
+    metrics = [name for name in next(iter(reports.values())) if "@" in name]
+    lines = [" " * 24 + "".join(f"{name:>14}" for name in [*metrics, "queries"])]
+    for name, report in reports.items():
+        figures = "".join(f"{report[metric]:14.3f}" for metric in metrics)
+        lines.append(f"{name:24}{figures}{report['queries']:14}")
+    return "\n".join(lines)

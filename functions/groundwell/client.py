@@ -131,7 +131,9 @@ class Client:
         """The files in a folder, or those that match a glob."""
         return self.send(routes.FILES, {"path": path, **fields})
 
-    def why(self, query: str, path: str, **fields: Unpack[options.WhyOptions]) -> WhyReply:
+    def why(
+        self, query: str, path: str | None = None, **fields: Unpack[options.WhyOptions]
+    ) -> WhyReply:
         """Why a search ranks `path` where it does, or misses it."""
         return self.send(routes.WHY, {"query": query, "path": path, **fields})
 

@@ -82,14 +82,20 @@ class ReferencesRequest(ScopedRequest):
 
 
 class WhyRequest(SearchRequest):
-    path: Name
-    """The file or document to explain."""
+    path: Name | None = None
+    """The file or document to explain. Give this or `sourceId`."""
     source_id: Key | None = None
     """The row's key, as a hit gives it: for documents that share a title."""
     source: Name | None = None
     """The row's table, as a hit gives it: for tables whose keys overlap."""
     path_filter: Glob | None = None
     """The `path` glob of the search that is being explained."""
+
+    @model_validator(mode="after")
+    def _names_a_document(self) -> Self:
+        if self.path is None and self.source_id is None:
+            raise ValueError("give a path or a sourceId")
+        return self
 
 
 class TextReply(Message):

@@ -28,6 +28,7 @@ from groundwell.cli import (
     terminal,
 )
 from groundwell.cli.env_file import load_env_file, with_env_file_first
+from groundwell.cli.evaluation.command import evaluate
 from groundwell.cli.mcp.command import mcp
 from groundwell.errors import GroundwellError, InvalidRequestError
 
@@ -53,6 +54,7 @@ app.command()(code.calls)
 app.command()(files.grep)
 app.command()(files.files)
 app.command()(search.why)
+app.command("eval")(evaluate)
 app.command()(mcp)
 app.command()(stack.up)
 app.command()(stack.down)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from groundwell.cli.session import Session
 
 Query = Annotated[str, typer.Argument(metavar="QUERY", help="Words, a question or an identifier.")]
-_RANKING = (*Filters.model_fields, *Shaping.model_fields)
+RANKING_FIELDS = (*Filters.model_fields, *Shaping.model_fields)
 
 _EXPLAIN_A_MISS = "`groundwell why QUERY PATH` explains why a file was missed."
 _CHECK_ACCESS = (
@@ -23,7 +23,7 @@ _CHECK_ACCESS = (
 )
 
 
-@takes_fields(SearchRequest, _RANKING)
+@takes_fields(SearchRequest, RANKING_FIELDS)
 def search(
     query: Query,
     project: options.Project = None,
@@ -42,7 +42,7 @@ def search(
     from groundwell.cli.progress import open_session
 
     session = open_session()
-    scope = _rows(session, project, contract, scopes, collection, fields)
+    scope = chosen_rows(session, project, contract, scopes, collection, fields)
     reply = session.send(routes.SEARCH, scope, {**fields, "query": query, "wait_ms": wait_ms})
     if as_json:
         terminal.show_json(reply)
@@ -55,7 +55,7 @@ def search(
     terminal.warn_unless_fresh(reply.freshness)
 
 
-@takes_fields(SearchRequest, _RANKING)
+@takes_fields(SearchRequest, RANKING_FIELDS)
 def why(
     query: Query,
     document: Annotated[
@@ -80,7 +80,7 @@ def why(
     from groundwell.cli.progress import open_session
 
     session = open_session()
-    scope = _rows(session, project, contract, scopes, collection, fields)
+    scope = chosen_rows(session, project, contract, scopes, collection, fields)
     path = session.stored_path(scope, document)
     if left_out := session.why_left_out(scope, path):
         freshness = read_status(session.client, scope).freshness
@@ -91,7 +91,7 @@ def why(
     terminal.show_reply(reply, as_json)
 
 
-def _rows(
+def chosen_rows(
     session: "Session",
     project: str | None,
     contract: str | None,

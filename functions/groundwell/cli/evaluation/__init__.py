@@ -1,0 +1,1 @@
+"""`groundwell eval`: scoring search on questions whose answers are known."""
