@@ -51,6 +51,7 @@ class _RankingOptions(RowsOptions, total=False):
     group_by: Literal["row"]
     collapse: bool
     highlight: bool
+    passage_tokens: int
     language: str
     entity_type: EntityType
     source_type: str | list[str]

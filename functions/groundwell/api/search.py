@@ -38,6 +38,9 @@ class Shaping(Request):
     apart."""
     highlight: bool = False
     """Give each hit the ranges of its text that match the query's words."""
+    passage_tokens: Annotated[int, Field(ge=1, le=1000)] | None = None
+    """Grow each knowledge passage towards this size, and start it with the sentences before it.
+    Without this, a passage goes only as far as the text matches."""
 
 
 class SearchRequest(Filters, Shaping, RowsRequest):
@@ -66,6 +69,16 @@ class Duplicate(Message):
     source_id: str
 
 
+class Neighbour(Message):
+    """A message next to a hit, in the same thread and table."""
+
+    source_id: str
+    speaker: str | None
+    date: datetime | None
+    text: str
+    """Of a long message, only the end that is nearest to the hit."""
+
+
 class Hit(Message):
     path: str
     """The row's title column."""
@@ -91,12 +104,17 @@ class Hit(Message):
     language: str | None = None
     page: int | None = None
     speaker: str | None = None
+    """Who is speaking in a transcript, or a message's author."""
     time: float | None = None
     """Seconds from the start of a recording."""
     table_header: str | None = None
     """The header row, when the text starts partway through a table."""
     duplicates: list[Duplicate] = []  # noqa: RUF012
     """Other rows that hold nearly the same passage, and so are not hits themselves."""
+    before: list[Neighbour] | None = Field(default=None, exclude_if=_absent)
+    """For a message with neighbours: up to two earlier ones, oldest first."""
+    after: list[Neighbour] | None = Field(default=None, exclude_if=_absent)
+    """And up to two later ones. Both hold only messages that the search could return."""
     row: dict[str, JsonValue] | None = Field(default=None, exclude_if=_absent)
     """With `select`: those of the columns that the row's table has, as they are now."""
     highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)

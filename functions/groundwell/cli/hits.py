@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from rich.syntax import Syntax
 from rich.text import Text
 
-from groundwell.api.search import Hit
+from groundwell.api.search import Hit, Neighbour
 from groundwell.cli import terminal
+from groundwell.engine.search.exchanges import as_line, is_shown_beside
 from groundwell.text.labels import clock
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\x00-\x7f]+")
@@ -18,15 +19,25 @@ _COMMON = frozenset(
     | {"this", "was", "what", "when", "where", "which", "who", "why", "with"}
 )
 _RULE = " │ "
+_NEIGHBOUR_RULE = " ┆ "
 _MATCH_STYLE = "bold underline"
 
 
 def show_hits(hits: Sequence[Hit], query: str, most_lines: int | None, first: int = 1) -> None:
     pattern = _query_pattern(query)
+    shown: list[Hit] = []
     for number, hit in enumerate(hits, start=first):
-        if number > first:
+        if most_lines is not None and not hit.row and is_shown_beside(hit, shown):
+            continue
+        if shown:
             terminal.show("")
-        terminal.show(citation(number, hit), *_excerpt(hit, pattern, most_lines))
+        shown.append(hit)
+        terminal.show(
+            citation(number, hit),
+            *_neighbours(hit.before, hit, whole=most_lines is None),
+            *_excerpt(hit, pattern, most_lines),
+            *_neighbours(hit.after, hit, whole=most_lines is None),
+        )
         if hit.row:
             terminal.show(terminal.line(f"  {json.dumps(hit.row, ensure_ascii=False)}", "dim"))
 
@@ -57,6 +68,14 @@ def _query_pattern(query: str) -> re.Pattern[str]:
     stems = {_ENDING.sub("", word) for word in words if len(word) > 2 or not word.isascii()}
     choices = "|".join(map(re.escape, sorted(stems, key=lambda stem: (-len(stem), stem))))
     return re.compile(f"(?i:({choices}))[a-z]*" if stems else "(?!)")
+
+
+def _neighbours(messages: Sequence[Neighbour] | None, hit: Hit, *, whole: bool) -> list[Text]:
+    margin = " " * (len(str(hit.end_line)) + 2) + _NEIGHBOUR_RULE
+    lines = [terminal.line(margin + as_line(message), "dim") for message in messages or ()]
+    for line in () if whole else lines:
+        line.truncate(terminal.console().width, overflow="ellipsis")
+    return lines
 
 
 def _excerpt(hit: Hit, pattern: re.Pattern[str], most_lines: int | None) -> list[Text]:

@@ -48,7 +48,9 @@ begin
         -- Until the last part, the chunks after this one's range are still there.
         greatest(p.chunks_from + jsonb_array_length(p.chunks),
           case when kept.is_edit and not p.last then d.chunk_count end),
-        p.row ->> 'fingerprint', p.row ->> 'row_version', p.chunker_version, p.queued_at, now()
+        p.row ->> 'fingerprint', p.row ->> 'row_version', p.chunker_version, p.queued_at, now(),
+        md5(p.watch_id || ':' || s.id || ':' || (p.row ->> 'thread')),
+        case when p.row ->> 'thread' is not null then groundwell.sort_key(p.source_key) end
       )::groundwell.documents,
       p.version, kept.is_edit, p.last,
       p.chunks, p.chunks_from, p.chunks_from + jsonb_array_length(p.chunks),

@@ -55,11 +55,12 @@ begin
   select (p.document).* from unnest(p_parts) p where (p.document).scope_id is not null
   on conflict (id) do update set (
     state, reason, title, source_type, document_date, language, file_role, chunk_count,
-    fingerprint, row_version, chunker_version, changed_at, indexed_at
+    fingerprint, row_version, chunker_version, changed_at, indexed_at, thread, sort_key
   ) = (
     excluded.state, excluded.reason, excluded.title, excluded.source_type, excluded.document_date,
     excluded.language, excluded.file_role, excluded.chunk_count, excluded.fingerprint,
-    excluded.row_version, excluded.chunker_version, excluded.changed_at, excluded.indexed_at);
+    excluded.row_version, excluded.chunker_version, excluded.changed_at, excluded.indexed_at,
+    excluded.thread, excluded.sort_key);
 end;
 $$;
 

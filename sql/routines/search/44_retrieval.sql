@@ -8,6 +8,7 @@
 --   first   the best candidates
 --   wider   as many more as the first step's pass rate calls for
 --   list    every row that the caller can select
+--   neighbours  the messages around the candidates, unless every row was listed
 
 create or replace function groundwell.weigh_query(p_retrieval groundwell.retrieval)
 returns groundwell.retrieval
@@ -192,7 +193,32 @@ begin
     v_document_ids, case when not v_has_phrases then v_question end, v_limit), true))).kept;
   p_retrieval.probes := '{}';
   v_revised := groundwell.revised_query(p_retrieval);
-  return case when v_revised is null then p_retrieval else groundwell.scan_listed(v_revised) end;
+  if not (v_revised is null) then
+    return groundwell.scan_listed(v_revised);
+  end if;
+  p_retrieval.neighbours :=
+    groundwell.visible_neighbours(p_retrieval, groundwell.stored_neighbours(p_retrieval));
+  return p_retrieval;
+end;
+$$;
+
+-- Ends a retrieval whose candidates have passed, unless some of them are messages. The candidates
+-- are asked about again with their neighbours, so that one access covers all that can be shown.
+create or replace function groundwell.ask_about_neighbours(p_retrieval groundwell.retrieval)
+returns groundwell.retrieval
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  p_retrieval.neighbours := groundwell.stored_neighbours(p_retrieval);
+  if p_retrieval.neighbours <> '{}' then
+    p_retrieval.step := 'neighbours';
+    p_retrieval.probes := groundwell.document_probes(p_retrieval, array(
+      select document_id from unnest(p_retrieval.neighbours)
+      union
+      select document_id from unnest((p_retrieval.keyword).chunks || (p_retrieval.vector).chunks)));
+  end if;
+  return p_retrieval;
 end;
 $$;
 
@@ -302,6 +328,9 @@ begin
     return p_retrieval;
   elsif p_retrieval.step in ('list', 'list filtered') then
     return groundwell.scan_listed(p_retrieval);
+  elsif p_retrieval.step = 'neighbours' then
+    p_retrieval.neighbours := groundwell.visible_neighbours(p_retrieval, p_retrieval.neighbours);
+    return p_retrieval;
   end if;
 
   v_keyword := groundwell.cut_to_depth(
@@ -312,7 +341,7 @@ begin
     p_retrieval.keyword := v_keyword.kept;
     p_retrieval.vector := v_vector.kept;
     v_revised := groundwell.revised_query(p_retrieval);
-    return case when v_revised is null then p_retrieval
+    return case when v_revised is null then groundwell.ask_about_neighbours(p_retrieval)
       else groundwell.fetch_candidates(v_revised, 'first', p_retrieval.fetched) end;
   end if;
   v_needed := 1.5 * p_retrieval.fetched / nullif(least(v_keyword.filled, v_vector.filled), 0);

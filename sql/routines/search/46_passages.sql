@@ -1,65 +1,92 @@
 -- The windows from which the functions build passages: the best spots, with their neighbours.
 
--- A spot is a run of four windows, so that one long discussion cannot use up the limit. `more` says
--- whether asking for more spots could find more.
-create or replace function groundwell.search_windows(p_retrieval groundwell.retrieval)
-returns json
-language plpgsql stable security definer
+-- The windows of the best spots, and enough on either side for a whole passage. A spot is a run of
+-- four windows, so that one long discussion cannot use up the limit. `more` says whether asking for
+-- more spots could find more.
+create or replace function groundwell.best_spots(
+  p_retrieval groundwell.retrieval, out windows groundwell.scored_window[], out more boolean
+)
+language plpgsql stable
 set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_nestloop = off
 set work_mem = '64MB'
 set jit = off
 as $$
 declare
   c_spot constant integer := 4;
-  -- Enough for a whole passage on either side of a spot.
   c_margin constant integer := 6;
-  v_spots integer := p_retrieval.result_limit;
-  v_question groundwell.question := p_retrieval.question;
-  v_evidence groundwell.evidence[] := groundwell.gather_evidence(p_retrieval);
+  v_matches groundwell.window_match[] := groundwell.knowledge_matches(p_retrieval);
+  -- The score is 1 inside a spot and 0 in a margin.
+  v_wanted groundwell.scored_chunk[];
+  v_has_long_sections boolean;
 begin
-  return (
-    with all_spots as (
-      select document_id, ordinal - windows_before % c_spot as spot,
-        min(ordinal - windows_before) as section, max(score) as score
-      from groundwell.score_windows(v_evidence, v_question, '{}', '{}') group by 1, 2
-    ),
-    spots as materialized (
-      select document_id, spot, section from (
-        select *, row_number() over (partition by document_id order by score desc, spot)
-        from all_spots) placed
-      where row_number = 1 or v_question.filters ->> 'group_by' is null
-      order by score desc, document_id desc, spot limit v_spots
-    ),
-    wanted as materialized (
-      select document_id, section, ordinal,
-        bool_or(ordinal - spot between 0 and c_spot - 1) as in_spot
-      from spots, generate_series(spot - c_margin, spot + c_spot - 1 + c_margin) ordinal
-      group by 1, 2, 3
-    ),
-    -- Scoring the neighbours of every match, not just of the best, doubled the time.
-    scored as (
-      select s.*, w.in_spot
-      from groundwell.score_windows(v_evidence, v_question,
-        array(select document_id from wanted), array(select ordinal from wanted)) s
-      join wanted w using (document_id, ordinal)
-      where w.section = s.ordinal - s.windows_before
-    ),
-    windows as (
-      select s.document_id, s.ordinal, s.windows_before, s.score,
-        s.is_match and s.in_spot as is_match, details.*, own.*, measured.*
-      from scored s, groundwell.chunk_details(s.document_id, s.ordinal) details, lateral (
-        select t.context, t.turns from groundwell.chunk_texts t
-        where t.document_id = s.document_id and t.ordinal = s.ordinal offset 0) own
-      left join lateral (
-        select * from groundwell.scope_and_similarity(v_question, s.document_id, s.ordinal)
-        where s.is_match and s.in_spot offset 0) measured on true
-    )
-    select json_build_object(
-      'collection', groundwell.describe_collection('knowledge'),
-      'freshness', groundwell.search_freshness(p_retrieval.access, v_question),
-      'more', (select count(*) = v_spots from spots),
-      'windows', coalesce(json_agg(windows order by document_id, ordinal), '[]'))
-    from windows);
+  windows := groundwell.score_windows(p_retrieval, v_matches);
+  with all_spots as (
+    select document_id, ordinal - windows_before % c_spot as spot, max(score) as score,
+      min(ordinal - windows_before) as first, max(ordinal + windows_after) as last
+    from unnest(windows) group by 1, 2
+  ),
+  spots as materialized (
+    select * from (
+      select *, row_number() over (partition by document_id order by score desc, spot)
+      from all_spots) placed
+    where row_number = 1 or (p_retrieval.question).filters ->> 'group_by' is null
+    order by score desc, document_id desc, spot limit p_retrieval.result_limit
+  )
+  select count(*) = p_retrieval.result_limit, bool_or(last > first), array(
+    select (document_id, ordinal, max((ordinal - spot between 0 and c_spot - 1)::integer))
+      ::groundwell.scored_chunk
+    from spots, generate_series(
+      greatest(spot - c_margin, first), least(spot + c_spot - 1 + c_margin, last)) ordinal
+    group by document_id, ordinal)
+  into more, v_has_long_sections, v_wanted from spots;
+
+  -- Scoring the windows around every match, not just around the best, doubled the time.
+  if v_has_long_sections then
+    windows := groundwell.score_windows(p_retrieval, v_matches, v_wanted);
+  end if;
+  windows := array(
+    select (
+      document_id, ordinal, windows_before, windows_after, is_match and wanted.score = 1, w.score,
+      keyword, vector, nearby, fullness, thread, recency)::groundwell.scored_window
+    from unnest(windows) w join unnest(v_wanted) wanted using (document_id, ordinal));
+end;
+$$;
+
+create or replace function groundwell.search_windows(p_retrieval groundwell.retrieval)
+returns json
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
+set work_mem = '64MB'
+set jit = off
+as $$
+declare
+  v_question groundwell.question := p_retrieval.question;
+  v_windows groundwell.scored_window[];
+  v_more boolean;
+begin
+  select * into v_windows, v_more from groundwell.best_spots(p_retrieval);
+  return json_build_object(
+    'collection', groundwell.describe_collection('knowledge'),
+    'freshness', groundwell.search_freshness(p_retrieval.access, v_question),
+    'more', v_more,
+    'exchanges', (
+      select coalesce(json_agg(e), '[]') from groundwell.exchanges(
+        p_retrieval.neighbours, array(select document_id from unnest(v_windows))) e),
+    'windows', (
+      select coalesce(json_agg(w order by document_id, ordinal), '[]') from (
+        select s.document_id, s.ordinal, s.windows_before, s.score, s.is_match, details.*,
+          own.*, measured.*
+        from unnest(v_windows) s, groundwell.chunk_details(s.document_id, s.ordinal) details,
+        lateral (
+          select t.context, t.turns from groundwell.chunk_texts t
+          where t.document_id = s.document_id and t.ordinal = s.ordinal offset 0) own
+        left join lateral (
+          select * from groundwell.scope_and_similarity(v_question, s.document_id, s.ordinal)
+          where s.is_match offset 0) measured on true) w));
 end;
 $$;
 

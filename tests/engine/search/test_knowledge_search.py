@@ -145,7 +145,7 @@ def test_a_discussion_outranks_a_passing_mention_among_sixty_meetings(contract):
 )
 def test_passages_are_exact_slices_of_the_right_size_that_start_with_an_overlap(contract, text):
     contract.add("long", text)
-    hits = contract.search("budget", limit=200)
+    hits = contract.search("budget", limit=200, passageTokens=580)
     starts = contract.api.database.column(
         """select start_offset from groundwell.chunks c
            join groundwell.scopes s on s.id = c.scope_id where s.scope_key = %s""",
@@ -165,6 +165,25 @@ def test_passages_are_exact_slices_of_the_right_size_that_start_with_an_overlap(
     shown = {offset for hit in hits for offset in range(hit["start"], hit["end"])}
     assert {match.start() for match in re.finditer("budget", text)} <= shown
     assert sum(len(hit["text"]) for hit in hits) < 1.25 * len(shown)
+
+
+def test_a_passage_is_only_what_matches_unless_more_is_asked_for(contract):
+    lines = sentences(13, 150)
+    lines[70] = "The warehouse lease ends in October."
+    contract.add("report", prose(lines))
+
+    def size(hit):
+        assert lines[70] in hit["text"]
+        return estimate_tokens(hit["text"])
+
+    def size_in_context(budget):
+        body = {"contractId": contract.id, "query": "warehouse lease", "budget": budget}
+        return size(contract.api.post("assemble-context", body).json()["relevantContext"][0])
+
+    assert size(contract.search("warehouse lease")[0]) < 250
+    assert 300 <= size(contract.search("warehouse lease", passageTokens=300)[0]) <= 600
+    assert 500 <= size_in_context(2000) <= 1000
+    assert size_in_context(500) < 400
 
 
 def test_a_passage_stays_in_its_section_and_lends_nothing_to_the_next(contract):
@@ -244,5 +263,5 @@ def test_sql_callers_get_only_matching_windows_and_signals_add_up_to_the_score(c
              10, 'match'))""",
         [contract.id],
     )
-    assert row["signals"].keys() == {"keyword", "vector", "fullness", "recency"}
+    assert row["signals"].keys() == {"keyword", "vector", "nearby", "fullness", "recency"}
     assert sum(row["signals"].values()) == pytest.approx(row["score"])

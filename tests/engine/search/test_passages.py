@@ -6,7 +6,7 @@ import pytest
 
 from groundwell.engine.search.duplicates import DuplicateFinder
 from groundwell.engine.search.overlap import closing_sentences
-from groundwell.engine.search.passages import HitPage
+from groundwell.engine.search.passages import HitPage, passage_tokens_within
 from groundwell.engine.store.windows import Window
 from groundwell.text.chunking.prose import chunk_document
 from groundwell.text.reading.document import Block, Document
@@ -32,6 +32,7 @@ def scored_windows(document, rng):
         Window(
             **dict.fromkeys(["source_type", "document_date", "language", "speaker", "seconds"]),
             **{name: getattr(chunk, name) for name in ["heading", "page", "context"]},
+            **dict.fromkeys(["scope", "similarity"]),
             path="report.pdf",
             source="uploads",
             source_id="1",
@@ -55,7 +56,7 @@ def test_passages_keep_to_their_size_section_and_page_and_lose_no_match(seed):
     rng = random.Random(seed)
     document = random_document(rng)
     text, windows = document.text, scored_windows(document, rng)
-    hits = HitPage(windows).fill(200)
+    hits = HitPage(windows, aim=passage_tokens_within(3000)).fill(200)
 
     for hit in hits:
         section = [w for w in windows if (w.heading, w.page) == (hit.heading, hit.page)]

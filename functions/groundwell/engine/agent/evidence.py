@@ -15,6 +15,7 @@ from groundwell.engine.assembly.context import assemble
 from groundwell.engine.caller import Caller
 from groundwell.engine.dispatch import InProcess
 from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.search.passages import passage_tokens_within
 from groundwell.engine.store.agents import AgentDefinition
 from groundwell.engine.tools.rendering import numbered
 from groundwell.engine.tools.search import render_hits
@@ -92,7 +93,12 @@ class Evidence:
         """The first passages: the searches take turns to give their next best hit."""
         rankings = []
         for query in queries:
-            reply = self._context(budget).call(routes.SEARCH, query=query, limit=_FIRST_HITS)
+            reply = self._context(budget).call(
+                routes.SEARCH,
+                query=query,
+                limit=_FIRST_HITS,
+                passage_tokens=passage_tokens_within(budget, len(queries)),
+            )
             self._note(reply.freshness)
             rankings.append(reply.hits)
         hits: list[Hit] = []

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from groundwell.api.context import ContextPassage, Format
+from groundwell.engine.search.exchanges import labelled_parts
 from groundwell.text.labels import clock, verbatim
 
 Records = Mapping[str, JsonValue]
@@ -82,7 +83,11 @@ class MarkdownLayout:
             "topic": passage.topic,
         }
         about = "; ".join(f"{name}: {fact}" for name, fact in facts.items() if fact)
-        return f"### [{number}] {_code(passage.path)}\n\n{about}\n\n{_indent([passage.text])}\n"
+        body = "".join(
+            (label and f"{label}\n\n") + f"{_indent([text])}\n"
+            for label, text in labelled_parts(passage, passage.text)
+        )
+        return f"### [{number}] {_code(passage.path)}\n\n{about}\n\n{body}"
 
 
 def layout_for(name: Format, first_number: int = 1) -> Layout:

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from groundwell.api.context import ContextPassage
 from groundwell.engine.assembly.layouts import Records
+from groundwell.engine.search.exchanges import is_shown_beside
 from groundwell.text.chunking.lines import LineIndex
 
 # A shorter text, such as "Approved.", can stand inside another by chance.
@@ -32,6 +33,7 @@ def row_named_by(value: JsonValue) -> tuple[str, str] | None:
 class Said:
     def __init__(self, records: Records) -> None:
         self._spans: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+        self._passages: list[ContextPassage] = []
         self._texts = [
             (_plain(text), f"repeats the record {key}")
             for key, record in records.items()
@@ -41,6 +43,7 @@ class Said:
 
     def add(self, passage: ContextPassage) -> None:
         self._spans[passage.source, passage.source_id].append((passage.start, passage.end))
+        self._passages.append(passage)
         self._texts.append((_plain(passage.text), "repeats an included passage"))
 
     def new_part(self, passage: ContextPassage) -> ContextPassage | str:
@@ -52,6 +55,11 @@ class Said:
         if 2 * (end - start) < passage.end - passage.start:
             return "mostly overlaps an included passage"
         part = _slice(passage, start, end)
+        if is_shown_beside(part, self._passages):
+            return "is shown beside an included message"
+        # The same words mean something else in another exchange.
+        if part.before or part.after:
+            return part
         text = _plain(part.text)
         for earlier, reason in self._texts:
             if text == earlier or (len(text) >= _MIN_QUOTE_CHARACTERS and text in earlier):

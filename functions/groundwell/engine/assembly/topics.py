@@ -15,7 +15,13 @@ from groundwell.engine.caller import Caller
 from groundwell.engine.models.embedder import Vector
 from groundwell.engine.models.registry import embedder_for
 from groundwell.engine.search.narrowing import narrow_rows
-from groundwell.engine.search.passages import MOST_SPOTS_A_HIT, SPOTS_A_HIT, more_spots, passages_in
+from groundwell.engine.search.passages import (
+    MOST_SPOTS_A_HIT,
+    SPOTS_A_HIT,
+    more_spots,
+    passage_tokens_within,
+    passages_in,
+)
 from groundwell.engine.search.search import search
 from groundwell.engine.store.recipes import RecipeRun, Topic, find_topic_windows
 from groundwell.engine.store.scopes import index_status
@@ -86,7 +92,10 @@ def _search_request(
     wanted = max(room // (topic_count * _SHORT_PASSAGE_TOKENS), room // _LONG_PASSAGE_TOKENS)
     limit = min(max(wanted, _FEWEST_CANDIDATES), caller.settings.max_limit)
     scope = request.model_dump(include={"project_id", "contract_id", "collection"})
-    return SearchRequest(**scope, **request.row_filters, query=query, limit=limit)
+    aim = passage_tokens_within(room, topic_count)
+    return SearchRequest(
+        **scope, **request.row_filters, query=query, limit=limit, passage_tokens=aim
+    )
 
 
 def _has_tables(topic: Topic, request: ContextRequest) -> bool:

@@ -2,6 +2,8 @@
 
 import base64
 import json
+import re
+from dataclasses import replace
 
 from groundwell.api.base import Collection
 from groundwell.engine.store.document_queue import SourceRow
@@ -11,8 +13,11 @@ from groundwell.errors import SkippedDocumentError, UnreadableDocumentError, lim
 from groundwell.logs import stage
 from groundwell.settings import Settings
 from groundwell.text.chunking.pieces import ChunkedDocument
+from groundwell.text.labels import one_line
 
 _SIZE_SETTINGS = {"code": "max_code_bytes", "knowledge": "max_document_bytes"}
+_LONGEST_AUTHOR = 120
+_NUMBER_OR_UUID = re.compile(r"\d+|[0-9a-f-]{36}")
 
 
 class RowChunker:
@@ -23,6 +28,10 @@ class RowChunker:
         self.size_limit: int = getattr(settings, _SIZE_SETTINGS[collection])
 
     def chunk(self, row: SourceRow) -> ChunkedDocument:
+        document = self._chunk_content_or_title(row)
+        return _written_by(row.author, document) if row.author else document
+
+    def _chunk_content_or_title(self, row: SourceRow) -> ChunkedDocument:
         try:
             return self._chunk_content(row)
         except SkippedDocumentError:
@@ -64,6 +73,22 @@ class RowChunker:
                 limit_exceeded("Its size in bytes", size, setting, self.size_limit),
                 "Split it, or raise the limit.",
             )
+
+
+def _written_by(author: str, document: ChunkedDocument) -> ChunkedDocument:
+    """The author replaces the speakers that the text names, since a message can name anyone."""
+    speaker = one_line(author, _LONGEST_AUTHOR)
+    name = "" if _NUMBER_OR_UUID.fullmatch(speaker) else speaker
+    chunks = tuple(
+        replace(
+            chunk,
+            speaker=speaker,
+            turns=None,
+            keywords=chunk.keywords if name in chunk.context else f"{name} {chunk.keywords}",
+        )
+        for chunk in document.chunks
+    )
+    return replace(document, chunks=chunks)
 
 
 def _check_object_path(path: str, scope: str) -> None:

@@ -1,4 +1,9 @@
-"""Knowledge hits: passages grown around the windows that rank best."""
+"""Knowledge hits: passages grown around the windows that rank best.
+
+A passage takes in the windows next to it while they score nearly as well as its best. Given an aim,
+it also grows to that size whatever they score, and starts with an overlap. A small aim lowers the
+greatest size in proportion.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,20 +16,31 @@ from groundwell.engine.search.extras import with_extras
 from groundwell.engine.search.overlap import closing_sentences
 from groundwell.engine.search.turns import matched_turn
 from groundwell.engine.store.search import Found, Question
-from groundwell.engine.store.windows import FoundWindows, Window, find_windows
+from groundwell.engine.store.windows import Exchange, FoundWindows, Window, find_windows
 from groundwell.text.chunking.lines import LINE_END
 from groundwell.text.chunking.prose import table_header
 from groundwell.tokens import estimate_tokens
 
 MOST_TOKENS = 1000
 # The estimator errs high, so this is about 500 by a real tokenizer.
-AIMED_TOKENS = 580
+_FULL_AIM = 580
 OVERLAP_TOKENS = 80
-# Past the aim, a passage takes only windows that score nearly as well as its best.
-_WORTH_ADDING = 0.9
+# A hit's other fields, as JSON. Other layouts take less.
+_LABEL_TOKENS = 230
+_WORTH_ADDING = 0.75
 # A passage covers three spots at most, so more are needed only when duplicates collapse.
 SPOTS_A_HIT = 3
 MOST_SPOTS_A_HIT = 12
+
+
+def passage_tokens_within(budget: int, searches: int = 1) -> int:
+    """The aim for passages that a model will read.
+
+    The longest passage fits the budget, and a usual one fits its search's equal share.
+    """
+    for_longest = (budget - _LABEL_TOKENS) * _FULL_AIM // MOST_TOKENS
+    for_usual = budget // searches - _LABEL_TOKENS - OVERLAP_TOKENS
+    return max(1, min(_FULL_AIM, for_longest, for_usual))
 
 
 def find_passages(caller: Caller, request: SearchRequest, question: Question, limit: int) -> Found:
@@ -47,8 +63,14 @@ def more_spots(spots: int, hit_count: int) -> int:
 
 
 def passages_in(found: FoundWindows, request: SearchRequest, limit: int) -> list[Hit]:
-    by_row = request.group_by is not None
-    page = HitPage(found.windows, request.query, collapse=request.collapses, by_row=by_row)
+    page = HitPage(
+        found.windows,
+        request.query,
+        exchanges=found.exchanges,
+        aim=request.passage_tokens,
+        collapse=request.collapses,
+        by_row=request.group_by is not None,
+    )
     return with_extras(page.fill(limit), found)
 
 
@@ -72,11 +94,16 @@ class HitPage:
         windows: Sequence[Window],
         query: str | None = None,
         *,
+        exchanges: Sequence[Exchange] = (),
+        aim: int | None = None,
         collapse: bool = True,
         by_row: bool = False,
     ) -> None:
         self._windows = windows = with_quotes_demoted(windows)
         self._query = query
+        self._exchanges = {exchange.document_id: exchange for exchange in exchanges}
+        self._aim = aim
+        self._most_tokens = MOST_TOKENS * min(aim or _FULL_AIM, _FULL_AIM) // _FULL_AIM
         self._collapse = collapse
         self._by_row = by_row
         self._owners: dict[int, _Passage] = {}
@@ -96,7 +123,9 @@ class HitPage:
                 continue
             passage = self._grow(index)
             text = self._text(passage)
-            if original := finder.original_of(text):
+            # The same words mean something else in another exchange.
+            may_collapse = self._collapse and document not in self._exchanges
+            if may_collapse and (original := finder.original_of(text)):
                 self._kept[original].append(windows[index])
             elif len(self._kept) == limit:
                 break
@@ -104,7 +133,7 @@ class HitPage:
                 continue
             else:
                 self._take_from_neighbours(passage)
-                if self._collapse:
+                if may_collapse:
                     finder.add(passage, text, document)
                 shown.add(document)
                 self._kept[passage] = []
@@ -128,7 +157,7 @@ class HitPage:
         for index in self._next_to(stub):
             if (owner := self._owners.get(index)) in self._kept:
                 joined = owner.including(stub.first).including(stub.last)
-                if self._tokens(joined) <= MOST_TOKENS:
+                if self._tokens(joined) <= self._most_tokens:
                     owner.first, owner.last = joined.first, joined.last
                     self._claim(owner)
                     return True
@@ -156,7 +185,7 @@ class HitPage:
             self._continues(before) or not self._windows[before].windows_before
         ):
             options.append(before)
-        return [i for i in options if self._tokens(passage.including(i)) <= MOST_TOKENS]
+        return [i for i in options if self._tokens(passage.including(i)) <= self._most_tokens]
 
     def _continues(self, index: int) -> bool:
         """Whether this window follows on from the one listed before it, in the same section."""
@@ -167,16 +196,16 @@ class HitPage:
         return follows and window.windows_before > 0
 
     def _find_overlap(self, index: int) -> str:
-        if not self._continues(index):
+        if self._aim is None or not self._continues(index):
             return ""
         return closing_sentences(
             self._windows[index - 1].content,
-            min(OVERLAP_TOKENS, MOST_TOKENS - self._window_tokens(index)),
+            min(OVERLAP_TOKENS, self._most_tokens - self._window_tokens(index)),
             in_table=table_header(self._windows[index].context) is not None,
         )
 
     def _is_short(self, passage: _Passage) -> bool:
-        return self._tokens(passage) < AIMED_TOKENS
+        return self._aim is not None and self._tokens(passage) < self._aim
 
     def _tokens(self, passage: _Passage) -> int:
         own = sum(map(self._window_tokens, range(passage.first, passage.last + 1)))
@@ -194,6 +223,7 @@ class HitPage:
         others.pop((first.source, first.source_id), None)
         own = self._windows[passage.first : passage.last + 1]
         speaker, time = matched_turn(own, self._windows[passage.best], self._query)
+        exchange = self._exchanges.get(first.document_id)
         return first.as_hit().model_copy(
             update={
                 "text": text,
@@ -208,6 +238,8 @@ class HitPage:
                 "similarity": self._windows[passage.best].similarity,
                 "language": None,
                 "table_header": header if header and header not in text else None,
+                "before": exchange and exchange.before,
+                "after": exchange and exchange.after,
                 "duplicates": [copy.as_duplicate() for copy in others.values()],
             }
         )

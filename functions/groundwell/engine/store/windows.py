@@ -1,6 +1,8 @@
 """The RPC that finds the windows from which passages are built."""
 
-from groundwell.api.search import Duplicate, SearchRequest
+from pydantic import BaseModel
+
+from groundwell.api.search import Duplicate, Neighbour, SearchRequest
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.search import Question, RankedChunk, RpcReply, ask
 from groundwell.text.chunking.pieces import Turn
@@ -19,9 +21,18 @@ class Window(RankedChunk):
         return Duplicate(path=self.path, source=self.source, source_id=self.source_id)
 
 
+class Exchange(BaseModel):
+    """The messages around one."""
+
+    document_id: int
+    before: list[Neighbour]
+    after: list[Neighbour]
+
+
 class FoundWindows(RpcReply):
     windows: list[Window]
     """In reading order, document by document."""
+    exchanges: list[Exchange]
     more: bool
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from groundwell.api.agent import Citation
 from groundwell.api.base import Freshness
 from groundwell.api.search import Hit
+from groundwell.engine.search.exchanges import labelled_parts
 from groundwell.text.chunking.lines import LINE_END
 from groundwell.text.labels import clock, paragraphs, verbatim
 from groundwell.tokens import estimate_tokens, longest_prefix
@@ -33,7 +34,9 @@ def render_passage(passage: Citation, *, line_numbers: bool = False) -> str:
     )
     label = ", ".join(verbatim(detail, 200) for detail in details if detail)
     header = f"[{passage.number}] {location(passage)}" + (f" ({label})" if label else "")
-    return f"{header}\n{fenced(_with_line_numbers(passage) if line_numbers else passage.text)}"
+    text = _with_line_numbers(passage) if line_numbers else passage.text
+    parts = (f"{name}\n{fenced(part)}".lstrip() for name, part in labelled_parts(passage, text))
+    return "\n".join([header, *parts])
 
 
 def _with_line_numbers(passage: Citation) -> str:
@@ -48,6 +51,9 @@ def numbered(hit: Hit, number: int) -> Citation:
 def shortened(passage: Citation, budget: int, *, line_numbers: bool = False) -> Citation | None:
     """As much of the passage as renders within the budget, with its range corrected."""
     while (size := estimate_tokens(render_passage(passage, line_numbers=line_numbers))) > budget:
+        if passage.before or passage.after:
+            passage = passage.model_copy(update={"before": None, "after": None})
+            continue
         # In proportion, since line numbers can cost more than short lines do.
         text = _whole_lines(passage.text, estimate_tokens(passage.text) * budget // size)
         if not text:

@@ -8,6 +8,8 @@ from groundwell.api import routes
 from groundwell.api.base import Freshness, Text
 from groundwell.api.filters import CodeFilters, KnowledgeFilters
 from groundwell.api.search import Hit
+from groundwell.engine.search.exchanges import without_shown_neighbours
+from groundwell.engine.search.passages import passage_tokens_within
 from groundwell.engine.tools.rendering import cost, describe_freshness, fit_passages, location
 from groundwell.engine.tools.tool import Arguments, ToolContext, ToolOutput
 from groundwell.text.labels import paragraphs
@@ -33,15 +35,15 @@ class KnowledgeSearchArguments(KnowledgeFilters, _SearchArguments):
 
 
 def search(context: ToolContext, arguments: _SearchArguments) -> ToolOutput:
-    fields = arguments.model_dump(exclude={"budget"})
-    reply = context.call(routes.SEARCH, **fields, limit=_HITS_ASKED_FOR)
-    return render_hits(
-        context,
-        reply.hits,
-        reply.freshness,
-        context.budget(arguments.budget),
-        complete=len(reply.hits) < _HITS_ASKED_FOR,
+    budget = context.budget(arguments.budget)
+    reply = context.call(
+        routes.SEARCH,
+        **arguments.model_dump(exclude={"budget"}),
+        limit=_HITS_ASKED_FOR,
+        passage_tokens=passage_tokens_within(budget),
     )
+    complete = len(reply.hits) < _HITS_ASKED_FOR
+    return render_hits(context, reply.hits, reply.freshness, budget, complete=complete)
 
 
 def render_hits(
@@ -63,6 +65,7 @@ def render_hits(
             f" Narrow with a more specific query, or by path, {filters}."
         )
 
+    hits = without_shown_neighbours(hits)
     room = budget - cost(left_out(len(hits)), footer)
     blocks, passages = fit_passages(hits, room, context.first_number, context.shown)
     rest = hits[len(blocks) :]
