@@ -68,6 +68,19 @@ class Settings(BaseModel):
     """The longest input to a hosted embedding model; longer text is embedded in pieces. By
     default a known model's window, and 2,040 for any other."""
 
+    # Reranking
+    rerank_model: str | None = None
+    """The reranker for searches that ask for one: an ONNX cross-encoder's name on Hugging Face, or
+    the absolute path of its folder. With `GROUNDWELL_RERANK_URL`, the server's name for a model."""
+    rerank_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    """The full address of a server's `/rerank` route, in place of a local model."""
+    rerank_api_key: str | None = Field(default=None, repr=False)
+    """The Bearer token for that server."""
+    rerank_depth: PositiveInt = Field(default=20, le=200)
+    """How many of a search's first hits are reranked. At most 200."""
+    rerank_timeout_seconds: PositiveFloat = 5
+    """How long reranking may take. After that, search answers in its own order."""
+
     # Chat
     chat_model: str | None = None
     """`gemini`, `openai`, `none` or `PROVIDER:NAME`. By default, the provider that has a key."""

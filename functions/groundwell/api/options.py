@@ -47,6 +47,7 @@ class _RankingOptions(RowsOptions, total=False):
     mode: Mode
     prefix: bool
     min_similarity: float
+    rerank: bool
     select: Sequence[str]
     group_by: Literal["row"]
     collapse: bool

@@ -29,6 +29,8 @@ class Shaping(Request):
     """The query's last word may be unfinished, as in a search box that answers while one types."""
     min_similarity: Annotated[float, Field(ge=-1, le=1)] | None = None
     """Drop hits that match no word and whose cosine similarity is below this."""
+    rerank: bool = False
+    """Reorder the first hits with the configured reranker, which takes longer."""
     select: Annotated[list[Text], Field(min_length=1, max_length=100)] | None = None
     """Columns to return as each hit's `row`, such as `price` or `companies.name`."""
     group_by: Literal["row"] | None = None
@@ -101,6 +103,8 @@ class Hit(Message):
     """Orders the hits of one search; it does not compare across searches."""
     similarity: float | None = None
     """The cosine between the query and the best-matching part of `text`, if both have vectors."""
+    rerank_score: float | None = Field(default=None, exclude_if=_absent)
+    """With `rerank`: the reranker's own score, on the hits that it read."""
     language: str | None = None
     page: int | None = None
     speaker: str | None = None

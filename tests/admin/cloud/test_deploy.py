@@ -129,6 +129,7 @@ def test_settings_that_would_fail_once_deployed_stop_the_deploy(api, deployment)
         ({"chat_model": "openai:any"}, "chat model, openai:any, needs GROUNDWELL_OPENAI_API_KEY"),
         ({"chat_model": "unheard-of"}, "does not name a chat model"),
         ({"embedding_model": "local"}, "choose a hosted one in GROUNDWELL_CODE_MODEL"),
+        ({"rerank_model": "example/model"}, "A local reranker runs only in"),
     ]:
         assert expected in deployment.shell.with_settings(**settings).error(DEPLOY)["message"]
     assert deployment.calls() == []

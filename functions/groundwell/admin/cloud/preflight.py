@@ -46,6 +46,11 @@ def check_models(collections: Mapping[Collection, CollectionState], settings: Se
     problems = (
         list(checks.missing_provider_key("The chat model", chat.name, settings)) if chat else []
     )
+    if settings.rerank_model and not settings.rerank_url:
+        problems.append(
+            "A local reranker runs only in the embedded stack and in `groundwell serve`: set "
+            "GROUNDWELL_RERANK_URL, or unset GROUNDWELL_RERANK_MODEL."
+        )
     for name, state in collections.items():
         last = state.next_model or state.model or model_to_set(name, state, settings) or ""
         if last.startswith("local:"):

@@ -40,7 +40,9 @@ def why(caller: Caller, request: WhyRequest) -> WhyReply:
     if not found.standing:
         return _unranked(found, document, question)
     # A search merges and thins out chunks after ranking them, so only it can tell what it returns.
-    rows = [(hit.source, hit.source_id) for hit in find_hits(caller, search, question).hits]
+    page = find_hits(caller, search, question)
+    found.freshness = freshness.degraded_by(page.freshness.degraded)
+    rows = [(hit.source, hit.source_id) for hit in page.hits]
     row = (document.source, document.source_id)
     return _ranked(found, document, question, rows.index(row) + 1 if row in rows else None, search)
 
@@ -94,6 +96,8 @@ def _ranked(
     outcome = f"The search returns it as hit {hit}."
     if hit is None:
         outcome = f"It is not among the hits that a limit of {search.limit} returns."
+    if search.rerank:
+        outcome = f"That is before reranking. {outcome}"
     others = [f"{other.rank}. {_describe(other)}" for other in above]
     if unlisted := own.rank - 1 - len(above):
         others.append(f"And {unlisted:,} more.")

@@ -14,16 +14,20 @@ from groundwell.engine.store.search import Found
 _TIER_GROWTH = 4
 
 
-def find_page(request: SearchRequest, find: Callable[[int], Found], max_offset: int) -> Found:
-    """`find` gives the best hits, up to a number."""
-    size, end, largest = request.limit, request.offset + request.limit, max_offset + request.limit
+def find_through_page(
+    request: SearchRequest, find: Callable[[int], Found], max_offset: int, at_least: int = 0
+) -> Found:
+    """The list as far as the end of the requested page, or further. `find` gives the best hits, up
+    to a number. The first tier has `at_least` hits."""
+    size, end = max(request.limit, at_least), request.offset + request.limit
+    largest = max_offset + request.limit
     found = find(size)
     hits = list(found.hits)
     while len(hits) < end and len(found.hits) == size < largest:
         size = min(_TIER_GROWTH * size, largest)
         found = find(size)
         hits += _not_shown(found.hits, hits, by_row=request.group_by is not None)
-    return found.model_copy(update={"hits": hits[request.offset : end]})
+    return found.model_copy(update={"hits": hits})
 
 
 def _not_shown(hits: list[Hit], shown: list[Hit], *, by_row: bool) -> list[Hit]:

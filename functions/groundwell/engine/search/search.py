@@ -5,9 +5,10 @@ from groundwell.engine.caller import Caller
 from groundwell.engine.search.extras import with_extras
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.search.known_scopes import forget_scope, recall_scope, remember_scope
-from groundwell.engine.search.paging import find_page
+from groundwell.engine.search.paging import find_through_page
 from groundwell.engine.search.passages import find_passages
 from groundwell.engine.search.question import check_search, prepare_question
+from groundwell.engine.search.reranking import rerank
 from groundwell.engine.store.scopes import ScopeInfo, describe_scope
 from groundwell.engine.store.search import Found, Question, rank_chunks
 from groundwell.errors import GroundwellError, InvalidRequestError
@@ -57,5 +58,10 @@ def find_hits(caller: Caller, request: SearchRequest, question: Question) -> Fou
         ranking = rank_chunks(caller.rpc, request, question, limit)
         return ranking.with_hits(with_extras([chunk.as_hit() for chunk in ranking.chunks], ranking))
 
+    settings = caller.settings
     with stage("rank"):
-        return find_page(request, find, caller.settings.max_offset)
+        at_least = settings.rerank_depth if request.rerank else 0
+        found = find_through_page(request, find, settings.max_offset, at_least)
+    if request.rerank:
+        found = rerank(found, request.query, settings)
+    return found.model_copy(update={"hits": found.hits[request.offset :][: request.limit]})
