@@ -85,6 +85,7 @@ create table groundwell.overlong_keys (
   watch_id integer not null references groundwell.watches on delete cascade,
   source_key text collate "C" not null
 );
+create index overlong_keys_watch on groundwell.overlong_keys (watch_id);
 alter table groundwell.overlong_keys replica identity full;
 
 -- The linter misreads an array type inside CREATE TYPE.

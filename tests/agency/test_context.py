@@ -182,7 +182,11 @@ def test_a_tight_budget_cuts_sections_and_a_tighter_one_is_refused(sample_api):
         ({"topics": ["gossip"]}, 400, "Its topics are: strategy-changes"),
         ({"budget": 0}, 400, "budget"),
         ({"contractId": "Acme"}, 400, "contractId to be of type uuid"),
-        ({"contractId": None, "projectId": SAMPLE_CONTRACT_ID}, 400, "needs contractId"),
+        (
+            {"contractId": None, "projectId": SAMPLE_CONTRACT_ID},
+            400,
+            "give contractId, not projectId",
+        ),
         (
             {
                 "recipe": "weekly-analysis",

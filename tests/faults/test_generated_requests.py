@@ -35,6 +35,10 @@ KNOWN = {
 # So few generated bodies are accepted by these routes that each is also sent one that is.
 ACCEPTED = {
     "/agent-handler": {"projectId": PROJECT_ID, "prompt": "total"},
+    "/assemble-context": {"contractId": SAMPLE_CONTRACT_ID, "query": "budget"},
+    "/assemble-context/search": {"contractId": SAMPLE_CONTRACT_ID, "query": "budget"},
+    "/assemble-context/source": {"projectId": PROJECT_ID, "path": next(iter(SAMPLES))},
+    "/assemble-context/why": {"projectId": PROJECT_ID, "path": next(iter(SAMPLES)), "query": "a"},
     "/assemble-context/file-summary": {"projectId": PROJECT_ID, "path": next(iter(SAMPLES))},
     **{f"/{name}": {} for name in INDEXERS.values()},
 }

@@ -70,7 +70,7 @@ def test_a_search_reaches_the_database_only_as_its_caller(world):
 
 
 def is_a_read(path):
-    return not any(word in path for word in ("poll", "claim", "next_model"))
+    return not any(word in path for word in ("poll", "claim", "next_model", "optimize"))
 
 
 def test_a_write_is_indexed_with_no_wake_up_and_nothing_is_reported_as_wrong(world):

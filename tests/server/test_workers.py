@@ -21,8 +21,10 @@ select (select count(*) from groundwell.jobs where lease is not null)
   + (select count(*) from groundwell.embedding_jobs where lease is not null)
 """
 EXPIRE_LEASES = """
-update groundwell.jobs set due_at = now() where lease is not null;
-update groundwell.embedding_jobs set due_at = now() where lease is not null
+update groundwell.jobs set due_at = now() where ctid in (
+  select ctid from groundwell.jobs where lease is not null for update skip locked);
+update groundwell.embedding_jobs set due_at = now() where ctid in (
+  select ctid from groundwell.embedding_jobs where lease is not null for update skip locked)
 """
 
 

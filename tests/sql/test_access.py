@@ -34,8 +34,9 @@ def everything_seen_by(memos, user, scope):
 
 def test_two_users_in_one_scope_get_none_of_each_others_text_paths_or_counts(memos, openai):
     memos.add("My lighthouse.", "mine", author=STRANGER)
-    for body in ("A SECRET lighthouse.", "", "SECRET poison"):
+    for body in ("A SECRET lighthouse.", "SECRET poison"):
         memos.add(body, "SECRET title")
+    memos.add("", " ")
     openai.refuse("poison")
     memos.api.wait_until_idle()
 

@@ -281,7 +281,7 @@ def test_a_bucket_is_searched_under_storages_policies_and_an_overwrite_is_read_a
     assert found(author, "storage.objects", "content") == ["new lighthouse"]
 
     database.execute("select groundwell.unwatch_bucket('reports')")
-    assert hits(author, "storage.objects") == []
+    assert author.rows("select * from match_hybrid('knowledge', null, 'lighthouse')") == []
     triggers = (
         "select count(*) from pg_trigger where tgname ~ '^groundwell' and tgrelid = %s::regclass"
     )

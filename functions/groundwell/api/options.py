@@ -46,6 +46,7 @@ class _RankingOptions(RowsOptions, total=False):
     offset: int
     mode: Mode
     prefix: bool
+    typos: bool
     min_similarity: float
     rerank: bool
     select: Sequence[str]

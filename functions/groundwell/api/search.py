@@ -27,6 +27,8 @@ class Shaping(Request):
     """What the ranking uses."""
     prefix: bool = False
     """The query's last word may be unfinished, as in a search box that answers while one types."""
+    typos: bool = True
+    """Let a word that finds nothing match its near spellings."""
     min_similarity: Annotated[float, Field(ge=-1, le=1)] | None = None
     """Drop hits that match no word and whose cosine similarity is below this."""
     rerank: bool = False
@@ -52,7 +54,7 @@ class SearchRequest(Filters, Shaping, RowsRequest):
     def filters(self) -> dict[str, Any]:
         """As the SQL functions take them in `p_filters`."""
         return self.row_filters | self._as_sql_filters(
-            *Filters.model_fields, "prefix", "group_by", "min_similarity"
+            *Filters.model_fields, "prefix", "typos", "group_by", "min_similarity"
         )
 
     @property

@@ -72,7 +72,7 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_names constant text[] := groundwell.document_filters()
-    || '{scopes,sources,where,prefer_recent,prefix,group_by,min_similarity}';
+    || '{scopes,sources,where,prefer_recent,prefix,typos,group_by,min_similarity}';
   v_name text;
   v_value jsonb;
   v_wanted text;
@@ -87,7 +87,7 @@ begin
     end if;
     v_wanted := case
       when v_value = 'null' then null
-      when v_name in ('prefer_recent', 'prefix') then
+      when v_name in ('prefer_recent', 'prefix', 'typos') then
         case when jsonb_typeof(v_value) <> 'boolean' then 'true or false' end
       when v_name = 'where' then
         case when jsonb_typeof(v_value) <> 'object' then 'an object such as {"stage": "won"}' end

@@ -185,7 +185,9 @@ begin
   if p_retrieval.phrases <> '{}' then
     p_retrieval.phrases := '{}';
     return case when cardinality((p_retrieval.keyword).chunks) = 0 then p_retrieval end;
-  elsif p_retrieval.is_spell_checked or v_term_count = 0 then
+  elsif p_retrieval.is_spell_checked or v_term_count = 0
+    or (p_retrieval.question).filters -> 'typos' = 'false'
+  then
     return null;
   end if;
   p_retrieval.is_spell_checked := true;

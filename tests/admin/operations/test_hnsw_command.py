@@ -28,8 +28,8 @@ def test_the_command_that_doctor_suggests_builds_the_index(api, memos, monkeypat
     assert command in shell.attempt("status").err
     assert "too few vectors" in shell.error(command)["message"]
     api.database.execute(
-        """update groundwell.scopes set counted_chunks = 10000;
-        select groundwell.add_signs(scope_id, model_id, null) from groundwell.vectors"""
+        """update groundwell.scopes set chunk_count = 10000;
+        select groundwell.quantise_vectors(scope_id, model_id, null) from groundwell.vectors"""
     )
     (name,) = shell.json(command)["built"]
     assert advice() == [None]

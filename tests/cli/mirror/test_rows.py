@@ -98,7 +98,7 @@ def test_a_kept_mirror_rereads_only_what_changed_on_either_side(
 
 
 def test_each_file_is_decoded_on_its_own(database, mirror, tmp_path):
-    text = "# Le café coûte 3 €, déjà payé à l’hôtel\r\nx = 1\r\n"
+    text = "# Le café coûte 3 € par personne. Nous avons déjà payé la note à l’hôtel.\r\nx = 1\r\n"
     encodings = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
     write_files(tmp_path, {f"{name}.py": text.encode(name) for name in encodings})
     mirror.sync(database.connection)

@@ -37,4 +37,6 @@ def sealed_environment(**variables):
                 yield
         finally:
             proxy.shutdown()
-    assert not strays
+    # A client of an earlier test may still try a port that this proxy has since been given.
+    proxied = [line for line in strays if line.startswith("CONNECT") or "://" in line]
+    assert not proxied, proxied

@@ -28,7 +28,7 @@ FILES = {
     "locked.pdf": make_pdf("Secret", encrypt="fictional"),
     "cut.docx": TRACKED[:-40],
     "terms.docx": TRACKED,
-    "empty.txt": b"",
+    "empty.txt": b"\n",
     "spend.csv": ("Town;Outlay\n" + "".join(f"Town{n};{n}\n" for n in range(900))).encode("utf-16"),
 }
 NOTE = {

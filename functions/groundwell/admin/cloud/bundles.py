@@ -99,7 +99,8 @@ def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def _read_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     wanted = {*names}
-    wanted |= {wheels.bytecode_of(name) for name in wanted if name.endswith(".py")}
+    bytecode = {wheels.bytecode_of(name) for name in wanted if name.endswith(".py")}
+    wanted |= {name for name in bytecode if (folder / name).exists()}
     return {name: (folder / name).read_bytes() for name in wanted}
 
 

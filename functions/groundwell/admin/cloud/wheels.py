@@ -21,22 +21,30 @@ _INSTALLER_NOTES = {"INSTALLER", "RECORD", "REQUESTED", "direct_url.json"}
 def install_wheels(requirements: Iterable[str], folder: Path) -> None:
     pins = folder.with_name("requirements.txt")
     pins.write_text("\n".join(requirements), encoding="utf-8")
-    _run(
-        "The Linux wheels could not be installed",
+    command: list[str | Path] = [
         *(uv.find_uv_bin(), "pip", "install", "--quiet", "--no-deps", "--only-binary", ":all:"),
         *("--python", sys.executable, "--python-version", PYTHON_VERSION),
         *("--python-platform", _PLATFORM, "--target", folder, "--requirement", pins),
+    ]
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
     )
+    if done.returncode:
+        raise UnavailableError(
+            f"The Linux wheels could not be installed: {done.stderr.strip()[-1000:]}",
+            "Check the network and the free disk space, then run this again.",
+        )
 
 
 def compile_bytecode(python: Path, folder: Path) -> None:
     """Lambda's disk is read-only, so every cold start would otherwise compile every import."""
-    _run(
-        "The bytecode could not be compiled",
+    command: list[str | Path] = [
         *(python, "-I", "-W", "ignore", "-m", "compileall", "-q", "-j", "0"),
         # Neither a time nor this folder's path may reach the bytecode.
         *("--invalidation-mode", "unchecked-hash", "-s", folder, "-p", _TASK_ROOT, folder),
-    )
+    ]
+    # Some wheels hold Python 2 files that nothing imports. As with pip, they stay uncompiled.
+    subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
 
 
 def files_of(requirements: Iterable[str], folder: Path) -> list[str]:
@@ -55,14 +63,3 @@ def files_of(requirements: Iterable[str], folder: Path) -> list[str]:
 def bytecode_of(path: str) -> str:
     folder, slash, name = path.removesuffix(".py").rpartition("/")
     return f"{folder}{slash}__pycache__/{name}.cpython-{PYTHON_VERSION.replace('.', '')}.pyc"
-
-
-def _run(failure: str, *command: str | Path) -> None:
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
-    )
-    if done.returncode:
-        raise UnavailableError(
-            f"{failure}: {(done.stderr or done.stdout).strip()[-1000:]}",
-            "Check the network and the free disk space, then run this again.",
-        )

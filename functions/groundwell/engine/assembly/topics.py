@@ -105,7 +105,8 @@ def _has_tables(topic: Topic, request: ContextRequest) -> bool:
 def _filters(topic: Topic, request: ContextRequest) -> dict[str, Any]:
     own = topic.model_dump(include={*RowFilters.model_fields}, exclude_defaults=True)
     types = {"source_type": topic.source_types} if topic.source_types else {}
-    return narrow_rows(request.row_filters, own) | types
+    # A topic's words were not typed in haste, so a word that finds nothing is no mistake.
+    return narrow_rows(request.row_filters, own) | types | {"typos": False}
 
 
 def _questions(
