@@ -77,6 +77,7 @@ SERVICE = {
     "store/cli.py": "@app.command()\ndef export(): ...\napp.command()(jobs.prune)\n",
     "web/package.json": '{"dependencies": {"next": "15"}}',
     "web/app/(shop)/cart/[id]/route.ts": "export async function POST() {}\n",
+    "web/parts/Main.tsx": "export function Main() {}\n",
     "web/server/api.js": "app.get('/health', health)\n",
     "java/Pets.java": (
         '@RequestMapping("/pets")\npublic class Pets {\n'
@@ -173,7 +174,7 @@ def test_asides_and_repeats_do_not_pass_for_purposes(shared_api):
 def test_it_lists_data_models_and_entry_points(shared_api):
     text = Project(shared_api, SERVICE).ask("architecture")["text"]
     for expected in (
-        "Invoice(buyer -> Buyer, cents)",
+        "Invoice(buyer -> Buyer, cents) extends Stamped",
         "table buyers(id, team_id -> teams)",
         "table teams(id)",
         "Programs: store/__main__.py\n",

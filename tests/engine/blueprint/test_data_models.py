@@ -71,6 +71,17 @@ CASES = {
         },
         ["snapshot/schema.sql: table h(id, n)"],
     ),
+    "dialects": (
+        {
+            "migration/mysql/1.sql": "create table only_mysql (id int);",
+            "migration/sqlite/1.sql": "create table i (id int);\ncreate table unused (id int);",
+            "migration/sqlite/LATEST.sql": "create table i (id int);",
+        },
+        [
+            "dialects/migration/mysql/: table only_mysql(id)",
+            "dialects/migration/sqlite/LATEST.sql: table i(id)",
+        ],
+    ),
     "prisma": (
         {"schema.prisma": "model User {\n  id String @id\n  boss User?\n}\nenum Role {\n  A\n}\n"},
         ["prisma/schema.prisma: User(id, boss -> User)"],

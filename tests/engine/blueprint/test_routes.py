@@ -39,7 +39,7 @@ CASES = {
                 'interface Remote { @GET("/remote") void send(); }\n'
             )
         },
-        "GET /pets -> all; POST /pets/new -> add; PUT … -> edit",
+        "GET /pets -> all; POST /pets/new -> add",
     ),
     "nest": (
         {"cats.ts": "@Controller('cats')\nexport class Cats {\n  @Get(':id')\n  one() {}\n}\n"},

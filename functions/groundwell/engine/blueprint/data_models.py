@@ -53,13 +53,14 @@ def _by_place(project: Project) -> dict[str, list[tuple[float, str]]]:
     inherited = _inherited_weights(project)
     found: dict[str, list[tuple[float, str]]] = defaultdict(list)
     models = {d.name for _, d in _types(project) if d.kind == "model"}
+    with_fields = {d.name for _, d in _types(project) if d.fields}
     entities = _entity_framework_models(project)
     for path, definition in _types(project):
         is_entity = (path, definition.name) in entities
         kind_weight = _STORED if is_entity else _weight(definition, inherited)
         if path in project.code and kind_weight:
             weight = kind_weight * project.graph.name_weight(path, definition.name)
-            text = _describe(definition, project.files[path].language, models)
+            text = _describe(definition, project.files[path].language, models, with_fields)
             found[path].append((weight * min(len(definition.fields) + 1, 5), text))
     # A table that a model or another table has described already comes last.
     described = set(map(letters, models))
@@ -125,11 +126,16 @@ def _base_name(base: str) -> str:
     return re.split(r"\.|::|\\", re.split(r"[\[<(]", base)[0])[-1].strip()
 
 
-def _describe(definition: Definition, language: str | None, models: set[str]) -> str:
+def _describe(
+    definition: Definition, language: str | None, models: set[str], with_fields: set[str]
+) -> str:
     fields = [text for field in definition.fields if (text := _field(field, language, models))]
-    if definition.bases and not fields:
-        return verbatim(f"{definition.name} extends {_base_name(definition.bases[0])}")
-    return _with_fields(definition.name, list(dict.fromkeys(fields)))
+    text = _with_fields(definition.name, list(dict.fromkeys(fields)))
+    base = _base_name(definition.bases[0]) if definition.bases else ""
+    # Without its base, a model would seem to have only the fields that it adds.
+    return (
+        f"{text} extends {verbatim(base)}" if base in with_fields or (base and not fields) else text
+    )
 
 
 def _with_fields(name: str, fields: list[str]) -> str:

@@ -31,6 +31,7 @@ _MARKS = {
     **dict.fromkeys(("task", "shared_task", "Scheduled", "Cron", "cloud_event"), "task"),
 }
 _PROGRAM = re.compile(r"(__main__|main|manage|wsgi|asgi|server)\.(py|[cm]?[jt]s)|Program\.cs")
+_MAIN = (("main", "function"), ("main", "method"), ("Main", "method"))
 _DJANGO_COMMAND = re.compile(r"(?:^|/)management/commands/([a-z]\w*)\.py$")
 _EDGE_FUNCTION = re.compile(r"((?:.*/)?supabase/functions/)([^_./][^/]*)/index\.[jt]sx?")
 _MOST_EXPORTS = 8
@@ -85,7 +86,8 @@ def _by_path(module: Module, users: int) -> Iterator[_Found]:
 
 
 def _is_main(definition: Definition) -> bool:
-    return definition.name in ("main", "Main") and definition.kind in ("function", "method")
+    """C#'s `Main` is a method. A function of that name is usually a React component."""
+    return (definition.name, definition.kind) in _MAIN
 
 
 def _registered(module: Module) -> Iterator[_Found]:

@@ -10,7 +10,13 @@ from groundwell.engine.blueprint.paths import below, folder_of, name_of
 from groundwell.engine.store.project_map import File, Module, SchemaChange
 from groundwell.text.languages import language_of
 
-_MIGRATIONS = re.compile(r"(?:.*/)?(?:[^/]*migrat(?:e|ions?)|drizzle)(?=/)", re.IGNORECASE)
+_MIGRATIONS = re.compile(
+    r"(?:.*/)?(?:[^/]*migrat(?:e|ions?)|drizzle)"
+    # An app that runs on several databases has a history for each.
+    r"(?:/(?:postgres(?:ql)?|pg|mysql|mariadb|sqlite3?|mssql|sqlserver|oracle|h2|clickhouse))?(?=/)",
+    re.IGNORECASE,
+)
+_SNAPSHOT = re.compile(r"(latest|schema|structure|snapshot)\.\w+", re.IGNORECASE)
 _NUMBERED = re.compile(r"[VU]?\d")
 # As golang-migrate, Diesel, Sqitch and Flyway name a file that undoes a migration.
 _UNDO = re.compile(r"(^|[/._-])(down|undo|rollback|revert)(/|\.\w+$)|(^|/)U\d[\d._]*__")
@@ -74,8 +80,10 @@ class Schema:
         if moved and to:
             moved.name = to
             self.objects[kind, to.lower()] = moved
+        if kind != "table":
+            return
         for column in (c for each in self.objects.values() for c in each.columns):
-            if kind == "table" and column.key and column.key.table.lower() == name.lower():
+            if column.key and column.key.table.lower() == name.lower():
                 column.key = column.key._replace(table=to) if to else None
 
 
@@ -117,6 +125,8 @@ def present_objects(files: Mapping[str, File], modules: Mapping[str, Module]) ->
 def _place_of(path: str) -> str:
     """The folder whose files run one after another, or else the file alone."""
     if migrations := _MIGRATIONS.match(path):
+        if _SNAPSHOT.fullmatch(below(migrations[0], path)):
+            return path
         return f"{migrations[0]}/"
     return f"{folder_of(path) or '.'}/" if _NUMBERED.match(name_of(path)) else path
 
@@ -129,14 +139,18 @@ def _run_order(path: str) -> list[tuple[int, int, str]]:
 
 def _reconcile(place: str, histories: dict[str, list[Module]]) -> None:
     """A `schema.sql` beside the migrations is either their starting point or their result."""
-    parent = folder_of(place.removesuffix("/"))
-    for beside in [other for other in histories if "/" not in below(parent, other)]:
+    folder = place.removesuffix("/")
+    files = [other for other in histories if not other.endswith("/")]
+    for beside in [file for file in files if folder_of(file) in (folder, folder_of(folder))]:
         snapshot = Schema(beside, histories[beside])
-        added = [(snapshot.find(change), change.column) for change in _added(histories[place])]
-        if folder_of(beside) != parent or not any(table for table, _ in added):
+        added = [
+            (t, each.column) for each in _added(histories[place]) if (t := snapshot.find(each))
+        ]
+        if not added:
             continue
+        # It is their result if it has the last column that they add.
         table, column = added[-1]
-        if table and table.column(column):
+        if table.column(column):
             histories[place] = []
         else:
             histories[place][:0] = histories.pop(beside)

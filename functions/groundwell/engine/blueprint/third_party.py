@@ -5,7 +5,8 @@ So it counts only if a manifest declares the package, or nothing in the project 
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from functools import cache
+from itertools import chain
 
 from groundwell.engine.blueprint.imports import PYTHON_LIBRARY
 from groundwell.engine.blueprint.paths import without_suffix
@@ -27,13 +28,14 @@ def third_party_packages(project: Project) -> Counter[str]:
     own |= {project.resolver.root_package or "", "", ".", ".."}
     own_packages = {package.name for package in project.manifests.packages}
     counts: Counter[str] = Counter()
+    owner = cache(_owner)
     for path in project.code:
         style = language_named(project.files[path].language).imports
         modules = project.graph.unresolved[path]
         if style in _MANIFESTS:
             suffix, separator = _MANIFESTS[style]
-            declared = [name for p in project.manifests.around(path, suffix) for name in p.requires]
-            counts.update({_owner(m, declared, separator) for m in modules} - own_packages - {""})
+            declared = tuple(each.requires for each in project.manifests.around(path, suffix))
+            counts.update({owner(m, declared, separator) for m in modules} - own_packages - {""})
         elif style == "python":
             counts.update({module.partition(".")[0] for module in modules} - own - PYTHON_LIBRARY)
         elif style in ("ruby", "swift"):
@@ -41,8 +43,10 @@ def third_party_packages(project: Project) -> Counter[str]:
     return counts
 
 
-def _owner(module: str, declared: Iterable[str], separator: str) -> str:
+def _owner(module: str, declared: tuple[frozenset[str], ...], separator: str) -> str:
     """The declared package that a module is part of. Rust writes `a_b` for the crate `a-b`."""
     written = (module + separator).replace("-", "_")
-    owners = (name for name in declared if written.startswith(name.replace("-", "_") + separator))
+    owners = (
+        name for name in chain(*declared) if written.startswith(name.replace("-", "_") + separator)
+    )
     return max(owners, key=len, default="")

@@ -7,6 +7,7 @@ from groundwell.engine.blueprint.routes.annotations import AnnotatedRoutes
 from groundwell.engine.blueprint.routes.calls import CalledRoutes
 from groundwell.engine.blueprint.routes.files import file_route
 from groundwell.engine.store.project_map import Module
+from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX
 
 
 class Routes:
@@ -20,5 +21,7 @@ class Routes:
         if found := file_route(module, self._project):
             yield found
         for method, path, handler in (*self._called.of(module), *self._annotated.of(module)):
+            if path == UNKNOWN_PREFIX:
+                continue
             route = f"{method.removeprefix('ANY')} {path}".strip()
             yield module.path, f"{route} -> {handler}" if handler else route

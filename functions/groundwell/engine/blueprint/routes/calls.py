@@ -97,4 +97,4 @@ def _handler(written: str) -> str:
         return written
     if "(" in written:
         return written.partition("(")[0].removesuffix(".as_view").removeprefix("new ")
-    return "".join(re.findall(r"[\w#]+", written)[-1:])
+    return "".join(re.findall(r"[\w#]+", written.removesuffix(".ServeHTTP"))[-1:])
