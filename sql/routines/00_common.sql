@@ -40,10 +40,9 @@ language sql volatile
 set search_path = public, extensions, pg_temp
 as $$ select groundwell.grant_to(p_names, 'service_role') $$;
 
--- The first statement of every SECURITY DEFINER function in public. Grants are not enough: a
--- restore into a project with default privileges lets anon execute them all. The owner passes too.
-create or replace function groundwell.require_service_role()
-returns void
+-- For use below a SECURITY DEFINER function. The owner passes too.
+create or replace function groundwell.caller_is_service_role()
+returns boolean
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
@@ -51,9 +50,20 @@ declare
   -- Here current_user is the function's owner, but the setting still names the caller.
   v_caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
 begin
-  if not pg_has_role(v_caller, 'service_role', 'usage')
-    and not pg_has_role(v_caller, current_user, 'usage')
-  then
+  return pg_has_role(v_caller, 'service_role', 'usage')
+    or pg_has_role(v_caller, current_user, 'usage');
+end;
+$$;
+
+-- The first statement of every SECURITY DEFINER function in public. Grants are not enough: a
+-- restore into a project with default privileges lets anon execute them all.
+create or replace function groundwell.require_service_role()
+returns void
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if not groundwell.caller_is_service_role() then
     raise insufficient_privilege using
       message = 'Only the service role may call this function.', hint = 'Send the service key.';
   end if;

@@ -15,6 +15,7 @@ class DocumentStatus(Message):
     path: str
     source: str
     source_id: str
+    """Empty, like `source`, for a file that `groundwell index` or `ingest` did not store."""
     state: Literal["pending", "skipped", "failed", "indexed"]
     """An indexed document is listed only when there is something to say about it."""
     reason: str
@@ -22,7 +23,7 @@ class DocumentStatus(Message):
 
 class StatusReply(Message):
     total: int
-    """The chosen rows that the caller can select."""
+    """The chosen rows that the caller can select and, for the service key, files not stored."""
     indexed: int
     skipped: int
     chunks: int

@@ -33,9 +33,10 @@ begin
 end;
 $$;
 
--- Without p_rows and p_chunks, the access must cover every row.
+-- Without p_rows and p_chunks, the access must cover every row. Files that a mirror left out count
+-- as skipped, unless the filters choose among tables or rows.
 create or replace function groundwell.status(
-  p_access groundwell.access, p_limit integer, p_rows bigint default null,
+  p_access groundwell.access, p_filters jsonb, p_limit integer, p_rows bigint default null,
   p_chunks bigint default null
 )
 returns jsonb
@@ -50,7 +51,12 @@ begin
     perform groundwell.refuse('p_limit is negative.', 'Give how many documents to list.');
   end if;
   return (
-    with states as materialized (select * from groundwell.document_states(p_access)),
+    with states as materialized (
+      select * from groundwell.document_states(p_access)
+      union all
+      select f.path, null, '', 'skipped', f.reason from groundwell.left_out_of(p_access) f
+      where not f.is_ignored and (p_filters ?| '{sources,where}') is not true
+    ),
     listed as (
       select s.*, row_number() over (
         order by array_position('{failed,skipped,indexed,pending}', s.state), s.path, s.source_id
@@ -58,16 +64,16 @@ begin
       from states s order by place limit p_limit
     )
     select groundwell.freshness(p_access) || jsonb_build_object(
-      'total', v_rows,
+      'total', v_rows + (select count(*) from states where watch_id is null),
       'indexed', v_rows - v_others,
       'skipped', (select count(*) from states where state = 'skipped'),
       'chunks', coalesce(p_chunks, p_access.chunk_count),
       'model', groundwell.describe_collection(p_access.collection) -> 'model',
       'omitted', (select count(*) from states) - count(*),
       'documents', coalesce(jsonb_agg(jsonb_build_object(
-        'path', l.path, 'source', groundwell.table_name(w.source), 'source_id', l.source_id,
-        'state', l.state, 'reason', l.reason) order by l.place), '[]'))
-    from listed l join groundwell.watches w on w.id = l.watch_id);
+        'path', l.path, 'source', coalesce(groundwell.table_name(w.source), ''),
+        'source_id', l.source_id, 'state', l.state, 'reason', l.reason) order by l.place), '[]'))
+    from listed l left join groundwell.watches w on w.id = l.watch_id);
 end;
 $$;
 
@@ -87,7 +93,8 @@ $$;
 -- A caller who can select as many indexed rows as the scopes hold can select all of them, so the
 -- scopes' own counters answer. For any other caller this is null.
 create or replace function groundwell.status_from_counters(
-  p_retrieval groundwell.retrieval, p_counts groundwell.selection[], p_limit integer
+  p_retrieval groundwell.retrieval, p_counts groundwell.selection[], p_filters jsonb,
+  p_limit integer
 )
 returns jsonb
 language plpgsql stable security definer
@@ -112,7 +119,7 @@ begin
       and d.source_key = any(groundwell.queued_keys(t))
   ) counted (documents, chunks);
   return case when v_current.documents = v_rows - cardinality(v_access.pending)
-    then groundwell.status(v_access, p_limit, v_rows, v_current.chunks) end;
+    then groundwell.status(v_access, p_filters, p_limit, v_rows, v_current.chunks) end;
 end;
 $$;
 
@@ -128,9 +135,11 @@ begin atomic
       groundwell.status_from_counters(
         r,
         array(select s from groundwell.select_rows(groundwell.count_probes(r.tables)) as s),
-        p_limit
+        p_filters, p_limit
       ),
-      groundwell.status(groundwell.access_to(p_collection, p_scope, true, p_filters), p_limit)
+      groundwell.status(
+        groundwell.access_to(p_collection, p_scope, true, p_filters), p_filters, p_limit
+      )
     )
   from groundwell.retrieve(p_collection, p_scope, (null, null, null, p_filters), 1, 'status') as r;
 end;

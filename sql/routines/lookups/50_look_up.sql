@@ -98,6 +98,7 @@ begin
         'reason', s.reason, 'language', d.language, 'role', d.file_role, 'date', d.document_date,
         'source_type', d.source_type, 'total_lines', coalesce(groundwell.line_count(l.id), 0)
       ) order by l.source, l.source_id), '[]'),
+      'left_out', case when count(*) = 0 then groundwell.why_left_out(p_access, v_plain_path) end,
       'near_paths', case when count(*) = 0 and v_path is not null
         then groundwell.near_paths(p_access, v_path) else '{}' end)
   into document_id, reply

@@ -128,11 +128,18 @@ class _Scan:
             if not stat.S_ISDIR(status.st_mode):
                 self.found.add(name, location, status, self._folder)
             elif ".git" in (entry.name for entry in Path(location).iterdir()):
-                self.add_repository(f"{name}/")
+                self._add_nested_repository(name, Path(location))
         except (FileNotFoundError, NotADirectoryError):
             return  # Tracked, but deleted from the working tree.
         except OSError as error:
             self.found.skipped[storable(name)] = _unreadable(error)
+
+    def _add_nested_repository(self, name: str, folder: Path) -> None:
+        # In a linked worktree `.git` is a file, as it is in a submodule.
+        if (folder / ".git").is_file() and git.is_other_checkout(folder, folder.parent):
+            self._skip_folder(name, "another worktree of this repository")
+        else:
+            self.add_repository(f"{name}/")
 
     def _lies_inside(self, location: str) -> bool:
         """git's index still lists the files of a folder that a link has replaced."""

@@ -59,6 +59,13 @@ def ignoring_rule(folder: Path, name: str) -> str | None:
     return None if pattern.startswith("!") else f"{source}:{line}: {pattern}"
 
 
+def is_other_checkout(folder: Path, enclosing: Path) -> bool:
+    """Whether the two are worktrees of one repository."""
+    command = ("rev-parse", "--path-format=absolute", "--git-common-dir")
+    inner = _git(folder, *command)
+    return not inner.returncode and inner.stdout == _git(enclosing, *command).stdout
+
+
 def _names(output: bytes) -> list[str]:
     # A file with a merge conflict is listed once for each side.
     return sorted({os.fsdecode(name).rstrip("/") for name in output.split(b"\0")} - {"", "."})

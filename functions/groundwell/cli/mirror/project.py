@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from groundwell.admin.database import Connection, exclusive
+from groundwell.cli.mirror import git
 from groundwell.cli.mirror.changes import Changes, OnProgress, batches, digest
 from groundwell.cli.mirror.content import read_code
-from groundwell.cli.mirror.files import File, Signature, scan_folder
+from groundwell.cli.mirror.files import File, Signature, scan_folder, storable
+from groundwell.cli.mirror.left_out import note_left_out
 from groundwell.errors import SkippedDocumentError
 from groundwell.settings import Settings
 
@@ -59,6 +61,8 @@ class ProjectMirror:
                 for path, file in batch.items()
                 if file.signature.changed_ns < settled_before
             }
+        ignored = [storable(name) for name in git.ignored_names(self._folder)]
+        note_left_out(database, "code", self._project_id, changes.skipped, ignored=ignored)
         return changes
 
     def _write(self, database: Connection, batch: dict[str, File], changes: Changes) -> None:

@@ -108,6 +108,8 @@ class Scopes:
         with exclusive(self._database, scope.id):
             for statement in _REMOVALS[scope.collection]:
                 self._database.execute(statement, [scope.id])
+            note = "delete from groundwell.left_out_files where collection = %s and scope_key = %s"
+            self._database.execute(note, [scope.collection, scope.id])
 
     def project_for(
         self, folder: Path, name_or_id: str | None = None, *, replace: bool = False

@@ -10,6 +10,7 @@ from groundwell.cli.mirror import git
 from groundwell.cli.mirror.changes import Changes, OnProgress, batches, digest
 from groundwell.cli.mirror.content import read_upload
 from groundwell.cli.mirror.files import File, FileSet, readable_folder, scan_folder, storable
+from groundwell.cli.mirror.left_out import note_left_out
 from groundwell.errors import InvalidRequestError, NotFoundError, SkippedDocumentError
 from groundwell.settings import Settings
 
@@ -20,11 +21,13 @@ DEFAULT_SOURCE_TYPE = "upload"
 class Documents:
     found: FileSet
     folders: list[Path]
+    given: list[str]
+    """The real paths of the files and folders that were named."""
 
 
 def find_documents(paths: Sequence[Path], home: Path) -> Documents:
     """A named file goes by its name, and a folder's file by its path below that folder."""
-    documents = Documents(FileSet(), [])
+    documents = Documents(FileSet(), [], [os.path.realpath(path) for path in paths])
     for given in paths:
         if given.is_dir():
             documents.folders.append(folder := readable_folder(given))
@@ -88,7 +91,18 @@ class UploadMirror:
                     self._write(database, path, file, changes)
         kept = [path for path in documents.found.files if path not in changes.skipped]
         changes.removed = self._remove_departed(database, documents.folders, kept)
+        self._note_left_out(database, documents, changes)
         return changes
+
+    def _note_left_out(self, database: Connection, documents: Documents, changes: Changes) -> None:
+        # A file that is skipped here may have been stored from elsewhere, or by being named.
+        paths = "select path from public.compass_uploads where contract_id = %s"
+        stored = {path for (path,) in database.execute(paths, [self._contract_id])}
+        skipped = {path: why for path, why in changes.skipped.items() if path not in stored}
+        origin = os.pathsep.join([self._machine, *map(storable, sorted(documents.given))])
+        note_left_out(
+            database, "knowledge", self._contract_id, skipped, stored=stored, origin=origin
+        )
 
     def _write(self, database: Connection, path: str, file: File, changes: Changes) -> None:
         try:

@@ -47,6 +47,9 @@ def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Docume
     folder = (request.path or "").replace("\\", "/").removeprefix("./").strip("/") + "/"
     if any(path.startswith(folder) or folder in ("/", "./") for path in found.near_paths):
         raise NotFoundError(f"{asked} is a folder.", "List its files, and name one.", code="folder")
+    if left_out := found.left_out:
+        along = "" if left_out.path == folder[:-1] else f" along with {verbatim(left_out.path)}"
+        raise NotFoundError(f"{asked} was left out{along}: {one_line(left_out.reason, 1000)}")
     place = "in this project" if request.collection == "code" else "in this contract"
     if request.scope is None or request.row_filters:
         place = "among the chosen rows"

@@ -32,6 +32,13 @@ class Document(BaseModel):
     total_lines: int
 
 
+class LeftOut(BaseModel):
+    """A file that a mirror did not store, or a whole folder."""
+
+    path: str
+    reason: str
+
+
 class LookUp(BaseModel):
     """The documents that a request names. The rest is filled for exactly one, if it is indexed."""
 
@@ -39,6 +46,7 @@ class LookUp(BaseModel):
     document_count: int = 0
     documents: list[Document] = []
     near_paths: list[str] = []
+    left_out: LeftOut | None = None
 
 
 class NamedLines(BaseModel):
@@ -84,6 +92,9 @@ class CalledRoute(BaseModel):
 
 class Item(OutlineItem):
     signature: str = ""
+    owner: str = ""
+    """A method's type, after the names around that."""
+    trait: str = ""
     summary: str = ""
     decorators: tuple[str, ...] = ()
     exported: bool = True
