@@ -11,22 +11,15 @@ from mcp.client.streamable_http import streamable_http_client
 from groundwell.cli.mcp.server import Server
 from groundwell.cli.mcp.target import Target
 from groundwell.tokens import estimate_tokens
-from tests.support.commands import PROGRAM
+from tests.support.commands import PROGRAM, hosted_shell
 from tests.support.folders import commit, git, write_files
 from tests.support.providers.openai import FakeOpenAI
 
 pytestmark = pytest.mark.anyio
 
-TOOLS = {
+CODE_TOOLS = {
     *("search_codebase", "get_architecture", "file_summary", "read_source", "find_references"),
-    *(
-        "search_knowledge",
-        "assemble_context",
-        "index_status",
-        "grep_code",
-        "list_files",
-        "trace_calls",
-    ),
+    *("index_status", "grep_code", "list_files", "trace_calls"),
 }
 
 
@@ -68,7 +61,7 @@ async def test_over_stdio_an_agent_searches_summarises_edits_and_switches_branch
 
     async with mcp.Client(server) as client:
         tools = (await client.list_tools()).tools
-        assert {tool.name for tool in tools} == {f"reos_{name}" for name in TOOLS}
+        assert {tool.name for tool in tools} >= {f"reos_{name}" for name in CODE_TOOLS}
         assert all(tool.annotations.read_only_hint for tool in tools)
 
         found = await text_of(client, "reos_search_codebase", query="intent engine")
@@ -89,6 +82,22 @@ async def test_over_stdio_an_agent_searches_summarises_edits_and_switches_branch
         (tmp_path / "link").symlink_to(tmp_path)
         absolute = str(tmp_path / "link" / engine)
         assert "refund" in await text_of(client, "reos_read_source", file_path=absolute)
+
+
+async def test_the_knowledge_tools_are_listed_once_there_is_a_document(api, tmp_path):
+    async def listed():
+        async with in_process(api, folder=tmp_path) as client:
+            return {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
+
+    write_files(tmp_path, {"fees.md": "The fee is 100."})
+    before = await listed()
+    hosted_shell(api).run(f"ingest {tmp_path} --contract north")
+    after = await listed()
+
+    assert before.keys() == CODE_TOOLS
+    assert after.keys() - CODE_TOOLS == {"search_knowledge", "assemble_context"}
+    assert "contract" not in before["read_source"]["properties"]
+    assert "contract" in after["read_source"]["properties"]
 
 
 async def test_an_answer_does_not_wait_for_a_first_indexs_vectors(api, tmp_path):

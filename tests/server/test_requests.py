@@ -146,7 +146,11 @@ async def test_a_users_own_project_is_found_by_its_name(world):
     )
     wait_for(lambda: world.memos.count("entities"))
     async with mcp_client(world, owner) as client:
-        assert "search_codebase" in {tool.name for tool in (await client.list_tools()).tools}
+        names = {tool.name for tool in (await client.list_tools()).tools}
+        assert "search_codebase" in names
+        assert "search_knowledge" not in names
+        source = await client.call_tool("read_source", {"file_path": "tax.py"})
+        assert "add_tax" in source.content[0].text
         for arguments in ({}, {"project": "shop"}):
             result = await client.call_tool("search_codebase", {"query": "tax", **arguments})
             assert "tax.py" in result.content[0].text

@@ -9,6 +9,7 @@ import mcp_types
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
+from groundwell.api.base import Collection
 from groundwell.engine.tools.tool import Tool
 from groundwell.errors import GroundwellError
 
@@ -26,23 +27,30 @@ class ToolServer(MCPServer[None], ABC):
         self._table = table
 
     @abstractmethod
-    def _schema(self, tool: Tool[Any]) -> dict[str, Any]:
-        """The tool's own arguments, and any that choose its scope."""
+    def _collections(self) -> set[Collection]:
+        """Those that have something to read. It is called on a worker thread."""
+
+    @abstractmethod
+    def _schema(self, tool: Tool[Any], collections: set[Collection]) -> dict[str, Any]:
+        """The tool's own arguments, and any that choose its scope in these collections."""
 
     @abstractmethod
     def _run(self, tool: Tool[Any], arguments: dict[str, Any]) -> str:
         """The tool's reply. It is called on a worker thread."""
 
     async def list_tools(self) -> list[mcp_types.Tool]:
+        """A listed tool costs tokens in each of a model's turns. The rest can still be called."""
+        collections = await anyio.to_thread.run_sync(self._collections)
         return [
             mcp_types.Tool(
                 name=name,
                 title=tool.name.replace("_", " ").capitalize(),
                 description=tool.description,
-                input_schema=self._schema(tool),
+                input_schema=self._schema(tool, collections),
                 annotations=_READ_ONLY,
             )
             for name, tool in self._table.items()
+            if collections.intersection(tool.collections)
         ]
 
     async def call_tool(

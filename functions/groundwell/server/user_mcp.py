@@ -3,7 +3,6 @@
 from contextvars import ContextVar
 from typing import Any
 
-import mcp_types
 from mcp.server.auth.routes import cors_middleware
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.concurrency import run_in_threadpool
@@ -72,15 +71,6 @@ class UserMcp(ToolServer):
         finally:
             _caller.reset(earlier)
 
-    async def list_tools(self) -> list[mcp_types.Tool]:
-        """The tools for code are listed only to a user who has a project."""
-        has_code = await run_in_threadpool(list_scopes, _caller.get().rpc, "code")
-        return [
-            tool
-            for tool in await super().list_tools()
-            if has_code or "knowledge" in self._table[tool.name].collections
-        ]
-
     async def _metadata(self, request: Request) -> JSONResponse:
         """RFC 9728: tells a client to sign its user in with the project's Supabase Auth."""
         project = str(self._settings.supabase_url).rstrip("/")
@@ -103,18 +93,25 @@ class UserMcp(ToolServer):
             "Sign in with Supabase Auth, and send the access token as a Bearer token.",
         )
 
-    def _schema(self, tool: Tool[Any]) -> dict[str, Any]:
+    def _collections(self) -> set[Collection]:
+        """A user who has nothing yet is most likely to get documents."""
+        rpc = _caller.get().rpc
+        return {each for each in _SCOPE_ARGUMENTS if list_scopes(rpc, each)} or {"knowledge"}
+
+    def _schema(self, tool: Tool[Any], collections: set[Collection]) -> dict[str, Any]:
         schema = tool.schema
-        for name, about in map(_SCOPE_ARGUMENTS.__getitem__, tool.collections):
+        for collection in sorted(collections.intersection(tool.collections)):
+            name, about = _SCOPE_ARGUMENTS[collection]
             schema["properties"][name] = {"type": "string", "description": about}
         return schema
 
     def _run(self, tool: Tool[Any], arguments: dict[str, Any]) -> str:
         caller = _caller.get()
         asked = {each: arguments.pop(_SCOPE_ARGUMENTS[each][0], None) for each in tool.collections}
-        collection: Collection = (
-            "code" if asked.get("code") or "knowledge" not in asked else "knowledge"
-        )
+        choices = [each for each in asked if asked[each]] or tool.collections
+        if len(choices) > 1 and "knowledge" in self._collections():
+            choices = ["knowledge"]
+        collection = choices[0]
         scope = _scope_key(caller.rpc, collection, str(asked[collection] or ""))
         return tool.run(ToolContext(InProcess(caller), collection, scope), arguments).text
 

@@ -51,12 +51,29 @@ def test_a_search_passes_on_its_filters_within_the_given_scope():
 
 def test_a_common_word_fits_the_budget_and_says_what_was_left_out():
     hits = [make_hit(f"src/{number}.py", LINES[:1200]) for number in range(30)]
-    output = run("search_codebase", {"query": "x"}, CannedBackend(hits=hits, freshness=BEHIND))
+    backend = CannedBackend(hits=hits, freshness=BEHIND)
+    output = run("search_codebase", {"query": "x", "full": True}, backend)
     assert 2300 < estimate_tokens(output.text) <= 3000
     assert f"at least {30 - len(output.passages)} lower-ranked" in output.text
     assert "Narrow with" in output.text
     assert "2 changed documents" in output.text
     assert "Gemini is down." in output.text
+
+
+@pytest.mark.parametrize(("second_score", "whole"), [(2, ["a.py"]), (3.9, ["a.py", "b.py"])])
+def test_only_the_clear_leaders_are_shown_whole(second_score, whole):
+    text = "tax = 1\r\n  rate = tax\r\n"
+    hits = [
+        make_hit("a.py", text, score=4),
+        make_hit("b.py", text, score=second_score),
+        make_hit("c.py", text, start_line=8, highlights=[(0, 3), (11, 15), (18, 21)]),
+        *(make_hit(f"{number}.py", text, heading="Cart.total") for number in range(4)),
+    ]
+    output = run("search_codebase", {"query": "tax rate"}, CannedBackend(hits=hits))
+    assert [passage.path for passage in output.passages] == whole
+    assert "\nc.py:9: rate = tax\n0.py:1-2 (Cart.total)\n" in output.text
+    assert "3.py" not in output.text
+    assert "Left out" in output.text
 
 
 def test_a_search_cannot_ask_for_more_than_5000_tokens():
@@ -68,11 +85,12 @@ def test_a_search_cannot_ask_for_more_than_5000_tokens():
 @given(
     st.lists(st.tuples(st.text("a `\n\r予", min_size=1), st.integers(1, 300)), max_size=6),
     st.integers(300, 2000),
+    st.booleans(),
 )
-def test_the_passages_reported_are_exactly_those_shown(texts, budget):
+def test_the_passages_reported_are_exactly_those_shown(texts, budget, full):
     hits = [make_hit(f"{n}.py", unit * times, start=9) for n, (unit, times) in enumerate(texts)]
     hits = [hit.model_copy(update={"end": 9 + len(hit.text)}) for hit in hits]
-    arguments = {"query": "x", "budget": budget}
+    arguments = {"query": "x", "budget": budget, "full": full}
     output = run("search_codebase", arguments, CannedBackend(hits=hits), first_number=4)
     assert estimate_tokens(output.text) <= budget
     for number, (passage, hit) in enumerate(zip(output.passages, hits, strict=False), 4):
@@ -134,6 +152,7 @@ def test_one_huge_line_is_cut_and_said_to_be():
         ("get_architecture", {"budget": 300}, 300),
         ("file_summary", {"file_path": "big.py"}, 3000),
         ("find_references", {"name": "compute"}, 3000),
+        ("trace_calls", {"name": "compute"}, 3000),
         ("grep_code", {"pattern": "compute"}, 3000),
         ("list_files", {}, 2000),
     ],

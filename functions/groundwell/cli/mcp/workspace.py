@@ -3,26 +3,32 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from groundwell.cli.mcp.target import Target
 from groundwell.cli.mirror.files import path_below
 from groundwell.cli.mirror.project import ProjectMirror
-from groundwell.cli.mirror.scopes import Scope
-from groundwell.cli.mirror.waiting import wait_for_keywords
+from groundwell.cli.mirror.scopes import ManyScopes, Scope
+from groundwell.cli.mirror.waiting import read_status, wait_for_keywords
 from groundwell.cli.session import Session
-from groundwell.connection import Connection
+from groundwell.connection import Connection, is_hosted
 from groundwell.engine.tools.tool import ToolContext
-from groundwell.errors import ForbiddenError, UnavailableError
+from groundwell.errors import ForbiddenError, GroundwellError, UnavailableError
+from groundwell.local.home import Home
 from groundwell.local.progress import Progress
 from groundwell.settings import Settings
 
 _log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 # Clients commonly give up on a call after a minute.
 _PATIENCE_SECONDS = 40
+# An editor waits for the list of tools while it starts.
+_LISTING_PATIENCE_SECONDS = 5
 # An edit's few vectors are worth a moment; a first index's thousands are not.
 _FEW_VECTORS = 32
 _VECTOR_WAIT_MS = 2000
@@ -40,6 +46,8 @@ class Workspace:
         self._settings = settings
         self._target = target
         self._lock = threading.Lock()
+        self._opening = threading.Lock()
+        self._is_first_use = not (is_hosted(settings) or Home(settings.home).has_database)
         self._session: Session | None = None
         self._project: _Project | None = None
         self._activity = "Starting"
@@ -58,6 +66,17 @@ class Workspace:
             # `groundwell down` may have run since; the stack can come back on other ports.
             self._session = None
             return self._context(code, contract)
+
+    def may_have_knowledge(self) -> bool:
+        """True if there are documents, and also if that cannot be learnt quickly."""
+        if self._is_first_use and self._session is None:
+            return False
+        everything = ManyScopes("knowledge", keys=("all",))
+        status = _in_background(lambda: read_status(self._open().client, everything))
+        try:
+            return status.result(_LISTING_PATIENCE_SECONDS).total > 0
+        except (TimeoutError, GroundwellError):
+            return True
 
     def stored_path(self, path: str) -> str:
         """An editor's agent names files by their absolute paths, out of habit."""
@@ -81,27 +100,19 @@ class Workspace:
     def _catch_up_in_background(
         self, code: bool, contract: str | None
     ) -> Future[tuple[Session, Scope]]:
-        outcome: Future[tuple[Session, Scope]] = Future()
+        def catch_up() -> tuple[Session, Scope]:
+            with self._lock:
+                session = self._open()
+                return session, self._mirror(session) if code else self._contract(session, contract)
 
-        def run() -> None:
-            try:
-                with self._lock:
-                    session = self._open()
-                    scope = self._mirror(session) if code else self._contract(session, contract)
-                outcome.set_result((session, scope))
-            except Exception as error:
-                _log.info("Not ready: %r", error)
-                outcome.set_exception(error)
-
-        # Not an executor, whose threads would keep the process alive after the editor has gone.
-        threading.Thread(target=run, daemon=True).start()
-        return outcome
+        return _in_background(catch_up)
 
     def _open(self) -> Session:
-        if (session := self._session) is None:
-            session = self._session = Session(Connection.open(self._settings, self._note))
-            self._project = None
-        return session
+        with self._opening:
+            if (session := self._session) is None:
+                session = self._session = Session(Connection.open(self._settings, self._note))
+                self._project = None
+            return session
 
     def _note(self, step: Progress) -> None:
         if step.message != self._activity:
@@ -109,13 +120,13 @@ class Workspace:
         self._activity = step.message
 
     def _mirror(self, session: Session) -> Scope:
-        self._project = self._project or self._choose_project(session)
-        if self._project.mirror:
+        project = self._project = self._project or self._choose_project(session)
+        if project.mirror:
             self._activity = "Storing the folder's files"
             with session.database() as database:
-                if written := self._project.mirror.sync(database).written:
+                if written := project.mirror.sync(database).written:
                     _log.info("Mirrored %d changed files", written)
-        return self._project.scope
+        return project.scope
 
     def _choose_project(self, session: Session) -> _Project:
         folder = self._target.folder or self._open_repository(session)
@@ -147,3 +158,18 @@ class Workspace:
                 f"This server serves only the contract {scope.name!r}.", "Ask about that one."
             )
         return scope
+
+
+def _in_background(work: Callable[[], T]) -> Future[T]:
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            _log.info("Not ready: %r", error)
+            outcome.set_exception(error)
+
+    # Not an executor, whose threads would keep the process alive after the editor has gone.
+    threading.Thread(target=run, daemon=True).start()
+    return outcome

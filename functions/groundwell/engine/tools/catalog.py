@@ -11,9 +11,9 @@ TOOLS: tuple[Tool[Any], ...] = (
         "search_codebase",
         ("code",),
         search.CodeSearchArguments,
-        search.search,
+        search.search_code,
         "Find code by meaning, by words or by name. Use it first when you do not know which file"
-        " to read. Returns numbered passages with paths and lines, best first.",
+        " to read. Returns the best passage or two in full, then one line for each other match.",
     ),
     Tool(
         "get_architecture",

@@ -1,6 +1,7 @@
 """Fits a tool's text to its budget, and keeps users' text from passing for ours."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from groundwell.api.agent import Citation
@@ -8,7 +9,7 @@ from groundwell.api.base import Freshness
 from groundwell.api.search import Hit
 from groundwell.engine.search.exchanges import labelled_parts
 from groundwell.text.chunking.lines import LINE_END
-from groundwell.text.labels import clock, paragraphs, verbatim
+from groundwell.text.labels import clock, one_line, paragraphs, verbatim
 from groundwell.tokens import estimate_tokens, longest_prefix
 
 
@@ -37,6 +38,18 @@ def render_passage(passage: Citation, *, line_numbers: bool = False) -> str:
     text = _with_line_numbers(passage) if line_numbers else passage.text
     parts = (f"{name}\n{fenced(part)}".lstrip() for name, part in labelled_parts(passage, text))
     return "\n".join([header, *parts])
+
+
+def render_in_one_line(hit: Hit) -> str:
+    """The hit's first line with the most of the query's words, or else its range and heading."""
+    words = defaultdict(set)
+    for start, end in hit.highlights or ():
+        words[len(LINE_END.findall(hit.text, 0, start))].add(hit.text[start:end].lower())
+    if not words:
+        return location(hit) + (f" ({verbatim(hit.heading, 100)})" if hit.heading else "")
+    best = max(sorted(words), key=lambda row: len(words[row]))
+    text = one_line(LINE_END.sub("\n", hit.text).split("\n")[best], 100)
+    return f"{verbatim(hit.path)}:{hit.start_line + best}: {verbatim(text)}"
 
 
 def _with_line_numbers(passage: Citation) -> str:

@@ -1,6 +1,7 @@
 """`search_codebase` and `search_knowledge`."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from pydantic import Field
 
@@ -10,13 +11,24 @@ from groundwell.api.filters import CodeFilters, KnowledgeFilters
 from groundwell.api.search import Hit
 from groundwell.engine.search.exchanges import without_shown_neighbours
 from groundwell.engine.search.passages import passage_tokens_within
-from groundwell.engine.tools.rendering import cost, describe_freshness, fit_passages, location
+from groundwell.engine.tools.rendering import (
+    cost,
+    describe_freshness,
+    fit_passages,
+    location,
+    render_in_one_line,
+)
 from groundwell.engine.tools.tool import Arguments, ToolContext, ToolOutput
 from groundwell.text.labels import paragraphs
 
 MAX_SEARCH_BUDGET = 5000
 _HITS_ASKED_FOR = 30
 _LOCATIONS_LISTED = 5
+# A short reply has so many hits. Those that score nearly as much as the first are shown whole.
+_SHORT_REPLY_HITS = 6
+_MOST_LEADERS = 2
+_LEADING_SHARE = 0.9
+_NO_MATCHES = "No matches. Try other words or fewer filters."
 
 
 class _SearchArguments(Arguments):
@@ -27,18 +39,41 @@ class _SearchArguments(Arguments):
 
 
 class CodeSearchArguments(CodeFilters, _SearchArguments):
-    pass
+    full: bool = False
+    """Show as many whole passages as the budget holds."""
 
 
 class KnowledgeSearchArguments(KnowledgeFilters, _SearchArguments):
     pass
 
 
+def search_code(context: ToolContext, arguments: CodeSearchArguments) -> ToolOutput:
+    """The clear leaders in full, and one line for each of the rest."""
+    if arguments.full:
+        return search(context, arguments)
+    fields = arguments.model_dump(exclude={"budget", "full"})
+    reply = context.call(routes.SEARCH, **fields, limit=_SHORT_REPLY_HITS + 1, highlight=True)
+    hits, footer = reply.hits[:_SHORT_REPLY_HITS], describe_freshness(reply.freshness)
+    if not hits:
+        return ToolOutput(paragraphs(_NO_MATCHES, footer), reply.freshness)
+    close = takewhile(lambda hit: hit.score >= _LEADING_SHARE * hits[0].score, hits[1:])
+    leaders = [hits[0], *close][:_MOST_LEADERS]
+    note = "Left out: lower-ranked matches. Narrow by path, or set full."
+    room = context.budget(arguments.budget) - cost(note, footer)
+    blocks, passages = fit_passages(leaders, room, context.first_number, context.shown)
+    rest = [render_in_one_line(hit) for hit in hits[len(blocks) :]]
+    while rest and cost(*blocks, "\n".join(rest)) > room:
+        rest.pop()
+    has_more = len(blocks) + len(rest) < len(reply.hits)
+    text = paragraphs(*blocks, "\n".join(rest), note if has_more else "", footer)
+    return ToolOutput(text, reply.freshness, passages)
+
+
 def search(context: ToolContext, arguments: _SearchArguments) -> ToolOutput:
     budget = context.budget(arguments.budget)
     reply = context.call(
         routes.SEARCH,
-        **arguments.model_dump(exclude={"budget"}),
+        **arguments.model_dump(exclude={"budget", "full"}),
         limit=_HITS_ASKED_FOR,
         passage_tokens=passage_tokens_within(budget),
     )
@@ -52,9 +87,7 @@ def render_hits(
     """The best hits that fit. Unless `complete`, there may be more than were given."""
     footer = describe_freshness(freshness)
     if not hits:
-        return ToolOutput(
-            paragraphs("No matches. Try other words or fewer filters.", footer), freshness
-        )
+        return ToolOutput(paragraphs(_NO_MATCHES, footer), freshness)
 
     def left_out(count: int) -> str:
         if not count:
