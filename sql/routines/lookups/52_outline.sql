@@ -23,6 +23,9 @@ begin
         select coalesce(jsonb_agg(jsonb_build_object(
           'name', name, 'start_line', line_number, 'end_line', end_line, 'signature', signature,
           'kind', coalesce(details ->> 'kind', entity_type),
+          'owner', case when entity_type = 'method' or details ? 'trait'
+            then coalesce(details ->> 'parent', '') else '' end,
+          'trait', coalesce(details ->> 'trait', ''),
           'summary', groundwell.first_paragraph(docstring, 300),
           'decorators', coalesce(details -> 'decorators', '[]'),
           'exported', coalesce(details -> 'exported', 'true')) order by ordinal), '[]')

@@ -163,7 +163,7 @@ def test_asides_and_repeats_do_not_pass_for_purposes(shared_api):
     twins = "/** Matches. */\nexport function isA() {}\n/** Matches. */\nexport function isB() {}\n"
     files = dict.fromkeys(("a.ts", "b.ts", "c.ts"), banner) | {
         "d.ts": "// TODO: split this file.\n\n" + twins,
-        "e.ts": "// Sends the mail.\n\nexport function send() {}\n",
+        "e.ts": "// // Sends the mail.\n\nexport function send() {}\n",
     }
     text = Project(shared_api, files).ask("architecture")["text"]
     assert "- e.ts: Sends the mail. send" in text

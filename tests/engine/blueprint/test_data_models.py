@@ -104,6 +104,10 @@ CASES = {
         },
         ["alchemy/models.py: Pet(owner_id -> people)"],
     ),
+    "go": (
+        {"a.go": "package a\n\ntype Link struct {\n\turl, title string\n\tprivate bool\n}\n"},
+        ["go/a.go: Link(url, title, private)"],
+    ),
     "ef": (
         {
             "Db.cs": (

@@ -27,6 +27,7 @@ _NAME_FIRST = re.compile(
     r"(?:(?:pub(?:\(\w+\))?|public|private|protected|readonly|static|declare|override|val|var|let)"
     r"\s+)*[\"'`]?([\w$]+)"
 )
+_GO_NAMES = re.compile(r"\w+(?:,\s*\w+)*(?=\s)")
 _NAME_LAST = re.compile(r"(\w+)\W*$")
 # The table or model that a field refers to, in SQLAlchemy, SQLModel, Django and Drizzle.
 _LINK = re.compile(
@@ -129,7 +130,7 @@ def _base_name(base: str) -> str:
 def _describe(
     definition: Definition, language: str | None, models: set[str], with_fields: set[str]
 ) -> str:
-    fields = [text for field in definition.fields if (text := _field(field, language, models))]
+    fields = [name for field in definition.fields for name in _fields(field, language, models)]
     text = _with_fields(definition.name, list(dict.fromkeys(fields)))
     base = _base_name(definition.bases[0]) if definition.bases else ""
     # Without its base, a model would seem to have only the fields that it adds.
@@ -142,15 +143,18 @@ def _with_fields(name: str, fields: list[str]) -> str:
     return verbatim(name) + (f"({some_of(fields, _MOST_FIELDS)})" if fields else "")
 
 
-def _field(text: str, language: str | None, models: set[str]) -> str | None:
+def _fields(text: str, language: str | None, models: set[str]) -> list[str]:
+    """The names in one declaration. Go has no modifiers, so a field may be called `private`."""
+    if language == "go" and (names := _GO_NAMES.match(text)):
+        return [name for name in re.findall(r"\w+", names[0]) if name != "_"]
     if language_named(language).is_type_first:
         match = _NAME_LAST.search(re.split(r"[={\[]", text.replace("[]", ""))[0].rstrip())
     else:
         match = _NAME_FIRST.match(text)
     if match is None or _NOT_DATA.match(text) or (language == "python" and match[1].isupper()):
-        return None
+        return []
     if language == "prisma":
         target = "".join(word for word in re.findall(r"\w+", text)[1:2] if word in models)
     else:
         target = "".join(filter(None, link.groups())) if (link := _LINK.search(text)) else ""
-    return f"{match[1]} -> {target}" if target else match[1]
+    return [f"{match[1]} -> {target}" if target else match[1]]

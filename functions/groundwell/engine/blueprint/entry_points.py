@@ -29,6 +29,7 @@ _MARKS = {
     **dict.fromkeys(("command", "Command"), "command"),
     **dict.fromkeys(("tool", "Tool", "function_tool", "McpServerTool"), "tool"),
     **dict.fromkeys(("task", "shared_task", "Scheduled", "Cron", "cloud_event"), "task"),
+    **dict.fromkeys(("periodic_task", "db_task", "db_periodic_task"), "task"),
 }
 _PROGRAM = re.compile(r"(__main__|main|manage|wsgi|asgi|server)\.(py|[cm]?[jt]s)|Program\.cs")
 _MAIN = (("main", "function"), ("main", "method"), ("Main", "method"))

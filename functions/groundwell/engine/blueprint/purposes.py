@@ -115,5 +115,7 @@ def _words(text: str) -> set[str]:
 
 
 def _sentence(docstring: str) -> str:
+    # What is left of a doubled comment mark, or of a row of stars.
+    docstring = docstring.lstrip("/* ")
     text = "" if _ASIDE.match(docstring) else first_sentence(docstring, _LONGEST_PURPOSE)
     return f"{text}." if text[-1:].isalnum() else text

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
+from itertools import groupby
 
 from groundwell.api.code import FileSummaryReply, FileSummaryRequest, OutlineItem
 from groundwell.engine.caller import Caller
@@ -35,6 +36,8 @@ class _Detail(Enum):
 class _Row:
     item: Item
     depth: int
+    heading: str = ""
+    """Names the type of a method that is written outside it, as in Go and Rust."""
 
     def render(self, detail: _Detail) -> str:
         item = self.item
@@ -77,15 +80,22 @@ def file_summary(caller: Caller, request: FileSummaryRequest) -> FileSummaryRepl
 
 def _nested(items: list[Item]) -> list[_Row]:
     rows = []
-    around: list[Item] = []
+    around: list[_Row] = []
     for item in items:
         if item.kind == "section":
             rows.append(_Row(item, item.name.count(HEADING_SEPARATOR)))
             continue
-        while around and not around[-1].start_line < item.start_line <= around[-1].end_line:
+        while around and not (
+            around[-1].item.start_line < item.start_line <= around[-1].item.end_line
+        ):
             around.pop()
-        rows.append(_Row(item, len(around)))
-        around.append(item)
+        depth, owner = around[-1].depth + 1 if around else 0, item.owner.rpartition(".")[2]
+        if owner and not any(outer.item.name == owner for outer in around):
+            heading = one_line(f"{item.trait} for {owner}" if item.trait else owner, 200)
+            rows.append(_Row(item, depth + 1, f"{'  ' * depth}{heading}:"))
+        else:
+            rows.append(_Row(item, depth))
+        around.append(rows[-1])
     return rows
 
 
@@ -149,7 +159,10 @@ def _fit(head: str, rows: list[_Row], budget: int) -> tuple[str, list[_Row]]:
 
 
 def _render(head: str, rows: list[_Row], detail: _Detail, count: int) -> str:
-    shown = lines(row.render(detail) for row in _in_file_order(rows[:count]))
+    groups = groupby(_in_file_order(rows[:count]), lambda row: row.heading)
+    shown = lines(
+        lines([heading, *(row.render(detail) for row in group)]) for heading, group in groups
+    )
     note = ""
     if left := rows[count:]:
         noun = "section" if left[0].item.kind == "section" else "definition"
