@@ -5,6 +5,7 @@ import sys
 import typer
 
 from benchmarks import baseline, docstrings, encoder, entities, fuzz, load, quality, tiers
+from benchmarks.code_tools import command as code_tools
 from benchmarks.faults import command as faults
 from benchmarks.limits import command as limits
 from benchmarks.speed import command as speed
@@ -17,6 +18,7 @@ app.command("docstrings")(docstrings.run)
 app.command("encoder")(encoder.run)
 app.command("entities")(entities.run)
 app.command("tiers")(tiers.run)
+app.add_typer(code_tools.app, name="code-tools")
 app.command("speed")(speed.run)
 app.command("faults")(faults.run)
 app.command("fuzz")(fuzz.run)

@@ -25,6 +25,8 @@ export class Groundwell {
   readonly architecture = this.#method("/assemble-context/architecture");
   readonly fileSummary = this.#method("/assemble-context/file-summary");
   readonly references = this.#method("/assemble-context/references");
+  /** A definition's callers or callees, to a depth. */
+  readonly calls = this.#method("/assemble-context/calls");
   readonly grep = this.#method("/assemble-context/grep");
   readonly files = this.#method("/assemble-context/files");
   /** Explains a document's rank in a search, or its absence. */

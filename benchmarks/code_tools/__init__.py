@@ -1,0 +1,1 @@
+"""Checks the code tools against independent programs: ripgrep and Jedi."""

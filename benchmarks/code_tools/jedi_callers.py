@@ -1,0 +1,81 @@
+"""The callers of sampled Python functions, as Jedi resolves them."""
+
+import ast
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import jedi
+import parso.cache
+
+
+class Function(NamedTuple):
+    path: str
+    line: int
+    name: str
+    """With the classes and functions around it, such as `Cart.total`."""
+    callers: list[tuple[str, int]]
+
+
+class _Call(NamedTuple):
+    path: str
+    line: int
+    column: int
+
+
+def sample_functions(package: Path, count: int, seed: int) -> Iterator[Function]:
+    """Drawn from the functions and methods whose name is called somewhere in the package."""
+    functions: list[tuple[str, int, str]] = []
+    calls: dict[str, list[_Call]] = defaultdict(list)
+    for file in sorted(package.rglob("*.py")):
+        path, tree = file.relative_to(package).as_posix(), ast.parse(file.read_bytes())
+        functions += [(path, line, name) for line, name in _functions_in(tree, "")]
+        for name, line, column in _calls_in(tree):
+            calls[name].append(_Call(path, line, column))
+    # In a long run, parso would drop parsed files that Jedi is still using.
+    parso.cache._CACHED_SIZE_TRIGGER = 10**9
+    project = jedi.Project(package.parent, smart_sys_path=False)
+    environment = jedi.InterpreterEnvironment()
+
+    @cache
+    def definitions_called(call: _Call) -> set[tuple[Path, int]]:
+        # A new script for each call, since Jedi gives up on a script after a fixed amount of work.
+        script = jedi.Script(path=package / call.path, project=project, environment=environment)
+        found = script.goto(call.line, call.column, follow_imports=True)
+        return {(each.module_path, each.line) for each in found}
+
+    called = [function for function in functions if function[2].rpartition(".")[2] in calls]
+    for path, line, name in random.Random(seed).sample(called, min(count, len(called))):
+        callers = {
+            (call.path, call.line)
+            for call in calls[name.rpartition(".")[2]]
+            if (package / path, line) in definitions_called(call)
+        }
+        yield Function(path, line, name, sorted(callers))
+
+
+def _functions_in(node: ast.AST, prefix: str) -> list[tuple[int, str]]:
+    found = []
+    for child in ast.iter_child_nodes(node):
+        inner = prefix
+        if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
+            found.append((child.lineno, prefix + child.name))
+        if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            inner = f"{prefix}{child.name}."
+        found += _functions_in(child, inner)
+    return found
+
+
+def _calls_in(tree: ast.AST) -> list[tuple[str, int, int]]:
+    """Each called name and where it ends. An alias also counts as the name that it imports."""
+    imported = {n.asname: n.name for n in ast.walk(tree) if isinstance(n, ast.alias) and n.asname}
+    found = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and isinstance(callee := node.func, ast.Name | ast.Attribute):
+            name = callee.id if isinstance(callee, ast.Name) else callee.attr
+            place = (callee.end_lineno or 0, callee.end_col_offset or 0)
+            found += [(each, *place) for each in {name, imported.get(name, name)}]
+    return found
