@@ -138,13 +138,17 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 #variable_conflict use_column
+declare
+  -- A row without a title has its key there. A uuid would add ten terms that no one asks for.
+  c_uuid_title constant text := '^[0-9a-f]{8}-[-0-9a-f]{27}(?=$|\s)';
 begin
   with weighed as materialized (
     select scope_id, staged, groundwell.weigh_texts(texts, 100, language) as result
     from (
       select (s.chunk).scope_id, s.language, array_agg(s) as staged,
         array_agg(case when (s.chunk_text).content ~ '\S' then concat_ws(' ',
-          (s.chunk_text).keywords, (s.chunk_text).context, (s.chunk_text).content) end) as texts
+          (s.chunk_text).keywords, regexp_replace((s.chunk_text).context, c_uuid_title, ''),
+          (s.chunk_text).content) end) as texts
       from unnest(p_chunks) s where (s.chunk).number is null group by 1, 2) groups
   ),
   pairs as (select unnest(staged) as s, unnest((result).weights) as terms from weighed)

@@ -10,7 +10,8 @@ from groundwell.errors import GroundwellError, SkippedDocumentError, UnreadableD
 from groundwell.logs import log_failure, stage
 from groundwell.text.reading.text import clean_text
 
-_CHUNKS_PER_COMMIT = 500
+# A word is stemmed once for each commit, so short rows go in large batches.
+_CHARACTERS_PER_COMMIT = 500_000
 _WORKER_LOST = "The indexer stopped each time that it tried this document; it may need more memory."
 
 
@@ -21,6 +22,7 @@ class DocumentIndexer:
         self._counts = counts
         # Small documents share a commit.
         self._unsent: list[tuple[Job, Part]] = []
+        self._unsent_characters = 0
 
     def step(self, deadline: Deadline) -> Step:
         with stage("claim"):
@@ -40,9 +42,10 @@ class DocumentIndexer:
         for part in self._parts(job):
             if part["first"] and part["last"]:
                 self._unsent.append((job, part))
+                self._unsent_characters += sum(len(chunk["content"]) for chunk in part["chunks"])
             elif not self._send([(job, part)]):
                 return
-        if sum(len(part["chunks"]) for _, part in self._unsent) >= _CHUNKS_PER_COMMIT:
+        if self._unsent_characters >= _CHARACTERS_PER_COMMIT:
             self._send_gathered()
 
     def _parts(self, job: Job) -> Iterator[Part]:
@@ -61,7 +64,7 @@ class DocumentIndexer:
                 self._attempt_failed(job, error)
 
     def _send_gathered(self) -> None:
-        gathered, self._unsent = self._unsent, []
+        gathered, self._unsent, self._unsent_characters = self._unsent, [], 0
         if gathered:
             self._send(gathered)
 

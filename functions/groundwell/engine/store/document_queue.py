@@ -12,7 +12,7 @@ from groundwell.engine.store.schema import SCHEMA_VERSION, check_schema_version
 from groundwell.text.chunking.pieces import CHUNKER_VERSIONS
 
 LEASE_SECONDS = 150
-_CLAIM_DOCUMENTS = 1000
+_CLAIM_DOCUMENTS = 2000
 _CLAIM_BYTES = 400_000
 
 Part = dict[str, Any]

@@ -25,6 +25,8 @@ def find_separator(text: str, *, named_csv: bool) -> str | None:
     if hint := _EXCEL_HINT.match(text):
         return hint[1]
     sample = text[:100_000]
+    if not named_csv and "\n" not in sample and "\r" not in sample:
+        return None
     scores = {separator: _regularity(sample, separator, named_csv) for separator in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else None

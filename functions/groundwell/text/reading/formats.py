@@ -1,9 +1,9 @@
 """Picks the reader for some content. Readers that need a library are imported when first used."""
 
+import posixpath
 import re
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import PurePosixPath
+from functools import cached_property, partial
 
 from groundwell.errors import GroundwellError, SkippedDocumentError, UnreadableDocumentError
 from groundwell.text.reading import signatures
@@ -27,7 +27,7 @@ _WORDS = re.compile(r"[^\s\ufeff\u200b]")
 _MAX_ATTACHMENT_DEPTH = 5
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
     content: str | bytes
     name: str
@@ -35,9 +35,9 @@ class Source:
     depth: int = 0
     """How many e-mails enclose it."""
 
-    @property
+    @cached_property
     def suffix(self) -> str:
-        suffix = PurePosixPath(f"name{self.name[-20:].strip()}").suffix.lower()
+        suffix = posixpath.splitext(f"name{self.name[-20:].strip()}")[1].lower()
         return ".md" if suffix in _MARKDOWN_SUFFIXES else suffix
 
 

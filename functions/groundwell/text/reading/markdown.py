@@ -32,7 +32,7 @@ def read_markdown(text: str) -> Document:
 
 def looks_like_markdown(text: str) -> bool:
     """Whether the text has a `#` heading, fence or table, the marks that change how it is cut."""
-    return any(
+    return any(mark in text for mark in "#`~|") and any(
         kind == "Table" or (kind in {"Heading", "CodeBlock"} and text[start] in "#`~")
         for kind, details, _, start, _ in _parse(text, int(text[:1] == "\ufeff"), 200_000)
         if details != "Indented"
