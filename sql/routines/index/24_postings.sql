@@ -25,8 +25,9 @@ begin
   select p_scope_id, p_first, p_last, count(*), count(distinct document_id) from groundwell.chunks
   where scope_id = p_scope_id and number between p_first and p_last having count(*) > 0;
   insert into groundwell.postings
-    (scope_id, first_number, term, chunk_count, document_count, entries)
-  select p_scope_id, p_first, term, count(*), count(distinct document_id), array_agg(entry)
+    (scope_id, first_number, term, entries, chunk_count, document_count)
+  select p_scope_id, p_first, term, array_agg(entry order by entry), count(*),
+    count(distinct document_id)
   from (
     -- groundwell.unpack, written out because a call for each chunk doubles the time.
     select document_id, split_part(pair, ':', 1)::integer as term,

@@ -95,26 +95,6 @@ begin
 end;
 $$;
 
--- The terms whose posting lists are read. In a short query any one term can decide, so all are. In
--- a long one, terms are taken by what they add to a score for each entry that they bring in.
-create or replace function groundwell.selective_terms(p_terms groundwell.query_term[])
-returns groundwell.query_term[]
-language plpgsql immutable
-set search_path = public, extensions, pg_temp
-as $$
-declare
-  c_short constant integer := 8;
-  c_most_entries constant integer := 60000;
-begin
-  return array(
-    select t from (
-      select t, row_number() over by_worth as place, sum(t.chunks) over by_worth as entries
-      from unnest(p_terms) t window by_worth as (order by t.weight ^ 3 / t.chunks desc, t.term)
-    ) placed
-    where place <= c_short or entries <= c_most_entries);
-end;
-$$;
-
 -- The posting lists choose the chunks, and each chunk's own terms give its exact score. Of equals,
 -- the newest comes first. Posted chunks that lack one of p_required are left out.
 create or replace function groundwell.keyword_candidates(
@@ -131,50 +111,28 @@ set work_mem = '64MB'
 set jit = off
 as $$
 declare
-  -- For each required term. It is more than any score, which spares a second aggregate.
-  c_bonus constant float8 := 1e9;
   v_weights sparsevec := groundwell.query_vector(p_terms);
-  v_read groundwell.query_term[] := groundwell.selective_terms(p_terms);
-  v_reads_all boolean := cardinality(v_read) = cardinality(p_terms);
+  v_used groundwell.query_term[] := groundwell.selective_terms(p_terms);
+  v_uses_all boolean := cardinality(v_used) = cardinality(p_terms);
   -- With some to spare for removed chunks, and many if the scores lack some terms.
-  v_chosen integer := case when v_reads_all then 1.3 * p_limit + 20 else 3 * p_limit + 500 end;
-  v_required bigint := (select count(*) from unnest(v_read) where term = any(p_required));
-  v_found groundwell.candidates;
+  v_count integer := case when v_uses_all then 1.3 * p_limit + 20 else 3 * p_limit + 500 end;
+  v_keys bigint[] := groundwell.best_posted(p_scope_ids, v_used, p_required, v_count);
+  v_chunks groundwell.scored_chunk[];
 begin
-  with entries as (
-    -- The scope's place in the list and the chunk's number make one key.
-    select (s.place << 40) + g.first_number as first_key, t.weight,
-      c_bonus * (t.term = any(p_required))::integer as bonus, unnest(p.entries) as entry
-    from unnest(p_scope_ids) with ordinality s (id, place),
-      lateral (select first_number from groundwell.segments where scope_id = s.id offset 0) g,
-      unnest(v_read) t, lateral (
-      select entries from groundwell.postings
-      where scope_id = s.id and first_number = g.first_number and term = t.term offset 0) p
-  ),
-  chosen as materialized (
-    select key from (
-      select first_key + (entry >> 10) as key, sum(weight * (entry & 1023) + bonus) as score
-      from entries group by 1 order by 2 desc, 1 desc limit v_chosen) best
-    where score >= c_bonus * v_required
-  ),
-  scored as (
-    select c.* from chosen, lateral (
-      select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
-      from groundwell.chunks
-      where scope_id = p_scope_ids[key >> 40] and number = key & (1::bigint << 40) - 1 offset 0) c
-    union all
-    select c.* from groundwell.scopes s, lateral (
-      select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
-      from groundwell.chunks where scope_id = s.id and number > s.posted_through offset 0) c
-    where s.id = any(p_scope_ids) and c.score > 0
-  )
-  select array(
-      select (document_id, ordinal, score)::groundwell.scored_chunk from scored
-      order by score desc, scope_id desc, number desc, document_id desc, ordinal limit p_limit),
-    v_reads_all and (select count(*) from chosen) < v_chosen
-  into v_found;
-  v_found.is_complete := v_found.is_complete and cardinality(v_found.chunks) < p_limit;
-  return v_found;
+  v_chunks := array(
+    select (document_id, ordinal, score)::groundwell.scored_chunk from (
+      select c.* from unnest(v_keys) key, lateral (
+        select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
+        from groundwell.chunks
+        where scope_id = p_scope_ids[key >> 40] and number = key & (1::bigint << 40) - 1 offset 0) c
+      union all
+      select c.* from groundwell.scopes s, lateral (
+        select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
+        from groundwell.chunks where scope_id = s.id and number > s.posted_through offset 0) c
+      where s.id = any(p_scope_ids) and c.score > 0) scored
+    order by score desc, scope_id desc, number desc, document_id desc, ordinal limit p_limit);
+  return (
+    v_chunks, v_uses_all and cardinality(v_keys) < v_count and cardinality(v_chunks) < p_limit);
 end;
 $$;
 
