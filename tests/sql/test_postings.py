@@ -1,5 +1,7 @@
 """A commit writes only what changed, and upkeep keeps the posting lists equal to the chunks."""
 
+import random
+
 import pytest
 
 from groundwell.admin.migrate import migrate
@@ -69,6 +71,31 @@ def test_upkeep_merges_segments_and_drops_dead_entries(book):
     optimize(book)
     assert book.value(POSTED) == 0
     assert book.value("select count(*) from groundwell.segments") <= 2
+
+
+def test_skipping_common_terms_gives_the_chunks_that_a_scan_gives(book):
+    chance = random.Random(0)
+    words, zipf = [f"w{n}" for n in range(150)], [1 / (n + 1) for n in range(150)]
+    # Two segments of unequal size, which are not merged.
+    for number, count in ((2, 2000), (3, 500)):
+        lines = [chance.choices(words, zipf, k=chance.randint(3, 30)) for _ in range(count)]
+        save(book, [" ".join(line) + "\n" for line in lines], number)
+        optimize(book)
+    assert book.value("select count(*) from groundwell.segments") == 2
+    for _ in range(60):
+        query = " ".join(
+            [*chance.sample(words[:5], 2), *chance.sample(words, chance.randint(0, 4))]
+        )
+        (scores,) = book.rows(
+            """select array(select score from unnest(
+                   (groundwell.keyword_candidates(scopes, terms, 10)).chunks)) as posted,
+                 array(select score from unnest(groundwell.keyword_scan(
+                   array(select id from groundwell.documents), terms, 10))) as scanned
+               from (select array_agg(id) as scopes from groundwell.scopes) s,
+                 groundwell.knowledge_terms(scopes, %s) k, lateral (select k as terms) t""",
+            [query],
+        )
+        assert scores["posted"] == scores["scanned"], query
 
 
 def test_a_new_tokeniser_redoes_the_terms_while_search_answers_and_embeds_nothing(book):

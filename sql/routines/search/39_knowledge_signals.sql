@@ -42,11 +42,20 @@ returns integer
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_windows_a_row float8 := (
+    select sum(chunk_count)::float8 / greatest(sum(document_count), 1)
+    from groundwell.scopes where id = any(p_scope_ids));
 begin
-  return greatest(60, p_limit) * case
-    when p_question.filters -> 'prefer_recent' = 'true' then 5 else (
-    select greatest(1, least(5, (sum(chunk_count)::float8 / greatest(sum(document_count), 1)) ^ 2))
-    from groundwell.scopes where id = any(p_scope_ids)) end;
+  if p_question.filters -> 'prefer_recent' = 'true' then
+    return 5 * greatest(60, p_limit);
+  elsif v_windows_a_row <= 1.05 and p_question.embedding is null
+    and not exists (select from groundwell.watches where thread_column is not null)
+  then
+    -- No signal can change BM25's order.
+    return greatest(20, p_limit);
+  end if;
+  return greatest(60, p_limit) * least(5, greatest(1, v_windows_a_row ^ 2));
 end;
 $$;
 
