@@ -90,6 +90,14 @@ class WhyRequest(SearchRequest):
     """The row's table, as a hit gives it: for tables whose keys overlap."""
     path_filter: Glob | None = None
     """The `path` glob of the search that is being explained."""
+    span: tuple[Offset, Offset] | None = None
+    """A hit's `[start, end]`, to explain that passage in place of the document's best."""
+
+    @model_validator(mode="after")
+    def _span_is_in_order(self) -> Self:
+        if self.span and self.span[1] <= self.span[0]:
+            raise ValueError("span must end after it starts")
+        return self
 
     @model_validator(mode="after")
     def _names_a_document(self) -> Self:
@@ -131,6 +139,12 @@ class FileSummaryReply(TextReply):
     """Items that the budget left out."""
 
 
+class PageStart(Message):
+    page: int
+    line: int
+    """The first of the page's lines that `text` holds."""
+
+
 class SourceReply(TextReply):
     """`text` is exactly a slice of the document, with nothing added, so it can be cited."""
 
@@ -142,6 +156,8 @@ class SourceReply(TextReply):
     start_line: int
     end_line: int
     total_lines: int
+    pages: list[PageStart] = Field(default_factory=list)
+    """The pages or slides that `text` covers, if the document has any."""
     qualified_name: str | None = None
     """The full name of the definition that was asked for."""
     next_line: int | None = None
@@ -205,3 +221,5 @@ class WhyReply(TextReply):
     """The first few documents above it."""
     hit: int | None = None
     """Its place among the hits that the same search returns, if it is one of them."""
+    duplicate_of: int | None = None
+    """The place of the hit that lists it under `duplicates`, if it is not a hit itself."""

@@ -68,6 +68,7 @@ class SearchOptions(_RankingOptions, total=False):
 
 class WhyOptions(_RankingOptions, total=False):
     path_filter: str
+    span: tuple[int, int]
     source_id: str | int
     source: str
 

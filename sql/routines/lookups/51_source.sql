@@ -74,7 +74,7 @@ as $$
 begin
   return (
     with wanted as materialized (
-      select c.ordinal, c.start_offset, c.end_offset, t.start_line
+      select c.ordinal, c.start_offset, c.end_offset, t.start_line, t.page
       from groundwell.chunks c join groundwell.chunk_texts t using (document_id, ordinal)
       where c.document_id = p_document_id and c.end_offset > coalesce(p_start, 0)
         and t.end_line >= coalesce(p_start_line, 1)
@@ -82,7 +82,10 @@ begin
     )
     select jsonb_build_object(
       'start', min(w.start_offset), 'start_line', min(w.start_line),
-      'text', string_agg(t.content, '' order by w.ordinal))
+      'text', string_agg(t.content, '' order by w.ordinal),
+      'pages', array(
+        select jsonb_build_array(page, min(start_offset)) from wanted
+        where page is not null group by page order by min(start_offset)))
     from wanted w
     join groundwell.chunk_texts t on t.document_id = p_document_id and t.ordinal = w.ordinal
     where p_length is null or w.start_offset - (select min(end_offset) from wanted) <= p_length

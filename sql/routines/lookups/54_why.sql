@@ -39,9 +39,11 @@ end;
 $$;
 
 -- The document's best chunk among the first p_depth, and the best of the first few documents
--- above it. Null if it is not among them.
+-- above it. Null if it is not among them. With p_span, only a chunk that starts in it counts, and
+-- the rest of the document competes as another document would.
 create or replace function groundwell.standing(
-  p_access groundwell.access, p_document_id bigint, p_question groundwell.question, p_depth integer
+  p_access groundwell.access, p_document_id bigint, p_question groundwell.question, p_depth integer,
+  p_span int4range
 )
 returns jsonb
 language plpgsql stable
@@ -56,9 +58,12 @@ begin
   v_retrieval := groundwell.scan_listed(groundwell.weigh_query(v_retrieval));
   return (
     with best as (
-      select distinct on (r.document_id) r.*
+      select distinct on (r.document_id, is_own) r.*,
+        r.document_id = p_document_id and r.ordinal in (
+          select ordinal from groundwell.chunks
+          where document_id = p_document_id and start_offset <@ p_span) as is_own
       from groundwell.rank(v_retrieval) with ordinality r
-      order by r.document_id, r.ordinality
+      order by r.document_id, is_own, r.ordinality
     ),
     placed as materialized (select *, row_number() over (order by ordinality) as place from best)
     select jsonb_agg(jsonb_build_object(
@@ -67,7 +72,7 @@ begin
     from placed own
     join placed p on p.place = own.place or p.place <= least(own.place, 5),
       groundwell.chunk_details(p.document_id, p.ordinal) c
-    where own.document_id = p_document_id);
+    where own.is_own);
 end;
 $$;
 
@@ -87,6 +92,8 @@ declare
     groundwell.ask(p_access.collection, p_query, p_embedding, p_model, p_filters);
   v_found record := groundwell.look_up(p_access, p_target);
   v_id bigint := v_found.document_id;
+  v_span int4range :=
+    int4range((p_target #>> '{span,0}')::integer, (p_target #>> '{span,1}')::integer);
   v_failed text[];
 begin
   perform groundwell.check_limit('p_depth', p_depth, 25000);
@@ -111,8 +118,8 @@ begin
     'depth', greatest(c_deepest, p_depth),
     -- Scores are scaled among the candidates, so the search's own depth comes first.
     'standing', coalesce(
-      groundwell.standing(p_access, v_id, v_question, p_depth),
-      groundwell.standing(p_access, v_id, v_question, greatest(c_deepest, p_depth)), '[]'));
+      groundwell.standing(p_access, v_id, v_question, p_depth, v_span),
+      groundwell.standing(p_access, v_id, v_question, greatest(c_deepest, p_depth), v_span), '[]'));
 end;
 $$;
 

@@ -306,6 +306,22 @@ class TestWhy:
         assert filtered["filters"] == ["dateFrom"]
         assert "it is dated 2026-01-05" in filtered["text"]
 
+    def test_it_explains_each_hit_of_a_document_and_names_the_hit_that_a_copy_repeats(self, memos):
+        text = "# Ferry\n\nThe timetable lists each ferry.\n\n# Bus\n\nA bus meets the ferry.\n"
+        for title in ("Copy", "Original"):
+            memos.add(text, title, 3)
+        hits = ask_memos(memos, "search", 3, query="ferry")["hits"]
+        assert len(hits) == 2
+        for place, hit in enumerate(hits, 1):
+            span = [hit["start"], hit["end"]]
+            reply = ask_memos(memos, "why", 3, query="ferry", path=hit["path"], span=span)
+            assert (reply["hit"], reply["standing"]["startLine"]) == (place, hit["startLine"])
+            assert reply["standing"]["score"] == pytest.approx(hit["score"])
+        copy = ask_memos(memos, "why", 3, query="ferry", path=hits[0]["duplicates"][0]["path"])
+        assert (copy["hit"], copy["duplicateOf"]) == (None, 1)
+        assert "duplicate of hit 1" in copy["text"]
+        ask_memos(memos, "why", 3, 400, query="ferry", path="Copy", span=[5, 2])
+
     def test_vectors_have_their_share_even_with_no_word_in_common(self, api):
         with FakeOpenAI() as provider:
             api.configure(**provider.settings)

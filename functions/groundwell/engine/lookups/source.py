@@ -1,6 +1,6 @@
 """A document's own text, by lines or by the name of a definition."""
 
-from groundwell.api.code import SourceReply, SourceRequest
+from groundwell.api.code import PageStart, SourceReply, SourceRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.lookups.naming import dotted, not_searched, the_document, unavailable
 from groundwell.engine.search.freshness import wait_for_writes
@@ -69,6 +69,8 @@ def _cut(found: SourceLookUp, document: Document, request: SourceRequest) -> Sou
         raise past_the_end
     text = _fitted(wanted, request.budget) if request.budget else wanted
     end, is_cut = start + len(text), len(text) < len(wanted)
+    # Of the pages that begin at or before the text, the last one is kept.
+    pages = {max(offset - excerpt.start, start): page for page, offset in excerpt.pages}
     return SourceReply(
         text=text,
         freshness=found.freshness,
@@ -79,6 +81,11 @@ def _cut(found: SourceLookUp, document: Document, request: SourceRequest) -> Sou
         start_line=skipped + index.line_of(start),
         end_line=skipped + index.line_of(end - 1),
         total_lines=document.total_lines,
+        pages=[
+            PageStart(page=page, line=skipped + index.line_of(offset))
+            for offset, page in pages.items()
+            if offset < end
+        ],
         qualified_name=definition.qualified_name if definition else None,
         next_line=skipped + index.line_of(end) if is_cut else None,
         next_start=excerpt.start + end if is_cut else None,

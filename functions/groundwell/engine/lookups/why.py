@@ -3,7 +3,7 @@
 from pydantic.alias_generators import to_camel
 
 from groundwell.api.code import Standing, WhyReply, WhyRequest
-from groundwell.api.search import SearchRequest
+from groundwell.api.search import Duplicate, Hit, SearchRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.lookups.naming import the_document, unavailable
 from groundwell.engine.search.freshness import wait_for_writes
@@ -42,9 +42,7 @@ def why(caller: Caller, request: WhyRequest) -> WhyReply:
     # A search merges and thins out chunks after ranking them, so only it can tell what it returns.
     page = find_hits(caller, search, question)
     found.freshness = freshness.degraded_by(page.freshness.degraded)
-    rows = [(hit.source, hit.source_id) for hit in page.hits]
-    row = (document.source, document.source_id)
-    return _ranked(found, document, question, rows.index(row) + 1 if row in rows else None, search)
+    return _ranked(found, document, question, page.hits, request)
 
 
 def _filtered(found: WhyLookUp, document: Document, question: Question) -> WhyReply:
@@ -89,15 +87,23 @@ def _unranked(found: WhyLookUp, document: Document, question: Question) -> WhyRe
 
 
 def _ranked(
-    found: WhyLookUp, document: Document, question: Question, hit: int | None, search: SearchRequest
+    found: WhyLookUp, document: Document, question: Question, hits: list[Hit], request: WhyRequest
 ) -> WhyReply:
     *above, own = found.standing
-    noun = "files" if search.collection == "code" else "documents"
-    outcome = f"The search returns it as hit {hit}."
-    if hit is None:
-        outcome = f"It is not among the hits that a limit of {search.limit} returns."
-    if search.rerank:
+    noun = "files" if request.collection == "code" else "documents"
+    hit, original = _places(document, request.span, hits)
+    if hit:
+        outcome = f"The search returns it as hit {hit}."
+    elif original:
+        outcome = (
+            f"It is listed as a duplicate of hit {original}, {verbatim(hits[original - 1].path)},"
+            " which holds nearly the same passage."
+        )
+    else:
+        outcome = f"It is not among the hits that a limit of {request.limit} returns."
+    if request.rerank:
         outcome = f"That is before reranking. {outcome}"
+    passage = "The passage asked about" if request.span else "Its best passage"
     others = [f"{other.rank}. {_describe(other)}" for other in above]
     if unlisted := own.rank - 1 - len(above):
         others.append(f"And {unlisted:,} more.")
@@ -105,7 +111,7 @@ def _ranked(
         lines(
             [
                 f"{verbatim(document.path)} is ranked {_ordinal(own.rank)} among {noun}. {outcome}",
-                f"Its best passage: {_describe(own)}",
+                f"{passage}: {_describe(own)}",
                 *_evidence(found, question),
             ]
         ),
@@ -119,7 +125,24 @@ def _ranked(
         standing=own,
         outranked_by=above,
         hit=hit,
+        duplicate_of=original,
     )
+
+
+def _places(
+    document: Document, span: tuple[int, int] | None, hits: list[Hit]
+) -> tuple[int | None, int | None]:
+    """The document's place among the hits or, failing that, the place of the hit it repeats."""
+
+    def is_own(row: Hit | Duplicate) -> bool:
+        return (row.source, row.source_id) == (document.source, document.source_id)
+
+    for place, hit in enumerate(hits, 1):
+        # Neighbouring hits share a sentence or two, so the middle of the span decides.
+        if is_own(hit) and (span is None or hit.start <= sum(span) // 2 < hit.end):
+            return place, None
+    repeated = (place for place, hit in enumerate(hits, 1) if any(map(is_own, hit.duplicates)))
+    return None, next(repeated, None)
 
 
 def _evidence(found: WhyLookUp, question: Question) -> list[str]:

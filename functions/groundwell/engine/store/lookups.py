@@ -62,6 +62,8 @@ class Excerpt(BaseModel):
     text: str
     start: int
     start_line: int
+    pages: list[tuple[int, int]] = []
+    """Each page's number, and the offset of its first chunk here."""
 
 
 class SourceLookUp(LookUp):
@@ -156,8 +158,9 @@ def look_up_outline(rpc: Rpc, request: DocumentRequest) -> OutlineLookUp:
 
 
 def look_up_standing(rpc: Rpc, request: WhyRequest, question: Question, depth: int) -> WhyLookUp:
+    target = _target(request, span=request.span)
     return WhyLookUp.model_validate(
-        rpc.call("groundwell_why", **_target(request), **question.as_arguments(), p_depth=depth)
+        rpc.call("groundwell_why", **target, **question.as_arguments(), p_depth=depth)
     )
 
 
@@ -175,6 +178,6 @@ def find_places(rpc: Rpc, request: ReferencesRequest, name: str, offset: int, li
     )
 
 
-def _target(request: DocumentRequest | WhyRequest) -> dict[str, object]:
+def _target(request: DocumentRequest | WhyRequest, **more: object) -> dict[str, object]:
     target = {"path": request.path, "source_id": request.source_id, "source": request.source}
-    return {"p_collection": request.collection, "p_scope": request.scope, "p_target": target}
+    return {"p_collection": request.collection, "p_scope": request.scope, "p_target": target | more}
