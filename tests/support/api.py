@@ -67,7 +67,7 @@ class Api:
         self.gateway_url = self._own(WebServer(gateway, threads=12)).url
         names = (*functions.INDEXERS.values(), *functions.READERS)
         apps = {name: partial(self._call_function, name) for name in names}
-        app = functions.mount(apps, with_console(gateway, self.keys))
+        app = functions.mount(apps, with_console(gateway, self.keys, database.url))
         self.url = self._own(WebServer(app, threads=24)).url
         self.console_url = console_url(self.url, self.keys)
         self.configure(**overrides)

@@ -39,9 +39,9 @@ def _serve_api(home: Home, ports: dict[str, int]) -> Iterable[functions.LazyFunc
         name: functions.forward(f"{url_of(ports['indexers'])}{functions.PREFIX}/{name}")
         for name in functions.INDEXERS.values()
     }
-    app = functions.mount({**readers, **indexers}, with_console(gateway, keys))
-    WebServer(app, ports["api"], threads=64)
     owner_url = database_url(keys, ports["database"])
+    app = functions.mount({**readers, **indexers}, with_console(gateway, keys, owner_url))
+    WebServer(app, ports["api"], threads=64)
     # An app's migrations may hold the URLs of its production webhooks.
     only_to = f"{url_of(ports['indexers'])}/" if home.choices().own_schema else ""
     for runner in (NetRunner(owner_url, only_to), CronRunner(owner_url), ModelWarmer(owner_url)):

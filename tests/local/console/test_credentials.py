@@ -25,9 +25,9 @@ TRY_EVERY_WAY = """async (api) => {
 }"""
 
 
-def open_session(api, key, **headers):
+def open_session(api, key, route="session", **headers):
     headers = {"Authorization": f"Bearer {key}", **headers}
-    return direct_client().post(f"{api.url}/console/session", headers=headers)
+    return direct_client().post(f"{api.url}/console/{route}", headers=headers)
 
 
 @pytest.fixture
@@ -64,6 +64,8 @@ def test_only_the_links_key_buys_a_token_and_it_is_short_lived(world):
     api, key = world.api, world.api.keys.console_key
     for wrong in ("none", key[:-1], api.anon_key):
         assert open_session(api, wrong).status_code == 401
+    for route in ("choices", "users", "revision"):
+        assert open_session(api, api.service_key, route).status_code == 401
     for headers in ({"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}, {"Host": "rebound.test"}):
         assert open_session(api, key, **headers).status_code == 403
     assert open_session(api, key, Host="[").status_code == 403

@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID
+from tests.local.console.looks import SCREENS, assert_legible
 from tests.support.agency import context
 from tests.support.providers import Call, Turn
 
@@ -16,6 +17,12 @@ def submit(page, label, text):
 
 def click(page, name):
     page.get_by_role("button", name=name).first.click()
+
+
+def view_as(page, user, claims=""):
+    click(page, "View as a user")
+    page.get_by_label("User id").fill(user)
+    submit(page, "Claims", claims)
 
 
 def test_the_picker_filters_and_a_reload_keeps_the_place(page, world):
@@ -35,14 +42,21 @@ def test_search_marks_words_filters_and_says_why(page, visit):
     submit(page, "Query", "checking passwords")
     first = page.locator(".passage").first
     expect(first.locator(".place")).to_contain_text("auth/login.py")
-    assert set(first.locator("mark").all_inner_texts()) == {"check", "password"}
+    assert set(first.locator("mark").all_inner_texts()) >= {"check_password", "password"}
     click(first, "Why?")
-    expect(first).to_contain_text("number 1 in the ranking, and first appears as hit 1.")
+    expect(first).to_contain_text("number 1 in the ranking, and is hit 1.")
     expect(first.get_by_role("img")).to_have_accessible_name(re.compile(r"keyword \d"))
 
     submit(page, "Path", "web/**")
     expect(page.locator(".place bdi")).to_have_text(["web/form.ts"])
-    expect(page.locator("mark")).to_have_text(["Password"])
+    expect(page.locator("mark")).to_have_text(["showPasswordField"])
+    page.set_viewport_size(SCREENS["phone"])
+    page.reload()
+    expect(page.get_by_label("Query")).to_have_value("checking passwords")
+    expect(page.locator(".place bdi")).to_have_text(["web/form.ts"])
+    expect(page.locator(".place")).to_be_in_viewport()
+    page.get_by_text("Filters (1 set)").click()
+    assert_legible(page.locator("main"))
     submit(page, "Expected another file?", "auth/login.py")
     expect(page.locator(".verdict")).to_contain_text("filtered out")
     submit(page, "Query", "zeppelin")
@@ -51,12 +65,111 @@ def test_search_marks_words_filters_and_says_why(page, visit):
 
 def test_a_contracts_search_filters_by_type_and_date(page, visit):
     visit(SAMPLE, "Search")
-    page.get_by_label("Source type").fill("transcript")
+    page.get_by_label("Source type").select_option("transcript")
     submit(page, "Query", "budget")
     expect(page.locator(".passage").first).to_be_visible()
     assert all("transcript" in text for text in page.locator(".details").all_inner_texts())
     page.get_by_label("From").fill("2099-01-01")
     expect(page.get_by_role("heading", name="No hits")).to_be_visible()
+    page.get_by_label("To", exact=True).fill("2098-01-01")
+    expect(page.get_by_role("alert")).to_contain_text("The From date is after the To date.")
+    assert_legible(page.locator("main"))
+
+
+def test_page_speaker_and_time_show_beside_a_long_title(page, visit):
+    visit("South Quay", "Search")
+    submit(page, "Query", "lighthouse")
+    expect(page.locator(".passage", has_text=".vtt")).to_contain_text("Harbour master00:12:30")
+    expect(page.locator(".passage", has_text=".pdf")).to_contain_text("page 2")
+    assert_legible(page.locator(".passage"))
+    click(page, ".pdf")
+    expect(page.locator(".page + .line")).to_have_text(
+        ["Apologies were noted.", "The lighthouse needs paint."]
+    )
+    expect(page.locator(".page")).to_have_text(["Page 1", "Page 2"])
+    expect(page.locator("dialog mark")).to_have_text(["lighthouse"])
+    assert_legible(page.get_by_role("dialog"))
+
+
+def test_why_explains_the_hit_that_was_asked_about_and_a_collapsed_copy(page, visit):
+    visit("South Quay", "Search")
+    submit(page, "Query", "ferry timetable")
+    later = page.locator(".passage", has_text="A bus meets")
+    click(later, "Why?")
+    expect(later.locator(".verdict")).to_contain_text(
+        f"is hit {later.locator('.label').inner_text()}."
+    )
+    expect(later.locator("td strong")).to_contain_text(".md:5–7")
+    copy = later.get_by_text("also in").inner_text().removeprefix("also in ")
+    submit(page, "Expected another document?", copy)
+    expect(page.locator("form .verdict")).to_contain_text("is shown under hit 1, which holds")
+    assert_legible(page.locator(".aside:visible, form.card"))
+
+
+def test_search_crosses_scopes_and_tables_with_where_and_row_values(page, visit, world):
+    titles = page.locator(".place bdi")
+    visit("All knowledge", "Search")
+    submit(page, "Query", "winch")
+    expect(titles).to_have_count(4)
+    expect(page.locator(".passage", has_text="Slipway")).to_contain_text("ticketsin South Quay")
+    expect(page.locator(".passage", has_text="Safety")).to_contain_text("public.faqs")
+
+    page.get_by_role("combobox", name="Table").select_option("public.tickets")
+    expect(titles).to_have_count(3)
+    submit(page, "Where", "{fee: 1}")
+    expect(page.get_by_role("alert")).to_contain_text("Where is not valid JSON.")
+    submit(page, "Where", f'{{"id": {2**53 + 1}, "fee": {{"gt": 500}}}}')
+    expect(titles).to_have_text(["Gangway"])
+    submit(page, "Show columns", "id, ports.name")
+    click(page, "status")
+    values = page.locator(".values > div")
+    expect(values).to_have_text([f"id{2**53 + 1}", 'status"open"', 'ports.name"North Quay"'])
+    assert_legible(page.locator("main"))
+
+    world.database.execute("update tickets set status = null where title = 'Gangway'")
+    expect(values.nth(1)).to_have_text("statusnull")
+
+
+def test_viewing_as_a_user_shows_what_the_policies_allow(page, visit, world):
+    titles = page.locator(".place bdi")
+    visit("All knowledge", "Search")
+    submit(page, "Query", "winch")
+    expect(titles).to_have_count(4)
+    view_as(page, world.member, "[1]")
+    expect(page.get_by_role("alert")).to_contain_text("claims")
+    expect(page.locator("datalist option")).to_have_text(["member@example.com"])
+    assert_legible(page.get_by_role("dialog"))
+    submit(page, "Claims", "")
+    expect(titles).to_have_count(3)
+    page.reload()
+    expect(titles).to_have_count(3)
+    assert "Slipway" not in titles.all_inner_texts()
+    expect(page.locator(".identity")).to_contain_text(f"Viewing as user {world.member}")
+    assert_legible(page.locator(".identity, main"))
+
+    view_as(page, world.member, '{"app_metadata": {"port": 2}}')
+    expect(titles).to_have_count(2)
+    assert sorted(titles.all_inner_texts()) == ["Safety", "Slipway"]
+    click(page, "View as a user")
+    click(page, "View signed out")
+    expect(titles).to_have_text(["Safety"])
+    page.goto(f"{world.api.url}/console/#/contract/1/search?query=gangway")
+    expect(page.get_by_text("This user cannot see this contract")).to_be_visible()
+    click(page, "Back to the service role")
+    expect(titles).to_have_text(["Gangway"])
+
+
+def test_a_message_stands_between_the_neighbours_that_the_user_can_see(page, visit, world):
+    visit("North Quay", "Search")
+    submit(page, "Query", "dredger")
+    hit = page.locator(".passage", has=page.locator("mark"))
+    said = hit.locator(".neighbour p, .line")
+    own = "Not until the dredger leaves."
+    expect(said).to_have_text(["Is the berth free?", own, "A private aside.", "Then we wait."])
+    expect(hit.locator(".byline").nth(1)).to_have_text("Clerk2026-03-02 09:02 UTC")
+    assert_legible(hit)
+    view_as(page, world.member)
+    expect(said).to_have_text(["Is the berth free?", own, "Then we wait."])
 
 
 def test_a_long_file_opens_at_the_passage_and_reads_on(page, visit):
@@ -71,20 +184,30 @@ def test_a_long_file_opens_at_the_passage_and_reads_on(page, visit):
     expect(source.locator('[data-line="1"]')).to_have_text("def step_0():")
 
 
-def test_a_source_that_has_changed_marks_no_lines(page, visit, world):
-    project = world.add_project("Edited", {"a.py": "wombat = 1\n"})
+def test_hits_and_an_open_source_follow_edits_renames_and_deletes(page, visit, world):
+    files = {"a.py": "wombat = 1\n", "b.py": "wombat = 2\n"}
+    project = world.add_project("Edited", files)
     world.api.wait_until_idle()
+
+    def change(statement, path):
+        where = " where project_id = %s and path = %s"
+        world.database.execute(statement + where, [project, path])
+
     page.reload()
     visit("Edited", "Search")
     submit(page, "Query", "wombat")
-    expect(page.locator(".passage")).to_be_visible()
-    world.database.execute(
-        "update project_files set content = 'other = 22\n' where project_id = %s", [project]
-    )
-    world.api.wait_until_idle()
     click(page, "a.py")
-    expect(page.get_by_role("dialog")).to_contain_text("It has changed")
-    expect(page.locator(".cited")).to_have_count(0)
+    source = page.get_by_role("dialog")
+    expect(source.locator(".cited")).to_have_text("wombat = 1")
+    change("update project_files set content = 'wombat = 33', path = 'c.py'", "a.py")
+    expect(source).to_contain_text("c.pyIt has changed since this passage was found.")
+    expect(source.locator(".cited")).to_have_count(0)
+    expect(page.locator(".passage", has_text="c.py").locator(".line")).to_have_text("wombat = 33")
+
+    change("delete from project_files", "c.py")
+    expect(source).to_contain_text("This document is gone")
+    assert_legible(source)
+    expect(page.locator(".place bdi")).to_have_text(["b.py"])
 
 
 def test_the_index_is_live_gives_reasons_and_retries(page, visit, world):
@@ -122,6 +245,17 @@ def test_the_blueprint_follows_its_budget_and_recovers_from_an_error(page, visit
         world.api.resume_functions()
     click(page, "Try again")
     expect(page.get_by_text("of 1,000 tokens")).to_be_visible()
+
+
+def test_the_blueprint_lists_all_that_it_left_out(page, visit, world):
+    routes = "".join(f"@app.get('/{n}')\ndef show_{n}(): ...\n" for n in range(20))
+    world.add_project("Wide", {f"part_{n}/routes_{n}.py": routes for n in range(40)})
+    world.api.wait_until_idle()
+    page.reload()
+    visit("Wide", "Blueprint")
+    page.get_by_label("Budget").select_option("1000")
+    expect(page.locator(".title")).to_contain_text("of 1,000 tokensLeft out")
+    assert_legible(page.locator(".card"))
 
 
 def test_chat_without_a_key_shows_passages_and_what_to_set(page, visit):
@@ -170,12 +304,57 @@ def test_chat_streams_stops_the_spending_and_retries_a_failure(page, visit, worl
     expect(page.locator(".question")).to_have_count(2)
 
 
+def test_a_double_click_sends_once_and_the_answer_is_formatted(page, visit, world, openai):
+    world.api.configure(**openai.settings)
+    openai.say("*So* and _so_, ***very*** a*b*c snake_case_name\n> Said **twice**\n---\nDone.")
+    hold = openai.hold()
+    visit("Shop", "Chat")
+    page.get_by_label("Message").fill("password")
+    page.get_by_role("button", name="Send").dblclick()
+    expect(page.locator(".loading")).to_contain_text("Reading")
+    hold.release()
+    expect(page.locator(".prose > hr + p")).to_have_text("Done.")
+    expect(page.locator(".prose em")).to_have_text(["So", "so", "very"])
+    expect(page.locator(".prose p").first).to_have_text("So and so, very a*b*c snake_case_name")
+    expect(page.locator("blockquote")).to_have_text("Said twice")
+    expect(page.locator(".question")).to_have_count(1)
+    assert_legible(page.locator("main"))
+
+
+def test_an_agent_answers_with_its_instructions_filter_and_recipe(page, visit, world, openai):
+    world.api.configure(**openai.settings)
+    world.database.execute(
+        """select groundwell.define_agent('repairs', 'Answer as a shipwright.',
+          '{"sources": ["public.tickets"], "where": {"fee": {"lt": 100}}}');
+        select groundwell.define_agent('briefs', recipe => 'creative-brief')"""
+    )
+    openai.say("The crane [1].", "Briefed.")
+    visit("All knowledge", "Chat")
+    page.get_by_label("Agent").select_option("repairs")
+    expect(page.locator(".values")).to_contain_text("Answer as a shipwright.")
+    submit(page, "Message", "winch")
+    expect(page.locator(".sources bdi")).to_have_text(["Crane"])
+    assert "shipwright" in openai.chats[-1].text
+    assert "gangway" not in openai.chats[-1].text
+    assert_legible(page.locator("main"))
+
+    page.locator(".switch").click()
+    visit(SAMPLE, "Chat")
+    page.get_by_label("Agent").select_option("briefs")
+    page.get_by_label("campaignId").select_option(SAMPLE_CAMPAIGN_ID)
+    submit(page, "Message", "What is the plan?")
+    expect(page.locator(".prose")).to_have_text("Briefed.")
+
+
 def test_a_recipe_takes_parameters_and_shows_where_the_budget_went(page, visit, world):
     visit(SAMPLE, "Recipes")
     expect(page.locator(".spending")).to_contain_text("budgetAllocation")
     page.get_by_role("combobox", name="Recipe").select_option("ad-copy")
     expect(page.get_by_text("This recipe needs parameters")).to_be_visible()
-    page.get_by_label("campaignId").fill(SAMPLE_CAMPAIGN_ID)
+    campaign = world.database.value(
+        "select name from compass_campaigns where id = %s", [SAMPLE_CAMPAIGN_ID]
+    )
+    page.get_by_label("campaignId").select_option(label=campaign)
     page.get_by_label("platform").fill("LinkedIn")
     page.get_by_label("Budget in tokens").fill("2000")
     submit(page, "campaignInput", "{oops")
@@ -191,6 +370,15 @@ def test_a_recipe_takes_parameters_and_shows_where_the_budget_went(page, visit, 
     expect(page.get_by_role("row").nth(1)).to_contain_text(manifest["dropped"][0]["reason"])
     page.locator(".passage .place").first.click()
     expect(page.locator(".cited").first).to_be_visible()
+
+    page.keyboard.press("Escape")
+    page.get_by_label("Format").select_option("markdown")
+    tokens = context(world.api, "ad-copy", budget=2000, format="markdown")["manifest"]["tokens"]
+    assert tokens != manifest["tokens"]
+    expect(page.get_by_role("heading", name=f"{tokens:,} of 2,000 tokens")).to_be_visible()
+    assert_legible(page.locator(".padded, .passage"))
+    page.get_by_label("campaignId").select_option(label="Another value…")
+    expect(page.get_by_role("textbox", name="campaignId")).to_be_focused()
 
 
 def test_a_recipes_large_key_is_not_rounded(page, visit, world):

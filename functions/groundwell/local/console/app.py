@@ -1,4 +1,4 @@
-"""Serves the console's files, which hold no secret, and trades the link's key for a token.
+"""Serves the console's files, which hold no secret, and its routes, which need the link's key.
 
 The key travels in the link's fragment and then in a header. A cookie would not do: browsers send
 it to every port of a host.
@@ -45,8 +45,8 @@ _HEADERS = {
 }
 
 
-def create_console(key: str, open_session: Callable[[], Mapping[str, str]]) -> WSGIApplication:
-    """`open_session` gives the credentials for a page that has shown `key`."""
+def create_console(key: str, routes: Mapping[str, Callable[[bytes], object]]) -> WSGIApplication:
+    """Each of `routes` answers the body of a POST, from a page that has shown `key`."""
     files = {
         f"/{path.relative_to(_STATIC).as_posix()}": path
         for path in _STATIC.rglob("*")
@@ -56,9 +56,10 @@ def create_console(key: str, open_session: Callable[[], Mapping[str, str]]) -> W
 
     def answer(request: Request) -> Response:
         _check_host(request)
-        if request.method == "POST" and request.path == "/session":
+        if request.method == "POST" and request.path in routes:
             _check_sender(request, key)
-            return Response(json.dumps(open_session()), mimetype="application/json")
+            reply = routes[request.path](request.get_data())
+            return Response(json.dumps(reply), mimetype="application/json")
         if request.method not in ("GET", "HEAD") or request.path not in files:
             raise NotFoundError("The console has no such page.")
         if not request.environ["PATH_INFO"]:
@@ -94,7 +95,7 @@ def _check_host(request: Request) -> None:
 def _check_sender(request: Request, key: str) -> None:
     own = f"http://{request.headers['Host']}"
     if request.headers.get("Origin", own) != own:
-        raise ForbiddenError("Only the console's own page may open a session.")
+        raise ForbiddenError("Only the console's own page may ask this.")
     given = request.headers.get("Authorization", "").removeprefix("Bearer ")
     if not hmac.compare_digest(given.encode(), key.encode()):
         raise UnauthorizedError(

@@ -1,12 +1,10 @@
 """The console's place at the API URL."""
 
-import time
 from wsgiref.types import WSGIApplication
 
 from groundwell.local.keys import Keys
 
 _PATH = "/console"
-_SESSION_SECONDS = 15 * 60
 
 
 def console_url(api_url: str, keys: Keys) -> str:
@@ -14,13 +12,11 @@ def console_url(api_url: str, keys: Keys) -> str:
     return f"{api_url}{_PATH}/#key={keys.console_key}"
 
 
-def with_console(rest: WSGIApplication, keys: Keys) -> WSGIApplication:
+def with_console(rest: WSGIApplication, keys: Keys, owner_url: str) -> WSGIApplication:
     from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
     from groundwell.local.console.app import create_console
+    from groundwell.local.console.routes import console_routes
 
-    def open_session() -> dict[str, str]:
-        claims = {"role": "service_role", "exp": int(time.time()) + _SESSION_SECONDS}
-        return {"anonKey": keys.anon_key, "token": keys.sign(claims)}
-
-    return DispatcherMiddleware(rest, {_PATH: create_console(keys.console_key, open_session)})
+    console = create_console(keys.console_key, console_routes(keys, owner_url))
+    return DispatcherMiddleware(rest, {_PATH: console})

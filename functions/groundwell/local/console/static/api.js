@@ -1,6 +1,7 @@
 // The public routes and RPCs, called with a short-lived token that the link's key buys.
 
 const KEY = "groundwell.key";
+const IDENTITY = "groundwell.identity";
 let session;
 
 export class ApiError extends Error {
@@ -22,13 +23,45 @@ export function takeKeyFromLink() {
 
 export const hasKey = () => Boolean(sessionStorage.getItem(KEY));
 
+/** Whom requests are made as: `{ user, claims }`, `{ role: "anon" }`, or `{}` for the service. */
+export const identity = () => parseJson(sessionStorage.getItem(IDENTITY) ?? "{}");
+
+export const isServiceRole = () => !identity().user && !identity().role;
+
+/** If the stack refuses the new identity, this throws and the old one stays. */
+export async function actAs(next) {
+  session = await askConsole("session", next);
+  sessionStorage.setItem(IDENTITY, JSON.stringify(next));
+}
+
+/** Keeps the digits of a number that JavaScript would round, such as a large key. */
+export const parseJson = (text) =>
+  JSON.parse(text, (_, value, context) =>
+    typeof value === "number" && context?.source.length > 15 && context.source !== `${value}`
+      ? new ExactNumber(context.source)
+      : value,
+  );
+
+class ExactNumber extends Number {
+  constructor(digits) {
+    super(digits);
+    this.toJSON = () => JSON.rawJSON(digits);
+  }
+}
+
+/** One of the console's own routes, which take the link's key. */
+export async function askConsole(route, body, signal) {
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` };
+  return read(await checked(await send(route, { headers, body: JSON.stringify(body), signal })));
+}
+
 export async function rpc(name, args, signal) {
-  return (await post(`/rest/v1/rpc/${name}`, args, signal)).json();
+  return read(await post(`/rest/v1/rpc/${name}`, args, signal));
 }
 
 /** `route` is below `assemble-context`, such as `/search`. */
 export async function call(route, body, signal) {
-  return (await post(`/functions/v1/assemble-context${route}`, body, signal)).json();
+  return read(await post(`/functions/v1/assemble-context${route}`, body, signal));
 }
 
 /** The events of one answer, up to `done`. An `error` event is thrown. */
@@ -36,8 +69,8 @@ export async function* ask(body, signal) {
   const response = await post("/functions/v1/agent-handler", { ...body, stream: true }, signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let read; !(read = await reader.read()).done;) {
-    const lines = (rest + read.value).split("\n");
+  for (let next; !(next = await reader.read()).done;) {
+    const lines = (rest + next.value).split("\n");
     rest = lines.pop();
     for (const line of lines.filter((line) => line.startsWith("data:"))) {
       const event = JSON.parse(line.slice("data:".length));
@@ -48,6 +81,8 @@ export async function* ask(body, signal) {
   }
   throw new ApiError({ message: "The answer broke off.", hint: "Ask again." });
 }
+
+const read = async (response) => parseJson(await response.text());
 
 async function post(path, body, signal) {
   const attempt = async () => {
@@ -69,8 +104,7 @@ async function post(path, body, signal) {
 
 async function openSession() {
   try {
-    const headers = { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` };
-    return await (await checked(await send("session", { headers }))).json();
+    return await askConsole("session", identity());
   } catch (error) {
     session = undefined;
     throw error;

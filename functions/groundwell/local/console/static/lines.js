@@ -1,16 +1,7 @@
-// Text as numbered lines, with the query's words marked and code lightly coloured.
-// Both only guide the eye; the ranking is the server's.
+// Text as numbered lines, with the words that matched marked and code lightly coloured.
 
 import { h } from "./dom.js";
 
-// The parts of an identifier are words, and so is each character of Chinese or Japanese.
-const WORD =
-  /(\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+|[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]|[\p{Lo}\p{M}]+)/u;
-const COMMON = new Set(
-  "and are can did does for from has how its that the this was what when where which who why with".split(
-    " ",
-  ),
-);
 const KEYWORDS = `and as async await begin break case catch class const continue create declare def
   elif else end enum except export extends finally fn for from func function if impl import in insert
   interface is join let new not or package private pub public raise return returns select static
@@ -25,41 +16,42 @@ const LONGEST_COLOURED_LINE = 2000;
 
 export const isCode = (language) => Object.hasOwn(COMMENTS, language);
 
-/** The stems of the query's words that are worth marking. */
-export function queryStems(query) {
-  const words = query.split(WORD).filter((_, index) => index % 2);
-  const tells = (word) =>
-    (word.length > 2 || /\P{ASCII}/u.test(word)) && !COMMON.has(word.toLowerCase());
-  return new Set(words.filter(tells).map(stem));
-}
-
-const stem = (word) =>
-  word
-    .toLowerCase()
-    .replace(/(?<=\w{3})(ing|ed|es|(?<!s)s|e)$/, "")
-    .replace(/y$/, "i");
-
-export function numberedLines({ text, startLine, language }, stems) {
+/** `highlights` are `[start, end]` pairs in code points, in order, as a hit gives them. */
+export function numberedLines({ text, startLine, language, highlights = [] }) {
   const lines = [[]];
-  for (const [kind, piece] of tokens(text.replace(/\r?\n$/, ""), language)) {
-    piece.split(/\r?\n/).forEach((part, index) => {
-      if (index) lines.push([]);
-      lines.at(-1).push(kind ? h(`span.${kind}`, marked(part, stems)) : marked(part, stems));
+  const marked = marker(highlights);
+  for (const [kind, token] of tokens(text.replace(/(\r\n?|\n)$/, ""), language)) {
+    token.split(/(\r\n?|\n)/).forEach((part, index) => {
+      const pieces = marked(part);
+      if (index % 2) lines.push([]);
+      else lines.at(-1).push(kind ? h(`span.${kind}`, pieces) : pieces);
     });
   }
   return lines.map((line, index) =>
-    h(".line", { "data-line": startLine + index }, h("span", line)),
+    h(
+      ".line",
+      { "data-line": startLine + index },
+      h("span", { dir: isCode(language) ? "ltr" : "auto" }, line),
+    ),
   );
 }
 
-function marked(text, stems) {
-  if (!stems?.size) return text;
-  const pieces = [""];
-  for (const piece of text.split(WORD)) {
-    if (stems.has(stem(piece))) pieces.push(h("mark", piece), "");
-    else pieces[pieces.length - 1] += piece;
-  }
-  return pieces;
+/** Returns a function that takes the text's consecutive parts, and marks each one. */
+function marker(highlights) {
+  let offset = 0;
+  return (part) => {
+    const [characters, first] = [[...part], offset];
+    offset += characters.length;
+    const slice = (start, end) => characters.slice(start - first, end - first).join("");
+    const pieces = [];
+    let at = first;
+    for (const [start, end] of highlights.filter(([a, b]) => b > first && a < offset)) {
+      const from = Math.max(start, first);
+      pieces.push(slice(at, from), h("mark", slice(from, end)));
+      at = end;
+    }
+    return [...pieces, slice(at, offset)];
+  };
 }
 
 function* tokens(text, language) {

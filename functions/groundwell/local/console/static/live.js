@@ -1,15 +1,15 @@
-// Keeps a scope's index status up to date while the tab is in view.
+// Follows a scope's index status, and changes to the database, while the tab is in view.
 
-import { call } from "./api.js";
+import { askConsole, call } from "./api.js";
 
 const BUSY_MS = 1000;
 const IDLE_MS = 3000;
 
 export const isIndexing = ({ pending, unembedded }) => pending + unembedded > 0;
 
-/** Listeners get `{ status }` or `{ error }`: the latest at once, and then each change. */
+/** Listeners get `{ status, revision }` or `{ error }`: the latest at once, then each change. */
 export function watchStatus(scope, signal) {
-  const listeners = [];
+  const listeners = new Set();
   let latest, timer;
   let round = 0;
 
@@ -17,8 +17,9 @@ export function watchStatus(scope, signal) {
     clearTimeout(timer);
     if (signal.aborted || document.hidden) return;
     const own = ++round;
-    const next = await call("/status", scope.key, signal).then(
-      (status) => ({ status }),
+    const asked = [call("/status", scope.key, signal), askConsole("revision", {}, signal)];
+    const next = await Promise.all(asked).then(
+      ([status, revision]) => ({ status, revision }),
       ({ message, hint }) => ({ error: { message, hint } }),
     );
     if (signal.aborted || own !== round) return;
@@ -30,9 +31,11 @@ export function watchStatus(scope, signal) {
     timer = setTimeout(refresh, isBusy ? BUSY_MS : IDLE_MS);
   }
 
+  /** Returns a function that stops the listening. */
   function listen(listener) {
-    listeners.push(listener);
+    listeners.add(listener);
     if (latest) listener(latest);
+    return () => listeners.delete(listener);
   }
 
   document.addEventListener("visibilitychange", refresh, { signal });

@@ -1,19 +1,21 @@
-// The frame and the router. An address is `#/KIND/ID/VIEW`; any other shows the picker.
+// The frame and the router. An address is `#/KIND/ID/VIEW?FIELDS`; any other shows the picker.
 
-import { hasKey, takeKeyFromLink } from "./api.js";
+import { hasKey, isServiceRole, takeKeyFromLink } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { health, watchStatus } from "./live.js";
 import { empty, failure, loading } from "./parts.js";
-import { KINDS, listScopes } from "./scopes.js";
+import { findScope, KINDS } from "./scopes.js";
 import { blueprintView } from "./views/blueprint.js";
 import { chatView } from "./views/chat.js";
+import { identityControls } from "./views/identity.js";
 import { pickerView } from "./views/picker.js";
 import { recipesView } from "./views/recipes.js";
 import { searchView } from "./views/search.js";
 import { closeSource } from "./views/source.js";
 import { statusView } from "./views/status.js";
 
-// A view is `({ scope, live, signal }) => { element, shown? }`. It lasts while its scope is open.
+// A view is `({ scope, signal }) => { element, shown? }`. It lasts while its scope is open, and
+// `shown` gets the address's fields.
 const VIEWS = {
   search: { title: "Search", create: searchView },
   chat: { title: "Chat", create: chatView },
@@ -25,39 +27,49 @@ const THEME = "groundwell.theme";
 
 const nav = h("nav", { "aria-label": "Views" });
 const main = h("main", { tabindex: -1 });
+// Nothing that one identity was shown may stay on the page for the next.
+const viewer = identityControls(() => {
+  closeWorkspace();
+  route();
+});
 let workspace;
+let latestRouting = 0;
 
 async function route() {
+  const routing = ++latestRouting;
   const isNewKey = takeKeyFromLink();
-  const address = location.hash;
+  const [address, fields] = location.hash.split(/\?(.*)/);
   const [, kind, id, name] = address.split("/");
   closeSource();
-  if (isNewKey || workspace?.scope.link(name) !== address) {
-    workspace?.close();
-    workspace = undefined;
-    fill(nav);
-  }
+  if (isNewKey || workspace?.scope.link(name) !== address) closeWorkspace();
+  viewer.button.hidden = !hasKey();
   if (!hasKey()) return show("Locked", { element: locked() });
   if (!Object.hasOwn(KINDS, kind)) return show("Projects and contracts", pickerView());
   try {
     if (!workspace) {
       fill(main, loading("Opening…"));
-      const scope = (await listScopes(kind)).find((each) => encodeURIComponent(each.id) === id);
-      if (address !== location.hash) return;
+      const scope = await findScope(kind, id);
+      if (routing !== latestRouting) return;
       if (!scope) return show("Not found", { element: gone(kind) });
-      workspace ??= openWorkspace(scope);
+      workspace = openWorkspace(scope);
     }
-    workspace.visit(workspace.scope.views.includes(name) ? name : "search");
+    workspace.visit(workspace.scope.views.includes(name) ? name : "search", fields);
   } catch (error) {
-    if (address === location.hash) fill(main, failure(error, route));
+    if (routing === latestRouting) fill(main, failure(error, route));
   }
 }
 
-function openWorkspace(scope) {
+function closeWorkspace() {
+  workspace?.close();
+  workspace = undefined;
+  fill(nav);
+}
+
+function openWorkspace(found) {
   const lifetime = new AbortController();
-  const live = watchStatus(scope, lifetime.signal);
+  const scope = { ...found, live: watchStatus(found, lifetime.signal) };
   const badge = h("span.health", { role: "status" });
-  live.listen((latest) => {
+  scope.live.listen((latest) => {
     const { text, tone } = health(latest);
     fill(badge, h(`span.dot.${tone}`), text);
   });
@@ -69,22 +81,22 @@ function openWorkspace(scope) {
   fill(nav, h("a.switch", { href: "#/", title }, current, icon("switch")), links);
 
   const views = {};
-  function visit(name) {
+  function visit(name, fields) {
     links.forEach(
       (link, index) => (link.ariaCurrent = scope.views[index] === name ? "page" : null),
     );
-    views[name] ??= VIEWS[name].create({ scope, live, signal: lifetime.signal });
-    show(`${VIEWS[name].title} · ${scope.name}`, views[name]);
+    views[name] ??= VIEWS[name].create({ scope, signal: lifetime.signal });
+    show(`${VIEWS[name].title} · ${scope.name}`, views[name], fields);
   }
   return { scope, visit, close: () => lifetime.abort() };
 }
 
-function show(title, view) {
+function show(title, view, fields) {
   document.title = `${title} · Groundwell`;
   fill(main, view.element);
   scrollTo(0, 0);
   (mainInput() ?? main).focus({ preventScroll: true });
-  view.shown?.();
+  view.shown?.(Object.fromEntries(new URLSearchParams(fields)));
 }
 
 const mainInput = () => main.querySelector("[data-main-input]");
@@ -97,7 +109,12 @@ const locked = () =>
   );
 
 const gone = (kind) => [
-  empty(`There is no such ${kind}`, "It may have been deleted."),
+  isServiceRole()
+    ? empty(`There is no such ${kind}`, "It may have been deleted.")
+    : empty(
+        `This user cannot see this ${kind}`,
+        "Your grants and policies hide it, or it is gone.",
+      ),
   h("p.centred", h("a", { href: "#/" }, "Choose another")),
 ];
 
@@ -127,8 +144,12 @@ fill(
     "aside.sidebar",
     h("a.brand", { href: "#/" }, h("img", { src: "icon.svg", alt: "" }), "Groundwell"),
     nav,
-    h("button.quiet", { type: "button", onclick: switchTheme }, icon("theme"), "Switch theme"),
+    h(
+      ".settings",
+      viewer.button,
+      h("button.quiet", { onclick: switchTheme }, icon("theme"), h("span", "Switch theme")),
+    ),
   ),
-  main,
+  h("", viewer.banner, main),
 );
 route();

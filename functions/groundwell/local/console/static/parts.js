@@ -1,5 +1,6 @@
 // Pieces that several views share: forms, bars, and the loading, empty and error states.
 
+import { ApiError, parseJson } from "./api.js";
 import { fill, h } from "./dom.js";
 import { inline } from "./markdown.js";
 
@@ -15,19 +16,35 @@ export const field = (label, control, help) =>
 export const button = (label, onclick) => h("button", { type: "button", onclick }, label);
 
 /** `choices` maps each value to its label. */
-export const select = (props, choices) =>
-  h(
-    "select",
-    props,
-    Object.entries(choices).map(([value, text]) => h("option", { value }, text)),
-  );
+export const select = (props, choices) => h("select", props, Object.entries(choices).map(option));
 
-/** `submit` gets the fields that are not blank, by name. */
+export const option = ([value, text]) => h("option", { value }, text);
+
+/** Chooses `value`, which is added to the options if they lack it. */
+export function choose(menu, value) {
+  if (![...menu.options].some((each) => each.value === value)) menu.append(option([value, value]));
+  menu.value = value;
+}
+
+/** The JSON that was typed into the field `name`. */
+export function typedJson(name, text) {
+  try {
+    return parseJson(text);
+  } catch {
+    const hint = "Put names and strings in double quotes, and check the commas.";
+    throw new ApiError({ code: "invalid_request", message: `${name} is not valid JSON.`, hint });
+  }
+}
+
+/** The fields that are not blank, by name. */
+export const filledIn = (form) =>
+  Object.fromEntries([...new FormData(form)].filter(([, value]) => value.trim()));
+
 export function form(selector, submit, ...children) {
   const element = h(`form${selector}`, { autocomplete: "off" }, children);
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    submit(Object.fromEntries([...new FormData(element)].filter(([, value]) => value.trim())));
+    submit(filledIn(element));
   });
   return element;
 }
@@ -55,7 +72,7 @@ export const failure = (error, retry) =>
     ".notice.failure",
     { role: "alert" },
     h("", h("strong", error.message), error.hint ? paragraph(error.hint) : null),
-    retry && button("Try again", retry),
+    retry && error.code !== "invalid_request" && button("Try again", retry),
   );
 
 const paragraph = (text) => h("p", inline(text));
@@ -69,23 +86,6 @@ export function staleness({ fresh, pending, unembedded, failed, degraded }) {
     degraded,
   ];
   return fresh ? null : notice(`This may be incomplete: ${gaps.filter(Boolean).join("; ")}`);
-}
-
-/**
- * A place for one request's outcome. `load(text, draw)` shows `text` while `draw(signal)` runs,
- * then its elements or its error. A newer load ends the one before, so replies cannot cross.
- */
-export function outlet(...initial) {
-  const element = h(".outlet", initial);
-  let running;
-  async function load(text, draw) {
-    running?.abort();
-    const { signal } = (running = new AbortController());
-    fill(element, loading(text));
-    const drawn = await draw(signal).catch((error) => failure(error, () => load(text, draw)));
-    if (!signal.aborted) fill(element, drawn);
-  }
-  return { element, load };
 }
 
 export function copyButton(label, text) {

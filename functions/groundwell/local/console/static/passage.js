@@ -10,16 +10,16 @@ const LINES_SHOWN = 9;
 export const lineRange = ({ startLine, endLine }) =>
   startLine === endLine ? `${startLine}` : `${startLine}–${endLine}`;
 
-export const sourceLink = (scope, hit, stems) =>
+export const sourceLink = (scope, hit) =>
   h(
     "button.place",
-    { type: "button", onclick: () => openSource(scope, hit, stems) },
+    { type: "button", onclick: () => openSource(scope, hit) },
     h("bdi", hit.path),
     h("span", `:${lineRange(hit)}`),
   );
 
-export function passageCard(scope, hit, { label, stems, action } = {}) {
-  const lines = numberedLines({ ...hit, text: hit.text.trimEnd() }, stems);
+export function passageCard(scope, hit, { label, action } = {}) {
+  const lines = numberedLines({ ...hit, text: hit.text.trimEnd() });
   const body = h(isCode(hit.language) ? ".lines.code" : ".lines", { tabindex: -1 });
   const more = button(`Show all ${counted(lines.length, "line")}`, () => {
     fill(body, lines).focus({ preventScroll: true });
@@ -32,25 +32,65 @@ export function passageCard(scope, hit, { label, stems, action } = {}) {
     h(
       "header",
       label && h("span.label", label),
-      sourceLink(scope, hit, stems),
-      h("bdi.details", details(hit).filter(Boolean).join(" · ")),
+      h(".title", sourceLink(scope, hit), h(".details", details(scope, hit))),
       action,
     ),
+    hit.before?.map(neighbour),
+    isInThread(hit) && byline(hit),
     hit.tableHeader ? h("p.columns", hit.tableHeader) : null,
     fill(body, isLong ? densest(lines) : lines),
     isLong && more,
+    hit.after?.map(neighbour),
+    hit.row && rowValues(hit.row),
   );
 }
 
-const details = (hit) => [
-  hit.heading,
-  hit.sourceType,
-  hit.date?.slice(0, 10),
-  hit.page && `page ${hit.page}`,
-  hit.speaker,
-  hit.time !== null && new Date(hit.time * 1000).toISOString().slice(11, 19),
-  hit.duplicates.length && `also in ${hit.duplicates.map(({ path }) => path).join(", ")}`,
-];
+const details = (scope, hit) =>
+  [
+    hit.page && `page ${hit.page}`,
+    !isInThread(hit) && hit.speaker,
+    hit.time !== null && clock(hit.time),
+    !isInThread(hit) && hit.date && moment(hit.date),
+    hit.heading,
+    hit.sourceType,
+    scope.isAll && hit.source,
+    scope.isAll && hit.scope !== null && `in ${scope.nameOf(hit.scope)}`,
+    hit.duplicates.length && `also in ${hit.duplicates.map(({ path }) => path).join(", ")}`,
+  ]
+    .filter(Boolean)
+    .map((fact) => h("bdi", fact));
+
+const clock = (seconds) =>
+  [seconds / 3600, (seconds / 60) % 60, seconds % 60]
+    .map((part) => `${Math.floor(part)}`.padStart(2, "0"))
+    .join(":");
+
+/** A date column gives midnight, which is not worth showing. */
+const moment = (date) =>
+  new Date(date)
+    .toISOString()
+    .replace(/T(\d\d:\d\d).*/, " $1 UTC")
+    .replace(" 00:00 UTC", "");
+
+const isInThread = ({ before, after }) => Boolean(before?.length || after?.length);
+
+const byline = ({ speaker, date }) =>
+  h(
+    ".details.byline",
+    [speaker, date && moment(date)].filter(Boolean).map((fact) => h("bdi", fact)),
+  );
+
+const neighbour = (message) =>
+  h(".neighbour", byline(message), h("p", { dir: "auto" }, message.text.trim()));
+
+/** As JSON, so that null, "null" and an empty string differ. */
+const rowValues = (row) =>
+  h(
+    "dl.values",
+    Object.entries(row).map(([column, value]) =>
+      h("", h("dt", column), h("dd", h("bdi", JSON.stringify(value)))),
+    ),
+  );
 
 /** The earliest run of lines that holds the most distinct marked words. */
 function densest(lines) {

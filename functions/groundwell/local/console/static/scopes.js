@@ -1,6 +1,9 @@
-// Projects and contracts.
+// Projects, contracts and whole collections.
 
-import { rpc } from "./api.js";
+import { askConsole, rpc } from "./api.js";
+
+// In an address, no key can look like this, because `@` would be escaped.
+const WHOLE_COLLECTION = "@all";
 
 export const KINDS = {
   project: {
@@ -17,7 +20,7 @@ export const KINDS = {
   },
 };
 
-/** `key` is the field that names the scope in a request. */
+/** `key` holds the fields that name the scope in a request. */
 const scopeOf = (kind, { id, name }) => ({
   ...KINDS[kind],
   kind,
@@ -26,6 +29,34 @@ const scopeOf = (kind, { id, name }) => ({
   key: { [`${kind}Id`]: id },
   link: (view) => `#/${kind}/${encodeURIComponent(id)}/${view}`,
 });
+
+/** Every scope of a collection at once, with its unscoped tables. `scopes` gives their names. */
+export function wholeCollection(kind, scopes) {
+  const { collection, views } = KINDS[kind];
+  const names = new Map(scopes.map(({ id, name }) => [id, name]));
+  return {
+    ...KINDS[kind],
+    kind: "collection",
+    id: null,
+    name: `All ${collection}`,
+    isAll: true,
+    key: { scopes: "all", collection },
+    views: views.filter((view) => view !== "blueprint"),
+    link: (view) => `#/${kind}/${WHOLE_COLLECTION}/${view}`,
+    nameOf: (id) => names.get(id) ?? id,
+  };
+}
+
+/** `id` is as an address writes it. Undefined if the caller cannot reach such a scope. */
+export async function findScope(kind, id) {
+  const scopes = await listScopes(kind);
+  if (id === WHOLE_COLLECTION) return wholeCollection(kind, scopes);
+  return scopes.find((each) => encodeURIComponent(each.id) === id);
+}
+
+/** The scope's tables, source types and agents, and the values of recipes' parameters. */
+export const choicesFor = ({ collection, id }, signal) =>
+  askConsole("choices", { collection, scope: id }, signal);
 
 const PAGE = 1000;
 

@@ -3,7 +3,8 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { markdown } from "../markdown.js";
-import { copyButton, field, heading, number, outlet, select, staleness } from "../parts.js";
+import { outlet } from "../outlet.js";
+import { copyButton, field, heading, number, select, staleness } from "../parts.js";
 
 const BUDGETS = [1000, 2000, 4000, 8000, 16000];
 const USUAL_BUDGET = 8000;
@@ -13,6 +14,7 @@ export function blueprintView({ scope }) {
   const choices = Object.fromEntries(BUDGETS.map((tokens) => [tokens, `${number(tokens)} tokens`]));
   const budget = select({ onchange: load }, choices);
   budget.value = USUAL_BUDGET;
+  scope.live.listen(result.refresh);
 
   function load() {
     const request = { ...scope.key, budget: Number(budget.value) };
@@ -28,6 +30,7 @@ export function blueprintView({ scope }) {
 
 function blueprint({ text, tokens, omitted, freshness }, budget) {
   const cuts = Object.entries(omitted).map(([kind, count]) => `${kind}: ${number(count)}`);
+  const leftOut = cuts.length ? `Left out · ${cuts.join(" · ")}` : "Nothing left out";
   const size = `${number(tokens)} of ${number(budget)} tokens`;
   return [
     staleness(freshness),
@@ -35,8 +38,7 @@ function blueprint({ text, tokens, omitted, freshness }, budget) {
       "article.card",
       h(
         "header",
-        h("strong", size),
-        h("span.details", cuts.length ? `Left out · ${cuts.join(" · ")}` : "Nothing left out"),
+        h(".title", h("strong", size), h("span.details", leftOut)),
         copyButton("Copy", text),
       ),
       h(".padded.blueprint", markdown(text.replace(/^# Blueprint\n/, ""))),

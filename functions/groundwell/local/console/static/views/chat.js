@@ -1,4 +1,4 @@
-// Chat with a project or a contract: a streamed answer, its tools and its citations.
+// Chat with an agent: a streamed answer, its tools and its citations.
 
 import { ask } from "../api.js";
 import { fill, h } from "../dom.js";
@@ -16,6 +16,7 @@ import {
   staleness,
 } from "../parts.js";
 import { lineRange, passageCard, sourceLink } from "../passage.js";
+import { agentChooser } from "./agents.js";
 import { openSource } from "./source.js";
 
 // A fast model sends text more often than a long answer can be drawn.
@@ -37,7 +38,9 @@ export function chatView({ scope, signal }) {
     },
   });
   const send = h("button.primary", "Send");
-  const stop = button("Stop", () => running.abort());
+  // It takes the place of Send, so the second click of a double click lands on it.
+  const stop = button("Stop", ({ detail }) => detail < 2 && running.abort());
+  const agents = agentChooser(scope, reset);
   const composer = form(".composer", (fields) => submit(fields.prompt), prompt, send);
   let history, running;
 
@@ -49,7 +52,7 @@ export function chatView({ scope, signal }) {
   }
 
   async function submit(text) {
-    if (!text || running) return;
+    if (!text || running || !agents.element.reportValidity()) return;
     running = new AbortController();
     if (prompt.value === text) prompt.value = "";
     send.replaceWith(stop);
@@ -58,7 +61,7 @@ export function chatView({ scope, signal }) {
     const turn = exchange(scope, text, following);
     following(() => log.append(turn.element), true);
     try {
-      const request = { ...scope.key, prompt: text, history };
+      const request = { ...scope.key, ...agents.request(), prompt: text, history };
       for await (const event of ask(request, AbortSignal.any([signal, running.signal]))) {
         turn[event.type]?.(event);
         if (event.type === "done") history = event.reply.history;
@@ -89,7 +92,8 @@ export function chatView({ scope, signal }) {
   reset();
   const summary = "The agent searches and reads, and its citations are checked.";
   const title = heading("Chat", summary, button("New chat", reset));
-  return { element: h("section.view.chat", title, log, composer) };
+  const element = h("section.view.chat", title, agents.element, log, composer);
+  return { element, shown: agents.load };
 }
 
 /** One question and its answer. It has a method for each type of event that it shows. */

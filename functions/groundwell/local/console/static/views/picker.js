@@ -1,9 +1,11 @@
 // Pick a project or a contract.
 
+import { isServiceRole } from "../api.js";
 import { fill, h, icon } from "../dom.js";
 import { inline } from "../markdown.js";
-import { heading, number, outlet } from "../parts.js";
-import { KINDS, listScopes } from "../scopes.js";
+import { outlet } from "../outlet.js";
+import { heading, number } from "../parts.js";
+import { KINDS, listScopes, wholeCollection } from "../scopes.js";
 
 const TITLES = { project: "Projects", contract: "Contracts" };
 const MOST_SHOWN = 60;
@@ -38,10 +40,11 @@ export function pickerView() {
 
 function group(kind, scopes, filter) {
   const wanted = filter.trim().toLowerCase();
-  const matches = scopes.filter(
-    ({ id, name }) => name.toLowerCase().includes(wanted) || id.toLowerCase().startsWith(wanted),
+  const matches = [wholeCollection(kind, scopes), ...scopes].filter(
+    ({ id, name }) => name.toLowerCase().includes(wanted) || id?.toLowerCase().startsWith(wanted),
   );
   const remark = () => {
+    if (!scopes.length && !isServiceRole()) return `This user can see no ${kind}.`;
     if (!scopes.length) return `None yet. \`${KINDS[kind].command}\` adds one.`;
     if (!matches.length) return "None matches.";
     const more = matches.length - MOST_SHOWN;
@@ -60,5 +63,5 @@ const card = (scope) =>
     "a.card",
     { href: scope.link("search") },
     icon(scope.kind),
-    h("span", h("bdi", scope.name), h("small", scope.id)),
+    h("span", h("bdi", scope.name), h("small", scope.id ?? "Every scope and table")),
   );

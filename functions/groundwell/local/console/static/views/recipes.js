@@ -1,66 +1,69 @@
 // A recipe's context, and where its budget went.
 
-import { ApiError, call } from "../api.js";
+import { call } from "../api.js";
 import { fill, h, table } from "../dom.js";
+import { drawnFrom, outlet } from "../outlet.js";
+import { parameterFields, parameterValues } from "../parameters.js";
 import {
   bar,
   copyButton,
   counted,
   empty,
   field,
+  filledIn,
   form,
   heading,
   number,
-  outlet,
   select,
   staleness,
 } from "../parts.js";
 import { passageCard } from "../passage.js";
-
-const INPUT_TYPES = { date: "date", integer: "number" };
+import { choicesFor } from "../scopes.js";
 
 export function recipesView({ scope }) {
   const body = outlet();
+  const result = outlet();
+  scope.live.listen(result.refresh);
   body.load("Loading the recipes…", async (signal) => {
     const { recipes } = await call("/recipes", {}, signal);
-    if (recipes.length) return workbench(scope, recipes);
+    if (recipes.length) return workbench(scope, recipes, await choicesFor(scope, signal), result);
     return empty("No recipe is defined", "Define one in SQL with `groundwell.define_recipe`.");
   });
   const title = heading("Recipes", "The records and passages that one generation would be given.");
-  return { element: h("section.view", title, body.element) };
+  return { element: h("section.view", title, body.element), shown: result.refresh };
 }
 
-function workbench(scope, recipes) {
+function workbench(scope, recipes, choices, result) {
   const needsInput = ({ params }) => params.some(({ required }) => required);
   const names = Object.fromEntries(recipes.map(({ name }) => [name, name]));
-  const chooser = select({ name: "recipe", onchange: choose }, names);
+  const chooser = select({ name: "recipe", onchange: showRecipe }, names);
   const budget = h("input", { name: "budget", type: "number", min: 1 });
-  const [about, parameters, result] = [h("p.muted"), h(".fields"), outlet()];
+  const [about, parameters] = [h("p.muted"), h(".fields")];
   const chosen = () => recipes.find(({ name }) => name === chooser.value);
 
-  function choose() {
+  function showRecipe() {
     const recipe = chosen();
     fill(about, recipe.description);
-    fill(parameters, recipe.params.map(parameterField));
+    fill(parameters, parameterFields(recipe.params, choices));
     budget.placeholder = recipe.budget;
-    if (!needsInput(recipe)) return assemble(Object.fromEntries(new FormData(controls)));
-    result.load("", async () =>
-      empty("This recipe needs parameters", "Fill them in to assemble it."),
-    );
   }
 
-  function assemble(fields) {
+  function assemble() {
+    const [recipe, fields] = [chosen(), filledIn(controls)];
     result.load("Assembling…", async (signal) => {
-      const given = chosen().params.filter(({ name }) => fields[`params.${name}`]);
+      if (parameters.querySelector(":invalid")) {
+        return empty("This recipe needs parameters", "Fill them in to assemble it.");
+      }
       const request = {
         ...scope.key,
-        recipe: fields.recipe,
-        params: Object.fromEntries(given.map((each) => [each.name, valueOf(each, fields)])),
-        query: fields.query?.trim() || null,
-        budget: fields.budget ? Number(fields.budget) : null,
+        recipe: recipe.name,
+        params: parameterValues(recipe.params, fields),
+        query: fields.query,
+        budget: fields.budget && Number(fields.budget),
         format: fields.format,
       };
-      return preview(scope, await call("", request, signal));
+      const reply = await call("", request, signal);
+      return drawnFrom(reply, h(".outlet", preview(scope, reply)));
     });
   }
 
@@ -78,30 +81,10 @@ function workbench(scope, recipes) {
     h(".row", about, h("button.primary", "Assemble")),
   );
   chooser.value = (recipes.find((recipe) => !needsInput(recipe)) ?? recipes[0]).name;
-  choose();
+  controls.addEventListener("change", assemble);
+  showRecipe();
+  assemble();
   return [controls, result.element];
-}
-
-function parameterField({ name, type, required, description }) {
-  const props = { name: `params.${name}`, required };
-  const control =
-    type === "boolean"
-      ? select(props, { "": "", true: "true", false: "false" })
-      : h("input", { ...props, type: INPUT_TYPES[type], placeholder: type, spellcheck: "false" });
-  return field(required ? name : `${name} (optional)`, control, description);
-}
-
-/** The database casts text, and a JavaScript number would round a large key. */
-function valueOf({ name, type }, fields) {
-  const text = fields[`params.${name}`];
-  if (type !== "jsonb") return text;
-  try {
-    return JSON.parse(text);
-  } catch {
-    if (!/^\s*[[{]/.test(text)) return text;
-    const hint = "Check its quotes and commas.";
-    throw new ApiError({ message: `${name} is not valid JSON.`, hint });
-  }
 }
 
 function preview(scope, { manifest, freshness, text, ...payload }) {

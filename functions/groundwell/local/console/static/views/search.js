@@ -1,28 +1,31 @@
-// Search, with filters and a way to ask why.
+// Search, with hits that follow the rows as they change, and a way to ask why.
 
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
-import { queryStems } from "../lines.js";
+import { drawnFrom, outlet } from "../outlet.js";
 import {
   button,
+  choose,
   counted,
   empty,
+  failure,
   field,
+  filledIn,
   form,
   heading,
-  outlet,
-  select,
   staleness,
 } from "../parts.js";
 import { passageCard } from "../passage.js";
+import { choicesFor } from "../scopes.js";
+import { searchFilters, searchRequest } from "./filters.js";
 import { explain } from "./why.js";
 
 const EXAMPLES = {
-  project: "A question, a symbol or an error message",
-  contract: "A question, a name or a phrase",
+  code: "A question, a symbol or an error message",
+  knowledge: "A question, a name or a phrase",
 };
 
-export function searchView({ scope }) {
+export function searchView({ scope, signal }) {
   const results = outlet(
     empty(`Search this ${scope.kind}`, "Each hit opens at its lines, and can explain its rank."),
   );
@@ -32,77 +35,88 @@ export function searchView({ scope }) {
     required: true,
     pattern: ".*\\S.*",
     "aria-label": "Query",
-    placeholder: EXAMPLES[scope.kind],
+    placeholder: EXAMPLES[scope.collection],
     "data-main-input": true,
   });
-  const refine = ({ target }) => target.type !== "text" && query.value && controls.requestSubmit();
+  const refine = () => query.value && controls.requestSubmit();
+  const filters = searchFilters(scope, refine);
   const controls = form(
     ".outlet",
-    ({ limit, preferRecent, ...fields }) => {
-      const request = { ...scope.key, ...fields, limit: +limit, preferRecent: !!preferRecent };
-      results.load("Searching…", (signal) => search(scope, request, signal));
-    },
+    run,
     h(".row", query, h("button.primary.large", "Search")),
-    h(".fields", { onchange: refine }, filters(scope)),
+    filters.element,
   );
+  const trouble = h(".outlet");
+  let searched, offered;
+
+  function run(fields) {
+    searched = fields;
+    filters.countActive();
+    // The address holds the search, so that it survives a reload and a change of user.
+    history.replaceState(null, "", `${scope.link("search")}?${new URLSearchParams(fields)}`);
+    results.load("Searching…", (signal) => search(scope, fields, signal));
+  }
+
+  function shown(fields) {
+    offerChoices();
+    const wanted = fields.query ? fields : searched;
+    if (!wanted) return;
+    controls.reset();
+    for (const control of controls.querySelectorAll("[name]")) {
+      if (!Object.hasOwn(wanted, control.name)) continue;
+      if (control.options) choose(control, wanted[control.name]);
+      else control.value = wanted[control.name];
+    }
+    run(filledIn(controls));
+  }
+
+  async function offerChoices() {
+    try {
+      const choices = await choicesFor(scope, signal);
+      fill(trouble);
+      // Refilling a menu would close it under the pointer.
+      if (JSON.stringify(choices) !== offered) filters.offer(choices);
+      offered = JSON.stringify(choices);
+    } catch (error) {
+      fill(trouble, failure(error, offerChoices));
+    }
+  }
+
+  scope.live.listen(({ status }) => {
+    results.refresh();
+    if (controls.isConnected && status?.freshness.pending === 0) offerChoices();
+  });
   const title = heading(
     "Search",
     "The passages that answer a query, from the rows as they are now.",
   );
-  return { element: h("section.view", title, controls, results.element) };
+  return { element: h("section.view", title, controls, trouble, results.element), shown };
 }
 
-function filters({ kind }) {
-  const text = (name, placeholder) => h("input", { name, placeholder, spellcheck: "false" });
-  const date = (name) => h("input", { name, type: "date" });
-  const entities = { module: "Module", class: "Class", function: "Function", method: "Method" };
-  const modes = { hybrid: "Hybrid", keyword: "Keyword", vector: "Vector" };
-  const own =
-    kind === "project"
-      ? [
-          field("Path", text("path", "src/**/*.ts")),
-          field("Language", text("language", "Any")),
-          field("Defines", select({ name: "entityType" }, { "": "Anything", ...entities })),
-        ]
-      : [
-          field("Title", text("path", "*.pdf")),
-          field("Source type", text("sourceType", "Any")),
-          field("From", date("dateFrom")),
-          field("To", date("dateTo")),
-          field("Prefer", select({ name: "preferRecent" }, { "": "Best", yes: "Recent" })),
-        ];
-  return [
-    own,
-    field("Mode", select({ name: "mode" }, modes)),
-    field("Limit", select({ name: "limit" }, { 10: 10, 25: 25, 50: 50 })),
-  ];
-}
-
-async function search(scope, request, signal) {
-  const started = performance.now();
-  const { hits, freshness } = await call("/search", request, signal);
-  const summary = `${counted(hits.length, "hit")} in ${Math.round(performance.now() - started)} ms`;
-  const stems = queryStems(request.query);
+async function search(scope, fields, signal) {
+  const request = { ...scope.key, ...searchRequest(fields) };
+  const { hits, freshness } = await call("/search", { ...request, highlight: true }, signal);
   return [
     staleness(freshness),
     hits.length
-      ? h("p.muted", { role: "status" }, summary)
+      ? drawnFrom(hits.length, h("p.muted", { role: "status" }, counted(hits.length, "hit")))
       : empty("No hits", "Try other words or fewer filters, or ask why below."),
-    hits.map((hit, index) => hitCard(scope, request, hit, { label: `${index + 1}`, stems })),
-    absentee(scope, request),
+    hits.map((hit, index) => drawnFrom([index, hit], hitCard(scope, request, hit, index + 1))),
+    drawnFrom(hits, absentee(scope, request)),
   ];
 }
 
-function hitCard(scope, request, hit, options) {
+function hitCard(scope, request, hit, place) {
   const panel = h(".aside", { hidden: true });
   const action = button("Why?", () => {
     panel.hidden = !panel.hidden;
     action.ariaExpanded = !panel.hidden;
-    const { path, source, sourceId } = hit;
-    if (!panel.hidden) fill(panel, explain(request, { path, source, sourceId }));
+    const { path, source, sourceId, start, end } = hit;
+    if (!panel.hidden)
+      fill(panel, explain(request, { path, source, sourceId, span: [start, end] }));
   });
   action.ariaExpanded = false;
-  const card = passageCard(scope, hit, { ...options, action });
+  const card = passageCard(scope, hit, { label: `${place}`, action });
   card.firstChild.after(panel);
   return card;
 }

@@ -3,54 +3,83 @@
 import { call } from "../api.js";
 import { fill, h, icon } from "../dom.js";
 import { isCode, numberedLines } from "../lines.js";
-import { button, number, outlet } from "../parts.js";
+import { drawnFrom, outlet } from "../outlet.js";
+import { button, empty, number } from "../parts.js";
 
 // A document may have a million lines, so it is read around the passage.
 const MARGIN = 500;
+// By error code. The API's own messages are written for a model that has named the wrong file.
+const ABSENCES = {
+  not_found: ["This document is gone", "Its row has been deleted, moved or hidden."],
+  pending: ["This document has changed", "Its new text will appear here once it is indexed."],
+};
 
 export const closeSource = () => document.querySelector("dialog.source")?.close();
 
-export function openSource(scope, hit, stems) {
+export function openSource(scope, hit) {
   const { path, source, sourceId, language } = hit;
   const body = outlet();
-  const extent = h("span.muted");
+  const [title, extent] = [h("bdi.path", path), h("span.details")];
 
   async function read(startLine, endLine, target) {
-    const request = { ...scope.key, source, sourceId, startLine, endLine };
     await body.load("Reading…", async (signal) => {
-      const reply = await call("/source", request, signal);
-      const lines = numberedLines({ ...reply, language }, stems);
-      const passage = [...reply.text]
-        .slice(hit.start - reply.start, hit.end - reply.start)
-        .join("");
-      // Once the row has changed, the same numbers may mean other lines.
-      const hasChanged = passage !== hit.text;
-      const cited = lines.slice(hit.startLine - reply.startLine, hit.endLine - reply.startLine + 1);
-      if (!hasChanged) for (const line of cited) line.classList.add("cited");
-      const range = `Lines ${number(hit.startLine)}–${number(hit.endLine)}`;
-      const changed = "It has changed since this passage was found.";
-      fill(extent, hasChanged ? changed : `${range} of ${number(reply.totalLines)}`);
-      const earlier = () => read(Math.max(1, startLine - MARGIN), endLine, startLine);
-      const later = () => read(startLine, endLine + MARGIN, endLine);
-      return [
-        startLine > 1 && button("Earlier lines", earlier),
-        h(isCode(language) ? ".lines.code" : ".lines", lines),
-        endLine < reply.totalLines && button("Later lines", later),
-      ];
+      const ask = (lines) => call("/source", { ...scope.key, source, sourceId, ...lines }, signal);
+      try {
+        // A document that has shrunk may no longer have these lines.
+        const reply = await ask({ startLine, endLine }).catch((error) =>
+          error.code === "invalid_request" ? ask({ endLine: MARGIN }) : Promise.reject(error),
+        );
+        return draw(reply);
+      } catch (error) {
+        fill(extent);
+        if (Object.hasOwn(ABSENCES, error.code)) return empty(...ABSENCES[error.code]);
+        throw error;
+      }
     });
     body.element.querySelector(`[data-line="${target}"]`)?.scrollIntoView();
     body.element.focus({ preventScroll: true });
   }
 
+  function draw({ freshness, ...reply }) {
+    const { startLine, endLine, totalLines } = reply;
+    const shift = hit.start - reply.start;
+    // Once the row has changed, the same numbers may mean other lines.
+    const hasChanged = [...reply.text].slice(shift, hit.end - reply.start).join("") !== hit.text;
+    const highlights = hasChanged ? [] : hit.highlights?.map((span) => span.map((x) => x + shift));
+    const lines = numberedLines({ ...reply, language, highlights });
+    const cited = lines.slice(hit.startLine - startLine, hit.endLine - startLine + 1);
+    if (!hasChanged) for (const line of cited) line.classList.add("cited");
+    const pages = new Map(reply.pages.map(({ line, page }) => [line - startLine, page]));
+    const paged = lines.map((line, at) => [
+      pages.has(at) && h(".page", `Page ${pages.get(at)}`),
+      line,
+    ]);
+    const range = `Lines ${number(hit.startLine)}–${number(hit.endLine)} of ${number(totalLines)}`;
+    const place = hit.page ? `Page ${hit.page} · ${range}` : range;
+    fill(title, reply.path);
+    fill(extent, hasChanged ? "It has changed since this passage was found." : place);
+    const earlier = () => read(Math.max(1, startLine - MARGIN), endLine, startLine);
+    const later = () => read(startLine, endLine + MARGIN, endLine);
+    return [
+      startLine > 1 && button("Earlier lines", earlier),
+      drawnFrom(reply, h(isCode(language) ? ".lines.code" : ".lines", paged)),
+      endLine < totalLines && button("Later lines", later),
+    ];
+  }
+
+  const stopListening = scope.live.listen(body.refresh);
   const close = h("button.quiet", { "aria-label": "Close", onclick: closeSource }, icon("close"));
   const dialog = h(
     "dialog.source",
     {
       "aria-label": path,
-      onclose: () => dialog.remove(),
+      onclose() {
+        stopListening();
+        dialog.remove();
+      },
       onmousedown: ({ target }) => target === dialog && dialog.close(),
     },
-    h("header", h("h2", h("bdi.path", path)), extent, close),
+    h("header", h(".title", h("h2", title), extent), close),
     body.element,
   );
   body.element.tabIndex = 0;

@@ -1,6 +1,6 @@
 // What is indexed, what is not and why, as it changes.
 
-import { rpc } from "../api.js";
+import { isServiceRole, rpc } from "../api.js";
 import { fill, h, table } from "../dom.js";
 import { inline } from "../markdown.js";
 import {
@@ -15,7 +15,8 @@ import {
   number,
 } from "../parts.js";
 
-export function statusView({ scope, live, signal }) {
+export function statusView({ scope, signal }) {
+  const { live } = scope;
   const body = h(".outlet", loading("Reading the index…"));
   const outcome = h(".outlet");
   const retry = button("Retry failures", async () => {
@@ -30,6 +31,7 @@ export function statusView({ scope, live, signal }) {
     }
   });
   retry.disabled = true;
+  retry.hidden = !isServiceRole();
   live.listen(({ status, error }) => {
     retry.disabled = !status?.freshness.failed && !status?.freshness.degraded;
     fill(body, error ? failure(error, live.refresh) : report(scope, status));
@@ -42,6 +44,7 @@ function report(scope, status) {
   const { total, indexed, skipped, chunks, model, documents, omitted, freshness } = status;
   const { pending, failed, unembedded, degraded } = freshness;
   if (!total && !degraded) {
+    if (!isServiceRole()) return empty(`This user can select no ${scope.noun} here`);
     return empty(`This ${scope.kind} has no ${scope.noun}s`, `Add some with \`${scope.command}\`.`);
   }
   const states = Object.entries({ indexed, pending, skipped, failed }).map(([state, value]) => ({

@@ -2,19 +2,21 @@
 
 import { call } from "../api.js";
 import { h, table } from "../dom.js";
-import { bar, outlet } from "../parts.js";
+import { outlet } from "../outlet.js";
+import { bar } from "../parts.js";
 import { lineRange } from "../passage.js";
 
+/** `document` has a `path` and, for a hit, its `source`, `sourceId` and `span`. */
 export function explain({ path: pathFilter, ...search }, document) {
   const { element, load } = outlet();
   load("Asking why…", async (signal) => {
     const reply = await call("/why", { ...search, pathFilter, ...document }, signal);
-    return reply.standing ? ranking(reply) : h("p.verdict", reply.text);
+    return reply.standing ? ranking(reply, document.span) : h("p.verdict", reply.text);
   });
   return element;
 }
 
-function ranking({ standing, outrankedBy, hit, missingWords }) {
+function ranking({ standing, outrankedBy, hit, duplicateOf, missingWords }, span) {
   const standings = [...outrankedBy, standing];
   const gains = (each) => Object.entries(each.signals).filter(([, value]) => value > 0);
   const names = [...new Set(standings.flatMap((each) => gains(each).map(([name]) => name)))];
@@ -34,12 +36,17 @@ function ranking({ standing, outrankedBy, hit, missingWords }) {
   const own = (name) => h("b", (standing.signals[name] ?? 0).toFixed(2));
   const signal = (name) => h("span.state", h(`span.dot.${tone(name)}`), name, own(name));
   const losses = Object.entries(standing.signals).filter(([, value]) => value < 0);
+  const outcome = () => {
+    if (hit) return `${span ? "is" : "first appears as"} hit ${hit}.`;
+    if (duplicateOf) return `is shown under hit ${duplicateOf}, which holds nearly the same text.`;
+    return "is not among the hits at this limit.";
+  };
   return [
     h(
       "p.verdict",
-      `This document is number ${standing.rank} in the ranking, and `,
-      hit ? `first appears as hit ${hit}.` : "is not among the hits at this limit.",
-      missingWords.length > 0 && ` Words that it lacks: ${missingWords.join(", ")}.`,
+      `This ${span ? "passage" : "document"} is number ${standing.rank} in the ranking, and `,
+      outcome(),
+      missingWords.length > 0 && ` Words that the document lacks: ${missingWords.join(", ")}.`,
       losses.map(([name, value]) => ` It loses ${(-value).toFixed(2)} for ${name}.`),
     ),
     table(["Rank", "Best passage", "Signals", "Score"], standings.map(row)),
