@@ -115,6 +115,7 @@ class Page {
 RUST = {
     "src/lib.rs": """\
 mod inner;
+use inner::inner;
 pub struct Batch;
 impl Batch { pub fn new() -> Self { Batch } }
 impl Drop for Batch { fn drop(&mut self) {} }
@@ -124,13 +125,15 @@ pub fn run<'a>(text: &'a str) {
     let _c = std::fs::File::new(); // no
 }
 """,
-    "src/inner.rs": "fn make() {\n    crate::Batch::new(); // yes\n}\n",
+    "src/inner.rs": "fn make() {\n    crate::Batch::new(); // yes\n}\npub fn inner() {}\n"
+    "struct Part;\nimpl Part {\n    fn make() {}\n}\n",
 }
 CSHARP = {
     "Core/Order.cs": "namespace Shop.Core;\npublic interface IOrder {\n  void Ship();\n}\n"
     "public class Order : IOrder {\n  public Order() {}\n  public void Ship() {}\n"
     "  void Again() {\n    Ship(); // yes\n  }\n}\n",
     "Other/Order.cs": "namespace Shop.Other;\npublic class Order {\n  public void Ship() {}\n}\n",
+    "Api/Guards.cs": "static class Guards {\n  static void Late(this IGuard guard) {}\n}\n",
     "Api/Desk.cs": """\
 using Shop.Core;
 namespace Shop.Api;
@@ -141,6 +144,7 @@ public class Desk {
     made.Ship(); // yes
     _order.Ship(); // yes
     other.Ship(); // no
+    Guard.Against.Late(made);
   }
 }
 """,
@@ -209,12 +213,13 @@ class TestReferences:
 
     def test_a_qualifier_from_outside_matches_as_it_is_written(self, project):
         [use] = project.ask("references", name="Vec::new")["uses"]
-        assert (use["line"], use["resolvesTo"]) == (7, None)
+        assert (use["line"], use["resolvesTo"]) == (8, None)
 
     def test_what_is_too_much_to_read_is_counted_and_not_dropped(self, project, monkeypatch):
         monkeypatch.setattr(codebase, "_MOST_CHARACTERS", 1)
         reply = project.ask("references", name="Cart.total")
-        assert "11 lines not examined" in reply["text"]
+        unread = [line for line in PYTHON["shop/gifts.py"].splitlines() if "total" in line]
+        assert f"{len(unread)} lines not examined" in reply["text"]
         assert {use["resolvesTo"] for use in reply["uses"] if "gifts" in use["path"]} == {None}
 
     @pytest.mark.parametrize(
@@ -265,6 +270,16 @@ class TestCalls:
             *("Cart.total", "tax", "pay")
         ]
         assert f"Left out: the {reply['omitted']} deepest" in reply["text"]
+
+    def test_a_path_chooses_a_function_over_a_method_of_its_name(self, project):
+        text = project.ask("calls", name="make", path="src/inner.rs")["text"]
+        assert text.startswith("Callers of make src/inner.rs:1,")
+
+    def test_a_modules_declaration_is_no_caller(self, project):
+        assert project.ask("calls", name="inner")["calls"] == []
+
+    def test_an_extension_of_an_outside_type_may_be_called(self, project):
+        assert project.ask("calls", name="Guards.Late")["unresolvedCount"] == 1
 
     def test_a_name_must_be_one_definitions(self, project):
         assert (

@@ -120,7 +120,9 @@ class _Attribution:
             )
         # The qualifier is a variable or an outside package, as in `cart.total` or `time.Parse`.
         file, offset, name = use.site
-        return bool(self._spelt_out.search(file.code[max(offset - 200, 0) : offset + len(name)]))
+        end = offset + len(name)
+        written = self._spelt_out.finditer(file.code, max(offset - 200, 0), end)
+        return any(each.end() == end for each in written)
 
     def _best(self, place: Reference, verdicts: list[_Verdict | None]) -> _Verdict | None:
         """A line without a verdict has the name only outside its code."""

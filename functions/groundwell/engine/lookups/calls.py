@@ -71,6 +71,9 @@ def _definition(codebase: Codebase, request: CallsRequest) -> Symbol:
     ]
     # A constructor may have its type's name. Of a prototype and its body, the body is the longer.
     symbols = [symbol for symbol in symbols if not symbol.is_constructor] or symbols
+    if request.path:
+        # The function `scan` has no longer name to tell it from `Walker.scan` beside it.
+        symbols = [symbol for symbol in symbols if symbol.local_name == name] or symbols
     distinct = {s.key: s for s in sorted(symbols, key=lambda s: s.end_line - s.line)}
     if not distinct:
         place = verbatim(request.path or "this project")

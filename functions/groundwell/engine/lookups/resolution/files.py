@@ -21,7 +21,7 @@ from groundwell.text.languages import language_named
 
 _IMPORT = re.compile(
     r"^[ \t]*(?:(?:from[ \t]+\S+[ \t]+)?import\b(?![(.])(?:[^\n({]*+(?:\([^()]*+\)|\{[^{}]*+\}))?"
-    r"|export\s*(?:type\s*)?\{[^{}]*+\}\s*from\b|(?:pub(?:\(\w+\))?\s+)?use\s[^;=]*+;"
+    r"|export\s*(?:type\s*)?\{[^{}]*+\}\s*from\b|(?:pub(?:\(\w+\))?\s+)?(?:use\s[^;=]*+|mod \w+);"
     r"|(?:global\s+)?using\s+(?:static\s+|\w+\s*=\s*)?[\w.]+;).*",
     re.MULTILINE,
 )
@@ -189,7 +189,9 @@ class File:
     def local_variable(self, owner: Symbol | None, name: str, offset: int) -> Symbol | None:
         """As it stands at `offset`. A statement's own value is read before it takes effect."""
         earlier = [each for each in self.bindings(owner).get(name, ()) if each.offset < offset]
-        return self.variable(owner, name, earlier[::-1], is_local=True)
+        # One that says nothing of the type, as a loop's does, hides those before it.
+        silent = (n for n, each in enumerate(earlier) if not (each.type or each.has_value))
+        return self.variable(owner, name, earlier[max(silent, default=0) :][::-1], is_local=True)
 
     def variable(
         self, owner: Symbol | None, name: str, bindings: list[Binding], *, is_local: bool
@@ -200,6 +202,12 @@ class File:
         return Symbol(
             self, name, parent, "variable", line, line, bindings=bindings, is_local=is_local
         )
+
+    def spellings(self, name: str) -> list[str]:
+        """The name, and the aliases under which the file imports it."""
+        imports = self.stored.imports
+        aliases = (alias for i in imports for alias, real in i.aliases.items() if real == name)
+        return list(dict.fromkeys([name, *aliases]))
 
     def is_in_import(self, offset: int) -> bool:
         return bisect_right(self._import_edges, offset) % 2 == 1

@@ -13,11 +13,13 @@ def implementations(resolver: Resolver, base: Symbol) -> list[Symbol]:
         return []
     found = []
     for file in codebase.files(codebase.paths_holding(base.name)):
+        names = file.spellings(base.name)
         for symbol in file.definitions:
+            bases = " ".join(symbol.written_bases()) if symbol.entity_type == "class" else ""
             if symbol.trait == base.name:
                 if _is(resolver.type_named(file, symbol.offset, symbol.trait), base):
                     found.append(resolver.owner(symbol))
-            elif symbol.entity_type == "class" and base.name in " ".join(symbol.written_bases()):
+            elif any(name in bases for name in names):
                 found += [symbol for each in resolver.bases(symbol) if _is(each, base)]
     for method in _go_interface_methods(base)[:1]:
         found += map(resolver.owner, implementations(resolver, method))

@@ -12,6 +12,7 @@ from groundwell.engine.lookups.resolution.memo import Memo
 from groundwell.engine.lookups.resolution.modules import OUTSIDE, Meaning, Module, Modules
 
 _RETURN = re.compile(r"\breturn[ \t]")
+_EXTENSION = re.compile(r"\(\s*this\s")
 _PROPERTY = re.compile(r"@[\w.]*property$")
 # Rust's ways to reach the value in a wrapper, which `type_chain` has already looked through.
 _UNWRAPPING = ("unwrap", "expect", "clone", "await", "as_ref", "as_mut")
@@ -41,6 +42,8 @@ class Resolver:
                 meaning = self._value(file, meaning, previous)
             else:
                 meaning = self.member(self._value(file, meaning, previous), step.name)
+        if meaning is OUTSIDE and len(steps) > 1 and self._is_extension(file, steps[-1].name):
+            return None
         return meaning
 
     def member(self, holder: Meaning, name: str) -> Meaning:
@@ -121,6 +124,11 @@ class Resolver:
             if nested and nested.entity_type != "method":
                 return nested
         return self.modules.lookup(file, name) or file.local_variable(None, name, offset)
+
+    def _is_extension(self, file: File, name: str) -> bool:
+        """Whether the project adds a C# method of this name to some type, maybe an outside one."""
+        symbols = self.codebase.symbols(name) if file.language.name == "csharp" else ()
+        return any(_EXTENSION.search(symbol.signature) for symbol in symbols)
 
     def _is_built_in(self, file: File, name: str) -> bool:
         # A script that imports nothing may share a page's globals with other scripts.

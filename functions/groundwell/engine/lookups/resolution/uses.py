@@ -34,9 +34,7 @@ class Use(NamedTuple):
 
 def sites_of(file: File, name: str) -> Iterator[Site]:
     """Outside comments and strings, and without the places that define it."""
-    imports = file.stored.imports
-    aliases = (alias for i in imports for alias, original in i.aliases.items() if original == name)
-    for written in dict.fromkeys([name, *aliases]):
+    for written in file.spellings(name):
         word = re.escape(written)
         # With the look-behind second, the search can skip ahead to the literal text.
         for found in re.finditer(rf"{word}(?<!\w{word})(?!\w)", file.code):
