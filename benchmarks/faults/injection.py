@@ -43,7 +43,7 @@ def expire_leases(connection: Connection) -> None:
 
 
 def tick(rig: Rig, session: Session) -> None:
-    """Stand in for pg_cron and the passing of time: rests and abandoned leases end early."""
+    """Stand in for pg_cron and the passing of time: backoffs and abandoned leases end early."""
     connection = session.connection()
     try:
         if rig.relay.workers_are_idle:

@@ -34,7 +34,7 @@ class Report:
     unavailable_replies: int
     documents_compared: int
     retried: int
-    """Documents and texts that the engine reported as failed, and that `retry` then mended."""
+    """Documents and texts that the engine reported as failed, and that `retry` then fixed."""
     violations: dict[str, list[str]]
 
     @property

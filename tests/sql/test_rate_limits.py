@@ -76,7 +76,7 @@ def test_workers_that_are_refused_together_do_not_shrink_batches(memos, gemini):
     queue = TextQueue(Rpc.as_service(memos.api.settings), "knowledge")
     for _ in range(3):
         queue.shrink_batches(gemini.spec, 8, after_failures=1)
-        queue.rest(gemini.spec, "Rate limited.", 30)
+        queue.back_off(gemini.spec, "Rate limited.", 30)
     work_for(memos, gemini, minutes=1)
     assert batch_sizes(gemini) == [8]
 

@@ -1,4 +1,4 @@
-"""The command-line face. Commands import what is heavy only when they run."""
+"""The command-line interface. Commands import what is heavy only when they run."""
 
 from groundwell.cli.app import main
 

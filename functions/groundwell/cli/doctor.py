@@ -22,7 +22,7 @@ def doctor(
     ] = 60,
     as_json: options.Json = False,
 ) -> None:
-    """Check the installation, and say how to mend each fault.
+    """Check the installation, and say how to fix each fault.
 
     The checks go from the extensions to a search, for which it indexes one row of a table of its
     own and removes both. The exit status is 1 if a check fails.

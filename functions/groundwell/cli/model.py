@@ -21,7 +21,7 @@ OnlyCollection = Annotated[
     typer.Option("--collection", metavar="code|knowledge", help="Default: both."),
 ]
 _SHORTEST_PAUSE_SECONDS = 0.25
-_RESUME_OR_CANCEL = "Mend that and run this again, or run `groundwell model cancel`."
+_RESUME_OR_CANCEL = "Fix that and run this again, or run `groundwell model cancel`."
 
 
 @app.command()

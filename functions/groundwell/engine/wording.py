@@ -60,7 +60,7 @@ def most_that_fit(most: int, render: Callable[[int], str], budget: int) -> int:
     """How many of `most` items fit, or 0. `render` gives the whole text with that many."""
     if estimate_tokens(render(most)) <= budget:
         return most
-    # Short of all of them, the text carries its note on the rest, and grows with each item.
+    # With items left out, the text grows with each item kept, so a binary search works.
     fitting = bisect_right(range(most), budget, key=lambda count: estimate_tokens(render(count)))
     return max(0, fitting - 1)
 

@@ -1,1 +1,1 @@
-"""The HTTP face of the four functions."""
+"""The HTTP interface of the four functions."""

@@ -1,5 +1,5 @@
--- An access sorts the rows that the caller selected into those whose index is current and those
--- that are pending. Only the former may be shown.
+-- The type groundwell.access splits the rows that the caller can select into those whose index is
+-- current and those that are pending. Only the former may be shown.
 
 -- Covers no row yet.
 create or replace function groundwell.empty_access(
@@ -130,7 +130,7 @@ declare
   v_access groundwell.access := groundwell.match_documents(
     groundwell.empty_access(p_collection, p_tables), p_tables, p_selections);
 begin
-  -- Or a reader would use the word statistics of other tenants.
+  -- Otherwise a reader would use the word statistics of other tenants.
   v_access.scope_ids := array(
     select distinct scope_id from groundwell.documents
     where id = any(v_access.document_ids || v_access.unindexed_ids) order by 1);

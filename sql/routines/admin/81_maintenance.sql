@@ -130,7 +130,7 @@ begin
 end;
 $$;
 
--- Queues failed documents and refused texts again, and ends a provider's rest. Returns how many.
+-- Queues failed documents and refused texts again, and ends a provider's backoff. Returns how many.
 create or replace function groundwell.retry(p_collection text, p_scope text default null)
 returns bigint
 language plpgsql volatile

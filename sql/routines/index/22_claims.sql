@@ -44,7 +44,7 @@ end;
 $$;
 
 -- The jobs of a broken watch wait for its repair.
-create or replace function groundwell.sound_watches(p_collection text)
+create or replace function groundwell.healthy_watches(p_collection text)
 returns integer[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -206,13 +206,13 @@ begin
   if exists (select from groundwell.jobs where collection = p_collection)
     and groundwell.document_workers(p_collection) < v_max_workers
   then
-    v_watches := groundwell.sound_watches(p_collection);
+    v_watches := groundwell.healthy_watches(p_collection);
     v_claimed := groundwell.claim_jobs(p_collection, v_watches, p_lease, p_lease_seconds,
       p_max_documents, p_max_bytes, p_size_limit);
   end if;
 
   if cardinality(v_claimed) > 0 then
-    perform groundwell.call_for_help(p_collection);
+    perform groundwell.request_more_workers(p_collection);
   else
     select greatest(0.05, extract(epoch from min(greatest(due_at, now())) - clock_timestamp()))
     into v_wait_seconds from groundwell.jobs

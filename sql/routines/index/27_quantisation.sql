@@ -54,7 +54,7 @@ end;
 $$;
 
 -- A query as five bit strings. The first is plain. The others are cut at four levels, so that
--- the sum of their distances weighs each dimension by how much the question has of it.
+-- the sum of their Hamming distances weighs each dimension by its magnitude in the query.
 create or replace function groundwell.quantise_query(p_embedding halfvec, p_centre halfvec)
 returns varbit[]
 language plpgsql immutable strict
@@ -140,7 +140,7 @@ returns uuid[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 set enable_seqscan = off
--- Or statistics from before the scope's import would have it sorted whole.
+-- Otherwise statistics from before the scope's import would have it sorted whole.
 set enable_sort = off
 set work_mem = '64MB'
 set jit = off

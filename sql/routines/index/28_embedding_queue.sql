@@ -71,7 +71,7 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   perform groundwell.require_service_role();
-  -- Or a claim could find the model awake, and then take the texts that this gives back.
+  -- Otherwise a claim could miss the backoff, and take the texts that this gives back.
   perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('texts'));
   update groundwell.embedding_jobs set lease = null, due_at = '-infinity'
   where ctid = any(array(
@@ -120,7 +120,7 @@ begin
 end;
 $$;
 
--- Nothing is leased while the model rests, or while enough other workers are embedding.
+-- Nothing is leased during a backoff, or while enough other workers are embedding.
 create or replace function public.groundwell_claim_texts(
   p_collection text, p_model text, p_lease uuid, p_lease_seconds float8, p_limit integer,
   p_max_workers integer default null
@@ -164,7 +164,7 @@ begin
     select t.* from groundwell.chunks c join groundwell.chunk_texts t using (document_id, ordinal)
     where c.scope_id = e.scope_id and c.text_hash = e.text_hash limit 1) t;
   if v_texts <> '[]' then
-    perform groundwell.call_for_help(p_collection);
+    perform groundwell.request_more_workers(p_collection);
   end if;
   return v_texts;
 end;

@@ -10,7 +10,7 @@ declare
   c_share constant integer := 200;
   v_collection groundwell.collections := groundwell.collection_named(p_collection);
   v_enough bigint := c_share * v_collection.max_workers + p_left_to_others;
-  v_watches integer[] := groundwell.sound_watches(p_collection);
+  v_watches integer[] := groundwell.healthy_watches(p_collection);
   v_documents bigint;
   v_texts bigint;
   v_one_at_a_time boolean;
@@ -39,7 +39,7 @@ $$;
 
 -- For a worker that has just leased its share. Those that it wakes get 2 seconds to arrive before
 -- anyone calls again.
-create or replace function groundwell.call_for_help(p_collection text)
+create or replace function groundwell.request_more_workers(p_collection text)
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp

@@ -116,7 +116,7 @@ set search_path = public, extensions, pg_temp
 as $$ select split_part(left(p_text, p_length), E'\n\n', 1) $$;
 
 -- The start of a document, read from no more chunks than it takes.
-create or replace function groundwell.opening(p_document_id bigint, p_length integer)
+create or replace function groundwell.document_start(p_document_id bigint, p_length integer)
 returns text
 language plpgsql stable
 set search_path = public, extensions, pg_temp

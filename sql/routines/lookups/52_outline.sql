@@ -34,7 +34,7 @@ begin
   end if;
 
   return v_found.reply || jsonb_build_object(
-    'opening', groundwell.opening(v_found.document_id, 3000),
+    'opening', groundwell.document_start(v_found.document_id, 3000),
     'items', (
       select coalesce(jsonb_agg(to_jsonb(s) order by s.start_line, s.name), '[]')
       from (

@@ -15,7 +15,7 @@ end;
 $$;
 
 -- The query's words that count, in order, and whether the document holds each in some form.
-create or replace function groundwell.words_held(
+create or replace function groundwell.matched_query_words(
   p_access groundwell.access, p_document_id bigint, p_query text
 )
 returns table (word text, is_held boolean)
@@ -41,7 +41,7 @@ $$;
 -- The document's best chunk among the first p_depth, and the best of the first few documents
 -- above it. Null if it is not among them. With p_span, only a chunk that starts in it counts, and
 -- the rest of the document competes as another document would.
-create or replace function groundwell.standing(
+create or replace function groundwell.document_rank(
   p_access groundwell.access, p_document_id bigint, p_question groundwell.question, p_depth integer,
   p_span int4range
 )
@@ -112,14 +112,14 @@ begin
   end if;
   return v_found.reply || jsonb_build_object(
     'words', array(
-      select jsonb_build_array(word, is_held) from groundwell.words_held(p_access, v_id, p_query)),
+      select jsonb_build_array(word, is_held) from groundwell.matched_query_words(p_access, v_id, p_query)),
     'unembedded', (
       select count(*) from groundwell.unembedded_chunks(p_access) where document_id = v_id),
     'depth', greatest(c_deepest, p_depth),
     -- Scores are scaled among the candidates, so the search's own depth comes first.
     'standing', coalesce(
-      groundwell.standing(p_access, v_id, v_question, p_depth, v_span),
-      groundwell.standing(p_access, v_id, v_question, greatest(c_deepest, p_depth), v_span), '[]'));
+      groundwell.document_rank(p_access, v_id, v_question, p_depth, v_span),
+      groundwell.document_rank(p_access, v_id, v_question, greatest(c_deepest, p_depth), v_span), '[]'));
 end;
 $$;
 

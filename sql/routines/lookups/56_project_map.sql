@@ -171,7 +171,7 @@ as $$
 declare
   v_notes record;
 begin
-  select d.title, groundwell.line_count(d.id) as lines, groundwell.opening(d.id, 200000) as text
+  select d.title, groundwell.line_count(d.id) as lines, groundwell.document_start(d.id, 200000) as text
   into v_notes
   from (
     select id, title from groundwell.documents
@@ -191,7 +191,7 @@ begin
       where id = any(p_access.document_ids) and file_role = 'source')),
     'texts', (
       select coalesce(json_object_agg(
-        title, groundwell.opening(id, case when title ~* 'readme[^/]*$' then 4000 else 30000 end)
+        title, groundwell.document_start(id, case when title ~* 'readme[^/]*$' then 4000 else 30000 end)
         order by title collate "C", source_key), '{}')
       from groundwell.documents
       where id = any(p_access.document_ids) and file_role in ('source', 'docs', 'config')

@@ -33,7 +33,7 @@ begin
         order by m.title collate "C"),
       'texts', (
         select coalesce(json_object_agg(
-          title, groundwell.opening(id, 30000) order by title collate "C"), '{}')
+          title, groundwell.document_start(id, 30000) order by title collate "C"), '{}')
         from files where groundwell.is_manifest(title))));
 end;
 $$;

@@ -5,7 +5,7 @@
 -- What a match counts for the windows from 15 before it to 15 after it, or the running totals of
 -- that. It fades more slowly forwards, because a subject is named first and discussed afterwards.
 -- The planner folds a call into a constant.
-create or replace function groundwell.nearness(p_running boolean default false)
+create or replace function groundwell.decay_weights(p_running boolean default false)
 returns float8[]
 language sql immutable
 set search_path = public, extensions, pg_temp
@@ -177,9 +177,9 @@ declare
   c_saturation constant float8 := 6;
   c_length_effect constant float8 := 0.75;
   -- Both arrays are indexed by distance + c_reach + 1.
-  c_nearness constant float8[] := groundwell.nearness();
-  c_so_far constant float8[] := groundwell.nearness(p_running => true);
-  c_reach constant integer := cardinality(c_nearness) / 2;
+  c_decay constant float8[] := groundwell.decay_weights();
+  c_so_far constant float8[] := groundwell.decay_weights(p_running => true);
+  c_reach constant integer := cardinality(c_decay) / 2;
   c_least_length constant float8 := 1 / c_so_far[2 * c_reach + 1];
   v_evidence groundwell.evidence[];
 begin
@@ -212,7 +212,7 @@ begin
       min(windows_after - distance) as windows_after,
       sum(strength) filter (where distance = 0) as own,
       sum(strength / (1 + abs(distance))) filter (where abs(distance) <= 1) as narrow,
-      sum(strength * c_nearness[distance + c_reach + 1]) as wide
+      sum(strength * c_decay[distance + c_reach + 1]) as wide
     from evidence e
     join targets t on t.document_id = e.document_id and t.stretch = e.ordinal / c_reach,
       lateral (select t.ordinal - e.ordinal as distance) apart

@@ -116,7 +116,7 @@ declare
   v_uses_all boolean := cardinality(v_used) = cardinality(p_terms);
   -- With some to spare for removed chunks, and many if the scores lack some terms.
   v_count integer := case when v_uses_all then 1.3 * p_limit + 20 else 3 * p_limit + 500 end;
-  v_keys bigint[] := groundwell.best_posted(p_scope_ids, v_used, p_required, v_count);
+  v_keys bigint[] := groundwell.top_postings(p_scope_ids, v_used, p_required, v_count);
   v_chunks groundwell.scored_chunk[];
 begin
   v_chunks := array(

@@ -3,7 +3,7 @@
 -- that the rarer terms give.
 
 -- The terms whose posting lists are used, heaviest first. In a short query any one term can decide,
--- so all are. In a long one, they are taken by what they add to a score for each of their entries.
+-- so all are. In a long one, those with the most weight for each posting are taken first.
 create or replace function groundwell.selective_terms(p_terms groundwell.query_term[])
 returns groundwell.query_term[]
 language plpgsql immutable
@@ -94,7 +94,7 @@ end;
 $$;
 
 -- The keys of the p_count best posted chunks that hold all of p_required.
-create or replace function groundwell.best_posted(
+create or replace function groundwell.top_postings(
   p_scope_ids integer[], p_terms groundwell.query_term[], p_required integer[], p_count integer
 )
 returns bigint[]

@@ -4,10 +4,10 @@
 --
 -- The index is read with the owner's rights and the app's tables with the caller's, so
 -- groundwell.retrieve alternates between the two until no probe is left. The steps are:
---   scopes  which of several scopes the caller has rows in, so that no other affects a score
---   first   the best candidates
---   wider   as many more as the first step's pass rate calls for
---   list    every row that the caller can select
+--   scopes      which of several scopes the caller has rows in, so that no other affects a score
+--   first       the best candidates
+--   wider       as many more as the first step's pass rate calls for
+--   list        every row that the caller can select
 --   neighbours  the messages around the candidates, unless every row was listed
 
 create or replace function groundwell.weigh_query(p_retrieval groundwell.retrieval)

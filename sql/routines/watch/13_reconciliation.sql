@@ -215,7 +215,7 @@ begin
     perform groundwell.continue_comparison(v_watch, clock_timestamp() + interval '3 seconds');
   exception when others or query_canceled then
     raise log 'groundwell: % is reconciled later (SQLSTATE %)', v_watch.source, sqlstate;
-    -- Or a table that always fails would stay first in line.
+    -- Otherwise a table that always fails would stay first in line.
     update groundwell.watch_states set compared_at = clock_timestamp() + interval '1 minute'
     where watch_id = v_watch.id;
   end;

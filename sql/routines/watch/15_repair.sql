@@ -63,7 +63,7 @@ begin
       p_hashes_all => not (v_shape -> 'triggers') @> (v_recorded -> 'triggers'));
     perform groundwell.log_unindexed_rows(p_watch);
   else
-    -- Or two harmless changes, far apart, could together look like a rewrite.
+    -- Otherwise two harmless changes, far apart, could together look like a rewrite.
     update groundwell.watch_states set shape = v_shape
     where watch_id = p_watch.id and shape <> v_shape;
     return false;

@@ -1,4 +1,4 @@
-"""Each check is shown a real fault. Where the fix is SQL, it is run, and must mend the fault."""
+"""Each check is shown a real fault. Where the fix is SQL, it is run, and must fix the fault."""
 
 import json
 import re

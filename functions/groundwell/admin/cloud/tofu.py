@@ -24,7 +24,7 @@ _HINTS = {
     "GROUNDWELL_DEPLOY_NAME or GROUNDWELL_DEPLOY_FOLDER.",
     "credential": "Sign in as you would for the cloud's own command line, then run this again.",
 }
-_GENERAL_HINT = "Mend that and run this again: it goes on from where it stopped."
+_GENERAL_HINT = "Fix that and run this again: it goes on from where it stopped."
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from groundwell.errors import GroundwellError
 
 __all__ = ["Finding", "examine"]
 
-_AS_OWNER = "Connect as `postgres`, the owner, and mend the other failures first."
+_AS_OWNER = "Connect as `postgres`, the owner, and fix the other failures first."
 
 
 def examine(
@@ -49,10 +49,10 @@ def examine(
             yield skipped("round trip", "It needs the functions' URL and GROUNDWELL_SERVICE_KEY.")
         else:
             asleep = {finding.check for finding in wake_ups if finding.status == "failed"}
-            awake = [
+            wakeable = [
                 name for name in delivery.COLLECTIONS if delivery.wake_up_check(name) not in asleep
             ]
-            trips = partial(round_trip.check_round_trips, database_url, client, awake, patience)
+            trips = partial(round_trip.check_round_trips, database_url, client, wakeable, patience)
             yield from _run("round trip", trips)
         if replica:
             yield from check_replica(replica)

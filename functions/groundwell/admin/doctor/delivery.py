@@ -147,7 +147,7 @@ def _cron_faults(database: Connection) -> Iterator[Finding]:
             yield failed("sweep", f"The cron job {name} is switched off.", fix)
         elif status == "failed":
             cause = (said or "no reason given").partition("\n")[0].rstrip(".")
-            fix = "Mend that cause; cron.job_run_details has the whole message."
+            fix = "Fix that cause; cron.job_run_details has the whole message."
             yield failed("sweep", f"The last run of {name} failed: {cause}.", fix)
 
 

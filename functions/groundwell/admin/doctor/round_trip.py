@@ -21,24 +21,24 @@ left join groundwell.models model on model.id = c.model_id
 left join groundwell.models next on next.id = c.next_model_id
 where c.name = %s
 """
-_END_REST = """
+_END_BACKOFF = """
 update groundwell.models set retry_at = '-infinity' where spec = %s and error is not null
 """
 _SCOPE_FIELDS = {"code": "project_id", "knowledge": "contract_id"}
-_THEN_AGAIN = "Mend that in the functions' settings or with the provider, and run this again."
+_THEN_AGAIN = "Fix that in the functions' settings or with the provider, and run this again."
 _READ_THE_LOG = "Read the indexer's log, and see in `groundwell status` whether it has a backlog."
 
 
 def check_round_trips(
-    database_url: str, client: Client, awake: Sequence[Collection], patience: float
+    database_url: str, client: Client, wakeable: Sequence[Collection], patience: float
 ) -> Iterator[Finding]:
-    """`awake` names the collections whose indexer can be woken."""
+    """`wakeable` names the collections whose indexer can be woken."""
     text = f"Groundwell checks that it can find this sentence, number {secrets.randbelow(10**9)}."
     with probe(database_url, text) as database:
         for collection in COLLECTIONS:
             trip = _Trip(database, client, collection, text, patience)
             yield from trip.check_provider()
-            if collection in awake:
+            if collection in wakeable:
                 yield trip.check_search()
             else:
                 yield skipped(f"round trip ({collection})", "It needs the wake-up.")
@@ -64,7 +64,7 @@ class _Trip:
         check = f"provider ({self._collection})"
         model, next_model, next_error = next(self._database.execute(_MODELS, [self._collection]))
         if next_error:
-            fix = "Mend that and run `groundwell model switch` again, or `groundwell model cancel`."
+            fix = "Fix that and run `groundwell model switch` again, or `groundwell model cancel`."
             yield failed(check, f"The switch to {next_model} is held up. {next_error}", fix)
         if model is None:
             fix = "Choose one with `groundwell model switch`."
@@ -76,7 +76,7 @@ class _Trip:
             return
         self._has_vectors = True
         # The provider answers, so the indexer need not wait out an earlier failure.
-        if self._database.execute(_END_REST, [model]).rowcount:
+        if self._database.execute(_END_BACKOFF, [model]).rowcount:
             self._database.execute("select groundwell.wake(%s)", [self._collection])
         yield passed(check, f"{model} answers, at that width.")
 

@@ -107,6 +107,6 @@ class CitationChecker:
         self.removed += invented
         if real:
             self.text += space + "".join(f"[{number}]" for number in real)
-        elif re.search(_OPEN_BRACKET, self.text[-202:]):  # Or "[[9]7]" would become "[7]".
+        elif re.search(_OPEN_BRACKET, self.text[-202:]):  # Otherwise "[[9]7]" would become "[7]".
             self.text += "?"
         self._after_name = False

@@ -85,7 +85,7 @@ def _run(caller: Caller, request: ContextRequest) -> RecipeRun:
     with stage("records"):
         run = run_recipe(caller.rpc, request)
     _chosen_topics(run.recipe, request.topics)
-    # Or a model that is held to one scope could reach past it with the recipe's parameters.
+    # Otherwise a model that is held to one scope could leave it through the parameters.
     if run.ignores_scope and request.scope is not None:
         raise InvalidRequestError(
             f"The records of recipe {run.recipe.name} belong to no scope.",

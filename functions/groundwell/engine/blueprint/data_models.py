@@ -83,7 +83,7 @@ def _types(project: Project) -> Iterator[tuple[str, Definition]]:
 
 
 def _entity_framework_models(project: Project) -> set[tuple[str, str]]:
-    """Nothing marks such a class but a `DbSet` of it, in a file that depends on its own."""
+    """Such a model shows only as a `DbSet<Model>` in a file that depends on the model's."""
     return {
         (used, name)
         for path, definition in _types(project)

@@ -32,7 +32,7 @@ class Section:
     share: float
     """Its claim on the budget, relative to the others'. What it cannot use goes to them."""
     entries: Sequence[Entry]
-    """The most telling first."""
+    """The most informative first."""
     is_inline: bool = False
     """Whether a group is one line, rather than a heading with lines below it."""
     group_order: Sequence[str] = ()

@@ -19,12 +19,12 @@ from groundwell.logs import log_event, stage
 from groundwell.settings import Settings
 from groundwell.tokens import estimate_tokens
 
-# A person has to mend a key or a bill, and `retry` ends the rest early.
-_MISCONFIGURED_REST_SECONDS = 600.0
-_LONGEST_REQUESTED_REST_SECONDS = 3600.0
+# A person has to fix a key or a bill, and `retry` ends the backoff early.
+_MISCONFIGURED_BACKOFF_SECONDS = 600.0
+_LONGEST_REQUESTED_BACKOFF_SECONDS = 3600.0
 # A provider that fails now and then must not pass for one that cannot take a certain text, so a
 # server error counts against a text only when it comes back this many more times.
-_DOUBTS = 2
+_SERVER_ERROR_RETRIES = 2
 # Backoffs of 1, 2, 4, 8, 16 and 32 seconds outlast a per-minute limit's window.
 _BACKOFFS_IN_A_MINUTE = 6
 # They share the model's threads: one worker's texts keep every core busy while the other stores
@@ -45,7 +45,7 @@ class TextEmbedder:
         try:
             embedder = embedder_for(model.spec, self._settings)
         except GroundwellError as error:
-            return self._rest(model.spec, error)
+            return self._back_off(model.spec, error)
         is_local = model.spec.startswith("local:")
         max_workers = _LOCAL_WORKERS if is_local else None
         texts = self._queue.claim(model.spec, embedder.lease_size, max_workers)
@@ -56,7 +56,7 @@ class TextEmbedder:
                     self._queue.release()
                     break
         except ProviderError as error:
-            return self._rest(model.spec, error)
+            return self._back_off(model.spec, error)
         except Exception:
             self._queue.release()
             raise
@@ -70,7 +70,7 @@ class TextEmbedder:
         embedder: Embedder,
         texts: Sequence[QueuedText],
         deadline: Deadline,
-        doubts: int = _DOUBTS,
+        retries: int = _SERVER_ERROR_RETRIES,
     ) -> None:
         """Embed a batch, halving it until a text that the provider refuses stands alone."""
         try:
@@ -83,10 +83,10 @@ class TextEmbedder:
             if len(texts) == 1 or isinstance(error, ProviderUnavailableError):
                 embedder.embed_documents(["Are you there?"])
             if len(texts) == 1:
-                if isinstance(error, InputRejectedError) or not doubts:
+                if isinstance(error, InputRejectedError) or not retries:
                     self._queue.reject(model, texts[0], str(error))
                 elif not deadline.passed:
-                    self._embed(model, embedder, texts, deadline, doubts - 1)
+                    self._embed(model, embedder, texts, deadline, retries - 1)
                 return
             for half in (texts[: len(texts) // 2], texts[len(texts) // 2 :]):
                 self._embed(model, embedder, half, deadline)
@@ -112,12 +112,12 @@ class TextEmbedder:
             self._queue.shrink_batches(model, len(texts), after_failures=waits)
             raise
 
-    def _rest(self, model: str, error: GroundwellError) -> Step:
-        seconds: float | None = _MISCONFIGURED_REST_SECONDS
+    def _back_off(self, model: str, error: GroundwellError) -> Step:
+        seconds: float | None = _MISCONFIGURED_BACKOFF_SECONDS
         if isinstance(error, ProviderRateLimitedError) and error.wait:
-            seconds = min(error.wait, _LONGEST_REQUESTED_REST_SECONDS)
+            seconds = min(error.wait, _LONGEST_REQUESTED_BACKOFF_SECONDS)
         elif isinstance(error, ProviderUnavailableError):
             seconds = None
         log_event("provider_resting", model=model, code=error.code, seconds=seconds)
-        self._queue.rest(model, str(error), seconds)
+        self._queue.back_off(model, str(error), seconds)
         return Step(wait_seconds=0)

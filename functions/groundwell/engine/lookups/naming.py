@@ -23,7 +23,7 @@ _STATES = {
 }
 _REMEDIES = {
     "pending": "Ask again with waitMs.",
-    "failed": "Mend the cause, then save it again or run `groundwell retry`.",
+    "failed": "Fix the cause, then save it again or run `groundwell retry`.",
 }
 
 
@@ -83,7 +83,7 @@ def nearest(path: str, candidates: Iterable[str]) -> list[str]:
 
 
 def _likeness(wanted: str, path: str) -> float:
-    """Mostly of the file's name. A path that holds the other, such as its folder, is like it."""
+    """Path similarity, mostly by file name. A path that contains the other scores highest."""
     whole = _ratio(wanted, path)
     if f"/{wanted}/" in f"/{path}/" or wanted.endswith(f"/{path}") or path.startswith(wanted):
         return 1 + whole

@@ -12,9 +12,9 @@ from supabase import Client, ClientOptions, SupabaseException
 from groundwell.logs import log_event, stage
 from groundwell.settings import Settings
 
-_REST_SECONDS = 30
+_BACKOFF_SECONDS = 30
 # By URL, and for the whole process: a replica that is down must not delay every search.
-_resting_until: dict[str, float] = {}
+_skipped_until: dict[str, float] = {}
 
 
 @functools.cache
@@ -40,7 +40,7 @@ class Replica:
 
     def get(self, function: str, arguments: dict[str, str]) -> dict[str, Any] | None:
         """The function's reply, or None if the primary has to be asked."""
-        if time.monotonic() < _resting_until.get(self._url, 0):
+        if time.monotonic() < _skipped_until.get(self._url, 0):
             self.last_failure = "resting"
             return None
         address = f"{self._url}/rest/v1/rpc/{function}?{httpx.QueryParams(arguments)}"
@@ -56,7 +56,7 @@ class Replica:
                 return reply
             self._pass_over("unexpected_reply")
         except (httpx.RequestError, httpx.InvalidURL, SupabaseException) as error:
-            _resting_until[self._url] = time.monotonic() + _REST_SECONDS
+            _skipped_until[self._url] = time.monotonic() + _BACKOFF_SECONDS
             self._pass_over(type(error).__name__)
         except APIError as error:
             self._pass_over(str(error.code))

@@ -88,7 +88,7 @@ class TextQueue:
     def release(self) -> None:
         self.rpc.call("groundwell_release_texts", p_lease=self.lease)
 
-    def rest(self, model: str, error: str, seconds: float | None) -> None:
+    def back_off(self, model: str, error: str, seconds: float | None) -> None:
         """Release, and keep every worker from the model; with no time given, back off."""
         self.rpc.call(
             "groundwell_release_texts",

@@ -20,7 +20,7 @@ _SAMPLE_ROWS = 200
 def find_separator(text: str, *, named_csv: bool) -> str | None:
     """The separator that gives the most regular table, or None if this is not one.
 
-    Without a telling name the evidence must be strong, because prose has commas too.
+    Without a .csv or .tsv name the evidence must be strong, because prose has commas too.
     """
     if hint := _EXCEL_HINT.match(text):
         return hint[1]

@@ -93,7 +93,7 @@ class _Body:
             self._builder.heading(level, label + text)
 
     def _text(self, element: Element) -> str:
-        # Asked once, since asking of every run would take most of the reading time.
+        # Formatting is looked for once in a paragraph, because checking every run is slow.
         properties = find(element, "pPr")
         is_styled = next(element.iter(*_MARKS), None) is not None or self._styles.marks_runs(
             properties

@@ -40,7 +40,7 @@ class AnnotatedRoutes:
         language = self._project.files[module.path].language
         types = {d.name: d for d in module.definitions if d.kind in ("class", "interface")}
         for definition in module.definitions:
-            # Python's decorators are calls, which the chunker has read already.
+            # Python is skipped: the chunker already extracts its route decorators, as calls.
             if definition.kind not in ("function", "method") or language == "python":
                 continue
             marks = _marks(definition)
