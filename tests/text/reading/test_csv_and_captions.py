@@ -70,7 +70,7 @@ def test_webvtt_keeps_words_speakers_and_times_and_drops_the_rest():
         "intro\n00:01.500 --> 00:03.000 align:start\n"
         "<v.loud Account lead>R&amp;D <00:00:02.000><c.red>spend</c>\nis up</v>\n\n"
         "NOTE checked\nby ear\n\n"
-        "00:03.000 --> 00:04.000\n<v Account lead>by 5 &lt; 6.\n\n"
+        "00:03.000 --> 00:04.000\n<v\xa0Account\xa0lead>by 5 &lt; 6.\n\n"
         "c-3\n01:00:05.000 --> 01:00:06.000\n<v Client>Good.</v> <v Designer>Agreed.</v>\n"
     )
     assert paragraphs(document) == [

@@ -1,6 +1,7 @@
 """Formatting and layout that change what a document says, in every format that has them."""
 
 import json
+from datetime import date
 
 import docx
 import openpyxl
@@ -10,6 +11,8 @@ import xlwt
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
+from pptx.chart.data import CategoryChartData, XyChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from groundwell.text.reading.runs import join_runs, styled
 from groundwell.text.reading.slide_order import Placed, in_reading_order
@@ -332,6 +335,37 @@ def test_shapes_side_by_side_are_read_as_columns_or_as_rows(layout, order):
         for column, name in enumerate(names)
     ]
     assert "".join(in_reading_order([*shapes[::-1], Placed("T", 0, 0, 30, 9)])) == order
+
+
+def test_a_chart_gives_its_figures_as_they_are_displayed():
+    shares, nested, scatter = CategoryChartData("0%"), CategoryChartData(), XyChartData()
+    shares.categories = [date(2026, 3, 1)]
+    shares.add_series("Share", [0.25])
+    for year in ("2025", "2026"):
+        group = nested.add_category(year)
+        for half in ("H1", "H2"):
+            group.add_sub_category(half)
+    nested.add_series("Leads", [1, 2, 3, 0.1 + 0.2])
+    for name, point in {"Radio": (10, 7), "Print": (20, 9)}.items():
+        scatter.add_series(name).add_data_point(*point)
+    deck = pptx.Presentation()
+    for kind, data in [("PIE", shares), ("LINE", nested), ("XY_SCATTER", scatter)]:
+        slide = deck.slides.add_slide(deck.slide_layouts[6])
+        slide.shapes.add_chart(XL_CHART_TYPE[kind], 0, 0, 9, 9, data)
+
+    assert paragraphs(read_here(saved(deck))) == [
+        *("Category | Share", "2026-03-01 | 25%"),
+        *("Category | Leads", "2025 H1 | 1", "2025 H2 | 2", "2026 H1 | 3", "2026 H2 | 0.3"),
+        *("Category | Radio", "10 | 7", "Category | Print", "20 | 9"),
+    ]
+
+
+def test_an_equation_on_an_opendocument_slide_is_read_and_a_chart_is_noted():
+    third = "<o:math><o:mfrac><o:mn>1</o:mn><o:mn>3</o:mn></o:mfrac></o:math>"
+    frames = f"<o:frame><o:object>{third}</o:object></o:frame><o:frame><o:object/></o:frame>"
+    document = read_here(make_odf("presentation", f"<o:page>{frames}</o:page>"))
+    assert document.text == "1/3"
+    assert "Charts" in document.note
 
 
 def test_a_text_box_on_a_sheet_is_read():

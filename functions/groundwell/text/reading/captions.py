@@ -14,9 +14,10 @@ from groundwell.text.reading.turns import find_speakers, is_name, parse_turn, se
 _CLOCK = r"\d{1,4}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,3})?"
 _TIMING = re.compile(rf"[ \t]*({_CLOCK})[ \t]*-->[ \t]*({_CLOCK})")
 _SRT_START = re.compile(rf"\s*+(?:\d+[ \t]*[\r\n]+)?{_TIMING.pattern}")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?[ \t]+([^<>]{1,100})>")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]{1,100})>")
 _TAG = re.compile(
-    rf"</?(?:[biuv]|c|font|lang|ruby|rt)(?:[. ][^<>]*)?>|<{_CLOCK}>|\{{\\[^{{}}]*\}}", re.IGNORECASE
+    rf"</?(?:[biuv]|c|font|lang|ruby|rt)(?:[.\s][^<>]*)?>|<{_CLOCK}>|\{{\\[^{{}}]*\}}",
+    re.IGNORECASE,
 )
 _NOT_SPEECH = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 # A long turn is divided, so that the time of a hit stays close to its words.

@@ -1,5 +1,7 @@
 """The text of shapes, charts and SmartArt, which Word, PowerPoint and Excel store alike."""
 
+from itertools import chain
+
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.equations import equation_text
 from groundwell.text.reading.runs import join_runs, styled
@@ -37,18 +39,58 @@ def add_linked_drawings(package: Package, part: str, builder: Builder) -> None:
 def _add_chart(chart: Element, builder: Builder) -> None:
     """A chart is read as the table of values that it draws."""
     builder.paragraph(drawing_text(chart))
-    series = list(find_all(chart, "ser"))
-    if not series:
-        return
-    categories = _points(find(series[0], "cat"))
-    columns = [_points(find(one, "val")) for one in series]
-    header = ["Category", *(" ".join(_points(find(one, "tx")).values()) for one in series)]
-    rows = [
-        [name, *(column.get(key, "") for column in columns)] for key, name in categories.items()
-    ]
-    if rows:
-        add_table(builder, [header, *rows])
+    from_1904 = any(flag.get("val") not in ("0", "false") for flag in find_all(chart, "date1904"))
+
+    def points(series: Element, *parts: str) -> dict[int, str]:
+        values = next(series.iterchildren(*(f"{{*}}{part}" for part in parts)), None)
+        return _points(values, from_1904=from_1904)
+
+    # The series of a scatter chart may each have their own x values, and then their own table.
+    tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
+    for series in find_all(chart, "ser"):
+        column = " ".join(points(series, "tx").values()), points(series, "val", "yVal")
+        tables.setdefault(tuple(points(series, "cat", "xVal").items()), []).append(column)
+    for labelled, columns in tables.items():
+        labels = dict(labelled)
+        places = sorted({place for _, values in columns for place in values})
+        rows = [
+            [labels.get(place, ""), *(values.get(place, "") for _, values in columns)]
+            for place in places
+        ]
+        if rows:
+            add_table(builder, [["Category", *(name for name, _ in columns)], *rows])
 
 
-def _points(values: Element | None) -> dict[str | None, str]:
-    return {point.get("idx"): point.findtext("{*}v") or "" for point in find_all(values, "pt")}
+def _points(values: Element | None, *, from_1904: bool) -> dict[int, str]:
+    """By place, as displayed. Nested categories are joined, as in `2026 Q1`."""
+    if levels := list(find_all(values, "lvl")):
+        return _nested([_points(level, from_1904=from_1904) for level in levels])
+    texts = {int(pt.get("idx", 0)): pt.findtext("{*}v") or "" for pt in find_all(values, "pt")}
+    numbers = next(chain(find_all(values, "numCache"), find_all(values, "numLit")), None)
+    if numbers is None:
+        return texts
+    code = numbers.findtext("{*}formatCode") or "General"
+    return {place: _displayed(text, code, from_1904=from_1904) for place, text in texts.items()}
+
+
+def _nested(levels: list[dict[int, str]]) -> dict[int, str]:
+    """The innermost level comes first. An outer label stands only at the start of its group."""
+    current, joined = [""] * len(levels), {}
+    for place in sorted(set().union(*levels)):
+        current = [level.get(place, label) for level, label in zip(levels, current, strict=True)]
+        joined[place] = " ".join(reversed(current)).strip()
+    return joined
+
+
+def _displayed(text: str, code: str, *, from_1904: bool) -> str:
+    from openpyxl.styles.numbers import is_date_format
+
+    from groundwell.text.reading.cell_formats import show_date, show_number
+
+    try:
+        value = float(text)
+    except ValueError:  # Such as #N/A.
+        return text
+    if is_date_format(code):
+        return show_date(value, code, from_1904=from_1904)
+    return show_number(value, code)

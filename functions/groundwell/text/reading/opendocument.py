@@ -126,6 +126,8 @@ class _Content:
             name = name_of(child)
             if name in _SPACES:
                 yield _SPACES[name]
+            elif name == "object":
+                yield self._equation(child)
             elif name == "frame" and (embedded := find(child, "object")) is not None:
                 yield self._equation(embedded)
             elif asides is not None and name in {"note", "frame", "custom-shape", "g"}:
