@@ -12,13 +12,19 @@ from playwright.sync_api import expect
 from werkzeug.exceptions import NotFound
 from werkzeug.middleware.shared_data import SharedDataMiddleware
 
+from groundwell import Client
 from groundwell.local.web import WebServer
 from groundwell.resources import resource_path
 from tests.support.browser import browser as browser
-from tests.support.providers import Call, Turn
+from tests.support.commands import Shell
+from tests.support.folders import write_files
+from tests.support.pages import blocks_in, read_page
+from tests.support.providers import Call, FakeOpenAI, Turn
+from tests.support.served import Project, serving
 
 PACKAGE = resource_path("clients", "typescript")
-GUIDE = resource_path("docs", "guides", "frontend.md").read_text(encoding="utf-8")
+GUIDE = read_page("docs", "guides", "frontend.md")
+README = read_page("README.md")
 RUNTIMES = {
     # supabase-js wants a WebSocket, which Node.js 20 has only behind this flag.
     "node": ["node", "--experimental-websocket"],
@@ -54,6 +60,12 @@ def app(tmp_path_factory):
     assert len(snippets) == GUIDE.count("```ts") > 0
     for name, snippet in snippets:
         (folder / "test" / name).write_text(snippet)
+    (snippet,) = blocks_in(README, "ts")
+    (folder / "test" / "readme.ts").write_text(
+        'import assert from "node:assert";\nimport { given, supabase } from "./setup.js";\n'
+        + snippet.replace('"http://127.0.0.1:8000"', "given.functionsUrl")
+        + 'assert.deepEqual(hits.map((hit) => hit.path), ["Charged twice"]);'
+    )
     shutil.copy(PACKAGE / "tsconfig.json", folder)
     run(folder, "node", "node_modules/typescript/bin/tsc", "--noEmit", "false", "--outDir", "out")
     return folder
@@ -122,7 +134,7 @@ def test_the_example_page_searches_and_chats(app, world, browser, tmp_path):
 
     try:
         page.goto(f"{site.url}/index.html#{urlencode(link)}")
-        page.get_by_label("Search").press_sequentially("card refunds")
+        page.get_by_label("Search").press_sequentially("card refu")
         expect(page.locator("li").first.locator("mark")).to_have_text(["Refunds", "card"])
         send("When do refunds arrive?")
         page.get_by_text("[1] Refunds").click()
@@ -132,6 +144,7 @@ def test_the_example_page_searches_and_chats(app, world, browser, tmp_path):
         expect(page.locator("article .note")).to_have_text(
             ["Used search_knowledge", "Used open_ticket"]
         )
+        page.screenshot(path=tmp_path / "two-turns.png")
         send("Tell me everything.")
         expect(page.get_by_text("On and on.")).to_be_visible()
         page.get_by_role("button", name="Stop").click()
@@ -143,6 +156,43 @@ def test_the_example_page_searches_and_chats(app, world, browser, tmp_path):
         site.close()
     check_the_conversation(world.chat)
     assert faults == []
+
+
+def test_the_readmes_snippets_work_on_a_hosted_project(app, blank_database, tmp_path, monkeypatch):
+    """The project has no functions of its own, and only the server's port is not as written."""
+    monkeypatch.chdir(write_files(tmp_path, {"refunds.py": "def issue_refund():\n    pass\n"}))
+    tables = read_page("docs", "guides", "your-own-tables.md")
+    manager = re.search(r"--user ([\w-]+)", tables)[1]
+    blank_database.execute(blocks_in(tables, "sql")[0])
+    _, (migrate, suggest, serve), (*on_a_repository, _) = (
+        re.findall(r"^groundwell (.*?) *(?:[#>]|$)", block, re.MULTILINE)
+        for block in blocks_in(README, "sh")
+    )
+    with Project(blank_database) as project, FakeOpenAI() as chat:
+        settings = project.settings | chat.settings | {"database_url": blank_database.url}
+        lines = [f"GROUNDWELL_{name.upper()}='{value}'\n" for name, value in settings.items()]
+        (tmp_path / ".env").write_text("".join(lines))
+        shell, token = Shell(embedding_model="none"), project.keys.user_token(manager)
+        shell.run(migrate)
+        assert "public.tickets" in shell.run(suggest)
+        blank_database.execute("".join(blocks_in(README, "sql")))
+
+        with serving(shell, *serve.split()[1:]) as served, Client(served.url, token) as user:
+            chat.say("They expect the postage [1].", "In one function.")
+            reply = user.ask("Who wants a refund?", agent="support", wait_ms=30_000)
+            assert [citation.path for citation in reply.citations] == ["Late parcel"]
+            given = {"url": settings["supabase_url"], "key": settings["anon_key"], "token": token}
+            given["functionsUrl"] = served.url
+            run(app, *RUNTIMES["node"], "out/test/readme.js", json.dumps(given))
+
+            shell.run(f"{migrate} --app code")
+            shell = shell.with_settings(functions_url=served.url)
+            _, found, blueprint, answer = (
+                shell.run(f"{line} --env-file .env") for line in on_a_repository
+            )
+    assert "issue_refund" in found
+    assert "refunds.py" in blueprint
+    assert "In one function." in answer
 
 
 def test_the_lock_file_names_no_registry():

@@ -3,8 +3,8 @@
 import { createClient } from "@supabase/supabase-js";
 import { argv } from "node:process";
 
-export const given: Record<"url" | "gatewayUrl" | "key" | "token" | "modelUrl", string> =
-  JSON.parse(argv[2] ?? "{}");
+type Name = "url" | "gatewayUrl" | "functionsUrl" | "key" | "token" | "modelUrl";
+export const given: Record<Name, string> = JSON.parse(argv[2] ?? "{}");
 
 export const supabase = createClient(given.url, given.key, {
   accessToken: async () => given.token,

@@ -1,37 +1,26 @@
-"""Follows docs/guides/your-own-tables.md, block by block."""
+"""Follows docs/guides/first-recipe.md, block by block."""
 
 import json
 import re
 import uuid
 
-from groundwell.resources import resource_path
+from tests.support.commands import hosted_shell
+from tests.support.pages import as_shown, blocks, blocks_in, read_page
 
-GUIDE = resource_path("docs", "guides", "your-own-tables.md").read_text(encoding="utf-8")
-
-
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", GUIDE, re.MULTILINE | re.DOTALL)
-
-
-def as_shown(actual, shown):
-    """The reply with only the fields that the guide shows."""
-    if isinstance(shown, dict):
-        return {key: as_shown(actual[key], value) for key, value in shown.items()}
-    if isinstance(shown, list):
-        return [as_shown(*pair) for pair in zip(actual, shown, strict=True)]
-    return actual
+GUIDE = read_page("docs", "guides", "first-recipe.md")
 
 
 def test_the_guide_leads_from_existing_tables_to_the_reply_that_it_shows(api):
-    for statements in blocks("sql"):
+    for statements in blocks_in(GUIDE, "sql"):
         api.database.execute(statements)
-    request, shown = map(json.loads, blocks("json"))
-    assert GUIDE.count("```") == 2 * (len(blocks("sql")) + 2)
+    request, shown = map(json.loads, blocks_in(GUIDE, "json"))
+    assert {language for language, _ in blocks(GUIDE)} == {"sql", "json"}
 
     manager = api.token(re.search(r"--user ([\w-]+)", GUIDE)[1])
     assert as_shown(api.post("assemble-context", request, manager).json(), shown) == shown
     text = api.post("assemble-context", request | {"format": "markdown"}, manager).json()["text"]
     assert "### [2] `Credit`" in text
+    assert "Credit" in hosted_shell(api).run(re.search(r"`groundwell (context .*?)`", GUIDE)[1])
 
     other = api.post("assemble-context", request, api.token(uuid.uuid4())).json()
     assert (other["ticket"], other["relevantContext"]) == (None, [])
