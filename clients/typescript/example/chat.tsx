@@ -33,9 +33,13 @@ export function Chat({ groundwell }: { groundwell: Groundwell }) {
   return (
     <section>
       <h2>Ask</h2>
-      {chat.messages.map((message) => (
-        <Message key={message.id} message={message} />
-      ))}
+      <div role="log">
+        <div>
+          {chat.messages.map((message) => (
+            <Message key={message.id} message={message} />
+          ))}
+        </div>
+      </div>
       {chat.error && <p role="alert">{chat.error.message}</p>}
       <form action={send}>
         <input name="question" aria-label="Question" autoComplete="off" required />

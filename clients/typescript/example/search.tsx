@@ -1,6 +1,8 @@
 import { type Groundwell, type Hit, markRanges } from "groundwell";
 import { useEffect, useState } from "react";
 
+const AS_YOU_TYPE = { prefix: true, mode: "keyword", groupBy: "row", highlight: true } as const;
+
 export function Search({ groundwell }: { groundwell: Groundwell }) {
   const [query, setQuery] = useState("");
   const [hits, setHits] = useState<Hit[]>();
@@ -14,7 +16,7 @@ export function Search({ groundwell }: { groundwell: Groundwell }) {
     const { signal } = controller;
     const timer = setTimeout(() => {
       groundwell
-        .search({ query, mode: "keyword", groupBy: "row", highlight: true, limit: 5 }, { signal })
+        .search({ ...AS_YOU_TYPE, query, where: { status: "published" } }, { signal })
         .then((reply) => setHits(reply.hits))
         .catch((failure) => signal.aborted || setError(failure));
     }, 150);
