@@ -1,14 +1,17 @@
 """The app under test: its tables, its users and what they write."""
 
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from groundwell.admin.database import Connection
 
-TABLES = {"knowledge": "app.notes", "code": "app.files"}
+NOTES, FILES, MESSAGES = "app.notes", "app.files", "app.messages"
+COLLECTIONS = {NOTES: "knowledge", FILES: "code", MESSAGES: "knowledge"}
+TABLES = list(COLLECTIONS)
 USERS = [str(UUID(int=number)) for number in range(1, 7)]
 STRANGER = str(UUID(int=99))
 """Never a member of any team."""
@@ -17,10 +20,16 @@ COMMON_WORD = "lighthouse"
 ROWS_A_TEAM = 8
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aiou"]
+_WATCH_ARGUMENTS = {
+    NOTES: "scope_column => 'team', condition => 'not archived'",
+    FILES: "scope_column => 'team'",
+    MESSAGES: "thread_column => 'team', author_column => 'author', condition => 'not archived'",
+}
 _ONE_ROW = "where id = %(id)s"
 _EDIT = "update {table} set earlier_body = body, body = %(body)s "
-_INSERT = """insert into {table} (id, team, title, body, author, shared)
-  values (%(id)s, %(team)s, %(title)s, %(body)s, %(user)s, %(shared)s) on conflict do nothing"""
+_INSERT = """insert into {table} (id, team, title, body, author, shared, archived, priority)
+  values (%(id)s, %(team)s, %(title)s, %(body)s, %(user)s, %(shared)s, %(archived)s, %(priority)s)
+  on conflict do nothing"""
 # Each with how often it is tried.
 _STATEMENTS = {
     "edit": (30, _EDIT + _ONE_ROW),
@@ -34,6 +43,8 @@ _STATEMENTS = {
     "delete": (6, f"delete from {{table}} {_ONE_ROW}"),
     "insert": (12, _INSERT),
     "share or hide": (8, f"update {{table}} set shared = not shared, author = %(user)s {_ONE_ROW}"),
+    "archive or restore": (8, f"update {{table}} set archived = %(archived)s {_ONE_ROW}"),
+    "change a filtered column": (8, f"update {{table}} set priority = %(priority)s {_ONE_ROW}"),
     "join a team": (
         6,
         "insert into app.members values (%(team)s, %(user)s) on conflict do nothing",
@@ -57,14 +68,61 @@ _BY_THE_SERVICE = {"join a team", "leave a team"}
 @dataclass(frozen=True)
 class Write:
     kind: str
-    collection: str
+    table: str
     user: str | None
     """None for the service, which no policy binds."""
     values: dict[str, Any]
 
     @property
     def statement(self) -> bytes:
-        return _STATEMENTS[self.kind][1].format(table=TABLES[self.collection]).encode()
+        return _STATEMENTS[self.kind][1].format(table=self.table).encode()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Who asks about which rows: as a request's fields, and as a test of a row."""
+
+    user: str | None
+    """None for the service."""
+    collection: str
+    teams: int | tuple[int, ...] | Literal["all"] | None
+    table: str | None = None
+    least_priority: int | None = None
+
+    @classmethod
+    def around(cls, table: str, team: int, user: str | None = None) -> "Choice":
+        """The narrowest that covers a team's rows of that table."""
+        return cls(user, COLLECTIONS[table], None if table == MESSAGES else team, table)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"collection": self.collection, "scopes": self.teams}
+        if isinstance(self.teams, int):
+            fields = {"projectId" if self.collection == "code" else "contractId": self.teams}
+        if self.table:
+            fields["sources"] = [self.table]
+        if self.least_priority is not None:
+            fields["where"] = {"priority": {"gte": self.least_priority}}
+        return fields
+
+    @property
+    def sources(self) -> set[str]:
+        sources = {table for table in TABLES if COLLECTIONS[table] == self.collection}
+        if self.teams is None and self.user is None:
+            sources &= {MESSAGES}
+        elif self.teams not in (None, "all"):
+            sources -= {MESSAGES}
+        return sources & {self.table} if self.table else sources
+
+    def covers(self, table: str, row: Mapping[str, Any]) -> bool:
+        """Policies aside."""
+        teams = (self.teams,) if isinstance(self.teams, int) else self.teams
+        return bool(
+            (not isinstance(teams, tuple) or row["team"] in teams)
+            and row["priority"] >= (self.least_priority or 0)
+            and (table == FILES or not row["archived"])
+            and table in self.sources
+        )
 
 
 @dataclass(frozen=True)
@@ -72,39 +130,51 @@ class App:
     teams: int
 
     def install(self, connection: Connection) -> None:
-        for table in TABLES.values():
+        for table in TABLES:
             connection.execute("select groundwell.unwatch(to_regclass(%s))", [table])
         connection.execute(Path(__file__).with_name("app.sql").read_bytes())
         self.watch(connection)
 
     def watch(self, connection: Connection) -> None:
-        for collection, table in TABLES.items():
-            connection.execute(
-                "select groundwell.watch(%s, %s, 'team', 'body', 'title')", [table, collection]
-            )
+        for table, arguments in _WATCH_ARGUMENTS.items():
+            call = f"""select groundwell.watch(
+              %s, %s, content_column => 'body', title_column => 'title', {arguments})"""
+            connection.execute(call.encode(), [table, COLLECTIONS[table]])
 
     def first_writes(self, chance: random.Random) -> list[Write]:
         rows = [
-            self.write(chance, "insert", collection, id=number, team=number % self.teams)
-            for collection in TABLES
+            self.write(chance, "insert", table, id=number, team=number % self.teams)
+            for table in TABLES
             for number in range(self.teams * ROWS_A_TEAM)
         ]
         return rows + [
-            self.write(chance, "join a team", "knowledge", team=team, user=user)
+            self.write(chance, "join a team", NOTES, team=team, user=user)
             for team in range(self.teams)
             for user in chance.sample(USERS, 4)
         ]
 
     def random_write(self, chance: random.Random, user: str) -> Write:
         (kind,) = chance.choices(list(_STATEMENTS), [often for often, _ in _STATEMENTS.values()])
-        write = self.write(chance, kind, chance.choice(list(TABLES)), user=user)
-        return Write(
-            kind, write.collection, None if kind in _BY_THE_SERVICE else user, write.values
+        write = self.write(chance, kind, chance.choice(TABLES), user=user)
+        return Write(kind, write.table, None if kind in _BY_THE_SERVICE else user, write.values)
+
+    def random_choice(self, chance: random.Random, user: str | None) -> Choice:
+        table, team = chance.choice(TABLES), chance.randrange(self.teams)
+        several = (team, chance.randrange(self.teams))
+        teams: list[int | tuple[int, ...] | Literal["all"] | None] = [None, "all"]
+        if table != MESSAGES:
+            teams += [team, team, team, several]
+        return Choice(
+            user,
+            COLLECTIONS[table],
+            chance.choice(teams),
+            chance.choice((table, None)),
+            chance.choice((None, None, 2, 4)),
         )
 
-    def write(self, chance: random.Random, kind: str, collection: str, **given: Any) -> Write:
+    def write(self, chance: random.Random, kind: str, table: str, **given: Any) -> Write:
         """A write by the service, with random values for whatever is not given."""
-        is_code = collection == "code"
+        is_code = table == FILES
         values = {
             # Low numbers are hot, so writers meet on the same rows.
             "id": int(self.teams * ROWS_A_TEAM * chance.random() ** 2),
@@ -113,8 +183,10 @@ class App:
             "body": _code(chance) if is_code else _prose(chance),
             "user": chance.choice(USERS),
             "shared": chance.random() < 0.7,
+            "archived": chance.random() < 0.25,
+            "priority": chance.randrange(5),
         }
-        return Write(kind, collection, None, values | given)
+        return Write(kind, table, None, values | given)
 
 
 def _word(chance: random.Random) -> str:

@@ -1,4 +1,5 @@
--- The app under test. A member of a team reads its shared rows and their own.
+-- The app under test. A member of a team reads its shared rows and their own. No user may
+-- select the column `secret`.
 
 drop schema if exists app cascade;
 create schema app;
@@ -15,10 +16,14 @@ create table app.notes (
   body text not null,
   earlier_body text,
   author uuid not null,
-  shared boolean not null
+  shared boolean not null,
+  archived boolean not null,
+  priority integer not null,
+  secret integer not null default 0
 );
 create index on app.notes (team);
 create table app.files (like app.notes including all);
+create table app.messages (like app.notes including all);
 
 -- Written in the app's transactions, so it holds exactly what was committed. One row's entries
 -- are in commit order, since each is numbered while that row is locked.
@@ -48,6 +53,16 @@ return exists (
   where team = p_team and member = auth.uid()
 );
 
+create function app.grant_columns(p_table regclass) returns void
+language plpgsql
+as $$
+begin
+  execute format('grant select (%s) on %s to authenticated', (
+    select string_agg(quote_ident(attname), ', ') from pg_attribute
+    where attrelid = p_table and attnum > 0 and not attisdropped and attname <> 'secret'), p_table);
+end;
+$$;
+
 create function app.protect(p_table regclass) returns void
 language plpgsql
 as $$
@@ -55,9 +70,11 @@ begin
   execute format('create trigger keep_history after insert or update or delete on %1$s
       for each row execute function app.keep_history();
     alter table %1$s enable row level security;
-    grant select, insert, update, delete on %1$s to authenticated, service_role;
+    grant insert, update, delete on %1$s to authenticated, service_role;
+    grant select on %1$s to service_role;
     create policy team on %1$s to authenticated
       using (app.is_member(team) and (shared or author = auth.uid())) with check (true)', p_table);
+  perform app.grant_columns(p_table);
 end;
 $$;
 
@@ -65,6 +82,7 @@ create trigger keep_history after insert or update or delete on app.members
 for each row execute function app.keep_history();
 select app.protect('app.notes');
 select app.protect('app.files');
+select app.protect('app.messages');
 
 -- Schema changes. The first two give a third of the rows a new text in a way that fires no
 -- trigger, so they record those rows in the history themselves.
@@ -87,6 +105,7 @@ begin
     update %1$s set next_body = case when id %% 3 = 0 then %2$L else body end;
     alter table %1$s drop body, enable trigger keep_history;
     alter table %1$s rename next_body to body', p_table, p_body);
+  perform app.grant_columns(p_table::regclass);
   perform app.record_rows(p_table);
 end;
 $$;

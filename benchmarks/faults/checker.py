@@ -5,10 +5,14 @@ to lie in a span. A reply is at fault only if no moment in its span can explain 
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
+
+from benchmarks.faults.app import MESSAGES, Choice
 
 State = Mapping[str, Any]
 Key = tuple[str, Any]
@@ -33,77 +37,121 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
-    source: str
-    team: int
-    user: str | None
-    """None for the service."""
+class Reply:
+    """Of a search or, with `total`, of a request for the status."""
+
+    choice: Choice
     span: Span
-    hits: list[dict[str, Any]]
-    fresh: bool
-    page_is_full: bool
+    freshness: dict[str, Any]
+    hits: Sequence[dict[str, Any]] = ()
+    page_is_full: bool = True
+    total: int | None = None
+    named: Sequence[dict[str, Any]] = ()
+    """The rows that it names by their titles alone."""
+
+
+class Timeline:
+    """One row's states, each with the span in which it may have been the current one."""
+
+    def __init__(self, changes: Sequence[Change] = ()) -> None:
+        self._states = [None, *(None if change.deleted else change.state for change in changes)]
+        starts = [-math.inf, *(change.committed.start for change in changes)]
+        ends = [*(change.committed.end for change in changes), math.inf]
+        self._spans = list(map(Span, starts, ends))
+        # Threads read the clock late, so the spans are only nearly in order. These bounds are.
+        self._latest_ends = list(accumulate(ends, max))
+        self._earliest_starts = list(accumulate(reversed(starts), min))[::-1]
+
+    def during(self, span: Span) -> Iterator[tuple[State | None, Span]]:
+        first = bisect_left(self._latest_ends, span.start)
+        for place in range(first, bisect_right(self._earliest_starts, span.end)):
+            if overlap := self._spans[place].overlap(span):
+                yield self._states[place], overlap
 
 
 class History:
     def __init__(self, changes: Iterable[Change]) -> None:
         """The changes to each row must come in the order of their commits."""
-        self._versions: dict[Key, list[tuple[State | None, Span]]] = defaultdict(
-            lambda: [(None, Span(-math.inf, math.inf))]
+        by_row: dict[Key, list[Change]] = defaultdict(list)
+        for change in changes:
+            row = change.state
+            key = (row["team"], row["member"]) if change.source == MEMBERS else row["id"]
+            by_row[change.source, key].append(change)
+        self._timelines = defaultdict(Timeline, {key: Timeline(its) for key, its in by_row.items()})
+        self._rows = sorted(key for key in by_row if key[0] != MEMBERS)
+
+    def forbidden_text(self, reply: Reply) -> Iterator[str]:
+        """What came from a row that the request could not cover at any moment of its span."""
+        for hit in reply.hits:
+            key = _key(hit)
+            shown = [row for row in self._views(reply, key) if row and _shows(hit, row)]
+            if not shown:
+                yield f"{reply.choice} got row {key}: {hit['text'][:60]!r}, {hit.get('row')}"
+            threads = {row["team"] for row in shown}
+            for message in (*hit.get("before", ()), *hit.get("after", ())):
+                near = (hit["source"], int(message["sourceId"]))
+                views = self._views(reply, near)
+                if not any(row and row["team"] in threads and _says(message, row) for row in views):
+                    yield f"{reply.choice} got row {near} as a neighbour of {key}"
+        for named in reply.named:
+            views = self._views(reply, _key(named))
+            if not any(row and row["title"] == named["path"] for row in views):
+                yield f"{reply.choice} was told of row {_key(named)}"
+
+    def forbidden_counts(self, reply: Reply) -> Iterator[str]:
+        """Counts that are higher than the rows that the request may have covered can explain."""
+        counts = reply.freshness
+        claimed = max(
+            counts["pending"] + counts["failed"], min(counts["unembedded"], 1), reply.total or 0
         )
-        self._ever_in_team: dict[Key, set[int]] = defaultdict(set)
-        for source, state, deleted, committed in changes:
-            if source == MEMBERS:
-                versions = self._versions[source, (state["team"], state["member"])]
-            else:
-                versions = self._versions[source, state["id"]]
-                self._ever_in_team[source, state["team"]].add(state["id"])
-            earlier, since = versions.pop()
-            versions.append((earlier, Span(since.start, committed.end)))
-            versions.append((None if deleted else state, Span(committed.start, math.inf)))
+        possible = (key for key in self._covered(reply) if any(self._views(reply, key)))
+        if (found := len(list(islice(possible, claimed)))) < claimed:
+            yield f"{reply.choice} covers at most {found} rows, but counted {claimed}"
 
-    def forbidden_hits(self, search: Search) -> Iterator[str]:
-        """Hits whose text the caller could not have selected at any moment of the search."""
-        for hit in search.hits:
-            views = self._views(search, int(hit["sourceId"]))
-            if not any(row and _shows(hit, row) for row in views):
-                yield f"{_describe(search)} got row {hit['sourceId']}: {hit['text'][:60]!r}"
-            for copy in hit["duplicates"]:
-                views = self._views(search, int(copy["sourceId"]))
-                if not any(row and row["title"] == copy["path"] for row in views):
-                    yield f"{_describe(search)} was told of row {copy['sourceId']}, a duplicate"
-
-    def missing_rows(self, search: Search) -> Iterator[str]:
-        """Rows that a fresh reply left out, though the caller could select them throughout."""
-        if not search.fresh or search.page_is_full:
+    def missing_rows(self, reply: Reply) -> Iterator[str]:
+        """Rows that a fresh reply left out, though the request covered them throughout."""
+        if not reply.freshness["fresh"] or (reply.page_is_full and reply.total is None):
             return
-        found = {int(copy["sourceId"]) for hit in search.hits for copy in (hit, *hit["duplicates"])}
-        for number in sorted(self._ever_in_team[search.source, search.team] - found):
-            if None not in self._views(search, number):
-                yield f"{_describe(search)} was told fresh without row {number}"
+        certain = {key for key in self._covered(reply) if all(self._views(reply, key))}
+        if reply.total is None:
+            for key in sorted(certain - set(map(_key, (*reply.hits, *reply.named)))):
+                yield f"{reply.choice} was told fresh without row {key}"
+        elif reply.total < len(certain):
+            yield f"{reply.choice} was told fresh with {reply.total} of {len(certain)} rows"
 
-    def _views(self, search: Search, number: int) -> Iterator[State | None]:
-        """Every way in which the caller may have seen a row; None where it was not selectable."""
-        for row, span in self._during((search.source, number), search.span):
-            if row is None or row["team"] != search.team:
+    def _covered(self, reply: Reply) -> Iterator[Key]:
+        sources = reply.choice.sources
+        return (key for key in self._rows if key[0] in sources)
+
+    def _views(self, reply: Reply, key: Key) -> Iterator[State | None]:
+        """Every way in which the request may have met a row; None where it must not show it."""
+        choice = reply.choice
+        for row, span in self._timelines[key].during(reply.span):
+            if row is None or not choice.covers(key[0], row):
                 yield None
-            elif search.user is None:
+            elif choice.user is None:
                 yield row
             else:
-                is_open = row["shared"] or row["author"] == search.user
-                for member, _ in self._during((MEMBERS, (search.team, search.user)), span):
+                is_open = row["shared"] or row["author"] == choice.user
+                for member, _ in self._timelines[MEMBERS, (row["team"], choice.user)].during(span):
                     yield row if member and is_open else None
 
-    def _during(self, key: Key, span: Span) -> Iterator[tuple[State | None, Span]]:
-        for state, possible in self._versions[key]:
-            if overlap := possible.overlap(span):
-                yield state, overlap
+
+def _key(named: Mapping[str, Any]) -> Key:
+    return named["source"], int(named["sourceId"])
 
 
 def _shows(hit: Mapping[str, Any], row: State) -> bool:
+    """The text, the labels and the selected columns are all of this one state."""
+    is_message = hit["source"] == MESSAGES
     return bool(
-        hit["path"] == row["title"] and hit["text"] == row["body"][hit["start"] : hit["end"]]
+        hit["path"] == row["title"]
+        and hit["text"] == row["body"][hit["start"] : hit["end"]]
+        and hit["scope"] == (None if is_message else str(row["team"]))
+        and (not is_message or hit["speaker"] == row["author"])
+        and all(row[column] == value for column, value in hit.get("row", {}).items())
     )
 
 
-def _describe(search: Search) -> str:
-    return f"{search.user or 'The service'}, searching team {search.team} of {search.source},"
+def _says(message: Mapping[str, Any], row: State) -> bool:
+    return bool(message["speaker"] == row["author"] and message["text"] in row["body"])

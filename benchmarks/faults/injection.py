@@ -10,7 +10,7 @@ from queue import Empty
 
 import psycopg
 
-from benchmarks.faults.app import SCHEMA_CHANGES, TABLES, App
+from benchmarks.faults.app import FILES, MESSAGES, NOTES, SCHEMA_CHANGES, TABLES, App, Choice
 from benchmarks.faults.provider import MODEL, OTHER_MODEL
 from benchmarks.faults.rig import Rig
 from benchmarks.faults.traffic import Commit
@@ -85,15 +85,15 @@ class Injector:
         """The row changes after the worker read it, and a search follows the late commit."""
         with self._held_commit() as commit:
             part = next(part for part in commit.parts if part["row"])
-            edit = self._app.write(
-                self._chance, "edit", commit.collection, id=int(part["source_key"])
-            )
+            team = part["row"]["scope"]
+            table = FILES if commit.collection == "code" else NOTES if team else MESSAGES
+            edit = self._app.write(self._chance, "edit", table, id=int(part["source_key"]))
             self._users.write(self._session, edit)
             if self._chance.random() < 0.7:
                 self._session.connection().execute("select groundwell.sweep()")
             commit.released.set()
             wait_until(commit.answered.is_set, "the answer to a late commit")
-            self._users.search(commit.collection, int(part["row"]["scope"]), None)
+            self._users.search(Choice.around(table, int(team or 0)))
 
     def _expire_live_leases(self) -> None:
         with self._held_commit():
@@ -127,9 +127,9 @@ class Injector:
 
     def _change_schema(self, kind: str) -> None:
         """A search follows at once, before the sweep is likely to have noticed."""
-        change = self._app.write(self._chance, kind, self._chance.choice(list(TABLES)))
+        change = self._app.write(self._chance, kind, self._chance.choice(TABLES))
         self._users.write(self._session, change)
-        self._users.search(change.collection, 0, None)
+        self._users.search(Choice.around(change.table, 0))
 
     def _switch_models(self) -> None:
         """Only begun here: the new vectors are made while the other faults go on."""
@@ -154,7 +154,7 @@ class Injector:
                         commit.released.set()
                     return bool(held)
                 # The users may have no writes left to cause one.
-                edit = self._app.write(self._chance, "edit", self._chance.choice(list(TABLES)))
+                edit = self._app.write(self._chance, "edit", self._chance.choice(TABLES))
                 self._users.write(self._session, edit)
                 return False
 

@@ -9,7 +9,7 @@ _BACKLOG = """select from groundwell.changes union all select from groundwell.jo
   union all select from groundwell.embedding_jobs where due_at < 'infinity' limit 1"""
 _SWITCHING = "select from groundwell.collections where next_model_id is not null"
 # Everything but ids, times and a retired model's vectors. Posting lists hold removed chunks until
-# they are merged, so they are left out too.
+# they are merged, so they are left out too. A thread is known by its first key.
 _INDEX = """
 with chunks as (
   select c.document_id, jsonb_agg(
@@ -29,7 +29,8 @@ entities as (
   from groundwell.entities e group by document_id
 )
 select format('row %s of %s', d.source_key, w.source), jsonb_build_array(
-  s.scope_key, to_jsonb(d) - '{id,watch_id,scope_id,row_version,changed_at,indexed_at}'::text[],
+  s.scope_key, (select min(source_key) from groundwell.documents where thread = d.thread),
+  to_jsonb(d) - '{id,watch_id,scope_id,thread,row_version,changed_at,indexed_at}'::text[],
   to_jsonb(t) - 'document_id', c.chunks, e.entities)::text
 from groundwell.documents d
 join groundwell.watches w on w.id = d.watch_id
@@ -56,7 +57,7 @@ def settle(connection: Connection) -> int:
 def differences(connection: Connection, app: App) -> tuple[int, list[str]]:
     """How many documents were compared, and those that differ. The queues must be empty."""
     survived = _index(connection)
-    for table in TABLES.values():
+    for table in TABLES:
         connection.execute("select groundwell.unwatch(%s)", [table])
     if connection.execute("select from groundwell.vectors").rowcount or _index(connection):
         raise GroundwellError("`unwatch` left part of the index, so it cannot be built afresh.")

@@ -9,8 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import product, starmap
 
-from benchmarks.faults.app import STRANGER, TABLES, USERS, App
+from benchmarks.faults.app import COLLECTIONS, STRANGER, TABLES, USERS, App, Choice
 from benchmarks.faults.injection import Injector, tick, wait_until
 from benchmarks.faults.rebuild import differences, settle
 from benchmarks.faults.rig import Rig
@@ -31,6 +32,8 @@ class Report:
     replies: int
     fresh_replies: int
     hits: int
+    neighbours: int
+    selected_rows: int
     unavailable_replies: int
     documents_compared: int
     retried: int
@@ -45,9 +48,10 @@ class Report:
 class Trial:
     """The seed fixes every choice. How the threads interleave is still up to the machine."""
 
-    def __init__(self, rig: Rig, seed: int, teams: int) -> None:
+    def __init__(self, rig: Rig, seed: int, teams: int, speed: int = 1) -> None:
         self._rig = rig
         self._seed = seed
+        self._speed = speed
         self._app = App(teams)
         self._users = Users(rig)
         # Writes are handed out between faults, so a slow machine meets as many as a fast one.
@@ -70,23 +74,28 @@ class Trial:
             history = users.history(connection)
             compared, differing = differences(connection, self._app)
         log = rig.database_log.read_bytes()[log_start:].decode(errors="replace").splitlines()
-        searches = users.searches
+        replies = users.replies
+        hits = [hit for reply in replies for hit in reply.hits]
         return Report(
             seed=self._seed,
             seconds=round(time.monotonic() - started, 1),
             writes=dict(Counter(self._written).most_common()),
             faults=dict(sorted(injected.items())),
-            replies=len(searches),
-            fresh_replies=sum(search.fresh for search in searches),
-            hits=sum(len(search.hits) for search in searches),
+            replies=len(replies),
+            fresh_replies=sum(reply.freshness["fresh"] for reply in replies),
+            hits=len(hits),
+            neighbours=sum(len(hit.get(side, ())) for hit in hits for side in ("before", "after")),
+            selected_rows=sum("row" in hit for hit in hits),
             unavailable_replies=users.unavailable,
             documents_compared=compared,
             retried=retried,
             violations={
                 "index_differs": differing,
                 "write_failed": users.write_errors,
-                "forbidden_text": [f for s in searches for f in history.forbidden_hits(s)],
-                "falsely_fresh": [f for s in searches for f in history.missing_rows(s)],
+                "forbidden_text": [f for reply in replies for f in history.forbidden_text(reply)],
+                "forbidden_count": [f for r in replies for f in history.forbidden_counts(r)],
+                "forbidden_column": users.forbidden_columns,
+                "falsely_fresh": [f for reply in replies for f in history.missing_rows(reply)],
                 "deadlock": [line for line in log if "deadlock detected" in line],
                 "search_failed": users.search_errors + not_fresh,
             },
@@ -117,27 +126,34 @@ class Trial:
             return
         write = self._app.random_write(chance, user)
         # Transactions that stay open commit out of order, and some never commit.
-        pause, undo = 0.2 * (chance.random() < 0.05), chance.random() < 0.03
+        pause, undo = 0.2 * (chance.random() < 0.05 / self._speed), chance.random() < 0.03
         if not self._users.write(session, write, pause=pause, undo=undo):
             self._tickets.release()
             return
         self._written.append(write.kind)
-        if chance.random() < 0.1:
-            self._users.search_at_random(chance, write.collection, write.values["team"], user)
-        time.sleep(chance.random() * 0.1)
+        if chance.random() < 0.1 / self._speed:
+            self._users.read_at_random(
+                chance, Choice.around(write.table, write.values["team"], user)
+            )
+        time.sleep(chance.random() * 0.1 / self._speed)
 
     def _search(self, chance: random.Random, _: Session) -> None:
-        collection, team = chance.choice(list(TABLES)), chance.randrange(self._app.teams)
-        self._users.search_at_random(chance, collection, team, chance.choice([*USERS, STRANGER]))
+        user = chance.choice([*USERS, STRANGER, None])
+        self._users.read_at_random(chance, self._app.random_choice(chance, user))
         time.sleep(0.02)
 
     def _search_everywhere(self) -> Iterator[str]:
         """Or an engine could keep every promise by refusing, or by never saying `fresh`."""
-        for collection in TABLES:
-            for team in range(self._app.teams):
-                for user, mode in ((None, "vector"), (STRANGER, "keyword")):
-                    if not self._users.search(collection, team, user, mode):
-                        yield f"No fresh answer for {collection} of team {team} at the end"
+        modes = {None: "vector", STRANGER: "keyword", USERS[0]: "keyword"}
+        places = product(TABLES, range(self._app.teams), modes)
+        for choice in dict.fromkeys(starmap(Choice.around, places)):
+            if not self._users.search(choice, mode=modes[choice.user]):
+                yield f"No fresh answer for {choice} at the end"
+        for table, user in product(TABLES, [*USERS[:2], STRANGER]):
+            choice = Choice(user, COLLECTIONS[table], None, table, least_priority=2)
+            self._users.search(choice, select=["priority"])
+            self._users.status(choice)
+            self._users.ask_for_the_secret(choice, "select")
 
     def _tick(self, session: Session) -> None:
         tick(self._rig, session)

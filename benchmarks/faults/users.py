@@ -4,19 +4,24 @@ import itertools
 import json
 import random
 import time
+from typing import Any
 
 import httpx
 import psycopg
 
-from benchmarks.faults.app import COMMON_WORD, TABLES, Write
-from benchmarks.faults.checker import Change, History, Search, Span
+from benchmarks.faults.app import COMMON_WORD, Choice, Write
+from benchmarks.faults.checker import Change, History, Reply, Span
 from benchmarks.faults.rig import Rig
 from groundwell.admin.database import Connection, connect
 from groundwell.errors import UnavailableError
 from groundwell.local.functions import PREFIX, direct_client
 
 _RECOVERY_SECONDS = 120
-_PAGE = 100
+_LONGEST_PAGE = 100
+_JUDGED = (
+    *("source", "sourceId", "scope", "path", "text", "start", "end"),
+    *("speaker", "row", "before", "after"),
+)
 _SIGN_IN = """select set_config('role', %s, true), set_config('request.jwt.claims', %s, true),
   set_config('app.write_no', %s, true), set_config('statement_timeout', '120s', true)"""
 
@@ -51,7 +56,8 @@ class Users:
         self._rig = rig
         self._numbers = itertools.count()
         self._commits: dict[int, Span] = {}
-        self.searches: list[Search] = []
+        self.replies: list[Reply] = []
+        self.forbidden_columns: list[str] = []
         self.write_errors: list[str] = []
         self.search_errors: list[str] = []
         self.unavailable = 0
@@ -81,43 +87,71 @@ class Users:
         self._commits[number] = Span(sent, time.monotonic())
         return changed and not undo
 
-    def search(
-        self, collection: str, team: int, user: str | None, mode: str = "keyword", wait_ms: int = 0
-    ) -> bool:
+    def search(self, choice: Choice, **fields: Any) -> bool:
         """Whether it was answered, and the answer said `fresh`."""
+        fields = {"query": COMMON_WORD, "mode": "keyword", "limit": _LONGEST_PAGE} | fields
+        body, span = self._post("search", choice, fields)
+        if body is None:
+            return False
+        hits = [{name: hit[name] for name in _JUDGED if name in hit} for hit in body["hits"]]
+        copies = [copy for hit in body["hits"] for copy in hit["duplicates"]]
+        is_full = len(hits) == fields["limit"]
+        self.replies.append(Reply(choice, span, body["freshness"], hits, is_full, named=copies))
+        return bool(body["freshness"]["fresh"])
+
+    def status(self, choice: Choice) -> None:
+        body, span = self._post("status", choice, {})
+        if body is not None:
+            total, named = body["total"], body["documents"]
+            self.replies.append(Reply(choice, span, body["freshness"], total=total, named=named))
+
+    def ask_for_the_secret(self, choice: Choice, field: str) -> None:
+        """A user must be refused. While a watch is broken there may be an empty reply instead."""
+        asked = {"select": ["secret"], "where": {"secret": 0}}[field]
+        body, _ = self._post("search", choice, {"query": COMMON_WORD, field: asked}, refusal=403)
+        if body is not None and body["hits"]:
+            self.forbidden_columns.append(f"{choice} was answered with `secret` in {field}")
+
+    def read_at_random(self, chance: random.Random, choice: Choice) -> None:
+        if (kind := chance.random()) < 0.1:
+            self.status(choice)
+        elif kind < 0.15 and choice.user:
+            self.ask_for_the_secret(choice, chance.choice(("select", "where")))
+        else:
+            # A long page lets the checker see what is missing, but is costly over many teams.
+            is_long = isinstance(choice.teams, int) or chance.random() < 0.1
+            self.search(
+                choice,
+                limit=_LONGEST_PAGE if is_long else 5,
+                mode=chance.choice(("keyword", "hybrid", "vector")),
+                waitMs=chance.choice((0, 0, 1000)),
+                select=chance.choice((None, ["priority", "shared"])),
+                groupBy=chance.choice((None, None, "row")),
+            )
+
+    def _post(
+        self, route: str, choice: Choice, fields: dict[str, Any], refusal: int | None = None
+    ) -> tuple[dict[str, Any] | None, Span]:
         keys = self._rig.keys
-        token = keys.user_token(user) if user else keys.service_key
-        body = {"query": COMMON_WORD, "mode": mode, "limit": _PAGE, "waitMs": wait_ms}
-        body["projectId" if collection == "code" else "contractId"] = str(team)
-        started = time.monotonic()
+        token = keys.user_token(choice.user) if choice.user else keys.service_key
+        started, body = time.monotonic(), None
         try:
             response = direct_client().post(
-                f"{self._rig.reader.url}{PREFIX}/assemble-context/search",
-                json=body,
+                f"{self._rig.reader.url}{PREFIX}/assemble-context/{route}",
+                json=choice.fields | fields,
                 headers={"Authorization": f"Bearer {token}"},
                 timeout=_RECOVERY_SECONDS,
             )
         except httpx.TransportError as error:
             self.search_errors.append(repr(error))
-            return False
-        span = Span(started, time.monotonic())
-        if response.status_code == 200:
-            hits, fresh = response.json()["hits"], response.json()["freshness"]["fresh"]
-            self.searches.append(
-                Search(TABLES[collection], team, user, span, hits, fresh, len(hits) == _PAGE)
-            )
-            return bool(fresh)
-        if response.status_code == 503:
-            self.unavailable += 1
         else:
-            self.search_errors.append(f"{response.status_code} {response.text}")
-        return False
-
-    def search_at_random(
-        self, chance: random.Random, collection: str, team: int, user: str
-    ) -> None:
-        mode = chance.choice(("keyword", "hybrid", "vector"))
-        self.search(collection, team, user, mode, chance.choice((0, 0, 1000)))
+            if response.status_code == 200:
+                body = response.json()
+            elif response.status_code == 503:
+                self.unavailable += 1
+            elif response.status_code != refusal:
+                self.search_errors.append(f"{choice}: {response.status_code} {response.text}")
+        return body, Span(started, time.monotonic())
 
     def history(self, connection: Connection) -> History:
         rows = connection.execute(

@@ -40,6 +40,7 @@ def test_the_promises_hold_through_every_kind_of_fault(rig):
     assert sum(report.writes.values()) == 300
     assert report.faults.keys() > ROUND.keys()
     assert min(report.fresh_replies, report.hits, report.documents_compared) > 0
+    assert min(report.neighbours, report.selected_rows) > 0
 
 
 def test_without_the_version_check_old_text_is_caught(rig):
@@ -49,10 +50,24 @@ def test_without_the_version_check_old_text_is_caught(rig):
 
 
 def test_without_the_visibility_check_a_leak_is_caught(rig):
-    with altered(rig, "groundwell.select_rows", r"\bSTABLE\b", "STABLE SECURITY DEFINER"):
+    with (
+        altered(rig, "groundwell.select_rows", r"\bSTABLE\b", "STABLE SECURITY DEFINER"),
+        altered(rig, "groundwell.require_columns", r"if not ", "if false and not "),
+    ):
         report = Trial(rig, seed=3, teams=1).run(0, [])
     assert report.violations["forbidden_text"]
+    assert report.violations["forbidden_count"]
+    assert report.violations["forbidden_column"]
     assert not report.violations["index_differs"]
+
+
+def test_a_hidden_neighbour_and_a_row_outside_the_filter_are_caught(rig):
+    with altered(rig, "groundwell.visible_neighbours", r"p_neighbours = '\{\}'", "true"):
+        report = Trial(rig, seed=6, teams=2).run(0, [])
+    assert any("as a neighbour" in fault for fault in report.violations["forbidden_text"])
+    with altered(rig, "groundwell.covered_rows_sql", r"p_table.filter_sql", "'true'"):
+        report = Trial(rig, seed=6, teams=1).run(0, [])
+    assert any("least_priority=2" in fault for fault in report.violations["forbidden_text"])
 
 
 def test_without_the_shape_check_old_text_is_caught(rig):

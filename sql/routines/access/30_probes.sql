@@ -51,6 +51,18 @@ begin
 end;
 $$;
 
+-- A table that has taken the watched table's name counts, although the watch has yet to move to it.
+create or replace function groundwell.is_among(p_watch groundwell.watches, p_sources jsonb)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (p_sources ? groundwell.table_name(p_watch.source)
+    or p_sources ? groundwell.table_name(groundwell.successor(p_watch))) is true;
+end;
+$$;
+
 create or replace function groundwell.check_sources(p_collection text, p_sources jsonb)
 returns void
 language plpgsql stable strict
@@ -62,8 +74,8 @@ begin
     'Give a watched table with its schema, as a hit''s source shows it: public.notes.')
   from jsonb_array_elements_text(p_sources) named
   where not exists (
-    select from groundwell.watches
-    where collection = p_collection and groundwell.table_name(source) = named);
+    select from groundwell.watches w
+    where collection = p_collection and groundwell.is_among(w, to_jsonb(named)));
 end;
 $$;
 
@@ -102,7 +114,7 @@ begin
     continue when case when v_watch.scope_column is null then v_keys is not null
       else v_is_unscoped_only end;
     continue when v_filters ->> 'sources' is not null
-      and not v_filters -> 'sources' ? groundwell.table_name(v_watch.source);
+      and not groundwell.is_among(v_watch, v_filters -> 'sources');
     v_table := row(v_watch, null, null, null, groundwell.watch_fault(v_watch), null);
     if v_table.fault is not null then
       -- Those who can select from the table that now has the name are told of the fault.
