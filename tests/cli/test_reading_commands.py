@@ -64,8 +64,17 @@ def test_a_watched_tables_scope_is_chosen_by_default_by_name_or_by_key(api, tmp_
     for choice in ("", "-c Zoo", "-c 42"):
         assert shell.json(f"search otter {choice} --wait-ms 20000")["hits"][0]["sourceId"] == "1"
 
+    api.database.execute(
+        """create table faqs as select 1 as id, 'An otter swims.' as body;
+        alter table faqs add primary key (id);
+        grant select on faqs to service_role;
+        select groundwell.watch('faqs', content_column => 'body')"""
+    )
+    assert len(shell.json("search otter --wait-ms 20000")["hits"]) == 2
+    api.database.execute("select groundwell.unwatch('faqs')")
+
     shell.run(f"ingest {write_files(tmp_path, {'a.md': 'A walrus.'})} --contract Aquarium")
-    assert "'Aquarium', 'Zoo'" in shell.error("search otter")["hint"]
+    assert "'Aquarium', 'Zoo'. `--scope all`" in shell.error("search otter")["hint"]
 
 
 @pytest.mark.parametrize(

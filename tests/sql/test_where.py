@@ -120,6 +120,17 @@ def test_a_table_without_the_column_is_left_out(database):
     ] * 2
 
 
+def test_a_tables_own_name_lets_one_filter_cover_it_and_its_children(database):
+    database.execute("""alter table remarks add deal_id int references deals;
+        update remarks set deal_id = case id when 1 then 1 when 2 then 3 end""")
+    found = matches(database, where={"deals.stage": "won", "deals.id": {"lt": 10}})
+    assert sorted((row["source"], row["source_id"]) for row in found) == [
+        ("public.deals", "1"),
+        ("public.deals", "9"),
+        ("public.remarks", "1"),
+    ]
+
+
 def nested(depth):
     return {"not": nested(depth - 1)} if depth else {"seats": 1}
 

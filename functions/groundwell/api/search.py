@@ -126,6 +126,11 @@ class Hit(Message):
     highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)
     """With `highlight`: `[start, end]` pairs, counted in code points of `text`."""
 
+    @property
+    def table_if_untitled(self) -> str | None:
+        """A row without a title has its key as its path, which alone does not say what it is."""
+        return self.source if self.path == self.source_id else None
+
 
 class SearchReply(Message):
     hits: list[Hit]

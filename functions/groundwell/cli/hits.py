@@ -47,6 +47,7 @@ def citation(number: int, hit: Hit) -> Text:
     details = [hit.heading]
     if hit.language is None:
         details += [
+            hit.table_if_untitled,
             hit.source_type,
             None if hit.date is None else f"{hit.date:%Y-%m-%d}",
             None if hit.page is None else f"page {hit.page}",

@@ -80,11 +80,17 @@ class Session:
         if scopes or collection:
             return many
         try:
-            return self._default(defaults)
-        except (InvalidRequestError, NotFoundError):
+            default = self._default(defaults)
+        except (InvalidRequestError, NotFoundError) as error:
             if read_status(self.client, many).total:
                 return many
+            if isinstance(error, InvalidRequestError):
+                error.hint = f"{error.hint} `--scope all` reads them all."
             raise
+        # The only scope would leave out the tables that have no scope column.
+        if default.collection == "knowledge" and self._has_unscoped_rows():
+            return ManyScopes("knowledge", keys=("all",))
+        return default
 
     def stored_path(self, scope: Scope, typed: str) -> str:
         """A path as a shell completes it, in any part of the mirrored folder, or else as typed."""
@@ -103,6 +109,11 @@ class Session:
         with self.scopes() as scopes:
             folder = scopes.folder_of(scope)
         return folder if folder and folder.is_dir() else None
+
+    def _has_unscoped_rows(self) -> bool:
+        with self.scopes() as scopes:
+            tables = scopes.unscoped_tables("knowledge")
+        return any(read_status(self.client, table).total for table in tables)
 
     def _named(self, collection: Collection, name_or_id: str) -> Scope:
         by_key = Scope(collection, name_or_id, name_or_id)

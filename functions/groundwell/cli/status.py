@@ -52,6 +52,7 @@ def show_overview(session: Session, as_json: bool) -> None:
         advice = [f"{each.message} {each.fix}" for each in check_large_scopes(database) if each.fix]
     with session.scopes() as found:
         scopes = {collection: found.all(collection) for collection in BOTH}
+        tables = [table for collection in BOTH for table in found.unscoped_tables(collection)]
     stack, settings = session.connection.stack, session.settings
     hosted_url = settings.supabase_url or settings.functions_url
     if as_json:
@@ -69,6 +70,7 @@ def show_overview(session: Session, as_json: bool) -> None:
                     for each in collections
                 ],
                 **listed,
+                "tables": [{"source": each.id, "collection": each.collection} for each in tables],
                 "advice": advice,
             }
         )
@@ -79,7 +81,7 @@ def show_overview(session: Session, as_json: bool) -> None:
     else:
         terminal.show(line(f"Hosted project at {hosted_url}"))
     _show_collections(collections)
-    for group in filter(None, scopes.values()):
+    for group in filter(None, [*scopes.values(), tables]):
         _show_scopes(session, group)
     for sentence in advice:
         terminal.warn(sentence)

@@ -2,7 +2,8 @@
 -- no text of the caller's becomes SQL.
 
 -- The column that a name such as `stage` or `companies.city` means, or null if there is none. The
--- part before the dot is a referenced table, or the column that references it.
+-- part before the dot is a referenced table, or the column that references it. It can also be the
+-- table itself, so that `deals.stage` filters both deals and their notes in one search.
 create or replace function groundwell.find_column(p_source regclass, p_name text)
 returns groundwell.named_column
 language plpgsql stable
@@ -13,8 +14,11 @@ declare
   v_column groundwell.named_column;
   v_found record;
 begin
-  select p_source, attname, null into v_column from pg_attribute
-  where attrelid = p_source and attname::text = p_name and attnum > 0 and not attisdropped;
+  select p_source, a.attname, null into v_column
+  from pg_attribute a join pg_class c on c.oid = a.attrelid
+  where a.attrelid = p_source and a.attnum > 0 and not a.attisdropped
+    and p_name in (a.attname::text, c.relname || '.' || a.attname)
+  order by a.attname::text = p_name desc limit 1;
   if found then
     return v_column;
   end if;

@@ -76,7 +76,7 @@ begin
 
   -- In a view of two relations, PostgreSQL prints each column with its table's alias.
   execute format(
-    'create view pg_temp.groundwell_qualified as select %s as passes from %s t, (select) other',
+    'create temporary view groundwell_qualified as select %s as passes from %s t, (select) other',
     coalesce(pg_get_expr(v_index.indpred, v_index.indrelid), 'true'), v_copy);
   condition_sql := substring(
     pg_get_viewdef(to_regclass('pg_temp.groundwell_qualified')) from 'SELECT\s+(.*) AS passes');

@@ -13,6 +13,7 @@ from groundwell.errors import ConflictError, InvalidRequestError
 
 NOUNS: dict[Collection, str] = {"code": "project", "knowledge": "contract"}
 _TABLES = {"code": "projects", "knowledge": "contracts"}
+_FILE_TABLES = {"code": "project_files", "knowledge": "compass_uploads"}
 _REMOVALS = {
     "code": (
         "delete from public.projects where id = %s",
@@ -60,6 +61,19 @@ class ManyScopes(Scope):
         return {"collection": self.collection, "scopes": scopes}
 
 
+@dataclass(frozen=True)
+class UnscopedTable(Scope):
+    """The rows of a table that is watched without a scope column."""
+
+    @property
+    def noun(self) -> str:
+        return "table"
+
+    @property
+    def key(self) -> dict[str, object]:
+        return {"collection": self.collection, "sources": [self.id]}
+
+
 def pick(scopes: list[Scope], name_or_id: str) -> Scope | None:
     matches = [scope for scope in scopes if scope.id in (name_or_id, name_or_id.lower())] or [
         scope for scope in scopes if scope.name == name_or_id
@@ -85,6 +99,13 @@ class Scopes:
         for key, name in self._database.execute(watched, [collection]):
             scopes.setdefault(key, Scope(collection, key, name))
         return list(scopes.values())
+
+    def unscoped_tables(self, collection: Collection) -> list[Scope]:
+        watched = """select distinct groundwell.table_name(w.source)
+          from groundwell.watches w join pg_class c on c.oid = w.source
+          where w.collection = %s and w.scope_column is null order by 1"""
+        rows = self._database.execute(watched, [collection])
+        return [UnscopedTable(collection, name, name) for (name,) in rows]
 
     def find(self, collection: Collection, name_or_id: str) -> Scope | None:
         """Among the app's own, which are the ones that files can be stored in."""
@@ -140,9 +161,9 @@ class Scopes:
         return None if folder is None else Path(folder)
 
     def _of_the_app(self, collection: Collection) -> list[Scope]:
-        """Empty where the app that has the table is not installed."""
+        """Empty where the app is not installed: many schemas have a `projects` of their own."""
         table = _TABLES[collection]
-        if self._value("select to_regclass(%s)", f"public.{table}") is None:
+        if self._value("select to_regclass(%s)", f"public.{_FILE_TABLES[collection]}") is None:
             return []
         # A table that was there before the app need not have a name column.
         query = sql.SQL(
@@ -190,6 +211,9 @@ class Scopes:
         return next(option for option in itertools.chain([name], numbered) if option not in taken)
 
     def _create(self, collection: Collection, name: str) -> Scope:
+        # Without the app this fails, before a row is added to someone's own table of that name.
+        files = sql.Identifier("public", _FILE_TABLES[collection])
+        self._database.execute(sql.SQL("select from {} limit 0").format(files))
         query = sql.SQL("insert into {} (name) values (%s) returning id::text")
         table = sql.Identifier("public", _TABLES[collection])
         [(key,)] = self._database.execute(query.format(table), [name])

@@ -73,6 +73,7 @@ class MarkdownLayout:
 
     def passage(self, number: int, passage: ContextPassage) -> str:
         facts = {
+            "table": passage.table_if_untitled and _code(passage.source),
             "section": passage.heading and _code(passage.heading),
             "type": passage.source_type and _code(passage.source_type),
             "date": passage.date and passage.date.date().isoformat(),

@@ -57,6 +57,9 @@ def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Docume
     hint = "Give it as a hit shows it. `groundwell index` lists the files that it leaves out."
     if near:
         hint = f"Did you mean {some_of(near, _SUGGESTIONS)}?"
+    if request.collection == "knowledge" and request.scope is None:
+        name_it = hint if near else "Give its title as a hit shows it."
+        hint = f"{name_it} A row that fails its watch's condition is not indexed."
     if request.path and (request.source_id or request.source):
         asked += " with that sourceId or source"
     raise NotFoundError(f"{asked} is not {place}.", found.freshness.degraded or hint)

@@ -25,6 +25,7 @@ def location(hit: Hit) -> str:
 
 def render_passage(passage: Citation, *, line_numbers: bool = False) -> str:
     details = (
+        passage.table_if_untitled,
         passage.heading,
         passage.source_type,
         passage.date and f"{passage.date:%Y-%m-%d}",
