@@ -5,11 +5,11 @@ create table projects (id integer primary key, due date);
 insert into projects values (1, null);
 
 -- A CRM with no tenants. Every signed-in user reads every row.
-create table contacts (id bigint primary key, first_name text, last_name text, background text);
+create table contacts (id bigint primary key, first_name text, last_name text, notes text);
 create table deals (
-  id bigint primary key, name text not null, stage text, description text, archived_at timestamptz
+  id bigint primary key, title text, stage text, body text, archived_at timestamptz -- noqa: RF04
 );
-create table deal_notes (id bigint primary key, deal_id bigint references deals, text text);
+create table deal_notes (id bigint primary key, deal_id bigint references deals, body text);
 create policy signed_in on contacts for select to authenticated using (true);
 create policy signed_in on deals for select to authenticated using (true);
 create policy signed_in on deal_notes for select to authenticated using (true);
@@ -48,7 +48,8 @@ create table file_items (
 );
 create policy own_or_shared on files for select
 using (user_id = auth.uid() or sharing <> 'private');
-create policy with_the_file on file_items for select using (file_id in (select f.id from files as f));
+create policy with_the_file on file_items for select
+using (file_id in (select f.id from files as f));
 
 insert into files values
 (1, '00000000-0000-4000-8000-00000000000a', 'private', 'lease.txt'),

@@ -42,9 +42,9 @@ def rows(hits):
 def test_a_crm_searches_contacts_deals_and_notes_with_a_stage_filter(user):
     everything = ["contacts 1", "deal_notes 1", "deal_notes 2", "deals 1", "deals 2"]
     assert rows(user.search("tills").hits) == everything
-    won = user.search("tills", where={"deals.stage": "won"}, select=["deals.name"]).hits
+    won = user.search("tills", where={"deals.stage": "won"}, select=["deals.title"]).hits
     assert rows(won) == ["deal_notes 1", "deals 1"]
-    assert [hit.row for hit in won] == [{"deals.name": "Forty tills"}] * 2
+    assert [hit.row for hit in won] == [{"deals.title": "Forty tills"}] * 2
 
 
 def test_a_member_searches_all_of_their_teams_or_some(user):
@@ -71,9 +71,9 @@ def test_a_message_comes_with_its_channels_next_one(user):
 def test_the_commands_cover_unscoped_tables_and_leave_the_apps_projects_alone(api, tmp_path):
     shell = hosted_shell(api)
     assert len(shell.json("search tills")["hits"]) == 5
-    found = shell.run("""search tills --where '{"deals.stage": "won"}' --select deals.name""")
+    found = shell.run("""search tills --where '{"deals.stage": "won"}' --select deals.title""")
     assert "public.deal_notes" in found
-    assert found.count('{"deals.name": "Forty tills"}') == 2
+    assert found.count('{"deals.title": "Forty tills"}') == 2
     assert len(shell.json("search launch --scope all")["hits"]) == 3
     assert "condition" in shell.run("why tills 'Old tills'")
 

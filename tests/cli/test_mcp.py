@@ -160,12 +160,15 @@ async def test_a_contract_is_chosen_by_argument_unless_the_server_is_pinned(
 
     async with in_process(shared_api, folder=shop) as client:
         assert "200" in await text_of(client, "search_knowledge", query="fee", contract="south")
+        both = await text_of(client, "search_knowledge", query="fee", contract="all")
+        assert all(fee in both for fee in ("is 100", "is 200"))
         assert "1 of 1" in await text_of(client, "index_status", contract="south")
         assert "roadmap" in await text_of(client, "assemble_context", contract="south")
     async with in_process(shared_api, contract="north") as client:
         assert "search_codebase" not in {tool.name for tool in (await client.list_tools()).tools}
         assert "100" in await text_of(client, "search_knowledge", query="fee")
         refused = await text_of(client, "search_knowledge", fails=True, query="x", contract="south")
+        await text_of(client, "search_knowledge", fails=True, query="fee", contract="all")
     assert "only the contract 'north'" in refused
 
 

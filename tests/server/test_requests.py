@@ -136,6 +136,27 @@ async def test_two_users_of_one_mcp_server_each_see_only_their_own_rows(world):
 
 
 @pytest.mark.anyio
+async def test_with_no_scope_mcp_searches_every_scope_and_the_unscoped_tables(world):
+    user = "00000000-0000-4000-8000-00000000000d"
+    world.project.database.execute(
+        f"""create table faqs (id int primary key, body text);
+        alter table faqs enable row level security;
+        create policy one on faqs for select using (auth.uid() = '{user}');
+        grant select on faqs to authenticated;
+        insert into faqs values (1, 'An otter swims.');
+        select groundwell.watch('faqs', content_column => 'body')"""
+    )
+    world.memos.add("An otter sleeps.", client=7, author=user)
+    world.memos.add("An otter dives.", client=8, author=user)
+    with Client(world.url, world.project.keys.user_token(user)) as client:
+        assert client.status(wait_ms=30_000).indexed == 3
+    async with mcp_client(world, user) as client:
+        for arguments, found in (({}, 3), ({"scope": "7"}, 1), ({"where": {"client_no": 8}}, 1)):
+            result = await client.call_tool("search_knowledge", {"query": "otter", **arguments})
+            assert result.content[0].text.count("An otter") == found
+
+
+@pytest.mark.anyio
 async def test_a_users_own_project_is_found_by_its_name(world):
     owner = "00000000-0000-4000-8000-00000000000c"
     world.project.database.execute(

@@ -87,8 +87,8 @@ class Session:
             if isinstance(error, InvalidRequestError):
                 error.hint = f"{error.hint} `--scope all` reads them all."
             raise
-        # The only scope would leave out the tables that have no scope column.
-        if default.collection == "knowledge" and self._has_unscoped_rows():
+        # The only scope would leave out the unscoped tables. Recipes, though, need that one scope.
+        if defaults == BOTH and default.collection == "knowledge" and self._has_unscoped_rows():
             return ManyScopes("knowledge", keys=("all",))
         return default
 

@@ -52,7 +52,7 @@ class Server(ToolServer):
         schema, pinned = tool.schema, self._target.contract
         if "knowledge" not in collections.intersection(tool.collections):
             return schema
-        which = f"Give {pinned!r}" if pinned else "Give a contract's name or id"
+        which = f"Give {pinned!r}" if pinned else "Give a contract's name or id, or `all`"
         if self._defaults_to_code(tool):
             about = f"{which} for its documents. Leave it out for the code."
         elif pinned:

@@ -32,6 +32,7 @@ _LISTING_PATIENCE_SECONDS = 5
 # An edit's few vectors are worth a moment; a first index's thousands are not.
 _FEW_VECTORS = 32
 _VECTOR_WAIT_MS = 2000
+_ALL_KNOWLEDGE = ManyScopes("knowledge", keys=("all",))
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,7 @@ class Workspace:
         """True if there are documents, and also if that cannot be learnt quickly."""
         if self._is_first_use and self._session is None:
             return False
-        everything = ManyScopes("knowledge", keys=("all",))
-        status = _in_background(lambda: read_status(self._open().client, everything))
+        status = _in_background(lambda: read_status(self._open().client, _ALL_KNOWLEDGE))
         try:
             return status.result(_LISTING_PATIENCE_SECONDS).total > 0
         except (TimeoutError, GroundwellError):
@@ -95,7 +95,9 @@ class Workspace:
             ) from None
         freshness = wait_for_keywords(session.client, scope, deadline).freshness
         few = not freshness.pending and 0 < freshness.unembedded <= _FEW_VECTORS
-        return ToolContext(session.client, scope.collection, scope.id, _VECTOR_WAIT_MS * few)
+        rows = {"scopes": "all"} if scope == _ALL_KNOWLEDGE else {}
+        wait_ms = _VECTOR_WAIT_MS * few
+        return ToolContext(session.client, scope.collection, scope.id, wait_ms, row_filters=rows)
 
     def _catch_up_in_background(
         self, code: bool, contract: str | None
@@ -152,6 +154,8 @@ class Workspace:
 
     def _contract(self, session: Session, asked: str | None) -> Scope:
         pinned = self._target.contract
+        if asked == "all" and not pinned:
+            return _ALL_KNOWLEDGE
         scope = session.rows(None, pinned or asked, defaults=("knowledge",))
         if pinned and asked not in (None, pinned, scope.id, scope.name):
             raise ForbiddenError(
