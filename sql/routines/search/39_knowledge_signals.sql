@@ -153,7 +153,8 @@ end;
 $$;
 
 -- Smooths the matches over their sections. It gives, for each match and for those of p_targets that
--- are within reach of one, the words and the closeness of the wide and of the narrow surroundings.
+-- are within reach of one, the words and the closeness of the window itself, and of its narrow and
+-- its wide surroundings.
 create or replace function groundwell.surroundings(
   p_terms groundwell.query_term[], p_matches groundwell.window_match[],
   p_targets groundwell.scored_chunk[]
@@ -161,7 +162,7 @@ create or replace function groundwell.surroundings(
 returns table (
   document_id bigint, ordinal integer, windows_before integer, windows_after integer,
   is_match boolean, own_words float8, narrow_words float8, wide_words float8,
-  narrow_closeness float8, wide_closeness float8
+  own_closeness float8, narrow_closeness float8, wide_closeness float8
 )
 language plpgsql stable rows 100
 set search_path = public, extensions, pg_temp
@@ -188,7 +189,7 @@ begin
   return query
   select document_id, ordinal, 0, 0, true, words, words,
     words / (1 + c_saturation * (1 - c_length_effect + c_length_effect * c_least_length)),
-    closeness, closeness / c_least_length ^ c_length_effect
+    closeness, closeness, closeness / c_least_length ^ c_length_effect
   from unnest(p_matches) where windows_before + windows_after = 0;
   if not exists (select from unnest(p_matches) where windows_before + windows_after > 0) then
     return;
@@ -222,7 +223,7 @@ begin
   select document_id, ordinal, min(windows_before), min(windows_after), count(own) > 0,
     sum(share * own), sum(share * narrow),
     sum(share * wide / (wide + c_saturation * (1 - c_length_effect + c_length_effect * length))),
-    sum(narrow) filter (where term is null),
+    sum(own) filter (where term is null), sum(narrow) filter (where term is null),
     sum(wide / length ^ c_length_effect) filter (where term is null)
   -- `length` is 1 in the middle of a long section, and less where there are fewer neighbours.
   from spread, lateral (

@@ -6,7 +6,8 @@
 --   keyword   BM25 of the window's wide surroundings; 1 for the best
 --   vector    closeness of the wide surroundings; 1 for the best
 --   nearby    the same two, reaching only one window each way
---   fullness  for the few windows whose own BM25 is highest, which the surroundings would dilute
+--   fullness  for the few windows whose own BM25 or closeness is highest, which their
+--             surroundings would dilute
 --   thread    a share of the neighbouring messages' scores
 --   recency   with prefer_recent
 create or replace function groundwell.score_windows(
@@ -41,7 +42,9 @@ begin
         c_nearby_weight * v_focus * (coalesce(narrow_words / max(narrow_words) over (), 0)
           + coalesce(narrow_closeness / nullif(max(narrow_closeness) over (), 0), 0)) as nearby,
         c_fullness_weight * v_focus
-          * coalesce(own_words / max(own_words) over (), 0) ^ c_fullness_power as fullness
+          * (coalesce(own_words / max(own_words) over (), 0) ^ c_fullness_power
+            + coalesce(own_closeness / nullif(max(own_closeness) over (), 0), 0) ^ c_fullness_power
+          ) as fullness
       from groundwell.surroundings(p_retrieval.terms, p_matches, p_targets)) signals);
   if cardinality(p_retrieval.neighbours) > 0 then
     v_windows := groundwell.add_thread_scores(p_retrieval, v_windows);
@@ -75,11 +78,13 @@ begin
   select w.document_id, w.ordinal, w.score, jsonb_strip_nulls(jsonb_build_object(
     'keyword', w.keyword, 'vector', w.vector, 'nearby', w.nearby, 'fullness', w.fullness,
     'thread', w.thread, 'recency', w.recency))
+  -- The page is cut first, because building the JSON for every match cost more than scoring it.
   from (
-    select s.*, row_number() over (partition by s.document_id order by s.score desc, s.ordinal)
-    from unnest(v_windows) s
-  ) w
-  where w.row_number = 1 or (p_retrieval.question).filters ->> 'group_by' is null
-  order by w.score desc, w.document_id desc, w.ordinal limit p_retrieval.result_limit;
+    select * from (
+      select s.*, row_number() over (partition by s.document_id order by s.score desc, s.ordinal)
+      from unnest(v_windows) s) x
+    where x.row_number = 1 or (p_retrieval.question).filters ->> 'group_by' is null
+    order by x.score desc, x.document_id desc, x.ordinal limit p_retrieval.result_limit) w
+  order by w.score desc, w.document_id desc, w.ordinal;
 end;
 $$;

@@ -54,13 +54,51 @@ begin
 end;
 $$;
 
+-- The windows in reading order, with the fields of chunk_details and scope_and_similarity. Calling
+-- those for each window took longer than ranking.
+create or replace function groundwell.describe_windows(
+  p_windows groundwell.scored_window[], p_question groundwell.question
+)
+returns json
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
+set work_mem = '64MB'
+set jit = off
+as $$
+begin
+  return (
+    with sources as materialized (
+      select id as watch_id, groundwell.table_name(source) as source from groundwell.watches
+    )
+    select coalesce(json_agg(described), '[]') from (
+      select w.document_id, w.ordinal, w.windows_before, w.score, w.is_match, d.title as path,
+        (select source from sources where watch_id = d.watch_id), d.source_key as source_id,
+        d.source_type, d.document_date, d.language, c.start_offset, c.end_offset, t.heading,
+        t.context, t.content, t.start_line, t.end_line, t.page, t.speaker, t.seconds, t.turns,
+        (select nullif(scope_key, '') from groundwell.scopes
+          where w.is_match and id = c.scope_id) as scope,
+        (select inner_product(embedding, p_question.embedding) from groundwell.vectors
+          where w.is_match and scope_id = c.scope_id and model_id = p_question.model_id
+            and text_hash = c.text_hash) as similarity
+      from unnest(p_windows) w,
+        lateral (select * from groundwell.documents where id = w.document_id offset 0) d,
+        lateral (
+          select * from groundwell.chunks
+          where document_id = w.document_id and ordinal = w.ordinal offset 0) c,
+        lateral (
+          select * from groundwell.chunk_texts
+          where document_id = w.document_id and ordinal = w.ordinal offset 0) t
+      order by w.document_id, w.ordinal) described);
+end;
+$$;
+
 create or replace function groundwell.search_windows(p_retrieval groundwell.retrieval)
 returns json
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 set plan_cache_mode = force_generic_plan
-set enable_seqscan = off
-set work_mem = '64MB'
 set jit = off
 as $$
 declare
@@ -76,17 +114,7 @@ begin
     'exchanges', (
       select coalesce(json_agg(e), '[]') from groundwell.exchanges(
         p_retrieval.neighbours, array(select document_id from unnest(v_windows))) e),
-    'windows', (
-      select coalesce(json_agg(w order by document_id, ordinal), '[]') from (
-        select s.document_id, s.ordinal, s.windows_before, s.score, s.is_match, details.*,
-          own.*, measured.*
-        from unnest(v_windows) s, groundwell.chunk_details(s.document_id, s.ordinal) details,
-        lateral (
-          select t.context, t.turns from groundwell.chunk_texts t
-          where t.document_id = s.document_id and t.ordinal = s.ordinal offset 0) own
-        left join lateral (
-          select * from groundwell.scope_and_similarity(v_question, s.document_id, s.ordinal)
-          where s.is_match offset 0) measured on true) w));
+    'windows', groundwell.describe_windows(v_windows, v_question));
 end;
 $$;
 

@@ -27,7 +27,10 @@ _FULL_AIM = 580
 OVERLAP_TOKENS = 80
 # A hit's other fields, as JSON. Other layouts take less.
 _LABEL_TOKENS = 230
+# The share of a passage's best score that a window needs to join it. Every window has some
+# similarity to the query, so scores fall away more slowly with vectors.
 _WORTH_ADDING = 0.75
+_WORTH_ADDING_WITH_VECTORS = 0.9
 # A passage covers three spots at most, so more are needed only when duplicates collapse.
 SPOTS_A_HIT = 3
 MOST_SPOTS_A_HIT = 12
@@ -142,7 +145,9 @@ class HitPage:
 
     def _grow(self, best: int) -> _Passage:
         passage = _Passage(best, best, best)
-        worthwhile = _WORTH_ADDING * self._windows[best].score
+        has_vectors = self._windows[best].similarity is not None
+        share = _WORTH_ADDING_WITH_VECTORS if has_vectors else _WORTH_ADDING
+        worthwhile = share * self._windows[best].score
         while free := [index for index in self._next_to(passage) if index not in self._owners]:
             index = max(free, key=lambda index: self._windows[index].score)
             if not self._is_short(passage) and self._windows[index].score < worthwhile:
