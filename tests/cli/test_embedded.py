@@ -58,7 +58,7 @@ def test_the_mcp_handshake_does_not_wait_for_the_stack_and_stdout_is_only_protoc
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}
             assert send("initialize", id=1, params=hello)["serverInfo"]["name"] == "groundwell"
             send("notifications/initialized")
-            assert len(send("tools/list", id=2)["tools"]) == 8
+            assert len(send("tools/list", id=2)["tools"]) == 9
         while "not ready yet" in (found := search()):
             pass
         assert found.startswith("[1] config.py:")
