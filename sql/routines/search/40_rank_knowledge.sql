@@ -1,5 +1,4 @@
 -- Ranks the windows of documents, transcripts and messages.
--- docs/internals/knowledge-search.md has what each signal is worth.
 
 -- Scores the matches, and those of p_targets that are within their reach. Each signal is a share
 -- of the score:
