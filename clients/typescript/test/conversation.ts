@@ -85,7 +85,7 @@ const provider = createOpenAICompatible({
   apiKey: "fake-key-for-tests",
 });
 const result = streamText({
-  model: provider("gpt-6-luna"),
+  model: provider("gpt-4.1-mini"),
   prompt: "When do refunds arrive?",
   tools: searchTools(groundwell, {
     searchHelp: { description: "Search the help articles.", where: { status: "published" } },
