@@ -141,3 +141,34 @@ begin
   group by 1, 2;
 end;
 $$;
+
+-- BM25 of each chunk's heading, which names the definitions that the chunk holds or continues.
+-- Tokenising a heading is expensive, so only the first few chunks get a score.
+create or replace function groundwell.heading_scores(
+  p_chunks groundwell.scored_chunk[], p_terms groundwell.query_term[]
+)
+returns table (document_id bigint, ordinal integer, score float8, is_imports boolean)
+language plpgsql stable rows 100
+set search_path = public, extensions, pg_temp
+set plan_cache_mode = force_generic_plan
+set enable_seqscan = off
+set jit = off
+as $$
+#variable_conflict use_column
+declare
+  c_most_scored constant integer := 40;
+  c_typical_length constant float8 := 4;
+  v_query sparsevec := groundwell.query_vector(p_terms);
+  v_headings text[] := array(
+    select (
+      select heading from groundwell.chunk_texts t
+      where t.document_id = c.document_id and t.ordinal = c.ordinal)
+    from unnest(p_chunks) c);
+  v_weights sparsevec[] :=
+    (groundwell.weigh_texts(v_headings[:c_most_scored], c_typical_length)).weights;
+begin
+  return query
+  select document_id, ordinal, inner_product(weights, v_query), heading = '(imports)'
+  from unnest(p_chunks, v_headings, v_weights) c (document_id, ordinal, score, heading, weights);
+end;
+$$;

@@ -1,4 +1,5 @@
 -- Ranks code. Files are ranked on all their evidence, and each file's best chunk takes its place.
+-- A further chunk gets as much of that score as it has of the best match in any file.
 -- docs/internals/code-search.md has what each signal is worth.
 
 create or replace function groundwell.code_candidates(p_retrieval groundwell.retrieval)
@@ -50,8 +51,8 @@ as $$
 declare
   c_field_weight constant float8 := 0.25;
   c_typed_path constant float8 := 12;
-  -- Each further chunk of a file keeps this much, and after a few the rest go to the very end.
-  c_repeat constant float8 := 0.75;
+  c_heading_weight constant float8 := 0.5;
+  -- A file's chunks after these go to the very end.
   c_chunks_a_file constant integer := 5;
   c_tiny constant float8 := 1e-9;
   v_access groundwell.access := p_retrieval.access;
@@ -63,6 +64,12 @@ declare
   v_path text := '/' || substring(v_question.words from '^\s*(?:\./)?(\S+\.\w+)\s*$');
   -- With a vector alone, the nearest chunk comes first, whatever else its file holds.
   v_support float8 := case when v_question.words is null then 0 else 0.5 end;
+  -- Import blocks name much and explain nothing. They go behind the other chunks, unless the
+  -- search is for them, for a file or a module, or by vector alone.
+  v_imports float8 := case
+    when v_question.words !~* '\m(import|export|depend|require|include)'
+      and v_path is null and v_entity_type is null then 0.1
+    else 1 end;
 begin
   return query
   -- Materialized, or a low row estimate has the planner compute a step again for every file.
@@ -110,16 +117,35 @@ begin
       c_field_weight * symbols / greatest(max(symbols) over (), c_tiny) as symbols
     from fields
   ),
+  -- Of the chunks with a chance, best first. One long file must not use them all up.
+  headings as materialized (
+    select * from groundwell.heading_scores(array(
+      select (document_id, ordinal, 0)::groundwell.scored_chunk
+      from chunks c join evidence e using (document_id)
+      where v_question.words is not null
+      order by row_number() over (
+          partition by document_id order by c.keyword + c.vector + c.definition desc, ordinal
+        ) > 2 * c_chunks_a_file,
+        e.role_weight * (c.definition + c.keyword + c.vector + e.file + e.path) desc,
+        document_id, ordinal
+      limit greatest(150, v_limit)), p_retrieval.terms)
+  ),
+  matches as (
+    select document_id, ordinal, definition, kind_weight, kind_weight * (keyword + vector
+      + c_heading_weight * coalesce(h.score / greatest(max(h.score) over (), c_tiny), 0)) as match
+    from chunks left join headings h using (document_id, ordinal), lateral (
+      select case when h.is_imports and definition = 0 then v_imports else 1 end as kind_weight) k
+    where keyword + vector + definition > 0
+  ),
   placed as materialized (
-    select document_id, ordinal, definition,
-      (keyword + vector + definition) / first_value(keyword + vector + definition) over in_file
-        as closeness,
-      case when row_number() over in_file <= c_chunks_a_file
-        then c_repeat ^ (row_number() over in_file - 1)
-        else c_tiny / row_number() over in_file end as spread
-    from chunks where keyword + vector + definition > 0
-    window in_file as (
-      partition by document_id order by keyword + vector + definition desc, ordinal)
+    select document_id, ordinal, definition, place,
+      case when place = 1 then kind_weight
+        else match / greatest(max(match) over (), c_tiny) end as share,
+      case when place <= c_chunks_a_file then 1 else c_tiny / place end as spread
+    from (
+      select *, row_number() over (partition by document_id order by match + definition desc,
+        ordinal) as place
+      from matches) m
   ),
   page as (
     select e.*, p.ordinal, s.factor, s.named, relevance * r.boost as recency,
@@ -128,11 +154,11 @@ begin
     left join groundwell.recency_boosts(array(
       select document_id from evidence where v_question.filters -> 'prefer_recent' = 'true'
     )) r using (document_id), lateral (
-      select e.role_weight * p.spread * p.closeness as factor,
+      select e.role_weight * p.spread * p.share as factor,
         e.role_weight * p.spread * p.definition as named) s, lateral (
       select s.named + s.factor * (e.keyword + e.vector + e.file + e.path + e.symbols) as relevance
     ) summed
-    where p.spread = 1 or v_question.filters ->> 'group_by' is null
+    where p.place = 1 or v_question.filters ->> 'group_by' is null
     order by score desc, document_id, ordinal limit v_limit
   )
   select document_id, ordinal, score, jsonb_strip_nulls(jsonb_build_object(

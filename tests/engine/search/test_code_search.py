@@ -119,6 +119,44 @@ def test_one_file_does_not_fill_the_page(crowded):
     assert [hit["score"] for hit in hits] == sorted((hit["score"] for hit in hits), reverse=True)
 
 
+def test_a_files_strong_chunks_come_before_weak_chunks_of_other_files(keywords_api):
+    files = {f"pkg/m{n}.py": functions("other", 1, "note(ledger, entry)") for n in range(8)}
+    files["pkg/a.py"] = functions("run", 5, "ledger.post(entry, ledger.last_entry)")
+    files["pkg/rest.py"] = functions("unrelated", 20, "pass")
+    assert Project(keywords_api, files).paths("ledger entry")[:5] == ["pkg/a.py"] * 5
+
+
+def test_the_chunk_that_is_named_for_the_query_leads_its_file(keywords_api):
+    text = functions("run", 1, "log('send invoice', invoice)") + functions(
+        "send_invoice", 1, "pass"
+    )
+    hits = Project(keywords_api, {"billing.py": text}).search("send an invoice")
+    assert [hit["heading"] for hit in hits] == ["send_invoice_0", "run_0"]
+
+
+@pytest.fixture(scope="module")
+def importing(keywords_api):
+    imports = "".join(f"from billing.invoices import send_invoice_{n}\n" for n in range(12))
+    files = {
+        "app.py": f"{imports}INVOICE_LIMIT = 3\n\n\n{functions('other', 1, 'pass')}",
+        "jobs.py": functions("run", 1, "send(invoice, limit=INVOICE_LIMIT)"),
+    }
+    return Project(keywords_api, files)
+
+
+@pytest.mark.parametrize(
+    ("query", "headings"),
+    [
+        ("send an invoice", ["run_0", "(imports)"]),
+        ("what imports invoices?", ["(imports)", "run_0"]),
+        ("INVOICE_LIMIT", ["(imports)", "run_0"]),
+        ("billing", ["(imports)"]),
+    ],
+)
+def test_an_import_block_comes_last_unless_it_is_asked_for(importing, query, headings):
+    assert [hit["heading"] for hit in importing.search(query)] == headings
+
+
 def test_a_single_file_still_gives_a_full_page(crowded):
     assert crowded.paths("ledger entries", path="ledger.py", limit=200) == ["pkg/ledger.py"] * 200
 

@@ -262,3 +262,22 @@ def test_threads_get_the_same_results():
 def test_language_and_role(path, text, language, role):
     document = chunk_code(path, text)
     assert (document.language, document.role) == (language, role)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "heading"),
+    [
+        (
+            "a.py",
+            "import os\r\nfrom shop import (\r\n    cart,\r\n)\r\n\r\nLIMIT = 3\r\n",
+            "(imports)",
+        ),
+        ("a.ts", "import { a } from './a'\nconst b = require('./b')\n", "(imports)"),
+        ("a.go", "package a\n\nimport (\n" + '\t"fmt"\n' * 8 + ")\n", "(imports)"),
+        ("a.py", '"""Limits.\n\nWhat each plan allows.\n"""\nimport os\nLIMIT = 3\n', None),
+        ("a.ts", "export { a } from './a'\nexport * from './b'\n", None),
+        ("a.py", "def load():\n    import json\n    import os\n", "load"),
+    ],
+)
+def test_a_chunk_that_is_mostly_imports_is_headed_so(path, text, heading):
+    assert [chunk.heading for chunk in chunk_code(path, text).chunks] == [heading]

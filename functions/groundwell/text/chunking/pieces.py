@@ -12,7 +12,7 @@ CHUNKER_VERSIONS = {
     # `reading/` and `prose.py`
     "knowledge": 2,
     # `code/`
-    "code": 2,
+    "code": 3,
 }
 
 Turn = tuple[int, str | None, float | None]

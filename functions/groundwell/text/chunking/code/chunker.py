@@ -24,6 +24,9 @@ from groundwell.text.roles import role_of
 _MINIFIED_LINE = 5000
 _NAMES_IN_HEADING = 3
 _LONGEST_LABEL = 200
+# `groundwell.heading_scores` knows an import block by this heading, which no definition can have.
+_IMPORTS = "(imports)"
+_LEAST_IMPORT_SHARE = 2 / 3
 
 
 def chunk_code(path: str, text: str) -> ChunkedDocument:
@@ -50,9 +53,11 @@ def chunk_code(path: str, text: str) -> ChunkedDocument:
     lines = LineIndex(text)
     outline = _outline(path, language, text)
     definitions = outline.definitions if outline else []
+    import_lines = set(outline.import_lines if outline else ())
+    chunks = _chunks(path, cut_points(text, lines, definitions), lines, definitions)
     return ChunkedDocument(
         text=text,
-        chunks=tuple(_chunks(path, cut_points(text, lines, definitions), lines, definitions)),
+        chunks=tuple(_headed_if_imports(chunk, text, import_lines) for chunk in chunks),
         entities=entities_of(outline, path, len(lines)) if outline else (),
         language=language,
         role=role,
@@ -111,6 +116,15 @@ def _chunks(
             keywords=around[-1].local_name[-_LONGEST_LABEL:] if around else "",
         )
         around.extend(definition for definition in begun if definition.end_line > last)
+
+
+def _headed_if_imports(chunk: Chunk, text: str, import_lines: set[int]) -> Chunk:
+    if chunk.heading or not import_lines:
+        return chunk
+    numbered = enumerate(LINE_END.split(text[chunk.start : chunk.end]), start=chunk.start_line)
+    written = [number in import_lines for number, line in numbered if line.strip()]
+    is_imports = any(written) and sum(written) >= _LEAST_IMPORT_SHARE * len(written)
+    return replace(chunk, heading=_IMPORTS) if is_imports else chunk
 
 
 def _heading(

@@ -83,8 +83,12 @@ class _Walk:
         grammar, outline = self._grammar, self._outline
         if node.type in grammar.namespaces:
             return self._enter_namespace(node, scope)
-        if read_imports := grammar.imports.get(node.type):
-            outline.imports.extend(read_imports(node))
+        read_imports = grammar.imports.get(node.type)
+        if read_imports and (imports := list(read_imports(node))):
+            outline.imports += imports
+            # A re-export says what the file offers, so it is content.
+            if not node.text.startswith(("export", "pub ")):
+                outline.import_lines += range(node.line, node.end_line + 1)
         if read_exports := grammar.exports.get(node.type):
             self._exported.update(read_exports(node))
         if node.type in grammar.routes:

@@ -98,6 +98,8 @@ class Outline:
     """In order of appearance."""
     docstring: str = ""
     imports: list[Import] = field(default_factory=list)
+    import_lines: list[int] = field(default_factory=list)
+    """The lines that those imports take up, except for re-exports."""
     namespaces: list[str] = field(default_factory=list)
     """The packages or namespaces that it declares, with dots between their parts."""
     routes: list[Route] = field(default_factory=list)
