@@ -14,12 +14,12 @@ _RUN = re.compile(rf"{_ALPHABET}{{60,}}+(?:\r?\n{_ALPHABET}{{60,}}+)*+(?:\r?\n{_
 _AS_LETTERS = bytes(b"a"[0] if re.match(_ALPHABET, chr(byte)) else 0 for byte in range(256))
 _SHORTEST = 200
 _STAND_IN = "…"
+_SLICE = 1_000_000
 
 
 def without_base64(document: Document) -> Document:
     text = document.text
-    # This is many times quicker than the pattern, which few documents need.
-    if b"a" * 60 not in text.encode("ascii", "replace").translate(_AS_LETTERS):
+    if not _has_long_run(text):
         return document
     spans = [run.span() for run in _RUN.finditer(text) if _is_base64(text, run)]
     if not spans:
@@ -39,6 +39,12 @@ def without_base64(document: Document) -> Document:
         blocks=blocks.finish(),
         note=f"{document.note} {note}" if document.note else note,
     )
+
+
+def _has_long_run(text: str) -> bool:
+    """Many times quicker than `_RUN`, which few documents need. Slices keep the copies small."""
+    slices = (text[start : start + _SLICE + 60] for start in range(0, len(text), _SLICE))
+    return any(b"a" * 60 in s.encode("ascii", "replace").translate(_AS_LETTERS) for s in slices)
 
 
 def _is_base64(text: str, run: re.Match[str]) -> bool:
