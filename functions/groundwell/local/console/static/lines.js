@@ -3,9 +3,9 @@
 import { h } from "./dom.js";
 
 const KEYWORDS = `and as async await begin break case catch class const continue create declare def
-  elif else end enum except export extends finally fn for from func function if impl import in insert
-  interface is join let new not or package private pub public raise return returns select static
-  struct then throw try type update use var when where while with yield`.split(/\s+/);
+  elif else end enum except export extends finally fn for from func function if impl import in
+  insert interface is join let new not or package private pub public raise return returns select
+  static struct then throw try type update use var when where while with yield`.split(/\s+/);
 const LIKE_C = "c cpp csharp go java javascript kotlin php rust swift tsx typescript".split(" ");
 const COMMENTS = {
   ...Object.fromEntries(LIKE_C.map((language) => [language, String.raw`//.*|/\*[^]*?\*/`])),

@@ -14,8 +14,10 @@ export const sourceLink = (scope, hit) =>
   h(
     "button.place",
     { type: "button", onclick: () => openSource(scope, hit) },
+    // A table with no title column gives the row's key as its path.
+    hit.path === hit.sourceId && h("span", "Row "),
     h("bdi", hit.path),
-    h("span", `:${lineRange(hit)}`),
+    hit.endLine > 1 && h("span", `:${lineRange(hit)}`),
   );
 
 export function passageCard(scope, hit, { label, action } = {}) {
@@ -41,7 +43,7 @@ export function passageCard(scope, hit, { label, action } = {}) {
     fill(body, isLong ? densest(lines) : lines),
     isLong && more,
     hit.after?.map(neighbour),
-    hit.row && rowValues(hit.row),
+    Object.keys(hit.row ?? {}).length > 0 && rowValues(hit.row),
   );
 }
 

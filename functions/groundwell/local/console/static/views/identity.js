@@ -8,7 +8,7 @@ const UUID = String.raw`\s*[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}\s*`;
 
 /** The button that asks whom to view as, and the banner that says so. */
 export function identityControls(changed) {
-  const banner = h("");
+  const banner = h(".banner");
 
   async function become(next) {
     await actAs(next);
