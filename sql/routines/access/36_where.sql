@@ -76,7 +76,7 @@ end;
 $$;
 
 -- SQL for one comparison, whose operand is appended to the parameters.
-create or replace function groundwell.comparison_sql(
+create or replace function groundwell.operator_sql(
   p_column groundwell.named_column, p_value_sql text, p_operator text, p_operand jsonb,
   inout parameters jsonb, out condition_sql text -- noqa: RF04
 )
@@ -159,7 +159,7 @@ begin
   for v_test in select * from jsonb_each(case jsonb_typeof(p_tests)
     when 'object' then p_tests else jsonb_build_object('eq', p_tests) end)
   loop
-    select * into parameters, v_sql from groundwell.comparison_sql(
+    select * into parameters, v_sql from groundwell.operator_sql(
       p_column, v_access.value_sql, v_test.key, v_test.value, parameters);
     condition_sql := concat_ws(' and ', condition_sql, v_sql);
   end loop;

@@ -22,11 +22,13 @@ begin
     using p_scope_id, v_models;
   end loop;
   delete from groundwell.words
-  where scope_id = p_scope_id and (term in (
+  where scope_id = p_scope_id and term in (
+    select term from groundwell.words where scope_id = p_scope_id
+    except
     select term from groundwell.postings where scope_id = p_scope_id
-    union
+    except
     select t.term from groundwell.scopes s, groundwell.chunks c, groundwell.unpack(c.terms) t
-    where s.id = p_scope_id and c.scope_id = s.id and c.number > s.posted_through)) is not true;
+    where s.id = p_scope_id and c.scope_id = s.id and c.number > s.posted_through);
   delete from groundwell.centres where scope_id = p_scope_id and model_id <> all(v_models);
   update groundwell.scopes set prune_at = null where id = p_scope_id;
 end;
@@ -120,12 +122,20 @@ create or replace function groundwell.optimize()
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
+set lock_timeout = 0
 as $$
 declare
   v_until timestamptz := clock_timestamp() + interval '2 seconds';
+  v_worked boolean := groundwell.optimize_index();
 begin
-  while groundwell.optimize_index() and clock_timestamp() < v_until loop
-    null;
+  -- This now holds one scope's lock. To wait for another's could deadlock with a commit.
+  perform set_config('lock_timeout', '1ms', true);
+  while v_worked and clock_timestamp() < v_until loop
+    begin
+      v_worked := groundwell.optimize_index();
+    exception when lock_not_available then
+      return;
+    end;
   end loop;
 end;
 $$;

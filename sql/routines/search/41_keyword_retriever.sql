@@ -120,16 +120,22 @@ declare
   v_chunks groundwell.scored_chunk[];
 begin
   v_chunks := array(
-    select (document_id, ordinal, score)::groundwell.scored_chunk from (
+    with posted as materialized (
       select c.* from unnest(v_keys) key, lateral (
         select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
         from groundwell.chunks
         where scope_id = p_scope_ids[key >> 40] and number = key & (1::bigint << 40) - 1 offset 0) c
-      union all
+    ),
+    unposted as (
       select c.* from groundwell.scopes s, lateral (
         select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
         from groundwell.chunks where scope_id = s.id and number > s.posted_through offset 0) c
-      where s.id = any(p_scope_ids) and c.score > 0) scored
+      where s.id = any(p_scope_ids) and c.score > 0
+        -- Where removed chunks used up v_count, better ones than these may still be in the lists.
+        and (cardinality(v_keys) < v_count or c.score >= (select min(score) from posted))
+    )
+    select (document_id, ordinal, score)::groundwell.scored_chunk
+    from (table posted union all table unposted) scored
     order by score desc, scope_id desc, number desc, document_id desc, ordinal limit p_limit);
   return (
     v_chunks, v_uses_all and cardinality(v_keys) < v_count and cardinality(v_chunks) < p_limit);

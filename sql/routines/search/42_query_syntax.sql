@@ -101,7 +101,27 @@ begin
 end;
 $$;
 
-create or replace function groundwell.complete_last_word(p_retrieval groundwell.retrieval)
+-- How many words an unfinished one stands for in the posting lists.
+create or replace function groundwell.most_completions()
+returns integer
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select 30 $$;
+
+create or replace function groundwell.may_lack_completions(p_retrieval groundwell.retrieval)
+returns boolean
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (p_retrieval.question).filters -> 'prefix' = 'true'
+    and cardinality(p_retrieval.terms) >= groundwell.most_completions();
+end;
+$$;
+
+create or replace function groundwell.complete_last_word(
+  p_retrieval groundwell.retrieval, p_limit integer
+)
 returns groundwell.query_term[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -114,7 +134,7 @@ declare
 begin
   return groundwell.with_alternatives(p_retrieval.terms, v_scope_ids, array(
     -- The token's last word, and the token as a whole if it is an identifier or a part number.
-    select unnest(groundwell.dictionary_terms(v_scope_ids, word, '{%}', 30))
+    select unnest(groundwell.dictionary_terms(v_scope_ids, word, '{%}', p_limit))
     from (select distinct t.word from groundwell.token_terms(array[v_token]) t) words
     where right(v_letters, length(replace(word, '.', ''))) = replace(word, '.', '')));
 end;
@@ -134,8 +154,8 @@ as $$
     from generate_series(1, length(p_word)) i, left(p_word, i) head, substr(p_word, i + 1) tail)
 $$;
 
--- Adds the near spellings of each word that no candidate of the caller's holds. The rows that the
--- caller cannot select are not asked, or the absence of a correction would show what they hold.
+-- Adds the near spellings of each word that no candidate of the caller's holds. The dictionary is
+-- not asked whether the word exists, because it also has the words of hidden rows.
 create or replace function groundwell.correct_typos(p_retrieval groundwell.retrieval)
 returns groundwell.query_term[]
 language plpgsql stable
@@ -154,7 +174,10 @@ declare
 begin
   v_missing := array(
     select t.term from unnest(v_terms) t, format('{%s:1}/1000000000', t.term) alone
-    where cardinality(v_terms) <= c_most_terms and t.chunks < p_retrieval.depth and not exists (
+    where cardinality(v_terms) <= c_most_terms
+      -- A full list of candidates may lack a common word only because rarer ones outweigh it.
+      and least(t.chunks, cardinality((p_retrieval.keyword).chunks)) < p_retrieval.depth
+      and not exists (
       select from unnest((p_retrieval.keyword).chunks) k
       where inner_product(alone::sparsevec, (
         select c.terms from groundwell.chunks c

@@ -32,7 +32,7 @@ begin
   end if;
   p_retrieval.phrases := coalesce(groundwell.phrase_patterns(v_question.words), '{}');
   if v_question.filters -> 'prefix' = 'true' then
-    p_retrieval.terms := groundwell.complete_last_word(p_retrieval);
+    p_retrieval.terms := groundwell.complete_last_word(p_retrieval, groundwell.most_completions());
   end if;
   if v_question.filters ->> 'group_by' = 'row' then
     p_retrieval.min_documents := greatest(p_retrieval.min_documents, p_retrieval.result_limit);
@@ -299,6 +299,7 @@ as $$
 declare
   -- Beyond this, a listing is likely to be quicker.
   c_most_candidates constant integer := 5000;
+  c_completions_in_a_scan constant integer := 1000;
   v_keyword record;
   v_vector record;
   v_needed float8;
@@ -327,6 +328,9 @@ begin
   if p_retrieval.step = 'backlog' then
     return p_retrieval;
   elsif p_retrieval.step in ('list', 'list filtered') then
+    if groundwell.may_lack_completions(p_retrieval) then
+      p_retrieval.terms := groundwell.complete_last_word(p_retrieval, c_completions_in_a_scan);
+    end if;
     return groundwell.scan_listed(p_retrieval);
   elsif p_retrieval.step = 'neighbours' then
     p_retrieval.neighbours := groundwell.visible_neighbours(p_retrieval, p_retrieval.neighbours);
@@ -337,7 +341,12 @@ begin
     p_retrieval, groundwell.chunks_of(p_retrieval.keyword, (p_retrieval.access).document_ids));
   v_vector := groundwell.cut_to_depth(
     p_retrieval, groundwell.chunks_of(p_retrieval.vector, (p_retrieval.access).document_ids));
-  if least(v_keyword.filled, v_vector.filled) >= 1 then
+  if groundwell.may_lack_completions(p_retrieval) and cardinality((v_keyword.kept).chunks)
+    < least(p_retrieval.depth, cardinality((p_retrieval.keyword).chunks))
+  then
+    -- The words of hidden rows may have taken the places of the caller's own.
+    return groundwell.list_rows(p_retrieval);
+  elsif least(v_keyword.filled, v_vector.filled) >= 1 then
     p_retrieval.keyword := v_keyword.kept;
     p_retrieval.vector := v_vector.kept;
     v_revised := groundwell.revised_query(p_retrieval);
@@ -349,6 +358,27 @@ begin
     return groundwell.fetch_candidates(p_retrieval, 'wider', v_needed::integer);
   end if;
   return groundwell.list_rows(p_retrieval);
+end;
+$$;
+
+-- Keeps only what a probe has passed. A retrieval ends with unchecked candidates when no table is
+-- left to ask, because each was locked or its policy raised.
+create or replace function groundwell.drop_unchecked(p_retrieval groundwell.retrieval)
+returns groundwell.retrieval
+language plpgsql immutable security definer
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_checked bigint[] := (p_retrieval.access).document_ids;
+begin
+  p_retrieval.keyword := groundwell.chunks_of(p_retrieval.keyword, v_checked);
+  p_retrieval.vector := groundwell.chunks_of(p_retrieval.vector, v_checked);
+  if p_retrieval.neighbours <> '{}' then
+    p_retrieval.neighbours := array(
+      select n from unnest(p_retrieval.neighbours) n
+      where n.document_id in (select unnest(v_checked)));
+  end if;
+  return p_retrieval;
 end;
 $$;
 
@@ -380,10 +410,13 @@ begin atomic
     where cardinality((steps.retrieval).probes) > 0
   )
 
-  select retrieval from steps
+  select groundwell.drop_unchecked(retrieval) from steps
   where cardinality((retrieval).probes) = 0;
 end;
 
 select groundwell.grant_to_readers(array[
-  'groundwell.start_retrieval', 'groundwell.continue_retrieval', 'groundwell.retrieve'
+  'groundwell.start_retrieval',
+  'groundwell.continue_retrieval',
+  'groundwell.drop_unchecked',
+  'groundwell.retrieve'
 ]);

@@ -34,7 +34,9 @@ begin
     where row_number = 1 or (p_retrieval.question).filters ->> 'group_by' is null
     order by score desc, document_id desc, spot limit p_retrieval.result_limit
   )
-  select count(*) = p_retrieval.result_limit, bool_or(last > first), array(
+  -- One long document can fill the candidates with few spots.
+  select count(*) = p_retrieval.result_limit or cardinality(v_matches) >= p_retrieval.depth,
+    bool_or(last > first), array(
     select (document_id, ordinal, max((ordinal - spot between 0 and c_spot - 1)::integer))
       ::groundwell.scored_chunk
     from spots, generate_series(

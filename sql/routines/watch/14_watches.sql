@@ -65,7 +65,9 @@ begin
     perform groundwell.outdate_terms(p_watch.collection, p_watch.id);
   end if;
   if v_old.id is not null and p_watch is distinct from v_old then
-    perform groundwell.log_known_keys(p_watch.id);
+    if to_jsonb(p_watch) - 'language' <> to_jsonb(v_old) - 'language' then
+      perform groundwell.log_known_keys(p_watch.id);
+    end if;
     v_old.source := p_watch.source;
     if p_watch is distinct from v_old then
       raise warning 'This replaces %.', groundwell.watch_call(v_old)

@@ -1,5 +1,5 @@
 -- Brings the triggers of existing watches up to this release. This comes last, because it may lock
--- the app's tables against writes until the migration commits.
+-- the app's tables, for reads too, until the migration commits.
 
 do $$
 declare
