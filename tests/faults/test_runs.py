@@ -44,7 +44,7 @@ def test_the_promises_hold_through_every_kind_of_fault(rig):
 
 
 def test_without_the_version_check_old_text_is_caught(rig):
-    with altered(rig, "groundwell_commit_documents", r"and version = .*::bigint", ""):
+    with altered(rig, "groundwell.accept_parts", r"and x\.version = p\.version", ""):
         report = Trial(rig, seed=2, teams=2).run(0, ["commit overtaken by an edit"] * 6)
     assert report.violations["forbidden_text"]
 
