@@ -99,7 +99,7 @@ $$;
 -- the newest comes first. Posted chunks that lack one of p_required are left out.
 create or replace function groundwell.keyword_candidates(
   p_scope_ids integer[], p_terms groundwell.query_term[], p_limit integer,
-  p_required integer[] default '{}'
+  p_required integer[] default '{}', p_is_approximate boolean default false
 )
 returns groundwell.candidates
 language plpgsql stable
@@ -116,7 +116,8 @@ declare
   v_uses_all boolean := cardinality(v_used) = cardinality(p_terms);
   -- With some to spare for removed chunks, and many if the scores lack some terms.
   v_count integer := case when v_uses_all then 1.3 * p_limit + 20 else 3 * p_limit + 500 end;
-  v_keys bigint[] := groundwell.top_postings(p_scope_ids, v_used, p_required, v_count);
+  v_keys bigint[] :=
+    groundwell.top_postings(p_scope_ids, v_used, p_required, v_count, p_is_approximate);
   v_chunks groundwell.scored_chunk[];
 begin
   v_chunks := array(

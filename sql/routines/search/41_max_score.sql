@@ -93,9 +93,32 @@ begin
 end;
 $$;
 
--- The keys of the p_count best posted chunks that hold all of p_required.
+-- The fewest terms that have p_entries between them. It is all the terms if reading those few and
+-- searching the others' lists would be over p_share of the work of reading every list.
+create or replace function groundwell.terms_with_entries(
+  p_terms groundwell.query_term[], p_entries integer, p_share float8
+)
+returns integer
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return coalesce((
+    select min(ordinality) from (
+      select ordinality, sum(chunks) over (order by ordinality) as entries,
+        sum(chunks) over () as total
+      from unnest(p_terms) with ordinality) t
+    where entries >= p_entries
+      and entries * (2 + cardinality(p_terms) - ordinality) < p_share * 2 * total
+  ), cardinality(p_terms));
+end;
+$$;
+
+-- The keys of the p_count best posted chunks that hold all of p_required. If p_is_approximate, a
+-- chunk with none of the rarer terms is left out even where it could be among them.
 create or replace function groundwell.top_postings(
-  p_scope_ids integer[], p_terms groundwell.query_term[], p_required integer[], p_count integer
+  p_scope_ids integer[], p_terms groundwell.query_term[], p_required integer[], p_count integer,
+  p_is_approximate boolean
 )
 returns bigint[]
 language plpgsql stable
@@ -107,18 +130,17 @@ declare
   v_bonuses float8[] :=
     array(select c_bonus * (term = any(p_required))::integer from unnest(p_terms));
   v_least float8 := (select coalesce(sum(bonus), 0) from unnest(v_bonuses) bonus);
-  v_total bigint := (select sum(chunks) from unnest(p_terms));
-  -- The first pass reads enough to learn a threshold, unless that is most of the work anyway.
-  v_read integer := coalesce((
-    select ordinality from (
-      select ordinality, sum(chunks) over (order by ordinality) as entries
-      from unnest(p_terms) with ordinality) t
-    where entries >= p_count and entries * (2 + cardinality(p_terms) - ordinality) < v_total
-    order by 1 limit 1), cardinality(p_terms));
+  -- An exact search first reads just enough to learn a threshold.
+  v_read integer := case when p_is_approximate
+    then groundwell.terms_with_entries(p_terms, 5 * p_count, 0.8)
+    else groundwell.terms_with_entries(p_terms, p_count, 0.3) end;
   v_best record := groundwell.score_postings(
     p_scope_ids, p_terms, v_bonuses, v_read, v_least, p_count);
   v_needed integer;
 begin
+  if p_is_approximate and v_best.threshold is not null then
+    return v_best.keys;
+  end if;
   v_least := greatest(v_least, v_best.threshold);
   v_needed := groundwell.terms_to_read(p_terms, v_bonuses, v_least);
   if v_needed > v_read then

@@ -124,7 +124,9 @@ declare
   v_scope_ids integer[] := (p_retrieval.access).scope_ids;
   v_question groundwell.question := p_retrieval.question;
   v_keyword groundwell.candidates := groundwell.keyword_candidates(
-    v_scope_ids, p_retrieval.terms, p_count, groundwell.phrase_terms(p_retrieval));
+    v_scope_ids, p_retrieval.terms, p_count, groundwell.phrase_terms(p_retrieval),
+    -- Code takes so many candidates that MaxScore could skip no list, and other signals order them.
+    p_is_approximate => (p_retrieval.access).collection = 'code');
   v_vector groundwell.candidates := groundwell.vector_candidates(
     v_scope_ids, case when p_retrieval.phrases = '{}' then v_question end, p_count);
   v_document_ids bigint[];
