@@ -66,7 +66,7 @@ def _read(source: Source) -> Document:
     if isinstance(content, bytes):
         match signatures.binary_format(content):
             case "pdf":
-                from groundwell.text.reading.pdf import read_pdf
+                from groundwell.text.reading.pdf.reader import read_pdf
 
                 read_pdf(content, builder)
                 return builder.finish("pdf")

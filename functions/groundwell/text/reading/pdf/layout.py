@@ -9,8 +9,8 @@ from statistics import median_low
 
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.outline import MAX_HEADING_CHARACTERS
-from groundwell.text.reading.pdf_hyphens import Hyphens
-from groundwell.text.reading.pdf_tables import Table
+from groundwell.text.reading.pdf.hyphens import Hyphens
+from groundwell.text.reading.pdf.tables import Table
 from groundwell.text.reading.tables import add_table, is_figure
 
 _MARGIN = 0.11

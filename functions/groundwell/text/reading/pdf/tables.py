@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from groundwell.text.reading.pdf_geometry import Row, Span
-from groundwell.text.reading.pdf_rules import TOLERANCE, Rule, Rules
-from groundwell.text.reading.pdf_text import RIGHT_TO_LEFT
+from groundwell.text.reading.pdf.geometry import Row, Span
+from groundwell.text.reading.pdf.rules import TOLERANCE, Rule, Rules
+from groundwell.text.reading.pdf.text import RIGHT_TO_LEFT
 from groundwell.text.reading.tables import is_figure
 
 # A chart's grid has labels in few of its cells, and boxed columns of prose have few cells.

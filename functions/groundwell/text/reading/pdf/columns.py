@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from groundwell.text.reading.pdf_geometry import Row
+from groundwell.text.reading.pdf.geometry import Row
 
 _LEAST_LINES = 3
 _LEAST_WORDS_A_LINE = 3.5

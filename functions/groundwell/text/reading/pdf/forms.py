@@ -10,8 +10,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from groundwell.text.labels import one_line
-from groundwell.text.reading.pdf_geometry import Box, Row, Span, View
-from groundwell.text.reading.pdf_rules import Rule
+from groundwell.text.reading.pdf.geometry import Box, Row, Span, View
+from groundwell.text.reading.pdf.rules import Rule
 from groundwell.text.reading.runs import TICKED, UNTICKED
 
 _TICK_BOXES = frozenset({raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON})

@@ -1,4 +1,4 @@
-"""PDF files. Each page becomes lines and tables, and `pdf_layout` makes paragraphs of those."""
+"""PDF files. Each page becomes lines and tables, and `layout` makes paragraphs of those."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,13 +11,13 @@ from groundwell.errors import UnreadableDocumentError
 from groundwell.text.labels import one_line
 from groundwell.text.reading.builder import COMMENTS_NOTE, Builder, name_numbers
 from groundwell.text.reading.limits import damaged, password_protected
-from groundwell.text.reading.pdf_columns import by_column
-from groundwell.text.reading.pdf_forms import add_values, read_annotations
-from groundwell.text.reading.pdf_geometry import Row, View
-from groundwell.text.reading.pdf_layout import Line, Page, add_pages, without_running_lines
-from groundwell.text.reading.pdf_rules import Rule, Rules, find_rules
-from groundwell.text.reading.pdf_tables import Table, with_tables
-from groundwell.text.reading.pdf_text import PageText
+from groundwell.text.reading.pdf.columns import by_column
+from groundwell.text.reading.pdf.forms import add_values, read_annotations
+from groundwell.text.reading.pdf.geometry import Row, View
+from groundwell.text.reading.pdf.layout import Line, Page, add_pages, without_running_lines
+from groundwell.text.reading.pdf.rules import Rule, Rules, find_rules
+from groundwell.text.reading.pdf.tables import Table, with_tables
+from groundwell.text.reading.pdf.text import PageText
 
 _OCR_HINT = "Run text recognition (OCR) on it, for example with ocrmypdf."
 

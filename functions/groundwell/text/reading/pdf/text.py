@@ -17,8 +17,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from groundwell.text.labels import one_line
-from groundwell.text.reading.pdf_geometry import Box, Row, Span, View
-from groundwell.text.reading.pdf_rules import Rule, Rules
+from groundwell.text.reading.pdf.geometry import Box, Row, Span, View
+from groundwell.text.reading.pdf.rules import Rule, Rules
 from groundwell.text.reading.runs import TICKED, join_runs, styled
 
 # PDFium puts U+FFFE in place of a hyphen at a line's end, and joins the two lines.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from groundwell.text.reading.pdf_geometry import Box, View
+from groundwell.text.reading.pdf.geometry import Box, View
 
 TOLERANCE = 2.5
 """Points. Lines this close together are one line, and a filled shape this thin is a line."""
