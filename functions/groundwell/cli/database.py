@@ -1,7 +1,7 @@
 """`db migrate`, `db export`, `db hnsw` and `db uninstall`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -65,17 +65,24 @@ def export(
 def hnsw(
     project: options.Project = None,
     contract: options.Contract = None,
+    unscoped: Annotated[
+        Literal["knowledge", "code"] | None,
+        typer.Option(help="In place of a scope: this collection's tables that have none."),
+    ] = None,
     drop: Annotated[bool, typer.Option("--drop", help="Remove the index instead.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Give one very large project or contract an HNSW index. Search and indexing go on."""
+    """Give one very large scope an HNSW index. Search and indexing go on."""
     from groundwell.admin import hnsw as indexes
     from groundwell.cli.progress import open_owner_session
 
+    if unscoped and (project or contract):
+        raise InvalidRequestError("Both --unscoped and a scope are given.", "Give one.")
     session = open_owner_session()
-    scope = session.scope(project, contract)
+    scope = None if unscoped else session.scope(project, contract)
+    collection, key = (scope.collection, scope.id) if scope else (str(unscoped), "")
     with session.database() as database:
-        changes = (indexes.drop if drop else indexes.build)(database, scope.collection, scope.id)
+        changes = (indexes.drop if drop else indexes.build)(database, collection, key)
     if as_json:
         terminal.show_json(changes._asdict())
         return

@@ -9,7 +9,8 @@ from tests.support.commands import Shell, hosted_shell
 from tests.support.providers import FakeOpenAI
 
 
-def test_the_command_that_doctor_suggests_builds_the_index(api, memos, monkeypatch):
+@pytest.mark.parametrize("has_scopes", [True, False])
+def test_the_command_that_doctor_suggests_builds_the_index(api, memos, monkeypatch, has_scopes):
     def advice():
         return [finding.fix for finding in scopes.check_large_scopes(api.database.connection)]
 
@@ -18,6 +19,8 @@ def test_the_command_that_doctor_suggests_builds_the_index(api, memos, monkeypat
         api.set_model("openai:text-embedding-3-small@64", "knowledge")
         memos.add("The retainer renews in March.")
         assert memos.texts("retainer", mode="vector")
+    if not has_scopes:
+        api.database.execute("update groundwell.scopes set scope_key = ''")
     monkeypatch.setattr(scopes, "SUGGESTED_CHUNKS", 0)
     shell, command = hosted_shell(api), re.search("`groundwell (.*)`", advice()[0])[1]
 

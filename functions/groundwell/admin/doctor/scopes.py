@@ -21,10 +21,12 @@ def check_large_scopes(database: Connection) -> Iterator[Finding]:
     large = database.execute(_WITHOUT_HNSW, [SUGGESTED_CHUNKS]).fetchall()
     for collection, key, chunks in large:
         noun = "project" if collection == "code" else "contract"
+        subject = f"The {noun} {key!r} has" if key else "The tables without a scope column have"
+        option = f"--{noun} {shlex.quote(key)}" if key else f"--unscoped {collection}"
         yield warning(
             "large scopes",
-            f"The {noun} {key!r} has {chunks:,} chunks, and vector search scans them all.",
-            f"Run `groundwell db hnsw --{noun} {shlex.quote(key)}`.",
+            f"{subject} {chunks:,} chunks, and vector search scans them all.",
+            f"Run `groundwell db hnsw {option}`.",
         )
     if not large:
         yield passed("large scopes", "None needs an HNSW index that it lacks.")
