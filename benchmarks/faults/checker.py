@@ -48,6 +48,8 @@ class Reply:
     total: int | None = None
     named: Sequence[dict[str, Any]] = ()
     """The rows that it names by their titles alone."""
+    asked: Mapping[str, Any] | None = None
+    """The search's other fields, to report with a fault."""
 
 
 class Timeline:
@@ -115,7 +117,8 @@ class History:
         certain = {key for key in self._covered(reply) if all(self._views(reply, key))}
         if reply.total is None:
             for key in sorted(certain - set(map(_key, (*reply.hits, *reply.named)))):
-                yield f"{reply.choice} was told fresh without row {key}"
+                got = f"{len(reply.hits)} hits for {reply.asked}"
+                yield f"{reply.choice} was told fresh without row {key}, with {got}"
         elif reply.total < len(certain):
             yield f"{reply.choice} was told fresh with {reply.total} of {len(certain)} rows"
 

@@ -96,7 +96,8 @@ class Users:
         hits = [{name: hit[name] for name in _JUDGED if name in hit} for hit in body["hits"]]
         copies = [copy for hit in body["hits"] for copy in hit["duplicates"]]
         is_full = len(hits) == fields["limit"]
-        self.replies.append(Reply(choice, span, body["freshness"], hits, is_full, named=copies))
+        reply = Reply(choice, span, body["freshness"], hits, is_full, named=copies, asked=fields)
+        self.replies.append(reply)
         return bool(body["freshness"]["fresh"])
 
     def status(self, choice: Choice) -> None:

@@ -95,7 +95,8 @@ end;
 $$;
 
 -- A query that was embedded just before a switch is compared with the old model's vectors, which
--- the newest chunks lack although nothing is queued for them.
+-- the newest chunks lack although nothing is queued for them. An access that holds only the
+-- candidates cannot count those chunks, so such a search is never fresh.
 create or replace function groundwell.search_freshness(
   p_access groundwell.access, p_question groundwell.question
 )
@@ -104,17 +105,12 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_missing bigint;
+  v_freshness jsonb := groundwell.freshness(p_access);
 begin
   if p_question.model_id <> (groundwell.collection_named(p_access.collection)).model_id then
-    select count(*) into v_missing from groundwell.chunks c
-    where c.document_id = any(p_access.document_ids) and c.text_hash is not null and not exists (
-      select from groundwell.vectors v
-      where v.scope_id = c.scope_id and v.model_id = p_question.model_id
-        and v.text_hash = c.text_hash);
+    return v_freshness || jsonb_build_object('fresh', false, 'degraded', concat_ws(' ',
+      v_freshness ->> 'degraded', 'The embedding model changed during this search. Search again.'));
   end if;
-  return groundwell.freshness(p_access) || case
-    when v_missing > 0 then jsonb_build_object('fresh', false, 'unembedded', v_missing)
-    else '{}' end;
+  return v_freshness;
 end;
 $$;

@@ -111,7 +111,8 @@ def test_a_search_that_straddles_a_switch_is_not_fresh_without_the_newest_vector
         straddling.release()
     assert "Quince jelly." not in [hit["text"] for hit in late.result()["hits"]]
     freshness = late.result()["freshness"]
-    assert (freshness["fresh"], freshness["unembedded"], freshness["degraded"]) == (False, 1, None)
+    assert freshness["fresh"] is False
+    assert "model changed during this search" in freshness["degraded"]
 
 
 def test_the_estimate_comes_first_and_nothing_changes_without_consent_or_an_answer(
