@@ -4,7 +4,9 @@ import ast
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,26 +37,33 @@ def sample_functions(package: Path, count: int, seed: int) -> Iterator[Function]
         functions += [(path, line, name) for line, name in _functions_in(tree, "")]
         for name, line, column in _calls_in(tree):
             calls[name].append(_Call(path, line, column))
+    called = [function for function in functions if function[2].rpartition(".")[2] in calls]
+    sample = random.Random(seed).sample(called, min(count, len(called)))
+    wanted = sorted({call for _, _, name in sample for call in calls[name.rpartition(".")[2]]})
+    by_file = [list(group) for _, group in groupby(wanted, lambda call: call.path)]
+    with ProcessPoolExecutor() as pool:
+        targets = dict(chain.from_iterable(pool.map(partial(_resolve, package), by_file)))
+    for path, line, name in sample:
+        candidates = calls[name.rpartition(".")[2]]
+        callers = {(c.path, c.line) for c in candidates if (package / path, line) in targets[c]}
+        yield Function(path, line, name, sorted(callers))
+
+
+def _resolve(package: Path, calls: list[_Call]) -> list[tuple[_Call, set[tuple[Path, int]]]]:
+    """The definitions that each of one file's calls names."""
     # In a long run, parso would drop parsed files that Jedi is still using.
     parso.cache._CACHED_SIZE_TRIGGER = 10**9
-    project = jedi.Project(package.parent, smart_sys_path=False)
+    root = package.parent
+    project = jedi.Project(root, smart_sys_path=False, added_sys_path=[root])
     environment = jedi.InterpreterEnvironment()
-
-    @cache
-    def definitions_called(call: _Call) -> set[tuple[Path, int]]:
-        # A new script for each call, since Jedi gives up on a script after a fixed amount of work.
-        script = jedi.Script(path=package / call.path, project=project, environment=environment)
+    script = jedi.Script(path=package / calls[0].path, project=project, environment=environment)
+    resolved = []
+    for call in calls:
+        # Jedi gives up on a script after a fixed amount of work.
+        script._inference_state.inferred_element_counts.clear()
         found = script.goto(call.line, call.column, follow_imports=True)
-        return {(each.module_path, each.line) for each in found}
-
-    called = [function for function in functions if function[2].rpartition(".")[2] in calls]
-    for path, line, name in random.Random(seed).sample(called, min(count, len(called))):
-        callers = {
-            (call.path, call.line)
-            for call in calls[name.rpartition(".")[2]]
-            if (package / path, line) in definitions_called(call)
-        }
-        yield Function(path, line, name, sorted(callers))
+        resolved.append((call, {(each.module_path, each.line) for each in found}))
+    return resolved
 
 
 def _functions_in(node: ast.AST, prefix: str) -> list[tuple[int, str]]:

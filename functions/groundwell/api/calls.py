@@ -8,6 +8,7 @@ from groundwell.api.base import Message, ScopedRequest, Text
 from groundwell.api.code import Budget, Name, TextReply
 
 Direction = Literal["callers", "callees"]
+Relation = Literal["call", "virtual", "use", "implementation"]
 Depth = Annotated[int, Field(ge=1, le=6)]
 
 
@@ -31,8 +32,9 @@ class Call(Message):
     """For a caller, where it makes the calls. Otherwise, where it is defined."""
     depth: int
     """1 for those next to the traced definition. Each follows the one that led to it."""
-    relation: Literal["call", "use", "implementation"]
-    """`use` is a caller that passes the function on, or reads it as a property."""
+    relation: Relation
+    """`virtual` is a caller that names a method which this one overrides. `use` is one that passes
+    the function on, or reads it as a property."""
     is_test: bool
 
 

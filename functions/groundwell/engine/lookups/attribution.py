@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple, get_args
 
 from groundwell.api.code import Reference, UseKind
@@ -11,7 +10,7 @@ from groundwell.engine.blueprint.paths import plain
 from groundwell.engine.lookups.resolution.codebase import Codebase
 from groundwell.engine.lookups.resolution.dialects import DIALECTS
 from groundwell.engine.lookups.resolution.files import File, Symbol
-from groundwell.engine.lookups.resolution.hierarchy import overrides
+from groundwell.engine.lookups.resolution.hierarchy import may_dispatch
 from groundwell.engine.lookups.resolution.resolver import Resolver
 from groundwell.engine.lookups.resolution.uses import Site, Use, resolve_use, sites_of
 from groundwell.text.labels import one_line
@@ -100,14 +99,14 @@ class _Attribution:
         """None if the name there is another's."""
         use = resolve_use(self._resolver, site)
         symbol = use.meaning if isinstance(use.meaning, Symbol) else None
-        if symbol and not symbol.is_local and self._is_wanted(symbol):
+        if symbol and not symbol.is_local and self._is_wanted(site, symbol):
             return _Verdict(use.kind, symbol.qualified_name)
         return _Verdict(use.kind) if self._may_be_wanted(use) else None
 
-    def _is_wanted(self, symbol: Symbol) -> bool:
+    def _is_wanted(self, site: Site, symbol: Symbol) -> bool:
         """A call of an interface's method may reach any implementation."""
         return symbol.is_named(self._name) or any(
-            map(partial(overrides, self._resolver, base=symbol), self._targets)
+            may_dispatch(self._resolver, site, symbol, target) for target in self._targets
         )
 
     def _may_be_wanted(self, use: Use) -> bool:

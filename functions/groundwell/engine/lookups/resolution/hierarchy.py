@@ -1,7 +1,9 @@
 """Which types implement or extend a type, and which methods override a method."""
 
+from groundwell.engine.lookups.resolution.expressions import receiver_of
 from groundwell.engine.lookups.resolution.files import Symbol
 from groundwell.engine.lookups.resolution.resolver import Resolver
+from groundwell.engine.lookups.resolution.uses import Site
 
 
 def implementations(resolver: Resolver, base: Symbol) -> list[Symbol]:
@@ -41,6 +43,23 @@ def overrides(resolver: Resolver, method: Symbol, base: Symbol) -> bool:
     if method.trait:
         return _is(resolver.type_named(method.file, method.offset, method.trait), base_kind)
     return any(_is(each, base_kind) for each in resolver.ancestors(kind))
+
+
+def may_dispatch(resolver: Resolver, site: Site, base: Symbol, method: Symbol) -> bool:
+    """Whether a call that names `base` can run its override `method`.
+
+    It cannot through `super`, nor on a type that the override's own type does not extend.
+    """
+    if not overrides(resolver, method, base):
+        return False
+    file, offset, _ = site
+    steps = receiver_of(file.code, offset, file.dialect)
+    if len(steps) == 1 and steps[0].name in file.dialect.inherited:
+        return False
+    receiver, kind = resolver.receiver_type(file, offset, steps), resolver.owner(method)
+    if not isinstance(receiver, Symbol) or kind is None:
+        return True
+    return any(_is(each, receiver) for each in (resolver.owner(base), *resolver.ancestors(kind)))
 
 
 def _is(found: object, symbol: Symbol) -> bool:

@@ -46,6 +46,12 @@ class Resolver:
             return None
         return meaning
 
+    def receiver_type(self, file: File, offset: int, steps: Sequence[Step]) -> Meaning:
+        """The type on which a method is called. With no steps, that is the enclosing one."""
+        if not steps:
+            return self._enclosing_type(file.definitions_around(offset))
+        return self._value(file, self.resolve(file, offset, steps), steps[-1])
+
     def member(self, holder: Meaning, name: str) -> Meaning:
         if isinstance(holder, Module):
             return self.modules.member(holder, name)

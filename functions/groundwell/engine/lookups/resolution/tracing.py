@@ -3,13 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal
 
-from groundwell.api.calls import Direction
+from groundwell.api.calls import Direction, Relation
 from groundwell.engine.lookups.resolution.files import File, Symbol
-from groundwell.engine.lookups.resolution.hierarchy import implementations, overrides
+from groundwell.engine.lookups.resolution.hierarchy import implementations, may_dispatch
 from groundwell.engine.lookups.resolution.resolver import Resolver
 from groundwell.engine.lookups.resolution.uses import Site, call_sites_in, resolve_use, sites_of
+
+_STRONGEST_FIRST = ("call", "virtual", "use")
 
 
 @dataclass(eq=False)
@@ -18,7 +19,7 @@ class Node:
     """None for a file's top-level code."""
     file: File
     lines: list[int]
-    relation: Literal["call", "use", "implementation"] = "call"
+    relation: Relation = "call"
     depth: int = 0
     children: list["Node"] = field(default_factory=list)
     unresolved: int = 0
@@ -90,17 +91,19 @@ def _callers(resolver: Resolver, symbol: Symbol) -> tuple[list[Node], int]:
         for site in sites_of(file, name)
     ]
     keys, unresolved = {target.key for target in targets}, 0
-    by_caller: dict[tuple[File, Symbol | None], dict[int, str]] = defaultdict(dict)
+    by_caller: dict[tuple[File, Symbol | None], dict[int, Relation]] = defaultdict(dict)
     for site, kind, meaning in codebase.each(partial(resolve_use, resolver), sites):
         unresolved += kind == "call" and meaning is None
         if not isinstance(meaning, Symbol) or meaning.is_local or kind == "import":
             continue
         # A type is also named in annotations, which run nothing.
         is_run = kind == "call" or meaning.entity_type != "class"
-        if is_run and (meaning.key in keys or overrides(resolver, symbol, meaning)):
-            by_caller[site.file, _caller_at(site)][site.line] = kind
+        is_direct = meaning.key in keys
+        if is_run and (is_direct or may_dispatch(resolver, site, meaning, symbol)):
+            call: Relation = "call" if is_direct else "virtual"
+            by_caller[site.file, _caller_at(site)][site.line] = call if kind == "call" else "use"
     nodes = [
-        Node(caller, file, sorted(kinds), "call" if "call" in kinds.values() else "use")
+        Node(caller, file, sorted(kinds), min(kinds.values(), key=_STRONGEST_FIRST.index))
         for (file, caller), kinds in by_caller.items()
     ]
     return sorted(nodes, key=lambda node: node.is_test), unresolved
