@@ -14,6 +14,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from groundwell import Client
 from groundwell.admin.doctor import delivery
+from groundwell.server.user_mcp import UserMcp
+from groundwell.settings import Settings
 from tests.support.api import wait_for
 from tests.support.commands import Shell
 from tests.support.memos import AUTHOR, STRANGER, Memos
@@ -110,8 +112,26 @@ def test_bad_requests_get_the_functions_own_errors(world):
     assert refusal(SEARCH, large) == refusal(SEARCH, iter([large])) == (413, "too_large")
     assert refusal(SEARCH, b"{") == (400, "invalid_request")
     assert refusal("/search", b"{}") == refusal(f"{SEARCH}/x", b"{}") == (404, "not_found")
+    assert refusal(f"{SEARCH}/検索", b"{}") == (404, "not_found")
     assert refusal("/functions/v1/code-indexer", b"{}") == (401, "unauthorized")
     assert world.http.get("/health").json()["ok"] is True
+
+
+def test_mcp_has_the_same_limit_on_a_body(world):
+    reply = world.http.post("/mcp", json={"x": "x" * 6000}, headers=bearer(world, AUTHOR))
+    assert reply.status_code == 413
+
+
+@pytest.mark.anyio
+async def test_an_unexpected_error_in_a_tool_is_neither_sent_nor_logged(monkeypatch, caplog):
+    def fail(*_):
+        raise ValueError("The retainer renews in March.")
+
+    monkeypatch.setattr(UserMcp, "_run", fail)
+    async with mcp.Client(UserMcp(Settings())) as client:
+        result = await client.call_tool("search_knowledge", {"query": "retainer"})
+    assert result.is_error
+    assert "March" not in result.content[0].text + caplog.text
 
 
 @pytest.mark.anyio

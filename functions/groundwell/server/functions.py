@@ -27,7 +27,8 @@ class FunctionApp:
             return
         environ = dict(build_environ(cast(Any, scope), {"type": "http.disconnect"}, body))
         environ |= {
-            "PATH_INFO": scope["path_params"].get("path", ""),
+            # WSGI holds a path's UTF-8 bytes as Latin-1 characters.
+            "PATH_INFO": scope["path_params"].get("path", "").encode().decode("latin-1"),
             "wsgi.input_terminated": True,
         }
         reply = await run_in_threadpool(self._handler, flask.Request(environ))

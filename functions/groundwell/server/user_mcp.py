@@ -4,7 +4,9 @@ from contextvars import ContextVar
 from typing import Any
 
 from mcp.server.auth.routes import cors_middleware
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp_types import CallToolResult
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse
@@ -20,6 +22,7 @@ from groundwell.engine.tools.catalog import TOOLS
 from groundwell.engine.tools.tool import Tool, ToolContext
 from groundwell.errors import GroundwellError, InvalidRequestError, UnauthorizedError
 from groundwell.http.requests import bearer_token
+from groundwell.logs import log_failure
 from groundwell.server.tools import ToolServer
 from groundwell.settings import Settings
 
@@ -46,6 +49,7 @@ class UserMcp(ToolServer):
         self._app = self.streamable_http_app(
             stateless_http=True,
             json_response=True,
+            max_request_body_size=settings.max_body_bytes,
             # Every request needs a token, so a rebound DNS name gains a web page nothing.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
@@ -70,6 +74,18 @@ class UserMcp(ToolServer):
             await self._app(scope, receive, send)
         finally:
             _caller.reset(earlier)
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: object = None
+    ) -> CallToolResult:
+        """The SDK would log an unexpected error's message, and send it to the user."""
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError:
+            raise
+        except Exception as error:
+            log_failure("unexpected_error", error)
+            raise ToolError("An unexpected error occurred. The server's log says where.") from None
 
     async def _metadata(self, request: Request) -> JSONResponse:
         """RFC 9728: tells a client to sign its user in with the project's Supabase Auth."""
