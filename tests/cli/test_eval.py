@@ -87,6 +87,7 @@ def test_csv_lines_of_one_question_are_merged_and_may_name_their_scope(shell, sh
         ("q.jsonl", '{"query": "a", "expected": 1, "limt": 3}', "line 1: limt is not valid"),
         ("q.csv", "question,answer\na,1", "Line 2: query is not valid"),
         ("q.csv", "query,expected\na,b,1", "Line 2 has more values"),
+        ("q.csv", 'query,expected\na,"1\nb,2\n', "Line 2 is not valid CSV"),
     ],
 )
 def test_a_faulty_file_is_refused_by_its_line(shell, shop, tmp_path, name, text, message):

@@ -120,21 +120,30 @@ def _json_records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _csv_records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Lines that differ only in `expected` are one question."""
-    reader = csv.DictReader(io.StringIO(text, newline=""))
     merged: dict[tuple[tuple[str, str], ...], tuple[int, dict[str, Any]]] = {}
-    for record in reader:
-        if None in record:
-            raise InvalidRequestError(
-                f"Line {reader.line_num} has more values than the header has columns.",
-                "Put double quotes around a value that holds a comma.",
-            )
+    for line, record in _csv_lines(text):
         fields = {name.strip(): value.strip() for name, value in record.items() if value}
         if not fields:
             continue
         row = fields.pop("expected", None)
-        _, question = merged.setdefault(
-            tuple(fields.items()), (reader.line_num, fields | {"expected": []})
-        )
+        _, question = merged.setdefault(tuple(fields.items()), (line, fields | {"expected": []}))
         if row and row not in question["expected"]:
             question["expected"].append(row)
     yield from merged.values()
+
+
+def _csv_lines(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    # Unless it is strict, a quote that is never closed swallows the questions after it.
+    reader = csv.DictReader(io.StringIO(text, newline=""), strict=True)
+    hint = "Put double quotes around a value that holds a comma or a quote, and double that quote."
+    try:
+        for record in reader:
+            if None in record:
+                raise InvalidRequestError(
+                    f"Line {reader.line_num} has more values than the header has columns.", hint
+                )
+            yield reader.line_num, record
+    except csv.Error as error:
+        raise InvalidRequestError(
+            f"Line {reader.line_num + 1} is not valid CSV: {error}.", hint
+        ) from None
