@@ -15,6 +15,7 @@ from groundwell.engine.assembly.context import assemble
 from groundwell.engine.caller import Caller
 from groundwell.engine.dispatch import InProcess
 from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.search.paging import mostly_overlaps
 from groundwell.engine.search.passages import passage_tokens_within
 from groundwell.engine.store.agents import AgentDefinition
 from groundwell.engine.tools.rendering import numbered
@@ -146,7 +147,5 @@ class Evidence:
 
 
 def _overlap(one: Hit, other: Hit) -> bool:
-    """Neighbouring passages share a sentence or two, which does not count."""
-    shared = min(one.end, other.end) - max(one.start, other.start)
     same_row = (one.source, one.source_id) == (other.source, other.source_id)
-    return same_row and 2 * shared > len(one.text)
+    return same_row and mostly_overlaps(one, other)

@@ -39,7 +39,9 @@ def _not_shown(hits: list[Hit], shown: list[Hit], *, by_row: bool) -> list[Hit]:
     return [
         hit
         for hit in hits
-        if not any(by_row or _repeats(hit, old) for row in _rows(hit) for old in earlier[row])
+        if not any(
+            by_row or mostly_overlaps(hit, old) for row in _rows(hit) for old in earlier[row]
+        )
     ]
 
 
@@ -47,6 +49,6 @@ def _rows(hit: Hit) -> list[tuple[str, str]]:
     return [(hit.source, hit.source_id), *((row.source, row.source_id) for row in hit.duplicates)]
 
 
-def _repeats(hit: Hit, old: Hit) -> bool:
-    """Neighbouring passages share a sentence or two, which does not count."""
+def mostly_overlaps(hit: Hit, old: Hit) -> bool:
+    """By their offsets alone. Neighbouring passages share a sentence or two, which is not most."""
     return 2 * (min(hit.end, old.end) - max(hit.start, old.start)) > len(hit.text)
