@@ -7,15 +7,15 @@ import uuid
 import pytest
 
 from groundwell.client import Client
-from groundwell.engine.assembly.sample import (
-    SAMPLE_CLIENT_USER_ID,
-    SAMPLE_CONTRACT_ID,
-    SAMPLE_TEAM_USER_ID,
-)
 from groundwell.engine.tools.catalog import tools_for
 from groundwell.engine.tools.tool import ToolContext
 from groundwell.tokens import estimate_tokens
 from tests.support.agency import PARAMS, add_contract, context, post_context
+from tests.support.sample import (
+    SAMPLE_CLIENT_USER_ID,
+    SAMPLE_CONTRACT_ID,
+    SAMPLE_TEAM_USER_ID,
+)
 
 # For each search topic, the document of the sample that answers it.
 PLANTED = {

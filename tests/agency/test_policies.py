@@ -5,13 +5,13 @@ import uuid
 import pytest
 from psycopg.errors import ForeignKeyViolation, InsufficientPrivilege
 
-from groundwell.engine.assembly.sample import (
+from tests.support.agency import add_contract, add_member, load_sample
+from tests.support.sample import (
     SAMPLE_CAMPAIGN_ID,
     SAMPLE_CLIENT_USER_ID,
     SAMPLE_CONTRACT_ID,
     SAMPLE_TEAM_USER_ID,
 )
-from tests.support.agency import add_contract, add_member, load_sample
 
 OUTSIDER = uuid.UUID(int=1)
 

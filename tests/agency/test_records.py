@@ -4,8 +4,8 @@ import uuid
 
 import pytest
 
-from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 from tests.support.agency import PARAMS, add_contract, add_member, context, post_context
+from tests.support.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 
 KEYS = {
     "roadmap": {"contract", "currentRoadmap", "research", "points", "performance", "campaigns"},

@@ -2,12 +2,12 @@ import uuid
 
 import pytest
 
-from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 from groundwell.resources import resource_path
 from tests.support.commands import hosted_shell
 from tests.support.folders import write_files
 from tests.support.providers.openai import FakeOpenAI
 from tests.support.providers.server import Call
+from tests.support.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 
 
 @pytest.fixture(scope="module")

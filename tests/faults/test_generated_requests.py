@@ -13,13 +13,13 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis.specs.openapi import checks
 
-from groundwell.engine.assembly.sample import SAMPLE_CONTRACT_ID, SAMPLE_TEAM_USER_ID
 from groundwell.local.functions import INDEXERS, PREFIX
 from groundwell.resources import resource_path
 from tests.support.agency import PARAMS, load_sample
 from tests.support.api import Api
 from tests.support.code_samples import SAMPLES
 from tests.support.providers import FakeOpenAI
+from tests.support.sample import SAMPLE_CONTRACT_ID, SAMPLE_TEAM_USER_ID
 
 DOCUMENT = json.loads(resource_path("docs", "openapi.json").read_text(encoding="utf-8"))
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "6"))

@@ -4,9 +4,9 @@ import pytest
 import schemathesis
 from jsonschema import Draft202012Validator
 
-from groundwell.engine.assembly.sample import SAMPLE_CONTRACT_ID
 from groundwell.resources import resource_path
 from tests.support.providers import Call, Turn
+from tests.support.sample import SAMPLE_CONTRACT_ID
 
 DOCUMENT = json.loads(resource_path("docs", "openapi.json").read_text(encoding="utf-8"))
 

@@ -6,8 +6,8 @@ import pytest
 from openai import OpenAI
 
 from groundwell import Client
-from groundwell.engine.assembly.sample import SAMPLE_CONTRACT_ID
 from groundwell.resources import resource_path
+from tests.support.sample import SAMPLE_CONTRACT_ID
 
 GUIDE = resource_path("docs", "guides", "python.md").read_text(encoding="utf-8")
 

@@ -1,7 +1,7 @@
 """Rows of the agency app, and requests for its recipes."""
 
-from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 from groundwell.resources import resource_path
+from tests.support.sample import SAMPLE_CAMPAIGN_ID, SAMPLE_CONTRACT_ID
 
 PARAMS = {
     "roadmap": {},

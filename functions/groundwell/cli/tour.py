@@ -20,7 +20,6 @@ from groundwell.cli.recipes import show_budget
 from groundwell.cli.session import Session
 from groundwell.cli.terminal import line
 from groundwell.connection import is_hosted
-from groundwell.engine.assembly.sample import SAMPLE_CONTRACT_ID
 from groundwell.errors import ConfigurationError
 from groundwell.resources import resource_path
 from groundwell.settings import Settings
@@ -29,6 +28,8 @@ from groundwell.text.labels import counted
 # Keywords alone answer well, so a large repository's vectors may finish in the background.
 _VECTORS_WORTH_WAITING_FOR = 200
 _VECTOR_SECONDS = 20
+# The fictional client that sql/apps/agency/sample.sql creates.
+_SAMPLE_CONTRACT_ID = "5a3b1e00-0000-4000-8000-000000000001"
 
 
 def run_tour(given: Path | None, question: str, as_json: bool) -> None:
@@ -154,7 +155,7 @@ def _own_code() -> Path:
 def _load_sample(session: Session) -> Scope:
     with session.database() as database:
         database.execute(resource_path("sql", "apps", "agency", "sample.sql").read_bytes())
-    return session.scope(None, SAMPLE_CONTRACT_ID)
+    return session.scope(None, _SAMPLE_CONTRACT_ID)
 
 
 def _program() -> str:

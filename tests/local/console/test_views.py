@@ -2,10 +2,10 @@ import re
 
 from playwright.sync_api import expect
 
-from groundwell.engine.assembly.sample import SAMPLE_CAMPAIGN_ID
 from tests.local.console.looks import SCREENS, assert_legible
 from tests.support.agency import context
 from tests.support.providers import Call, Turn
+from tests.support.sample import SAMPLE_CAMPAIGN_ID
 
 SAMPLE = "fictional sample"
 
