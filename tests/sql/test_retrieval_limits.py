@@ -94,3 +94,17 @@ def test_a_change_of_language_withholds_nothing(notes):
              language => 'german')"""
     )
     assert found(notes.as_user(ME), "Hamburg") == ["Hamburg"]
+
+
+def test_a_search_that_straddles_a_swap_of_tables_is_not_fresh(notes):
+    add(notes, ME, ["Hamburg"])
+    with notes.connect() as reader:
+        reader.execute("begin isolation level repeatable read; select 1")
+        notes.execute(
+            """create table copy as table notes; drop table notes;
+               alter table copy rename to notes; grant select on notes to authenticated"""
+        )
+        reader.execute("set local role authenticated")
+        ask = """select groundwell_search_windows('1', 'Hamburg', p_spots => 3)"""
+        (reply,) = reader.execute(ask).fetchone()
+    assert (reply["windows"], reply["freshness"]["fresh"]) == ([], False)

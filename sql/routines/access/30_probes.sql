@@ -116,7 +116,12 @@ begin
     continue when v_filters ->> 'sources' is not null
       and not groundwell.is_among(v_watch, v_filters -> 'sources');
     v_table := row(v_watch, null, null, null, groundwell.watch_fault(v_watch), null);
-    if v_table.fault is not null then
+    if has_any_column_privilege(p_role, v_watch.source, 'select') is null
+      and exists (select from pg_class where oid = v_watch.source)
+    then
+      -- Privileges come from the present catalog, and pg_class from this search's snapshot.
+      v_table.fault := 'A watched table was dropped during this search. Search again.';
+    elsif v_table.fault is not null then
       -- Those who can select from the table that now has the name are told of the fault.
       continue when not groundwell.may_select(p_role, v_watch.source, '{}')
         and not groundwell.may_select(p_role, groundwell.successor(v_watch), '{}');

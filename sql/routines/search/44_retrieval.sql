@@ -241,11 +241,6 @@ begin
     return p_retrieval;
   end if;
   p_retrieval := groundwell.weigh_query(p_retrieval);
-  -- After a switch of model, only a listing shows which chunks lack the old model's vector.
-  if v_question.model_id <> (groundwell.collection_named((p_retrieval.access).collection)).model_id
-  then
-    return groundwell.list_rows(p_retrieval);
-  end if;
   return groundwell.fetch_candidates(
     p_retrieval, 'first', (v_overfetch_factor * p_retrieval.depth + 10)::integer);
 end;
