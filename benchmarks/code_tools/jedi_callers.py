@@ -4,9 +4,7 @@ import ast
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,9 +38,8 @@ def sample_functions(package: Path, count: int, seed: int) -> Iterator[Function]
     called = [function for function in functions if function[2].rpartition(".")[2] in calls]
     sample = random.Random(seed).sample(called, min(count, len(called)))
     wanted = sorted({call for _, _, name in sample for call in calls[name.rpartition(".")[2]]})
-    by_file = [list(group) for _, group in groupby(wanted, lambda call: call.path)]
-    with ProcessPoolExecutor() as pool:
-        targets = dict(chain.from_iterable(pool.map(partial(_resolve, package), by_file)))
+    by_file = groupby(wanted, lambda call: call.path)
+    targets = dict(each for _, group in by_file for each in _resolve(package, list(group)))
     for path, line, name in sample:
         candidates = calls[name.rpartition(".")[2]]
         callers = {(c.path, c.line) for c in candidates if (package / path, line) in targets[c]}
