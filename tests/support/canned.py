@@ -9,7 +9,7 @@ FRESH = Freshness(fresh=True, pending=0, unembedded=0, failed=0, degraded=None)
 def make_hit(path, text, **fields):
     defaults = {
         "source": "public.project_files",
-        "source_id": path,
+        "source_id": f"key of {path}",
         "source_type": None,
         "heading": None,
         "date": None,
