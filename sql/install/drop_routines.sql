@@ -29,14 +29,19 @@ begin
     end loop;
   end loop;
   -- An internal function that a pinned one calls makes way for its successor, whose signature may
-  -- differ. stamp.sql drops it, once the pinned one has been replaced.
+  -- differ. stamp.sql drops it, once the pinned one has been replaced. One that anything else
+  -- depends on could not be dropped then, so it is replaced in place.
   for v_object in
     select identity, identity::regprocedure::oid as id
     from groundwell.objects_named(current_setting('groundwell.names')::text[]) o
     where case when kind = 'function' and name like 'groundwell.%' then not exists (
-      select from pg_depend
-      where refobjid = o.identity::regprocedure
-        and classid not in ('pg_proc'::regclass, 'pg_rewrite'::regclass)) end
+      select from pg_depend d
+      left join pg_rewrite r on d.classid = 'pg_rewrite'::regclass and r.oid = d.objid,
+        pg_identify_object(case when r.oid is null then d.classid else 'pg_class'::regclass end,
+          coalesce(r.ev_class, d.objid), 0) dependent
+      where d.refobjid = o.identity::regprocedure and dependent.identity not in (
+        select identity from groundwell.objects_named(current_setting('groundwell.names')::text[])
+        where is_ours)) end
   loop
     execute format('alter function %s rename to %I', v_object.identity, 'replaced_' || v_object.id);
   end loop;

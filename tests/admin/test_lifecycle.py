@@ -85,6 +85,11 @@ def test_rebuilding_every_routine_keeps_the_schema_the_index_and_the_watches(api
     database = api.database
     database.execute(NOTES + WATCH)
     assert found(api, "retainer") == ["1"]
+    database.execute(
+        """create view their_hits as
+             select source_id from match_hybrid('knowledge', '7', 'retainer');
+           create view their_version as select groundwell.schema_version()"""
+    )
     expected = schema_of(database)
     # As an earlier release might have had them: other columns, and another signature.
     database.execute("""
@@ -99,6 +104,7 @@ def test_rebuilding_every_routine_keeps_the_schema_the_index_and_the_watches(api
     assert schema_of(database) == expected
     database.execute("insert into notes values (2, 7, 'Another retainer.')")
     assert sorted(found(api, "retainer")) == ["1", "2"]
+    assert sorted(database.column("table their_hits")) == ["1", "2"]
 
 
 def test_a_dump_and_restore_keeps_watches_working(api, databases):

@@ -108,3 +108,19 @@ def test_a_search_that_straddles_a_swap_of_tables_is_not_fresh(notes):
         ask = """select groundwell_search_windows('1', 'Hamburg', p_spots => 3)"""
         (reply,) = reader.execute(ask).fetchone()
     assert (reply["windows"], reply["freshness"]["fresh"]) == ([], False)
+
+
+def test_finding_the_callers_scopes_reads_few_rows_of_each(notes):
+    notes.execute(
+        """create index on notes (team); create sequence checks;
+           create function counted() returns boolean language sql security definer
+             return nextval('checks') > 0;
+           grant execute on function counted to authenticated;
+           alter policy own on notes using (counted())"""
+    )
+    for team in range(5):
+        add(notes, ME, [f"rare{team}"] + ["filler"] * 200, team)
+    notes.execute("analyze notes")
+    search = "select content from match_hybrid('knowledge', null, 'rare3')"
+    assert notes.as_user(ME).column(search) == ["rare3"]
+    assert notes.value("select last_value from checks") < 20

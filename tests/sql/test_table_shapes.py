@@ -281,7 +281,8 @@ def test_a_bucket_is_searched_under_storages_policies_and_an_overwrite_is_read_a
     assert found(author, "storage.objects", "content") == ["new lighthouse"]
 
     database.execute("select groundwell.unwatch_bucket('reports')")
-    assert author.rows("select * from match_hybrid('knowledge', null, 'lighthouse')") == []
+    everywhere = author.column("select source from match_hybrid('knowledge', null, 'lighthouse')")
+    assert "storage.objects" not in everywhere
     triggers = (
         "select count(*) from pg_trigger where tgname ~ '^groundwell' and tgrelid = %s::regclass"
     )

@@ -10,8 +10,8 @@ language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  c_short constant integer := 8;
-  c_most_entries constant integer := 60000;
+  c_short constant integer := 12;
+  c_most_entries constant integer := 25000;
 begin
   return array(
     select t from (

@@ -274,10 +274,11 @@ begin
   v_retrieval.step := 'scopes';
   v_retrieval.probes := array(
     select groundwell.make_probe(t, format(
-      'select array(select k from unnest($1) wanted (k)
-        where exists (select from %s t where %s and %s = wanted.k%s)), null',
-      (t.watch).source, groundwell.indexed_sql(t.watch), groundwell.scope_sql(t.watch),
-      groundwell.scope_cast_sql(t.watch)),
+      -- Under a policy, a cast inside the condition would keep the planner from using an index.
+      'select array(select k from unnest($1, $1%s[]) wanted (k, typed)
+        where exists (select from %s t where %s and %s = wanted.typed)), null',
+      coalesce(groundwell.scope_cast_sql(t.watch), '::text'), (t.watch).source,
+      groundwell.indexed_sql(t.watch), groundwell.scope_sql(t.watch)),
       case when (t.watch).scope_column is null then '{""}'
         else coalesce(t.scope_keys, groundwell.scope_keys_of(t.watch, v_scope_keys)) end)
     from unnest(v_retrieval.tables) t where t.fault is null);
