@@ -24,7 +24,7 @@ def test_the_client_declares_every_field(keywords, model, positional):
 
 def test_each_filter_is_offered_by_a_search_tool():
     offered = CodeSearchArguments.model_fields | KnowledgeSearchArguments.model_fields
-    assert offered.keys() - {"query", "budget"} == Filters.model_fields.keys()
+    assert offered.keys() - {"query", "budget", "full"} == Filters.model_fields.keys()
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from groundwell.admin.migrate import migrate
 from groundwell.admin.suggest.migration import Proposal, as_migration
 from groundwell.tokens import estimate_tokens
 from tests.support.commands import Shell
@@ -49,7 +50,8 @@ values ('manuals', 'manuals', null), ('avatars', 'avatars', null), ('b', 'b', '{
 
 @pytest.fixture(scope="module")
 def desk(databases):
-    with databases.migrated() as database:
+    with databases.blank() as database:
+        migrate(database.url)
         database.execute(SCHEMA)
         yield database
 

@@ -39,6 +39,7 @@ ACCEPTED = {
     "/assemble-context/search": {"contractId": SAMPLE_CONTRACT_ID, "query": "budget"},
     "/assemble-context/source": {"projectId": PROJECT_ID, "path": next(iter(SAMPLES))},
     "/assemble-context/why": {"projectId": PROJECT_ID, "path": next(iter(SAMPLES)), "query": "a"},
+    "/assemble-context/calls": {"projectId": PROJECT_ID, "name": "lone_function"},
     "/assemble-context/file-summary": {"projectId": PROJECT_ID, "path": next(iter(SAMPLES))},
     **{f"/{name}": {} for name in INDEXERS.values()},
 }
@@ -56,7 +57,7 @@ def api(databases):
         database.execute(
             "insert into projects values (%s, 'Fictional', %s)", [PROJECT_ID, SAMPLE_TEAM_USER_ID]
         )
-        for path, content in SAMPLES.items():
+        for path, content in (SAMPLES | {"lone.py": "def lone_function(): ...\n"}).items():
             database.execute(
                 "insert into project_files (project_id, path, content) values (%s, %s, %s)",
                 [PROJECT_ID, path, content],

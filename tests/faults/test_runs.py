@@ -62,7 +62,10 @@ def test_without_the_visibility_check_a_leak_is_caught(rig):
 
 
 def test_a_hidden_neighbour_and_a_row_outside_the_filter_are_caught(rig):
-    with altered(rig, "groundwell.visible_neighbours", r"p_neighbours = '\{\}'", "true"):
+    with (
+        altered(rig, "groundwell.visible_neighbours", r"p_neighbours = '\{\}'", "true"),
+        altered(rig, "groundwell.drop_unchecked", r"p_retrieval.neighbours <> '\{\}'", "false"),
+    ):
         report = Trial(rig, seed=6, teams=2).run(0, [])
     assert any("as a neighbour" in fault for fault in report.violations["forbidden_text"])
     with altered(rig, "groundwell.covered_rows_sql", r"p_table.filter_sql", "'true'"):

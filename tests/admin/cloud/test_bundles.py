@@ -88,7 +88,8 @@ def test_a_bundle_has_only_the_folders_that_functions_run(bundles):
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.name)
 def test_even_an_import_on_a_rare_path_has_its_package(cloud, function):
     graph = grimp.build_graph("groundwell", include_external_packages=True, cache_dir=None)
-    for name in ["engine.models.local", *OTHER_FUNCTIONS_PATHS[function.name]]:
+    local_models = ["engine.models.local", "engine.models.rerankers.local"]
+    for name in [*local_models, *OTHER_FUNCTIONS_PATHS[function.name]]:
         for module in {f"groundwell.{name}", *graph.find_descendants(f"groundwell.{name}")}:
             graph.remove_module(module)
     entries = [function.module, *["groundwell.http.aws_lambda"] * (cloud == "aws")]

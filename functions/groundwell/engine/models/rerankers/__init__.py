@@ -5,7 +5,6 @@ import threading
 from collections.abc import Sequence
 from typing import Protocol
 
-from groundwell.engine.models.rerankers.local import LocalReranker
 from groundwell.engine.models.rerankers.server import ServerReranker
 from groundwell.errors import ConfigurationError
 from groundwell.settings import Settings
@@ -29,6 +28,12 @@ def _create(settings: Settings) -> Reranker:
     if settings.rerank_url:
         return ServerReranker(settings.rerank_url, settings)
     if settings.rerank_model:
+        try:
+            from groundwell.engine.models.rerankers.local import LocalReranker
+        except ModuleNotFoundError:
+            raise ConfigurationError(
+                "A deployed function cannot run a local reranker.", "Set GROUNDWELL_RERANK_URL."
+            ) from None
         return LocalReranker(settings.rerank_model, settings)
     raise ConfigurationError(
         "No reranker is set.", "Set GROUNDWELL_RERANK_MODEL or GROUNDWELL_RERANK_URL."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from groundwell.engine.models.batching import split_to_window
-from groundwell.engine.models.embedder import ProviderMisconfiguredError, ProviderUnavailableError
+from groundwell.engine.models.embedder import ProviderUnavailableError
 from groundwell.engine.models.local import LazyModel
 from groundwell.settings import Settings
 
@@ -32,12 +32,7 @@ class LocalReranker:
         self._timeout = settings.rerank_timeout_seconds
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        try:
-            model = self._model.load_unless_absent()
-        except ModuleNotFoundError:
-            raise ProviderMisconfiguredError(
-                "A deployed function cannot run a local reranker.", "Set GROUNDWELL_RERANK_URL."
-            ) from None
+        model = self._model.load_unless_absent()
         deadline = time.monotonic() + self._timeout
         scores = []
         for text in texts:
