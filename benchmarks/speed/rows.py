@@ -73,13 +73,13 @@ def growth(options: Options) -> Result:
         asked = [Question(t, v, vector_literal(v)) for t, v in zip(texts, vectors, strict=True)]
         searches: dict[str, Search] = {}
         for rows in (ROWS // 10, ROWS):
+            # First, because a database in use cannot be copied.
+            with_vectors = lab.as_user(_with_vectors(lab, rows, space))
             user = lab.as_user(ticket_database(lab, rows))
             lab.as_owner(ticket_database(lab, rows)).execute(_RECIPE, [texts[:4]])
             searches |= {
                 f"keyword {rows:,}": _search(user),
-                f"hybrid {rows:,}": _search(
-                    lab.as_user(_with_vectors(lab, rows, space)), hybrid=True
-                ),
+                f"hybrid {rows:,}": _search(with_vectors, hybrid=True),
                 f"recipe {rows:,}": _recipe(user),
                 f"status {rows:,}": _search(user, "select index_status('knowledge', %(scope)s)"),
             }

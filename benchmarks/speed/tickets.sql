@@ -10,7 +10,7 @@ create table public.tickets (
 );
 create index on public.tickets (team);
 alter table public.tickets enable row level security;
-grant select on public.members, public.tickets to authenticated;
+grant select on public.members, public.tickets to authenticated, service_role;
 
 create function public.is_member(p_team uuid) returns boolean
 language sql stable security definer
