@@ -30,8 +30,8 @@ def index_bytes(options: Options) -> Result:
     ratio = ours["textAsideBytes"] / original["textAsideBytes"]
     return Result(
         "Index bytes per chunk, 768 dimensions",
-        [Target("times the original design's, text aside", ratio, "<=", 0.45)],
-        {"Groundwell": ours, "original design": original, "Groundwell by table": by_table},
+        [Target("times a plain vector table's, text aside", ratio, "<=", 0.45)],
+        {"Groundwell": ours, "one vector a row": original, "Groundwell by table": by_table},
     )
 
 
