@@ -96,18 +96,34 @@ def test_a_change_of_language_withholds_nothing(notes):
     assert found(notes.as_user(ME), "Hamburg") == ["Hamburg"]
 
 
-def test_a_search_that_straddles_a_swap_of_tables_is_not_fresh(notes):
+SWAP = "alter table copy rename to notes; grant select on notes to authenticated"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        f"create table copy as table notes; drop table notes; {SWAP}",
+        f"create table copy as table notes; alter table notes rename to retired; {SWAP}",
+        "alter table notes alter id type bigint",
+        """alter table notes add next int; update notes set next = stars;
+           alter table notes drop stars; alter table notes rename next to stars""",
+    ],
+    ids=["dropped", "swapped", "rewritten", "filtered column replaced"],
+)
+def test_a_search_that_straddles_a_change_of_its_table_is_not_fresh(notes, change):
+    notes.execute("alter table notes add stars int default 5")
     add(notes, ME, ["Hamburg"])
+    ask = """select groundwell_search_windows(
+      '1', 'Hamburg', p_spots => 3, p_filters => '{"where": {"stars": 5}}')"""
     with notes.connect() as reader:
+        # As when the change commits while the search waits for its lock.
         reader.execute("begin isolation level repeatable read; select 1")
-        notes.execute(
-            """create table copy as table notes; drop table notes;
-               alter table copy rename to notes; grant select on notes to authenticated"""
-        )
+        notes.execute(change)
         reader.execute("set local role authenticated")
-        ask = """select groundwell_search_windows('1', 'Hamburg', p_spots => 3)"""
+        reader.execute("select set_config('request.jwt.claims', %s, true)", [f'{{"sub": "{ME}"}}'])
         (reply,) = reader.execute(ask).fetchone()
     assert (reply["windows"], reply["freshness"]["fresh"]) == ([], False)
+    assert "during this search" in reply["freshness"]["degraded"]
 
 
 def test_finding_the_callers_scopes_reads_few_rows_of_each(notes):

@@ -72,7 +72,16 @@ declare
     where s.source_keys is not null);
   v_has_jobs boolean :=
     exists (select from groundwell.jobs where collection = p_access.collection and withholds);
+  v_table groundwell.searched_table;
 begin
+  -- Asked after the probes, because a change can commit while they wait for its lock.
+  foreach v_table in array p_tables loop
+    if v_table.fault is null and groundwell.altered_since_snapshot((v_table.watch).source) then
+      p_access.fault := 'A watched table was altered during this search. Search again.';
+      p_selections :=
+        array(select s from unnest(p_selections) s where s.watch_id <> (v_table.watch).id);
+    end if;
+  end loop;
   p_access.fault := coalesce(p_access.fault, (select min(fault) from unnest(p_selections)));
   select coalesce(array_agg(d.id) filter (where d.state = 'indexed'), '{}'),
     coalesce(sum(d.chunk_count), 0),

@@ -190,6 +190,28 @@ begin
 end;
 $$;
 
+-- Whether the table was swapped, rewritten or lost a column after this statement's snapshot was
+-- taken. A query reads the present table with that snapshot, so its rows can then seem to be gone.
+-- The catalog tables show the snapshot, and the catalog functions the present.
+create or replace function groundwell.altered_since_snapshot(p_source regclass)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return groundwell.table_name(p_source) is distinct from (
+      select format('%I.%I', n.nspname, c.relname)
+      from pg_class c join pg_namespace n on n.oid = c.relnamespace where c.oid = p_source)
+    or exists (
+      select from pg_class
+      where oid = any(groundwell.table_tree(p_source)) and relfilenode <> pg_relation_filenode(oid))
+    or exists (
+      select from pg_attribute
+      where attrelid = p_source and attnum > 0 and not attisdropped
+        and has_column_privilege(attrelid, attnum, 'select') is null);
+end;
+$$;
+
 -- False from when a partition is attached until the sweep has logged its rows.
 create or replace function groundwell.logs_every_row(p_watch groundwell.watches)
 returns boolean
