@@ -1,6 +1,7 @@
 """The four functions under `/functions/v1/NAME`, each on functions-framework."""
 
 import functools
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -27,6 +28,12 @@ _HOP_HEADERS = {"connection", "host", "keep-alive", "transfer-encoding", "date",
 def direct_client() -> httpx.Client:
     """Ignores proxy variables and .netrc."""
     return httpx.Client(trust_env=False, limits=httpx.Limits(max_connections=None))
+
+
+def set_framework_variables() -> None:
+    """Call this before starting threads. functions-framework would add these when it loads a
+    function, and adding a variable can crash a thread in which libpq is reading the environment."""
+    os.environ.update(FUNCTION_TARGET="handle", FUNCTION_SIGNATURE_TYPE="http")
 
 
 def load_function(entry_point: Path) -> Any:

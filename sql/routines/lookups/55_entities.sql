@@ -85,7 +85,7 @@ begin
       case when c.is_exact
         then case when c.is_typed and c.entity_type <> 'module' then 1 else 0.65 end
           + 0.7 + 0.5 + 0.3
-        -- Of two names with the same words, the one with less besides is closer.
+        -- If two names match the same words, the shorter scores higher.
         else 0.7 * s.name * (0.9 + 0.1 * least(1, s.letters / greatest(length(c.name), 1)))
           + 0.5 * s.qualified_name + 0.3 * s.keywords
       end + 0.2 * s.docstring + 0.1 * s.path)::numeric, 4)::float8

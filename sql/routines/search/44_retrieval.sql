@@ -385,7 +385,8 @@ $$;
 --   match    nothing
 --   search   the backlog, for freshness
 --   status   the backlog with titles, and every row that was skipped or has a note
--- A question with neither words nor a vector checks the backlog alone.
+-- With neither words nor a vector, as for the status, nothing is ranked: it only finds which rows
+-- of the backlog the caller may see.
 create or replace function groundwell.retrieve(
   p_collection text, p_scope text, p_question groundwell.question, p_limit integer, p_purpose text
 )

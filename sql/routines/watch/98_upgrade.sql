@@ -11,8 +11,9 @@ begin
     if to_regproc(groundwell.trigger_function(v_watch.id)) is not null then
       perform groundwell.write_trigger_function(v_watch);
     else
-      -- In the first release all watches shared one function. New triggers would hide a fault of
-      -- the old ones, so that is noted first, and the table's shape is then recorded afresh.
+      -- This watch still has the first release's triggers. If they are disabled or gone, writes were
+      -- missed, and new triggers would erase the sign of that. So any fault is recorded first.
+      -- repair_watches, below, then records the table's shape with the new triggers.
       insert into groundwell.watch_faults
       select v_watch.id, fault from groundwell.watch_fault(v_watch) fault where fault is not null;
       update groundwell.watch_states set shape = null where watch_id = v_watch.id;

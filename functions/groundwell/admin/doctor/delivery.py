@@ -14,8 +14,8 @@ from groundwell.api.base import Collection
 
 COLLECTIONS: tuple[Collection, ...] = ("code", "knowledge")
 
-# An indexer answers when its work is done, which is often after pg_net has stopped listening.
-# Older releases of pg_net say so only in the message.
+# An indexer answers when its work is done, which is often after pg_net has stopped listening,
+# so a timeout is normal. Older releases of pg_net report one only in the message.
 _REPLIES = """
 select status_code, content, error_msg,
   coalesce(timed_out or error_msg ilike 'timeout%%' or status_code < 300, false) as is_normal

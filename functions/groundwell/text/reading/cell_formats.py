@@ -95,9 +95,9 @@ def show_number(value: float, number_format: str) -> str:
     decimals = decimals.rstrip("0").ljust(pattern.fewest_decimals, "0")
     digits = units.zfill(pattern.fewest_units) + (f".{decimals}" if decimals else "")
     shown = f"{pattern.prefix}{digits}{pattern.suffix}".strip()
-    # A negative number that is shown only by its colour still needs a sign.
-    signed = own_sign and any(sign in pattern.prefix + pattern.suffix for sign in "-(−")
-    return f"-{shown}" if value < 0 and not signed else shown
+    # A format such as 0;[Red]0 marks a negative number only by colour, which text loses.
+    shows_sign = own_sign and any(sign in pattern.prefix + pattern.suffix for sign in "-(−")
+    return f"-{shown}" if value < 0 and not shows_sign else shown
 
 
 @lru_cache(maxsize=1024)

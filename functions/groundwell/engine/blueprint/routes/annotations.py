@@ -8,7 +8,8 @@ from groundwell.engine.blueprint.project import Project
 from groundwell.engine.store.project_map import Definition, Module
 from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX, join_route
 
-# C# may have several in one pair of brackets.
+# One annotation's name and arguments. It leaves out the brackets, because C# allows several
+# annotations in one pair: [HttpGet, Route("x")].
 _ANNOTATION = re.compile(r"""(?:[\w.]+(?:\.|::))?(\w+)(?:\(((?:"[^"]*"|'[^']*'|[^()"'])*+)\)?)?""")
 _PATH = re.compile(r"""(?:^|\b(?:value|path|template)\s*[=:])[\s{\[@]*(["'])(.*?)\1(\s*\+)?""")
 _ONLY_OPTIONS = re.compile(r"(?!.*\b(value|path)\s*[=:])(\{? ?\w+\s*[=:].*)?")
