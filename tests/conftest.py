@@ -16,8 +16,8 @@ pytest_plugins = ["tests.support.providers.fixtures", "tests.support.skips"]
 ssl.create_default_context = functools.cache(ssl.create_default_context)
 # The SDKs define so many objects that each full collection takes 0.15 s.
 gc.set_threshold(50_000)
-# libpq reads the environment in the stack's threads, and can crash if a variable is added or removed
-# at that moment. pytest would remove and add PYTEST_CURRENT_TEST between any two tests.
+# libpq reads the environment in the stack's threads, and can crash if a variable is added or
+# removed at that moment. pytest would remove and add PYTEST_CURRENT_TEST between tests.
 pytest.MonkeyPatch().setattr("_pytest.runner._update_current_test_var", lambda *_: None)
 set_framework_variables()
 
