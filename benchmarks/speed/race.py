@@ -11,7 +11,7 @@ from benchmarks.speed.contenders import HITS, HYBRID, Question, Search, by_sql
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.space import embed
 from groundwell.admin.database import Connection
-from groundwell.engine.store.search import vector_literal
+from groundwell.engine.store.rpc import vector_literal
 
 Answers = Sequence[Sequence[str]]
 

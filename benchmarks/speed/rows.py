@@ -15,7 +15,7 @@ from groundwell.admin.database import Connection
 from groundwell.api.context import ContextRequest
 from groundwell.engine.assembly.context import assemble
 from groundwell.engine.caller import Caller
-from groundwell.engine.store.search import vector_literal
+from groundwell.engine.store.rpc import vector_literal
 from groundwell.settings import Settings
 
 OURS = "Groundwell"

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from groundwell import errors
 from groundwell.api import options, routes
 from groundwell.api.agent import EVENTS, AgentEvent, AgentReply, AgentRequest, DoneEvent, ErrorEvent
-from groundwell.api.base import Request
+from groundwell.api.base import Request, RequestT
 from groundwell.api.calls import CallsReply
 from groundwell.api.code import (
     ArchitectureReply,
@@ -21,7 +21,7 @@ from groundwell.api.code import (
 )
 from groundwell.api.context import ContextReply, RecipesReply
 from groundwell.api.files import FilesReply, GrepReply
-from groundwell.api.routes import ReplyT, RequestT, Route
+from groundwell.api.routes import ReplyT, Route
 from groundwell.api.search import SearchReply
 from groundwell.api.status import StatusReply
 

@@ -1,7 +1,7 @@
 """What all requests and replies have in common."""
 
 import json
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -68,6 +68,9 @@ class Request(Message):
     """Unknown fields are refused, so that a misspelt filter cannot widen a search."""
 
     model_config = ConfigDict(extra="forbid", json_schema_serialization_defaults_required=False)
+
+
+RequestT = TypeVar("RequestT", bound=Request)
 
 
 class BaseScopeRequest(Request):

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from groundwell.api import calls, code, context, files, search, status
-from groundwell.api.base import Message, Request
+from groundwell.api.base import Message, RequestT
 
-RequestT = TypeVar("RequestT", bound=Request)
 ReplyT = TypeVar("ReplyT", bound=Message)
 
 

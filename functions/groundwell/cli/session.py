@@ -7,8 +7,8 @@ from pathlib import Path
 
 from groundwell.admin.database import Connection as Database
 from groundwell.admin.database import open_database
-from groundwell.api.base import Collection
-from groundwell.api.routes import ReplyT, RequestT, Route
+from groundwell.api.base import Collection, RequestT
+from groundwell.api.routes import ReplyT, Route
 from groundwell.cli.mirror.absence import why_left_out
 from groundwell.cli.mirror.files import path_below, storable
 from groundwell.cli.mirror.scopes import NOUNS, ManyScopes, Scope, Scopes, pick

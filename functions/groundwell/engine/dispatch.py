@@ -2,36 +2,42 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any, cast
 
 from groundwell.api import routes
-from groundwell.api.base import Message
-from groundwell.api.routes import ReplyT, RequestT, Route
+from groundwell.api.base import Message, RequestT
+from groundwell.api.routes import ReplyT, Route
 from groundwell.engine.assembly.context import assemble, list_recipes
-from groundwell.engine.blueprint import architecture
 from groundwell.engine.caller import Caller
-from groundwell.engine.lookups.calls import trace_calls
 from groundwell.engine.lookups.grep import grep
 from groundwell.engine.lookups.listing import list_files
-from groundwell.engine.lookups.references import references
 from groundwell.engine.lookups.source import source
 from groundwell.engine.lookups.summary import file_summary
 from groundwell.engine.lookups.why import why
 from groundwell.engine.search.freshness import status
 from groundwell.engine.search.search import search
 
-OPERATIONS: dict[Route[Any, Any], Callable[[Caller, Any], Message]] = {
+Operation = Callable[[Caller, Any], Message]
+
+
+def _on_first_use(name: str) -> Operation:
+    """For the jobs that analyse code, whose imports would slow every function's start."""
+    return lambda caller, request: resolve_name(name)(caller, request)
+
+
+OPERATIONS: dict[Route[Any, Any], Operation] = {
     routes.CONTEXT: assemble,
     routes.RECIPES: list_recipes,
     routes.SEARCH: search,
     routes.STATUS: status,
-    routes.ARCHITECTURE: architecture,
+    routes.ARCHITECTURE: _on_first_use("groundwell.engine.blueprint:architecture"),
     routes.FILE_SUMMARY: file_summary,
     routes.SOURCE: source,
-    routes.REFERENCES: references,
+    routes.REFERENCES: _on_first_use("groundwell.engine.lookups.references:references"),
     routes.GREP: grep,
     routes.FILES: list_files,
-    routes.CALLS: trace_calls,
+    routes.CALLS: _on_first_use("groundwell.engine.lookups.calls:trace_calls"),
     routes.WHY: why,
 }
 

@@ -7,7 +7,7 @@ from flask import Request
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json, to_json
 
-from groundwell.api.routes import RequestT
+from groundwell.api.base import RequestT
 from groundwell.engine.caller import Caller
 from groundwell.engine.store.rpc import Rpc
 from groundwell.errors import InvalidRequestError, TooLargeError, UnauthorizedError, limit_exceeded

@@ -3,8 +3,8 @@
 from groundwell.api.base import Collection
 from groundwell.engine.indexing.progress import Deadline
 from groundwell.engine.models.registry import embedder_for
-from groundwell.engine.store.recipes import claim_topics, store_topic_vector
 from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.topic_queue import claim_topics, store_topic_vector
 from groundwell.errors import GroundwellError
 from groundwell.logs import log_event
 from groundwell.settings import Settings

@@ -1,4 +1,4 @@
-"""The RPCs of recipes and of their topics' vectors."""
+"""The RPCs of recipes."""
 
 import json
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from groundwell.api.filters import RowFilters
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.schema import check_schema_version
 from groundwell.engine.store.scopes import ScopeInfo
-from groundwell.engine.store.search import Question, vector_literal
+from groundwell.engine.store.search import Question
 from groundwell.engine.store.windows import FoundWindows
 
 
@@ -82,18 +82,3 @@ def find_topic_windows(
         reply = rpc.replica.get(function, parameters | ({"p_scope": scope} if scope else {}))
     reply = reply or rpc.call(function, p_questions=asked, p_spots=spots, p_scope=scope)
     return [FoundWindows.model_validate(found) for found in reply["searches"]]
-
-
-def claim_topics(rpc: Rpc) -> list[tuple[str, str]] | None:
-    """Lease pairs of model and query to embed. None while there is no knowledge to search."""
-    found = rpc.call("groundwell_claim_topics")
-    return None if found is None else [(topic["model"], topic["query"]) for topic in found]
-
-
-def store_topic_vector(rpc: Rpc, model: str, query: str, vector: list[float]) -> None:
-    rpc.call(
-        "groundwell_store_topic_vector",
-        p_model=model,
-        p_query=query,
-        p_embedding=vector_literal(vector),
-    )

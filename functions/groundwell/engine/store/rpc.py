@@ -3,6 +3,7 @@
 from typing import Any
 
 import httpx
+from pgvector import HalfVector
 from postgrest.exceptions import APIError
 from supabase import Client, ClientOptions
 
@@ -114,3 +115,8 @@ def _required(value: str | None, name: str) -> str:
             f"GROUNDWELL_{name} is not set.", "Set it in this function's environment."
         )
     return value
+
+
+def vector_literal(vector: list[float]) -> str:
+    """In half precision, in which vectors are stored and compared."""
+    return HalfVector(vector).to_text()

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pgvector import HalfVector
 from pydantic import AliasPath, BaseModel, Field, JsonValue
 
 from groundwell.api.base import Freshness
 from groundwell.api.search import Hit, SearchReply, SearchRequest
-from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.rpc import Rpc, vector_literal
 from groundwell.engine.store.schema import check_schema_version
 
 
@@ -122,11 +121,6 @@ class RpcReply(Extras):
 
 class Ranking(RpcReply):
     chunks: list[RankedChunk]
-
-
-def vector_literal(vector: list[float]) -> str:
-    """In half precision, in which vectors are stored and compared."""
-    return HalfVector(vector).to_text()
 
 
 def _packed(vector: list[float]) -> str:

@@ -6,8 +6,7 @@ from uuid import uuid4
 
 from groundwell.api.base import Collection
 from groundwell.engine.store.document_queue import LEASE_SECONDS
-from groundwell.engine.store.rpc import Rpc
-from groundwell.engine.store.search import vector_literal
+from groundwell.engine.store.rpc import Rpc, vector_literal
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from groundwell.api.agent import Citation
-from groundwell.api.base import Collection, Freshness
+from groundwell.api.base import Collection, Freshness, RequestT
 from groundwell.api.filters import RowsRequest
-from groundwell.api.routes import Backend, ReplyT, RequestT, Route
+from groundwell.api.routes import Backend, ReplyT, Route
 from groundwell.engine.search.narrowing import narrow_rows
 from groundwell.errors import InvalidRequestError
 
