@@ -1,5 +1,18 @@
 -- Named agents. agent-handler holds no key but its caller's, so any signed-in user can read one.
 
+-- What a request may give as `scopes`, which is how agent-handler reads an agent's.
+create or replace function groundwell.is_key_list(p_value jsonb)
+returns boolean
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$
+  select case when jsonb_typeof(p_value) = 'array' then (
+    select count(*) between 1 and 1000 and every(case jsonb_typeof(key)
+      when 'string' then key #>> '{}' ~ '\S' and length(key #>> '{}') <= 1000
+      else key::text ~ '^-?\d+$' end)
+    from jsonb_array_elements(p_value) key) else false end
+$$;
+
 create or replace function groundwell.check_agent_search(p_search jsonb)
 returns void
 language plpgsql stable
@@ -18,8 +31,7 @@ begin
     when 'collection' then value in ('"code"', '"knowledge"')
     when 'sources' then groundwell.is_name_list(value)
     when 'where' then jsonb_typeof(value) = 'object'
-    when 'scopes' then value = '"all"' or jsonb_typeof(value) = 'array' and value <> '[]'
-      and not value @? 'strict $[*] ? (@.type() != "string" && @.type() != "number")'
+    when 'scopes' then value = '"all"' or groundwell.is_key_list(value)
     else false end;
   -- Refuses a table that is not watched, and a column or value that no table has.
   perform groundwell.searched_tables(

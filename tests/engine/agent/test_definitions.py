@@ -226,6 +226,8 @@ def test_many_identical_rows_cost_a_recipe_only_a_third_rpc(world, rpcs):
         ({"name": "Bad Name"}, "cannot name an agent"),
         ({"search": {"limit": 3}}, "search cannot have limit"),
         ({"search": {"scopes": []}}, "search cannot have scopes"),
+        ({"search": {"scopes": ["a", " "]}}, "search cannot have scopes"),
+        ({"search": {"scopes": [1.5]}}, "search cannot have scopes"),
         ({"search": {"sources": "public.posts"}}, "search cannot have sources"),
         ({"search": {"sources": ["public.absent"]}}, "not watched"),
         ({"search": {"where": {"statuss": "draft"}}}, "statuss"),
