@@ -21,6 +21,9 @@ _EXPLAIN_A_MISS = "`groundwell why QUERY PATH` explains why a file was missed."
 _CHECK_ACCESS = (
     "It is empty, or this caller may not select its rows. `groundwell doctor` checks the grants."
 )
+_GIVE_A_SCOPE = (
+    "With no scope, the service key sees only unscoped tables. Add `--scope KEY` or `--scope all`."
+)
 
 
 @takes_fields(SearchRequest, RANKING_FIELDS)
@@ -38,7 +41,6 @@ def search(
     """Search a project's code, a contract's documents or your own tables."""
     from groundwell.api import routes
     from groundwell.cli.hits import show_hits
-    from groundwell.cli.mirror.waiting import read_status
     from groundwell.cli.progress import open_session
 
     session = open_session()
@@ -50,9 +52,21 @@ def search(
     if reply.hits:
         show_hits(reply.hits, query, most_lines=None if full else 8, first=fields["offset"] + 1)
     else:
-        advice = _EXPLAIN_A_MISS if read_status(session.client, scope).total else _CHECK_ACCESS
+        advice = _advice_on_a_miss(session, scope)
         terminal.show(terminal.line(f"No hits in {scope.noun} {scope.name}."), advice)
     terminal.warn_unless_fresh(reply.freshness)
+
+
+def _advice_on_a_miss(session: "Session", scope: "Scope") -> str:
+    from groundwell.cli.mirror.scopes import ManyScopes
+    from groundwell.cli.mirror.waiting import read_status
+
+    total = read_status(session.client, scope).total
+    if isinstance(scope, ManyScopes) and not scope.keys:
+        everything = ManyScopes(scope.collection, keys=("all",))
+        if read_status(session.client, everything).total > total:
+            return _GIVE_A_SCOPE
+    return _EXPLAIN_A_MISS if total else _CHECK_ACCESS
 
 
 @takes_fields(SearchRequest, RANKING_FIELDS)

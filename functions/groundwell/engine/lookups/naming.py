@@ -58,8 +58,10 @@ def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Docume
     if near:
         hint = f"Did you mean {some_of(near, _SUGGESTIONS)}?"
     if request.collection == "knowledge" and request.scope is None:
-        name_it = hint if near else "Give its title as a hit shows it."
-        hint = f"{name_it} A row that fails its watch's condition is not indexed."
+        name_it = f"Give its {'title' if request.path else 'sourceId'} as a hit shows it."
+        hint = f"{hint if near else name_it} A row that fails its watch's condition is not indexed."
+    if request.scope is None and request.scopes is None:
+        hint = f"{hint} With no scope, the service key sees only unscoped tables."
     if request.path and (request.source_id or request.source):
         asked += " with that sourceId or source"
     raise NotFoundError(f"{asked} is not {place}.", found.freshness.degraded or hint)
