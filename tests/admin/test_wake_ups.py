@@ -66,6 +66,14 @@ def test_a_locked_table_costs_the_wake_up_and_not_the_write(wired, table):
     assert wired.value(SENT) == 0
 
 
+def test_a_changed_watch_wakes_a_worker_for_the_rows_that_it_withholds(wired):
+    wired.execute(f"{WRITE}; select groundwell.drain_changes(); delete from net.http_request_queue")
+    wired.execute(WATCH)
+    assert wired.value(SENT) == 0
+    wired.execute(WATCH.replace("=> 'kind'", "=> 'kind', condition => 'not pinned'"))
+    assert wired.value(SENT) == 1
+
+
 def test_doctor_shows_the_error_that_a_wake_up_hides(wired):
     wired.as_superuser().execute("revoke insert on net.http_request_queue from public")
     assert wired.value("select groundwell.wake('knowledge')") is None

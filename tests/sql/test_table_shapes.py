@@ -240,6 +240,15 @@ def test_a_second_watch_says_what_it_replaced_and_different_parents_are_warned_o
         (clash,) = warnings("watch('remarks', 'knowledge', 'bid', 'name')")
         assert "remarks are keys of bids, but those of firms are keys of firms" in clash
 
+        # No UUID is equal to a number, though a text can be equal to either.
+        owner.execute(
+            """create table teams (id uuid primary key, name text);
+               create table tags (id text primary key, name text)"""
+        )
+        assert warnings("watch('teams', 'knowledge', 'id', 'name')") == []
+        assert "keys of firms" in warnings("watch('tags', 'knowledge', 'id', 'name')")[0]
+        owner.execute("select groundwell.unwatch('teams'), groundwell.unwatch('tags')")
+
         (replaced,) = warnings("watch('bids', content_columns => '{name,firm}')")
         earlier = replaced.removeprefix("This replaces groundwell.").removesuffix(".")
         assert earlier == (

@@ -67,6 +67,8 @@ begin
   if v_old.id is not null and p_watch is distinct from v_old then
     if to_jsonb(p_watch) - 'language' <> to_jsonb(v_old) - 'language' then
       perform groundwell.log_known_keys(p_watch.id);
+      -- The comparison below passes over logged rows, so it would wake no worker for these.
+      perform groundwell.wake(p_watch.collection);
     end if;
     v_old.source := p_watch.source;
     if p_watch is distinct from v_old then

@@ -35,6 +35,7 @@ as $$
 $$;
 
 -- Scopes are compared as text across a collection, so company 1 and deal 1 would be one scope.
+-- A UUID and a number are never equal.
 create or replace function groundwell.scope_clash(p_watch groundwell.watches)
 returns text
 language sql stable
@@ -46,6 +47,12 @@ as $$
   from groundwell.scope_parent(p_watch) own_parent, groundwell.watches w,
     groundwell.scope_parent(w) other_parent
   where w.collection = p_watch.collection and other_parent <> own_parent
+    and not (
+      select bool_or(atttypid = 'uuid'::regtype)
+        and bool_or(atttypid = any('{smallint,integer,bigint}'::regtype[]))
+      from pg_attribute
+      where (attrelid, attname) in (
+        (p_watch.source, p_watch.scope_column), (w.source, w.scope_column)))
   order by w.id limit 1
 $$;
 
