@@ -5,7 +5,7 @@ import re
 import uuid
 
 from tests.support.commands import hosted_shell
-from tests.support.pages import as_shown, blocks, read_page
+from tests.support.pages import as_shown, blocks, blocks_in, read_page
 
 GUIDE = read_page("docs", "guides", "your-own-tables.md")
 
@@ -31,3 +31,8 @@ def test_each_request_of_the_guide_gets_the_reply_that_it_shows(api):
     request = {"query": "restart", "waitMs": 20_000}
     (hit,) = api.post("assemble-context/search", request, manager).json()["hits"]
     assert (hit["source"], hit["path"]) == ("storage.objects", "till.txt")
+
+    (definition,) = blocks_in(read_page("docs", "guides", "agent.md"), "sql")
+    api.database.execute(definition)
+    reply = api.post("agent-handler", {"agent": "help", "prompt": "refund"}, manager).json()
+    assert reply["citations"][0]["path"] == "Late parcel"
