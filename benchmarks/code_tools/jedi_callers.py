@@ -20,6 +20,13 @@ class Function(NamedTuple):
     callers: list[tuple[str, int]]
 
 
+class _Definition(NamedTuple):
+    line: int
+    name: str
+    called_as: dict[str, int]
+    """Each name whose call runs it, with the line that Jedi resolves that name to."""
+
+
 class _Call(NamedTuple):
     path: str
     line: int
@@ -28,22 +35,26 @@ class _Call(NamedTuple):
 
 def sample_functions(package: Path, count: int, seed: int) -> Iterator[Function]:
     """Drawn from the functions and methods whose name is called somewhere in the package."""
-    functions: list[tuple[str, int, str]] = []
+    functions: list[tuple[str, _Definition]] = []
     calls: dict[str, list[_Call]] = defaultdict(list)
     for file in sorted(package.rglob("*.py")):
         path, tree = file.relative_to(package).as_posix(), ast.parse(file.read_bytes())
-        functions += [(path, line, name) for line, name in _functions_in(tree, "")]
+        functions += [(path, definition) for definition in _functions_in(tree, "")]
         for name, line, column in _calls_in(tree):
             calls[name].append(_Call(path, line, column))
-    called = [function for function in functions if function[2].rpartition(".")[2] in calls]
+    called = [each for each in functions if each[1].name.rpartition(".")[2] in calls]
     sample = random.Random(seed).sample(called, min(count, len(called)))
-    wanted = sorted({call for _, _, name in sample for call in calls[name.rpartition(".")[2]]})
+    wanted = sorted({call for _, each in sample for name in each.called_as for call in calls[name]})
     by_file = groupby(wanted, lambda call: call.path)
     targets = dict(each for _, group in by_file for each in _resolve(package, list(group)))
-    for path, line, name in sample:
-        candidates = calls[name.rpartition(".")[2]]
-        callers = {(c.path, c.line) for c in candidates if (package / path, line) in targets[c]}
-        yield Function(path, line, name, sorted(callers))
+    for path, function in sample:
+        callers = {
+            (call.path, call.line)
+            for name, line in function.called_as.items()
+            for call in calls[name]
+            if (package / path, line) in targets[call]
+        }
+        yield Function(path, function.line, function.name, sorted(callers))
 
 
 def _resolve(package: Path, calls: list[_Call]) -> list[tuple[_Call, set[tuple[Path, int]]]]:
@@ -63,12 +74,15 @@ def _resolve(package: Path, calls: list[_Call]) -> list[tuple[_Call, set[tuple[P
     return resolved
 
 
-def _functions_in(node: ast.AST, prefix: str) -> list[tuple[int, str]]:
+def _functions_in(node: ast.AST, prefix: str) -> list[_Definition]:
     found = []
     for child in ast.iter_child_nodes(node):
         inner = prefix
         if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
-            found.append((child.lineno, prefix + child.name))
+            called_as = {child.name: child.lineno}
+            if child.name == "__init__" and isinstance(node, ast.ClassDef):
+                called_as[node.name] = node.lineno
+            found.append(_Definition(child.lineno, prefix + child.name, called_as))
         if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             inner = f"{prefix}{child.name}."
         found += _functions_in(child, inner)

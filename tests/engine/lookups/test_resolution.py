@@ -248,6 +248,22 @@ class TestCalls:
             "  test_pay tests/test_gifts.py:4 [test]",
         ]
 
+    def test_a_callers_lines_leave_out_its_other_mentions(self, shared_api):
+        source = """\
+def tax(): ...
+
+def pay():
+    print(tax.__doc__)
+    return tax()
+
+def plan():
+    return [tax]
+"""
+        assert rows(Project(shared_api, {"till.py": source}), "tax") == [
+            "pay till.py:5",
+            "plan till.py:8 [use]",
+        ]
+
     def test_callees_are_where_they_are_defined(self, project):
         assert rows(project, "Cart.total", direction="callees", depth=1) == [
             "Gift.total shop/gifts.py:10 [implementation]",

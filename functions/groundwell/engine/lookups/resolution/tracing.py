@@ -102,11 +102,15 @@ def _callers(resolver: Resolver, symbol: Symbol) -> tuple[list[Node], int]:
         if is_run and (is_direct or may_dispatch(resolver, site, meaning, symbol)):
             call: Relation = "call" if is_direct else "virtual"
             by_caller[site.file, _caller_at(site)][site.line] = call if kind == "call" else "use"
-    nodes = [
-        Node(caller, file, sorted(kinds), min(kinds.values(), key=_STRONGEST_FIRST.index))
-        for (file, caller), kinds in by_caller.items()
-    ]
+    nodes = [_caller_node(file, caller, kinds) for (file, caller), kinds in by_caller.items()]
     return sorted(nodes, key=lambda node: node.is_test), unresolved
+
+
+def _caller_node(file: File, caller: Symbol | None, by_line: dict[int, Relation]) -> Node:
+    """A line that only uses the name is listed only if the caller makes no call."""
+    calling = [line for line, relation in by_line.items() if relation != "use"]
+    strongest = min(by_line.values(), key=_STRONGEST_FIRST.index)
+    return Node(caller, file, sorted(calling or by_line), strongest)
 
 
 def _caller_at(site: Site) -> Symbol | None:
