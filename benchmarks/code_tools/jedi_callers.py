@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import jedi
 import parso.cache
+from jedi.inference.gradual import typeshed
 
 
 class Function(NamedTuple):
@@ -61,6 +62,8 @@ def _resolve(package: Path, calls: list[_Call]) -> list[tuple[_Call, set[tuple[P
     """The definitions that each of one file's calls names."""
     # In a long run, parso would drop parsed files that Jedi is still using.
     parso.cache._CACHED_SIZE_TRIGGER = 10**9
+    # Jedi ships type stubs for Django, and would resolve to those in place of the source.
+    typeshed.DJANGO_INIT_PATH = package / "__init__.pyi"
     root = package.parent
     project = jedi.Project(root, smart_sys_path=False, added_sys_path=[root])
     environment = jedi.InterpreterEnvironment()
