@@ -184,6 +184,20 @@ def test_search_reads_the_indexes_and_not_every_chunk(large):
             assert large.value(scans, [f"groundwell.{index}"]) > 0
 
 
+def test_a_vector_search_does_not_scan_the_chunks_that_await_posting(large):
+    chunks_read = """select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables
+        where relid = 'groundwell.chunks'::regclass"""
+    with large.connection.transaction(force_rollback=True):
+        large.execute("update groundwell.scopes set posted_through = 0")
+        before = large.value(chunks_read)
+        found = large.column(
+            "select id from match_code_chunks(%s, -1, 10, %s)",
+            [json.dumps([1] * DIMENSIONS), project(large)],
+        )
+        assert len(found) == 10
+        assert large.value(chunks_read) - before < FILES * CHUNKS_A_FILE / 10
+
+
 def test_signs_are_stored_so_that_a_scan_need_not_copy_them(large):
     sizes = "select distinct pg_column_size(bits) - octet_length(bits) from groundwell.signs"
     assert large.column(sizes) == [8]

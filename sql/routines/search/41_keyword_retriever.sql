@@ -14,6 +14,9 @@ set jit = off
 as $$
 #variable_conflict use_column
 begin
+  if p_terms = '{}' then
+    return;
+  end if;
   return query
   with asked as materialized (
     select distinct on (term) term, format('{%s:1}/1000000000', term)::sparsevec as alone
@@ -116,10 +119,13 @@ declare
   v_uses_all boolean := cardinality(v_used) = cardinality(p_terms);
   -- With some to spare for removed chunks, and many if the scores lack some terms.
   v_count integer := case when v_uses_all then 1.3 * p_limit + 20 else 3 * p_limit + 500 end;
-  v_keys bigint[] :=
-    groundwell.top_postings(p_scope_ids, v_used, p_required, v_count, p_is_approximate);
+  v_keys bigint[];
   v_chunks groundwell.scored_chunk[];
 begin
+  if p_terms = '{}' then
+    return ('{}'::groundwell.scored_chunk[], true);
+  end if;
+  v_keys := groundwell.top_postings(p_scope_ids, v_used, p_required, v_count, p_is_approximate);
   v_chunks := array(
     with posted as materialized (
       select c.* from unnest(v_keys) key, lateral (

@@ -96,7 +96,7 @@ begin
   return p_terms || array(
     select (term, weight, weight, chunks)::groundwell.query_term from (
       select term, chunks, 0.8 * min(by_chunk) over () as weight
-      from groundwell.term_statistics(p_scope_ids, p_alternatives) where p_alternatives <> '{}') s
+      from groundwell.term_statistics(p_scope_ids, p_alternatives)) s
     where term not in (select t.term from unnest(p_terms) t));
 end;
 $$;
