@@ -132,7 +132,7 @@ declare
   v_least float8 := (select coalesce(sum(bonus), 0) from unnest(v_bonuses) bonus);
   -- An exact search first reads just enough to learn a threshold.
   v_read integer := case when p_is_approximate
-    then groundwell.terms_with_entries(p_terms, 5 * p_count, 0.8)
+    then groundwell.terms_with_entries(p_terms, 7 * p_count, 0.8)
     else groundwell.terms_with_entries(p_terms, p_count, 0.3) end;
   v_best record := groundwell.score_postings(
     p_scope_ids, p_terms, v_bonuses, v_read, v_least, p_count);
