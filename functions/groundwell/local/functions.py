@@ -30,10 +30,11 @@ def direct_client() -> httpx.Client:
     return httpx.Client(trust_env=False, limits=httpx.Limits(max_connections=None))
 
 
-def set_framework_variables() -> None:
-    """Call this before starting threads. functions-framework would add these when it loads a
-    function, and adding a variable can crash a thread in which libpq is reading the environment."""
+def set_library_variables() -> None:
+    """Call this before starting threads. Loading a function would add these, and adding a
+    variable can crash a thread in which libpq is reading the environment."""
     os.environ.update(FUNCTION_TARGET="handle", FUNCTION_SIGNATURE_TYPE="http")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def load_function(entry_point: Path) -> Any:

@@ -1,5 +1,7 @@
 import math
 import socket
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -33,6 +35,16 @@ def test_meaning_is_near_without_a_shared_word(model):
     near, far = model.embed_documents(["password login authentication", "banana bread recipe"])
     assert dot(query, near) > dot(query, far) + 0.3
     assert (len(query), math.hypot(*query)) == (384, pytest.approx(1))
+
+
+def test_onnx_runtime_starts_without_telemetry(tmp_path):
+    # With telemetry on, it stores a device id and a queue of events in the home folder.
+    subprocess.run(
+        [sys.executable, "-c", "import groundwell.engine.models.onnx_model"],
+        env={"HOME": str(tmp_path)},
+        check=True,
+    )
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_vector_does_not_depend_on_its_batch(model):
