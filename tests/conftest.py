@@ -6,7 +6,7 @@ import ssl
 
 import pytest
 
-from groundwell.local.functions import set_library_variables
+from groundwell.local.functions import set_framework_variables
 from tests.support.api import Api
 from tests.support.database import Databases, temporary_cluster
 
@@ -19,7 +19,7 @@ gc.set_threshold(50_000)
 # libpq reads the environment in the stack's threads, and can crash if a variable is added or
 # removed at that moment. pytest would remove and add PYTEST_CURRENT_TEST between tests.
 pytest.MonkeyPatch().setattr("_pytest.runner._update_current_test_var", lambda *_: None)
-set_library_variables()
+set_framework_variables()
 
 
 @pytest.fixture(scope="session")

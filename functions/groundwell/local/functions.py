@@ -13,6 +13,8 @@ import httpx
 from werkzeug import Request, Response
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
+# It sets a variable for onnxruntime, and that must happen before any thread starts.
+import groundwell.engine.models  # noqa: F401
 from groundwell.errors import GroundwellError, NotFoundError, UnavailableError
 from groundwell.local.gateway.errors import json_response
 
@@ -30,11 +32,10 @@ def direct_client() -> httpx.Client:
     return httpx.Client(trust_env=False, limits=httpx.Limits(max_connections=None))
 
 
-def set_library_variables() -> None:
-    """Call this before starting threads. Loading a function would add these, and adding a
-    variable can crash a thread in which libpq is reading the environment."""
+def set_framework_variables() -> None:
+    """Call this before starting threads. functions-framework would add these when it loads a
+    function, and adding a variable can crash a thread in which libpq is reading the environment."""
     os.environ.update(FUNCTION_TARGET="handle", FUNCTION_SIGNATURE_TYPE="http")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def load_function(entry_point: Path) -> Any:

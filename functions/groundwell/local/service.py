@@ -76,7 +76,7 @@ def _warm(loaded: Iterable[functions.LazyFunction]) -> None:
 
 def main(name: str, home: Home) -> None:
     home.lock(name).hold()
-    functions.set_library_variables()
+    functions.set_framework_variables()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     serve = {"api": _serve_api, "indexers": _serve_indexers}[name]
     loaded = serve(home, home.choices().ports)
