@@ -109,11 +109,9 @@ def test_with_hnsw_only_the_nearest_rows_are_checked_and_a_changed_one_is_withhe
 
     with large.connection.transaction(force_rollback=True):
         large.execute("set local enable_seqscan = off")
-        rows_read = """select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables
-            where relname = 'project_files'"""
-        before = large.value(rows_read)
+        before = large.rows_read("project_files")
         assert nearest_paths() == ["7"] * 10
-        assert large.value(rows_read) - before < FILES / 2
+        assert large.rows_read("project_files") - before < FILES / 2
         assert large.value("show hnsw.max_scan_tuples") == "20000"
         large.execute("update project_files set content = 'new' where path = '7'")
         assert len(paths := nearest_paths()) == 10
@@ -185,17 +183,15 @@ def test_search_reads_the_indexes_and_not_every_chunk(large):
 
 
 def test_a_vector_search_does_not_scan_the_chunks_that_await_posting(large):
-    chunks_read = """select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables
-        where relid = 'groundwell.chunks'::regclass"""
     with large.connection.transaction(force_rollback=True):
         large.execute("update groundwell.scopes set posted_through = 0")
-        before = large.value(chunks_read)
+        before = large.rows_read("groundwell.chunks")
         found = large.column(
             "select id from match_code_chunks(%s, -1, 10, %s)",
             [json.dumps([1] * DIMENSIONS), project(large)],
         )
         assert len(found) == 10
-        assert large.value(chunks_read) - before < FILES * CHUNKS_A_FILE / 10
+        assert large.rows_read("groundwell.chunks") - before < FILES * CHUNKS_A_FILE / 10
 
 
 def test_signs_are_stored_so_that_a_scan_need_not_copy_them(large):

@@ -116,13 +116,11 @@ def test_rank_first_and_list_first_give_the_same_rows(notes, condition):
 
 
 def test_a_search_reads_few_of_the_apps_rows(notes):
-    read = """select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables
-              where relname = 'notes'"""
     with notes.connection.transaction():
         notes.execute("set local enable_seqscan = off")
-        before = notes.value(read)
+        before = notes.rows_read("notes")
         assert notes.execute("select from match_hybrid('knowledge', '1', 'w1x')").rowcount == 10
-        assert notes.value(read) - before < ROWS / 6
+        assert notes.rows_read("notes") - before < ROWS / 6
 
 
 def test_freshness_and_status_count_the_callers_pending_rows_alone(notes):

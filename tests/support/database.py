@@ -52,6 +52,14 @@ class Sql:
         (only,) = self.column(query, params)
         return only
 
+    def rows_read(self, table):
+        """A running count. Take the difference between two calls in one transaction."""
+        return self.value(
+            """select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables
+            where relid = %s::regclass""",
+            [table],
+        )
+
 
 class Database(Sql):
     """Acts as the non-superuser owner. `database.as_user(id).rows(...)` acts as someone else."""
