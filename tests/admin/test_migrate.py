@@ -12,7 +12,7 @@ from tests.support.schema import schema_of, write_release
 
 OLD = {
     "migrations/0001_notes.sql": "create table groundwell.notes (id int, body text);",
-    "routines/10_reading.sql": """
+    "routines/reading.sql": """
 create or replace function groundwell.size(p_body text) returns int language sql return 1;
 create or replace function groundwell.retired() returns int language sql return 1;
 create or replace view public.note_view as select id, body from groundwell.notes;
@@ -28,7 +28,7 @@ create or replace function public.first_note() returns text language sql return 
 NEW = {
     **OLD,
     "migrations/0002_stars.sql": "alter table groundwell.notes add column stars int default 3;",
-    "routines/10_reading.sql": """
+    "routines/reading.sql": """
 create or replace function groundwell.size(p_body text) returns bigint language sql return 1;
 create or replace view public.note_view as select stars, body, id from groundwell.notes;
 create or replace function public.find(p_id bigint, p_all bool default true) returns text
@@ -39,7 +39,7 @@ grant select on public.note_view to authenticated;
 # Changes that `create or replace` accepts, but after which it leaves the old function behind.
 RESIGNED = {
     **OLD,
-    "routines/10_reading.sql": OLD["routines/10_reading.sql"]
+    "routines/reading.sql": OLD["routines/reading.sql"]
     .replace("size(p_body text)", "size(p_body bytea)")
     .replace("groundwell.retired", "groundwell.renamed"),
 }
@@ -65,7 +65,7 @@ def installed(blank_database, old):
 def test_concurrent_installs_apply_each_script_once(blank_database, old):
     with ThreadPoolExecutor(3) as pool:
         outcomes = pool.map(lambda _: migrate(blank_database.url, root=old).applied, range(3))
-    assert sorted(outcomes) == [[], [], ["migrations/0001_notes.sql", "routines/10_reading.sql"]]
+    assert sorted(outcomes) == [[], [], ["migrations/0001_notes.sql", "routines/reading.sql"]]
 
 
 @pytest.mark.parametrize("files", [NEW, RESIGNED], ids=["reshaped", "resigned"])
@@ -81,9 +81,9 @@ def test_an_upgraded_database_equals_a_fresh_one(installed, databases, tmp_path,
 
 def test_a_new_body_is_replaced_in_place_and_apps_are_left_alone(installed, old):
     before = installed.value("select 'public.find'::regproc::oid")
-    routine = old / "routines/10_reading.sql"
+    routine = old / "routines/reading.sql"
     routine.write_text(routine.read_text().replace("select body", "select upper(body)"))
-    assert migrate(installed.url, root=old).applied == ["routines/10_reading.sql"]
+    assert migrate(installed.url, root=old).applied == ["routines/reading.sql"]
     assert installed.value("select 'public.find'::regproc::oid") == before
     assert installed.value("select first_note()") == "KEPT"
 
@@ -119,8 +119,8 @@ def test_a_newer_database_is_refused(installed, old, new):
 
 
 def test_a_failing_script_is_named_and_undoes_everything(blank_database, old):
-    write_release(old, {"routines/20_broken.sql": "select 1;\nselect nonsense;"})
-    with pytest.raises(GroundwellError, match=r"routines/20_broken\.sql, line 2"):
+    write_release(old, {"routines/unsound.sql": "select 1;\nselect nonsense;"})
+    with pytest.raises(GroundwellError, match=r"routines/unsound\.sql, line 2"):
         migrate(blank_database.url, root=old)
     assert blank_database.value("select to_regnamespace('groundwell')") is None
 

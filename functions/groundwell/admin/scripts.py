@@ -17,7 +17,7 @@ _DECLARATION = re.compile(
 @dataclass(frozen=True)
 class Script:
     name: str
-    """Its path below `sql/`, such as `routines/watch/10_sources.sql`."""
+    """Its path below `sql/`, such as `routines/watch/sources.sql`."""
     text: str
 
     @property
@@ -48,15 +48,24 @@ def available_apps(root: Path) -> list[str]:
 
 
 def load_scripts(root: Path, apps: Iterable[str]) -> list[Script]:
-    """Migrations, then routines, then apps, each in the order of the files' leading numbers."""
+    """Migrations by their numbers, routines as `order.txt` lists them, then the apps."""
     known, wanted = available_apps(root), sorted(set(apps))
     for app in wanted:
         if app not in known:
             raise InvalidRequestError(
                 f"There is no app called {app!r}.", f"Choose from: {', '.join(known)}."
             )
+    routines = root / "routines"
+    paths = [
+        *_numbered(root / "migrations"),
+        *(routines / name for name in (routines / "order.txt").read_text(encoding="utf-8").split()),
+        *(path for app in wanted for path in _numbered(root / "apps" / app)),
+    ]
     return [
         Script(path.relative_to(root).as_posix(), path.read_text(encoding="utf-8"))
-        for folder in ("migrations", "routines", *(f"apps/{app}" for app in wanted))
-        for path in sorted((root / folder).rglob("[0-9]*.sql"), key=lambda path: path.name)
+        for path in paths
     ]
+
+
+def _numbered(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9]*.sql"))

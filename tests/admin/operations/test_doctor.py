@@ -84,7 +84,7 @@ def test_a_sound_installation_passes_and_keeps_no_trace_even_of_a_killed_doctor(
 
 
 def test_a_failure_sets_the_exit_status_and_shows_its_fix(api):
-    api.database.execute("delete from groundwell.applied_scripts where name like 'routines/%/70%'")
+    api.database.execute("delete from groundwell.applied_scripts where name like '%/agent_c%'")
     shown = hosted_shell(api).attempt("doctor")
     assert shown.status == 1
     assert "Fix: Run `groundwell db migrate`." in shown.out

@@ -20,25 +20,6 @@ begin
 end;
 $$;
 
--- pgvector takes any width for an argument, and a zero vector would match everything.
-create or replace function groundwell.unit_vector(p_vector vector, p_model groundwell.models)
-returns halfvec
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  if vector_dims(p_vector) <> p_model.dimensions then
-    perform groundwell.refuse(
-      format('The vector has %s dimensions, but the index has %s.',
-        vector_dims(p_vector), p_model.dimensions),
-      format('Embed with %s.', p_model.spec));
-  elsif vector_norm(p_vector) = 0 then
-    perform groundwell.refuse('The vector is all zeros.', format('Embed with %s.', p_model.spec));
-  end if;
-  return l2_normalize(p_vector)::halfvec;
-end;
-$$;
-
 -- A vector is compared only with those of p_model, which defaults to the model that is serving.
 create or replace function groundwell.ask(
   p_collection text, p_query text, p_embedding vector, p_model text, p_filters jsonb
@@ -75,22 +56,6 @@ begin
     end if;
   end if;
   return v_question;
-end;
-$$;
-
-create or replace function groundwell.check_limit(
-  p_name text, p_limit integer, p_most integer, p_hint text default 'Ask for fewer.'
-)
-returns void
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  if (p_limit between 1 and p_most) is not true then
-    perform groundwell.refuse(
-      format('%s is %s, outside the limit of 1 to %s.', p_name, quote_nullable(p_limit), p_most),
-      p_hint);
-  end if;
 end;
 $$;
 

@@ -35,6 +35,16 @@ as $$
   where name = (groundwell.collection_named(p_collection)).name
 $$;
 
+create or replace function groundwell.is_polled(p_collection text)
+returns boolean
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$
+  select exists (
+    select from groundwell.polls
+    where collection = p_collection and polled_at > now() - interval '30 seconds')
+$$;
+
 -- Anyone can read pg_net's queue, so it gets a short-lived signature and never a key.
 -- Returns the request's id in pg_net, or null if there is no worker to wake.
 create or replace function groundwell.send_wake_up(p_collection text)

@@ -2,24 +2,6 @@
 -- answers, so a message is ranked and shown with its neighbours. Those that the caller may not see
 -- are passed over: they add nothing to a score, and take no place among the neighbours.
 
--- Text that sorts as the key does: integers by value, alone or as the parts of a composite key.
-create or replace function groundwell.sort_key(p_key text)
-returns text
-language plpgsql stable strict
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return left((
-    select string_agg(
-      case when part ~ '^-?[0-9]{1,19}$' then (part::numeric + 2e19)::text else part end,
-      E'\x01' order by place)
-    from jsonb_array_elements_text(
-      case when starts_with(p_key, '[') and pg_input_is_valid(p_key, 'jsonb') then p_key::jsonb
-        else jsonb_build_array(p_key) end
-    ) with ordinality parts (part, place)), 400);
-end;
-$$;
-
 -- The messages around each candidate, whoever may see them, and the candidate itself. A hit can be
 -- two places from a candidate and shows two more. The rest are spare, for hidden messages.
 create or replace function groundwell.stored_neighbours(p_retrieval groundwell.retrieval)

@@ -11,6 +11,24 @@ begin
 end;
 $$;
 
+-- Text that sorts as the key does: integers by value, alone or as the parts of a composite key.
+create or replace function groundwell.sort_key(p_key text)
+returns text
+language plpgsql stable strict
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return left((
+    select string_agg(
+      case when part ~ '^-?[0-9]{1,19}$' then (part::numeric + 2e19)::text else part end,
+      E'\x01' order by place)
+    from jsonb_array_elements_text(
+      case when starts_with(p_key, '[') and pg_input_is_valid(p_key, 'jsonb') then p_key::jsonb
+        else jsonb_build_array(p_key) end
+    ) with ordinality parts (part, place)), 400);
+end;
+$$;
+
 -- The parts whose job still has the version that the worker claimed, with those jobs locked.
 -- A later part counts only if those before it are stored, since a failover may have lost one.
 create or replace function groundwell.accept_parts(p_collection text, p_parts jsonb)

@@ -1,5 +1,24 @@
 -- Which model a collection uses. A second one can be filled beside it and then take over.
 
+-- pgvector takes any width for an argument, and a zero vector would match everything.
+create or replace function groundwell.unit_vector(p_vector vector, p_model groundwell.models)
+returns halfvec
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if vector_dims(p_vector) <> p_model.dimensions then
+    perform groundwell.refuse(
+      format('The vector has %s dimensions, but the index has %s.',
+        vector_dims(p_vector), p_model.dimensions),
+      format('Embed with %s.', p_model.spec));
+  elsif vector_norm(p_vector) = 0 then
+    perform groundwell.refuse('The vector is all zeros.', format('Embed with %s.', p_model.spec));
+  end if;
+  return l2_normalize(p_vector)::halfvec;
+end;
+$$;
+
 -- Commits share this lock, so a change of model sees every chunk or is seen by its commit.
 create or replace function groundwell.lock_models(p_collection text, p_exclusive boolean)
 returns void

@@ -81,6 +81,22 @@ begin
 end;
 $$;
 
+create or replace function groundwell.check_limit(
+  p_name text, p_limit integer, p_most integer, p_hint text default 'Ask for fewer.'
+)
+returns void
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if (p_limit between 1 and p_most) is not true then
+    perform groundwell.refuse(
+      format('%s is %s, outside the limit of 1 to %s.', p_name, quote_nullable(p_limit), p_most),
+      p_hint);
+  end if;
+end;
+$$;
+
 create or replace function groundwell.collection_named(p_name text)
 returns groundwell.collections
 language plpgsql stable

@@ -240,29 +240,8 @@ as $$
   where watch_id = p_watch_id and source_key = p_source_key and version = p_version;
 $$;
 
--- Queues one row again. False if no watched table has it in that scope.
-create or replace function public.groundwell_requeue(
-  p_collection text, p_scope text, p_source_key text
-)
-returns boolean
-language plpgsql volatile security definer
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  perform groundwell.require_service_role();
-  insert into groundwell.changes (watch_id, source_keys, scope_key)
-  select s.watch_id, s.source_keys, null
-  from groundwell.select_rows(groundwell.listing_probes(
-    groundwell.searched_tables(p_collection, current_user, p_scope, null), false,
-    array[p_source_key])) s
-  where s.source_keys is not null;
-  return found;
-end;
-$$;
-
 select groundwell.grant_to_workers(array[
   'public.groundwell_release_documents',
   'public.groundwell_claim_documents',
-  'public.groundwell_postpone_document',
-  'public.groundwell_requeue'
+  'public.groundwell_postpone_document'
 ]);

@@ -1,15 +1,5 @@
 -- For `groundwell serve`, which asks for work instead of being woken.
 
-create or replace function groundwell.is_polled(p_collection text)
-returns boolean
-language sql stable
-set search_path = public, extensions, pg_temp
-as $$
-  select exists (
-    select from groundwell.polls
-    where collection = p_collection and polled_at > now() - interval '30 seconds')
-$$;
-
 create or replace function groundwell.has_unclaimed_topics()
 returns boolean
 language sql stable
