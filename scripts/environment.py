@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -32,7 +33,9 @@ def run_in_environment(lock: str, *command: str) -> NoReturn:
 
 
 def _ensure(lock: Path) -> None:
-    wanted = hashlib.sha256(lock.read_bytes() + bytes(ROOT)).hexdigest()
+    # The installed metadata holds the version number, so a new version is installed again too.
+    version = re.findall(rb"(?m)^version = .*", (ROOT / "pyproject.toml").read_bytes())[0]
+    wanted = hashlib.sha256(lock.read_bytes() + version + bytes(ROOT)).hexdigest()
     stamp = VENV / f"{lock.stem}.stamp"
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return

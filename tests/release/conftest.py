@@ -1,8 +1,8 @@
 import pytest
 
-from tests.release.released import Release
+from tests.release.released import COMMITS, Release
 
 
-@pytest.fixture(scope="session")
-def release(tmp_path_factory):
-    return Release(tmp_path_factory.mktemp("release"))
+@pytest.fixture(scope="session", params=COMMITS)
+def release(request, tmp_path_factory):
+    return Release(request.param, tmp_path_factory.mktemp("release"))

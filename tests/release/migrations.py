@@ -1,26 +1,20 @@
-"""Compares the migrations with the checksums recorded at the last release."""
+"""Compares the migrations with those of a release."""
 
-import hashlib
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[2] / "sql" / "migrations"
-RECORD = Path(__file__).with_name("released_migrations.txt")
 
 
-def checksums(folder):
-    return {
-        path.name: hashlib.sha256(path.read_text(encoding="utf-8").encode()).hexdigest()
-        for path in sorted(folder.glob("[0-9]*.sql"))
-    }
+def _texts(folder):
+    return {path.name: path.read_text(encoding="utf-8") for path in folder.glob("[0-9]*.sql")}
 
 
-def migration_faults(folder):
-    released = dict(line.split() for line in RECORD.read_text().splitlines())
-    present = checksums(folder)
+def migration_faults(folder, release):
+    released, present = _texts(release.migrations), _texts(folder)
     faults = [
         f"{name} is released, and was {'edited' if name in present else 'removed'}."
-        for name, checksum in released.items()
-        if present.get(name) != checksum
+        for name, text in released.items()
+        if present.get(name) != text
     ]
     # Otherwise a fresh database and an upgraded one would apply them in different orders.
     previous = max(released)

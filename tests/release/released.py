@@ -1,27 +1,40 @@
-"""The last release, unpacked from git history and run with this environment's Python."""
+"""A release, unpacked from git history and run with this environment's Python."""
 
 import json
 import shlex
 import subprocess
 import sys
+import tomllib
 from contextlib import contextmanager
 from pathlib import Path
 
-COMMIT = "601fcca"
+from tests.support.folders import write_files
+
+COMMITS = ("601fcca", "078b14b")
+"""Every release, oldest first."""
 
 _HERE = Path(__file__).parent
 
 
 class Release:
-    def __init__(self, folder):
+    def __init__(self, commit, folder):
+        self.commit = commit
         self._folder = folder
-        command = ["git", "archive", COMMIT, "functions", "sql"]
+        command = ["git", "archive", commit, "functions", "sql", "pyproject.toml"]
         archive = subprocess.run(command, cwd=_HERE.parents[1], capture_output=True)
         assert archive.returncode == 0, (
-            f"The upgrade tests need commit {COMMIT} from git history: {archive.stderr.decode()}"
+            f"The upgrade tests need commit {commit} from git history: {archive.stderr.decode()}"
             "Use a full clone, or run `git fetch --unshallow`."
         )
         subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        # The release reads its version from its package's metadata, and writes it in the ledger.
+        version = tomllib.loads((folder / "pyproject.toml").read_text())["project"]["version"]
+        metadata = {"METADATA": f"Name: groundwell\nVersion: {version}\n"}
+        write_files(folder / "functions" / f"groundwell-{version}.dist-info", metadata)
+
+    @property
+    def migrations(self):
+        return self._folder / "sql" / "migrations"
 
     def json(self, shell, line):
         """Run one of its commands with the shell's settings."""

@@ -1,4 +1,4 @@
-"""What the release stored opens whole, and its functions serve between `db migrate` and `deploy`.
+"""What each release stored opens whole.
 
 Each check is a function, so that a test can break the upgrade and see that check fail.
 """
@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 
-from tests.release.sample import APP, INDEXERS, OWNER, Functions, Sample, embedded_again
+from tests.release.released import COMMITS
+from tests.release.sample import APP, OWNER, Functions, Sample, embedded_again
 from tests.support.api import Api
 from tests.support.commands import Shell, embedded_shell, hosted_shell
 from tests.support.database import Sql
@@ -28,6 +29,8 @@ PATHS = {
     ("tickets", "vector"): ["Credit", "Tills offline"],
     ("recipe", 2): ["Credit", "Tills offline"],
 }
+
+last_release_only = pytest.mark.parametrize("release", COMMITS[-1:], indirect=True)
 
 
 @dataclass
@@ -125,29 +128,19 @@ def check_fresh_schema(database, fresh_schema):
 
 
 def check_no_write_is_lost(project):
-    """Returns what the released indexer answered."""
     project.database.execute("""
         insert into tickets (id, account_id, subject, body) values (5, 1, 'Oven', 'A cold oven.');
         update tickets set body = 'The oven is repaired.' where id = 1;
         delete from tickets where id = 2;
     """)
-    reply = project.released.post("knowledge-ingest/", {})
-    assert reply.status_code == 200 or reply.json()["error"]["code"] == "schema_mismatch"
     search = {"contractId": 1, "query": "outage", "mode": "keyword"}
-    stale = project.released.read("search", search, project.released.owner_token)["hits"]
+    stale = project.current.read("search", search, project.current.owner_token)["hits"]
     assert stale == [], "Old text was returned."
 
     assert project.current.post("knowledge-ingest/", {}).status_code == 200
     found = project.current.read("search", search | {"query": "oven"})
     assert sorted(hit["sourceId"] for hit in found["hits"]) == ["1", "5"], "A write is missing."
     assert (found["freshness"]["pending"], found["freshness"]["unembedded"]) == (0, 0)
-    return reply
-
-
-def set_version(database, function, version):
-    database.execute(
-        f"create or replace function groundwell.{function}() returns int return {version}"
-    )
 
 
 def test_an_upgrade_keeps_the_rows_and_vectors_and_gives_a_fresh_schema(
@@ -158,19 +151,7 @@ def test_an_upgrade_keeps_the_rows_and_vectors_and_gives_a_fresh_schema(
     check_nothing_is_embedded_again(upgraded.database, upgraded.current, provider)
     check_same_rows(stored, upgraded.current)
     check_fresh_schema(upgraded.database, fresh_schema)
-
-
-def test_until_the_deploy_the_released_functions_answer_and_lose_nothing(upgraded, stored):
-    check_same_rows(stored, upgraded.released)
     check_no_write_is_lost(upgraded)
-
-
-def test_released_indexers_can_be_stopped_while_search_goes_on(upgraded, stored):
-    set_version(upgraded.database, "oldest_indexer_version", 2)
-    check_same_rows(stored, upgraded.released)
-    refusal = check_no_write_is_lost(upgraded)
-    assert (refusal.status_code, refusal.json()["error"]["hint"]) == (503, "Deploy the functions.")
-    assert {upgraded.released.post(f"{name}/", {}).status_code for name in INDEXERS} == {503}
 
 
 def test_an_embedded_home_opens_whole(release, provider, tmp_path):
@@ -196,30 +177,28 @@ def test_an_embedded_home_opens_whole(release, provider, tmp_path):
             check_nothing_is_embedded_again(database, functions, provider)
 
 
+@last_release_only
 def test_an_upgrade_that_loses_rows_fails(upgraded, stored):
     upgraded.database.execute("select groundwell.unwatch('public.compass_uploads')")
     with pytest.raises(AssertionError, match="The rows differ"):
         check_same_rows(stored, upgraded.current)
 
 
+@last_release_only
 def test_an_upgrade_that_embeds_again_fails(upgraded, provider):
     upgraded.api.set_model("openai:text-embedding-3-small@512", "code")
     with pytest.raises(AssertionError, match="embedded again"):
         check_nothing_is_embedded_again(upgraded.database, upgraded.current, provider)
 
 
+@last_release_only
 def test_an_upgrade_that_leaves_something_behind_fails(upgraded, fresh_schema):
     upgraded.database.execute("create table groundwell.left_behind ()")
     with pytest.raises(AssertionError, match="The schemas differ"):
         check_fresh_schema(upgraded.database, fresh_schema)
 
 
-def test_an_upgrade_that_refuses_the_released_reader_fails(upgraded, stored):
-    set_version(upgraded.database, "oldest_reader_version", 2)
-    with pytest.raises(AssertionError, match="schema_mismatch"):
-        check_same_rows(stored, upgraded.released)
-
-
+@last_release_only
 def test_an_upgrade_that_loses_writes_fails(upgraded):
     upgraded.database.execute("alter table tickets disable trigger user")
     with pytest.raises(AssertionError, match=r"Old text|A write is missing"):

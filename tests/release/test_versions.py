@@ -1,7 +1,8 @@
-"""Functions work with any database whose range of versions includes theirs."""
+"""Functions refuse a database of another schema version."""
 
 import pytest
 
+from groundwell.engine.store.schema import SCHEMA_VERSION
 from tests.support.api import Api
 
 ROUTES = {
@@ -16,33 +17,15 @@ def api(databases):
         yield api
 
 
-@pytest.fixture(scope="module")
-def version(api):
-    return api.database.value("select groundwell.schema_version()")
-
-
 @pytest.mark.parametrize(
-    ("oldest", "newest", "hint"),
-    [(0, 1, None), (-1, -1, "Run `groundwell db migrate`."), (1, 1, "Deploy the functions.")],
-    ids=["next release", "older", "much newer"],
+    ("step", "hint"), [(-1, "Run `groundwell db migrate`."), (1, "Deploy the functions.")]
 )
-def test_a_database_of_another_release_is_used_or_the_fix_is_named(
-    api, version, oldest, newest, hint
-):
-    steps = {"oldest_reader": oldest, "oldest_indexer": oldest, "schema": newest}
-    for name, step in steps.items():
-        api.database.execute(
-            f"create or replace function groundwell.{name}_version() returns int"
-            f" return {version + step}"
-        )
+def test_a_database_of_another_release_is_refused_and_the_fix_is_named(api, step, hint):
+    api.database.execute(
+        "create or replace function groundwell.schema_version() returns int"
+        f" return {SCHEMA_VERSION + step}"
+    )
     for route, body in ROUTES.items():
         reply = api.post(route, body)
-        if hint:
-            error = reply.json()["error"]
-            assert (reply.status_code, error["code"], error["hint"]) == (
-                503,
-                "schema_mismatch",
-                hint,
-            )
-        else:
-            assert reply.status_code == 200
+        error = reply.json()["error"]
+        assert (reply.status_code, error["code"], error["hint"]) == (503, "schema_mismatch", hint)

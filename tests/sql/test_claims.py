@@ -4,7 +4,8 @@ from uuid import uuid4
 
 import pytest
 
-CLAIM = "select groundwell_claim_documents('knowledge', %s, 60, 0, 1000, %s, 1000000)"
+CLAIM = """select groundwell_claim_documents('knowledge', %s, 60, 0, 1000, %s, 1000000,
+        groundwell.schema_version())"""
 # The hash of the first release. Stored documents hold it.
 RELEASED_FINGERPRINT = """
 select md5(row(org, md5(body::text), title, null, extract(epoch from at))::text)::uuid::text

@@ -16,7 +16,9 @@ def index_all(database):
     """A worker's calls, on one connection, with one chunk for each row."""
     lease = uuid4()
     claim = database.value(
-        "select groundwell_claim_documents('knowledge', %s, 60, 0, 1000, 1000000, 1000)", [lease]
+        """select groundwell_claim_documents('knowledge', %s, 60, 0, 1000, 1000000, 1000,
+        groundwell.schema_version())""",
+        [lease],
     )
     span = {"ordinal": 0, "start": 0, "end": 1, "start_line": 1, "end_line": 1, "context": ""}
     whole = {"state": "indexed", "role": "source", "chunker_version": 0, "first": True}

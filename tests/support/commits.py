@@ -7,7 +7,8 @@ from uuid import uuid4
 def index_all(database, collection="knowledge"):
     """Each line of a row becomes a chunk."""
     while jobs := database.value(
-        "select groundwell_claim_documents(%s, %s, 60, 0, 1000, 10000000, 10000000)",
+        """select groundwell_claim_documents(%s, %s, 60, 0, 1000, 10000000, 10000000,
+        groundwell.schema_version())""",
         [collection, uuid4()],
     )["documents"]:
         parts = json.dumps([_part(job) for job in jobs])

@@ -10,7 +10,8 @@ from groundwell.api.agent import Pin, ToolResult
 from groundwell.api.base import Collection
 from groundwell.api.calls import Direction
 from groundwell.api.conversation import JsonObject, ToolDeclaration, Turn
-from groundwell.api.search import EntityType, Mode
+from groundwell.api.filters import EntityType
+from groundwell.api.search import Mode
 
 
 class ScopeKey(TypedDict, total=False):

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 
 from groundwell.api.base import Count, Freshness, Message, Request, Text
-from groundwell.api.filters import EntityType as EntityType
 from groundwell.api.filters import Filters, RowsRequest
 
 Mode = Literal["hybrid", "keyword", "vector"]

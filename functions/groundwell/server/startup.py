@@ -8,7 +8,7 @@ from groundwell.api.base import Collection
 from groundwell.engine.models.local import ensure_downloaded
 from groundwell.engine.models.registry import chat_model_for, embedder_for
 from groundwell.engine.models.spec import ModelSpec
-from groundwell.engine.store.polling import poll_for_work, set_first_model
+from groundwell.engine.store.polling import set_first_model
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.scopes import describe_scope
 from groundwell.errors import ConfigurationError, GroundwellError
@@ -35,9 +35,6 @@ def prepare_project(functions: Sequence[Function], settings: Settings) -> Models
     key = getattr(settings, keys[-1])
     rpc = Rpc(str(settings.supabase_url), key, key)
     indexed = [function.collection for function in functions if function.collection]
-    if indexed:
-        # A database of an earlier release answers searches, but lacks this RPC.
-        poll_for_work(rpc, indexed)
     used: list[Collection] = ["code", "knowledge"] if "anon_key" in keys else indexed
     models = {name: describe_scope(rpc, name, "-").model for name in used}
     first = {name: _first_model(name, settings) for name in indexed if not models[name]}

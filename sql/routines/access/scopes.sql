@@ -86,7 +86,8 @@ as $$
 declare
   v_model_id smallint := (groundwell.collection_named(p_collection)).model_id;
 begin
-  return groundwell.version_range(groundwell.oldest_reader_version()) || jsonb_build_object(
+  return jsonb_build_object(
+    'schema_version', groundwell.schema_version(),
     'model', (select spec from groundwell.models where id = v_model_id));
 end;
 $$;

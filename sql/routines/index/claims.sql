@@ -174,7 +174,7 @@ create or replace function public.groundwell_claim_documents(
   p_max_documents integer,
   p_max_bytes bigint,
   p_size_limit bigint,
-  p_schema_version integer default 1
+  p_schema_version integer
 )
 returns json
 language plpgsql volatile security definer
@@ -184,7 +184,6 @@ set enable_seqscan = off
 set jit = off
 as $$
 declare
-  v_versions jsonb;
   v_max_workers integer;
   v_watches integer[];
   v_claimed json[] := '{}';
@@ -192,12 +191,9 @@ declare
 begin
   perform groundwell.require_service_role();
   v_max_workers := (groundwell.collection_named(p_collection)).max_workers;
-  v_versions := groundwell.version_range(groundwell.oldest_indexer_version());
-  -- An indexer that is out of range must stop before it leases a job or spends an attempt.
-  if p_schema_version
-    not between groundwell.oldest_indexer_version() and groundwell.schema_version()
-  then
-    return v_versions;
+  -- An indexer of another version must stop before it leases a job or spends an attempt.
+  if p_schema_version <> groundwell.schema_version() then
+    return json_build_object('schema_version', groundwell.schema_version());
   end if;
   -- Makes this call safe to repeat when its reply was lost.
   perform public.groundwell_release_documents(p_lease);
@@ -220,8 +216,7 @@ begin
     having count(*) > 0;
   end if;
   return json_build_object(
-    'schema_version', v_versions -> 'schema_version',
-    'newest_schema_version', v_versions -> 'newest_schema_version',
+    'schema_version', groundwell.schema_version(),
     'documents', v_claimed, 'wait_seconds', v_wait_seconds);
 end;
 $$;

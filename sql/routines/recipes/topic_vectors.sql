@@ -68,30 +68,6 @@ as $$
     and exists (select from groundwell.scopes where collection = 'knowledge');
 $$;
 
-create or replace function groundwell.stored_topic_vectors(p_recipe text, p_model text)
-returns jsonb
-language sql stable security definer
-set search_path = public, extensions, pg_temp
-as $$
-  select coalesce(jsonb_object_agg(t.query, v.embedding::text::jsonb), '{}')
-  from groundwell.recipe_topics t
-  join groundwell.topic_vectors v on v.query_hash = md5(t.query)::uuid
-  join groundwell.models m on m.id = v.model_id
-  where t.recipe = p_recipe and m.spec = p_model and v.embedding is not null
-$$;
-
--- Only the last release's assemble-context calls this.
-create or replace function public.groundwell_topic_vectors(p_recipe text, p_model text)
-returns jsonb
-language sql stable
-set search_path = public, extensions, pg_temp
-begin atomic
-  select groundwell.stored_topic_vectors(p_recipe, p_model);
-end;
-
 select groundwell.grant_to_workers(array[
   'public.groundwell_claim_topics', 'public.groundwell_store_topic_vector'
-]);
-select groundwell.grant_to_readers(array[
-  'public.groundwell_topic_vectors', 'groundwell.stored_topic_vectors'
 ]);

@@ -24,9 +24,7 @@ begin
       ('author', 't.' || quote_ident(p_watch.author_column) || '::text'),
       ('fingerprint', groundwell.fingerprint_sql(p_watch)),
       ('row_version', 't.xmin::text::bigint'),
-      -- A worker of the first release knows no records, and reads one as the JSON that it is.
-      ('kind', quote_literal(replace(v_kind, 'record', 'json'))),
-      ('is_record', case when v_kind = 'record' then 'true' end),
+      ('kind', quote_literal(v_kind)),
       ('bucket', quote_nullable(p_watch.storage_bucket)),
       ('is_object', case when p_watch.is_bucket then 'true' end),
       ('size', 'coalesce(octet_length(c.content), 0)'),

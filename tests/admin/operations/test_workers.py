@@ -70,7 +70,8 @@ def test_wake_ups_grow_with_the_backlog_up_to_the_cap(database):
         return database.value("select count(*) from net.http_request_queue")
 
     def claim():
-        call = "select groundwell_claim_documents('knowledge', %s, 60, 0, 10, 1000000, 1000000)"
+        call = """select groundwell_claim_documents('knowledge', %s, 60, 0, 10, 1000000, 1000000,
+        groundwell.schema_version())"""
         return wake_ups(call, uuid4())
 
     database.execute(f"{TABLE}; {WATCH}; select groundwell.set_signing_secret('secret')")

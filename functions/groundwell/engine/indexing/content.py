@@ -121,7 +121,7 @@ def _chunk_knowledge(row: SourceRow, content: str | bytes, settings: Settings) -
     from groundwell.text.reading.reader import JsonContent, read_document
     from groundwell.text.reading.records import read_record
 
-    if row.is_record:
+    if row.kind == "record":
         return chunk_document(read_record(json.loads(content), settings), row.title)
     # The reader recognises objects and arrays itself, and parses large ones within its limits.
     is_scalar = row.kind == "json" and content.lstrip()[:1] not in {"{", "["}

@@ -31,9 +31,8 @@ class SourceRow(BaseModel):
     fingerprint: str
     row_version: int
     has_title: bool = Field(default=False, exclude=True)
-    kind: Literal["text", "json", "bytes"] = Field(exclude=True)
-    is_record: bool = Field(default=False, exclude=True)
-    """Whether the content is a JSON object with the text of each of several columns."""
+    kind: Literal["text", "json", "bytes", "record"] = Field(exclude=True)
+    """A record is a JSON object with the text of each of several columns."""
     bucket: str | None = Field(exclude=True)
     is_object: bool = Field(default=False, exclude=True)
     """Whether this is the object's own row in `storage.objects`, and not an app's that names it."""

@@ -143,8 +143,7 @@ def ask(
             if value is not None
         }
         reply = rpc.replica.get(function, parameters | question.as_parameters())
-    # A replica that lags behind an upgrade does not name the collection's model.
-    if reply is None or "collection" not in reply:
+    if reply is None:
         rpc.stay_on_primary()
         reply = rpc.call(function, **arguments, **question.as_arguments())
     check_schema_version(reply["collection"])
