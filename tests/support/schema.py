@@ -24,5 +24,6 @@ def write_release(root, files):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
     routines = sorted(path.name for path in root.glob("routines/*.sql"))
+    (root / "routines").mkdir(exist_ok=True)
     (root / "routines/order.txt").write_text("\n".join(routines))
     return root
