@@ -1,0 +1,66 @@
+-- Reads the columns that a request's `select` names from the hits' live rows, as the caller.
+
+-- A probe for each table, whose values are the hits' rows as JSON. A row has those of the columns
+-- that its table has.
+create or replace function groundwell.select_probes(
+  p_role name, p_tables groundwell.searched_table[], p_hits jsonb, p_select jsonb
+)
+returns groundwell.probe[]
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_names text[];
+  v_unknown text[];
+begin
+  if p_select is null then
+    return '{}';
+  elsif jsonb_typeof(p_select) <> 'array' or p_select -> 100 is not null then
+    perform groundwell.refuse('select takes a list of at most 100 columns.', 'Give ["price"].');
+  end if;
+  p_tables := array(select t from unnest(p_tables) t where t.fault is null);
+  v_names := array(select distinct jsonb_array_elements_text(p_select));
+  v_unknown := array(
+    select n from unnest(v_names) n where not exists (
+      select from unnest(p_tables) t
+      where (groundwell.find_column((t.watch).source, n)).name is not null));
+  if v_unknown <> '{}' and cardinality(p_tables) > 0 then
+    perform groundwell.refuse_unknown_column(p_role, p_tables, 'select', v_unknown);
+  end if;
+  return array(
+    select groundwell.row_probe(t, array(
+        select distinct hit ->> 'source_id' from jsonb_array_elements(p_hits) hit
+        where hit ->> 'source' = groundwell.table_name((t.watch).source)
+      ), (
+        select format('(%s)::text', concat_ws(' || ', $json$'{}'::jsonb$json$, string_agg(format(
+          'jsonb_build_object(%L, (select %s %s))', n, a.value_sql, a.from_sql), ' || ')))
+        from (
+          select n, groundwell.find_column((t.watch).source, n) as named from unnest(v_names) n
+          where (groundwell.find_column((t.watch).source, n)).name is not null offset 0) c,
+          groundwell.column_access_sql(p_role, c.named) a))
+    from unnest(p_tables) t);
+end;
+$$;
+
+create or replace function groundwell.describe_selected(
+  p_tables groundwell.searched_table[], p_selections groundwell.selection[]
+)
+returns jsonb
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  perform groundwell.refuse(fault, 'Leave out select, or fix the table''s policy.')
+  from unnest(p_selections) where fault is not null;
+  return to_jsonb(array(
+    select jsonb_build_object(
+      'source', groundwell.table_name((t.watch).source), 'source_id', r.key, 'row', r.value::jsonb)
+    from unnest(p_selections) s join unnest(p_tables) t on (t.watch).id = s.watch_id,
+      unnest(s.source_keys, s.row_values) r (key, value)));
+end;
+$$;
+
+select groundwell.grant_to_readers(array[
+  'groundwell.select_probes',
+  'groundwell.describe_selected'
+]);
