@@ -54,21 +54,6 @@ begin
 end;
 $$;
 
--- An upgrade from the first release replaces the triggers of the watched tables, so it locks those
--- first. Otherwise a write could hold such a table while its trigger waits for the migration.
-do $$
-declare
-  v_tables text := (
-    select string_agg(distinct tgrelid::regclass::text, ', ') from pg_trigger
-    where tgfoid = to_regproc('groundwell.log_changes') and tgparentid = 0
-      and has_table_privilege(tgrelid, 'update'));
-begin
-  if v_tables is not null then
-    execute format('lock table %s in share row exclusive mode', v_tables);
-  end if;
-end;
-$$;
-
 create schema if not exists groundwell;
 
 create table if not exists groundwell.applied_scripts (

@@ -1,4 +1,5 @@
--- A user's own table and recipe, written against the release. The rows are fictional.
+-- A user's own table, recipe, view and function, written against the first release.
+-- The rows are fictional.
 
 create table public.tickets (
   id bigint primary key,
@@ -37,3 +38,20 @@ select groundwell.define_recipe(
   name => 'review', records => 'public.ticket_count',
   topics => '[{"name": "promises", "query": "promised refund"}]'
 );
+
+-- PostgreSQL records that these two depend on Groundwell's RPCs, so an upgrade cannot drop those.
+create view public.outages with (security_invoker) as
+select
+  hit.path,
+  hit.source_id
+from public.match_hybrid('knowledge', '1', 'outage') as hit;
+grant select on public.outages to authenticated;
+
+create function public.indexed_tickets(p_account_id bigint)
+returns integer
+language sql stable
+set search_path = ''
+begin atomic
+  select (public.index_status('knowledge', p_account_id::text) ->> 'indexed')::integer;
+end;
+grant execute on function public.indexed_tickets to authenticated;

@@ -4,21 +4,16 @@ Each check is a function, so that a test can break the upgrade and see that chec
 """
 
 from contextlib import contextmanager
-from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
 from tests.release.released import COMMITS
 from tests.release.sample import APP, OWNER, Functions, Sample, embedded_again
-from tests.support.api import Api
-from tests.support.commands import Shell, embedded_shell, hosted_shell
+from tests.support.commands import Shell, embedded_shell
 from tests.support.database import Sql
-from tests.support.providers import FakeOpenAI
 from tests.support.schema import schema_of
 
-MIGRATE = "db migrate --app code --app agency"
 CRON_JOBS = "select jobname, schedule, command from cron.job order by jobname"
 PATHS = {
     ("code", "keyword"): ["basket.py"],
@@ -33,70 +28,18 @@ PATHS = {
 last_release_only = pytest.mark.parametrize("release", COMMITS[-1:], indirect=True)
 
 
-@dataclass
-class Project:
-    """A hosted project, with both releases' functions. Indexers run only when a test calls them."""
-
-    api: Api
-    released: Functions
-    current: Functions
-
-    @property
-    def database(self):
-        return self.api.database
-
-
-@dataclass
-class Stored:
-    database_name: str
-    sample: Sample
-    answers: dict
-
-
 @pytest.fixture(scope="module")
-def provider():
-    with FakeOpenAI() as provider:
-        yield provider
-
-
-@pytest.fixture(scope="module")
-def open_project(databases, release, provider):
-    keys = databases.cluster.keys
-    shell = Shell(anon_key=keys.anon_key, service_key=keys.service_key, **provider.settings)
-
-    @contextmanager
-    def open_project(database):
-        with Api(database, cron=False, **provider.settings) as api:
-            for collection in ("code", "knowledge"):
-                database.execute("select groundwell.set_worker_url(%s, null)", [collection])
-            urls = f"{released_url}/{urlsplit(api.gateway_url).port}", f"{api.url}/functions/v1"
-            yield Project(api, *(Functions(url, api.service_key, api.token(OWNER)) for url in urls))
-
-    with release.serve_functions(shell) as released_url:
-        yield open_project
-
-
-@pytest.fixture(scope="module")
-def stored(databases, release, provider, open_project, tmp_path_factory):
-    """A database that the release filled, just after `db migrate`. Tests take copies."""
-    with databases.blank() as database:
-        release.json(Shell(database_url=database.url), MIGRATE)
-        with open_project(database) as project:
-            project.api.set_model(provider.spec)
-            functions_url = f"{project.released.url}/{{name}}"
-            shell = hosted_shell(project.api).with_settings(functions_url=functions_url)
-            sample = Sample.store(release, shell, database, tmp_path_factory.mktemp("sample"))
-            project.released.index(database)
-            answers = sample.answers(project.released)
+def upgraded_template(databases, stored):
+    with databases.copy_of(stored.database_name) as database:
         Shell(database_url=database.url).run("db migrate")
         database.close()
-        yield Stored(database.name, sample, answers)
+        yield database.name
 
 
 @pytest.fixture
-def upgraded(databases, stored, open_project, provider):
+def upgraded(databases, upgraded_template, open_project, provider):
     provider.reset()
-    with databases.copy_of(stored.database_name) as database, open_project(database) as project:
+    with databases.copy_of(upgraded_template) as database, open_project(database) as project:
         yield project
 
 
@@ -152,6 +95,12 @@ def test_an_upgrade_keeps_the_rows_and_vectors_and_gives_a_fresh_schema(
     check_same_rows(stored, upgraded.current)
     check_fresh_schema(upgraded.database, fresh_schema)
     check_no_write_is_lost(upgraded)
+
+
+def test_an_apps_view_and_function_over_the_rpcs_survive(upgraded):
+    owner = upgraded.database.as_user(OWNER)
+    assert owner.column("select path from outages order by path") == ["Credit", "Tills offline"]
+    assert owner.value("select indexed_tickets(1)") == 2
 
 
 def test_an_embedded_home_opens_whole(release, provider, tmp_path):

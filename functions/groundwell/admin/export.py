@@ -63,6 +63,7 @@ def _render(plan: Plan, adopt: bool) -> str:
     # With no database to try it on, an upgrade must assume that shapes changed.
     parts = [
         steps.install_step("prepare"),
+        steps.lock_tables(),
         steps.install_step("adopt" if adopt else "refuse_foreign", plan.declared),
         *map(steps.run, plan.migrations),
         steps.drop_routines(plan),

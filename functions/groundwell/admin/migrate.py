@@ -10,7 +10,7 @@ import psycopg
 from groundwell.admin import steps
 from groundwell.admin.drift import find_drift
 from groundwell.admin.plan import Plan, make_plan
-from groundwell.admin.schema_transaction import SchemaSession, changing_schema
+from groundwell.admin.schema_transaction import SchemaSession, changing_schema, retrying_deadlocks
 from groundwell.admin.scripts import Script
 from groundwell.errors import ConflictError, GroundwellError, UnavailableError
 from groundwell.resources import resource_path
@@ -29,6 +29,7 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
 
 
+@retrying_deadlocks
 def migrate(
     database_url: str,
     apps: Iterable[str] = (),
@@ -50,6 +51,7 @@ def migrate(
         if plan.is_empty:
             return Outcome()
         session.execute(steps.install_step("prepare"), "Preparing the database")
+        session.execute(steps.lock_tables(), "Locking the tables")
         session.execute(steps.install_step("adopt" if adopt else "refuse_foreign", plan.declared))
         _apply(session, plan.migrations)
         repeated = plan.changed if _replace_in_place(session, plan) else _rebuild(session, plan)

@@ -1,8 +1,10 @@
 """The one locked transaction in which the schema changes, and its errors in our words."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import ParamSpec, TypeVar
 
 import psycopg
 
@@ -16,6 +18,28 @@ set transaction isolation level read committed;
 set local statement_timeout = 0;
 select pg_advisory_xact_lock(hashtext('groundwell'), hashtext('schema'));
 """
+_DEADLOCK_RETRIES = 4
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+class _DeadlockError(UnavailableError):
+    """PostgreSQL cancelled the transaction to break a cycle of locks."""
+
+
+def retrying_deadlocks(change: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Run a whole schema change again after a deadlock. sql/install/lock_tables.sql prevents most,
+    but a script can also lock a table that is not watched yet, or take an advisory lock."""
+
+    @functools.wraps(change)
+    def run(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        for _ in range(_DEADLOCK_RETRIES):
+            with suppress(_DeadlockError):
+                return change(*arguments, **options)
+        return change(*arguments, **options)
+
+    return run
 
 
 @dataclass
@@ -69,8 +93,13 @@ def _translate(error: psycopg.Error, text: str, source: str) -> GroundwellError:
         case "42501":
             hint = "Connect as `postgres`, the owner. Nothing was changed."
             return ForbiddenError(f"{source} failed: {message}.", hint)
-        case "55P03" | "40P01":
-            hint = "Run this again when the app's long transactions have ended."
-            return UnavailableError(f"{source} found a table locked, so nothing was changed.", hint)
+        case "PT503":
+            return UnavailableError(f"{message}.", said.message_hint)
+        case "55P03":
+            hint = "Run this again when the transaction that holds it has ended."
+            return UnavailableError(f"{source} waited for a lock, so nothing was changed.", hint)
+        case "40P01":
+            hint = "Run this again."
+            return _DeadlockError(f"{source} met a deadlock, so nothing was changed.", hint)
     hint = said.message_hint or "Nothing was changed."
     return GroundwellError(f"{source} failed: {message}.", hint, code="database_error")

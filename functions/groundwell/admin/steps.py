@@ -30,6 +30,13 @@ def install_step(name: str, names: Iterable[str] = ()) -> str:
     return _SETTINGS + argument.format(sorted(set(names))).as_string() + text
 
 
+def lock_tables(*, drops_triggers: bool = False) -> str:
+    """Watched tables can still be read, unless their triggers are going to be dropped."""
+    mode = "access exclusive" if drops_triggers else "share row exclusive"
+    argument = f"select set_config('groundwell.watched_lock', '{mode}', true);\n"
+    return argument + install_step("lock_tables")
+
+
 def run(script: Script) -> str:
     # On the script's first line, so that an error's line number is the file's.
     return f"{_SETTINGS.strip()} {script.text}"

@@ -1,0 +1,80 @@
+-- Locks every table and view that an upgrade or an uninstall may change, before it changes any.
+-- Watched tables are locked in the mode that groundwell.watched_lock names, so that no trigger
+-- runs while its functions are replaced. Our own tables and views are locked against reads too.
+--
+-- No order of locking suits all traffic: one transaction writes and then searches, and another does
+-- the reverse. So each attempt gets all the locks or releases them all, and it ends before
+-- deadlock_timeout, when PostgreSQL would cancel a transaction of the app's to break a cycle.
+
+do $$
+declare
+  c_longest_attempt constant interval := 0.8 * least(
+    current_setting('deadlock_timeout')::interval, '1 second');
+  c_patience constant interval :=
+    coalesce(nullif(current_setting('groundwell.lock_patience', true), ''), '30 seconds');
+  v_give_up_at timestamptz := clock_timestamp() + c_patience;
+  v_watched regclass[] := array(
+    select distinct t.tgrelid from pg_trigger t join pg_proc p on p.oid = t.tgfoid
+    where p.pronamespace = 'groundwell'::regnamespace and t.tgparentid = 0
+      and has_table_privilege(t.tgrelid, 'update')
+    order by 1);
+  -- A trigger that cannot write to the change log withholds its whole table from searches. So the
+  -- log, and the views whose locks include it, always come after the watched tables.
+  v_last regclass[] := array(
+    select oid from pg_class
+    where relnamespace = 'groundwell'::regnamespace
+      and (relkind = 'v' or relname in ('changes', 'watch_faults'))
+    order by oid);
+  -- Searches and workers start at a public view or at groundwell.collections. Locking those first
+  -- holds back new calls while the calls in flight finish.
+  v_first regclass[] := array(
+    select oid from pg_class
+    where oid <> all(v_last) and (
+      oid = any(v_watched)
+      or relkind = 'r' and relnamespace = 'groundwell'::regnamespace
+      or relkind = 'v' and obj_description(oid, 'pg_class') = 'Groundwell')
+    order by relkind <> 'v', oid is distinct from to_regclass('groundwell.collections'),
+      oid <> all(v_watched), oid);
+  v_table regclass;
+  v_attempts integer := 0;
+  v_allowed interval;
+  v_attempt_ends_at timestamptz;
+begin
+  -- This mode blocks no read or write. It comes first, with the usual timeout, because autovacuum
+  -- gives way only to a lock request that has waited for deadlock_timeout.
+  foreach v_table in array v_first || v_last loop
+    execute format('lock table %s in share update exclusive mode', v_table);
+  end loop;
+
+  loop
+    -- Short attempts get out of a cycle quickly, and long ones outlast a worker's commit.
+    v_allowed := c_longest_attempt / 2 ^ (4 - v_attempts % 5);
+    v_attempt_ends_at := clock_timestamp() + v_allowed;
+    begin
+      foreach v_table in array v_first || v_last loop
+        perform set_config('lock_timeout', greatest(
+          1, ceil(1000 * extract(epoch from v_attempt_ends_at - clock_timestamp())))::text, true);
+        execute format('lock table %s in %s mode', v_table,
+          case when v_table = any(v_watched) then current_setting('groundwell.watched_lock')
+            else 'access exclusive' end);
+      end loop;
+      return;
+    exception when lock_not_available or deadlock_detected then
+      -- Leaving the block has released its locks. The next attempt starts with the busy table.
+      if v_table = any(v_first) then
+        v_first := v_table || array_remove(v_first, v_table);
+      end if;
+    end;
+    exit when clock_timestamp() >= v_give_up_at;
+    v_attempts := v_attempts + 1;
+    perform pg_sleep_for(v_allowed);
+  end loop;
+
+  raise exception 'Table % stayed in use by process %, so nothing was changed.', v_table, (
+    select coalesce(string_agg(distinct pid::text, ', '), 'unknown') from pg_locks
+    where relation = v_table and granted and pid <> pg_backend_pid()
+      and database = (select oid from pg_database where datname = current_database()))
+  using errcode = 'PT503',
+    hint = 'Look that process up in pg_stat_activity. Run this again when its transaction has ended.';
+end;
+$$;
