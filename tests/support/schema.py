@@ -23,7 +23,7 @@ def write_release(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
-    if routines := sorted(path.name for path in root.glob("routines/*.sql")):
-        (root / "routines").mkdir(exist_ok=True)
+    routines = sorted(path.name for path in root.glob("routines/*.sql"))
+    (root / "routines").mkdir(exist_ok=True)
     (root / "routines/order.txt").write_text("\n".join(routines))
     return root
