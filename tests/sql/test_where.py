@@ -11,6 +11,7 @@ from tests.support import crm
 from tests.support.commits import index_all
 
 DEALS = ["public.deals"]
+JOINED = "deals d left join companies c on c.id = d.company_id"
 ODD = 'odd "name" %s'
 VALUES = {
     "stage": ["open", "won", "lost"],
@@ -24,6 +25,11 @@ VALUES = {
     "company_id.city": ["Oslo"],
 }
 CONTAINED = {"tags": [["x"], ["y", 'a "b", c'], []], "details": [{"tier": 1}, {}]}
+MEMBERSHIP = [
+    ("x", "@> '{x}'"),
+    ({"neq": "y"}, "@> '{y}' = false"),
+    ({"in": ["x", 'a "b", c']}, "&& array['x', 'a \"b\", c']"),
+]
 OPERATORS = {"eq": "=", "neq": "<>", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 
 
@@ -56,6 +62,8 @@ def comparison(chance):
     column = "c.city" if "." in name else sql.Identifier("d", name).as_string()
     if (kind := chance.random()) < 0.15:
         test, text = chance.choice([(None, "is null"), ({"neq": None}, "is not null")])
+    elif name == "tags" and kind < 0.7:
+        test, text = chance.choice(MEMBERSHIP)
     elif name in CONTAINED:
         value = chance.choice(CONTAINED[name])
         test = {"contains": value}
@@ -67,10 +75,6 @@ def comparison(chance):
         operator, value = chance.choice([*OPERATORS, None]), chance.choice(VALUES[name])
         test = {operator: value} if operator else value
         text = f"{OPERATORS[operator or 'eq']} {literal(value)}"
-    if "." in name:
-        return {
-            name: test
-        }, f"exists (select from companies c where c.id = d.company_id and {column} {text})"
     return {name: test}, f"{column} {text}"
 
 
@@ -95,7 +99,7 @@ def test_random_filters_choose_the_rows_that_plain_sql_does(database):
     for _ in range(80):
         where, text = condition(chance, chance.randrange(4))
         expected = database.as_user(crm.MEMBER).column(
-            f"select id from deals d where {text} order by id"
+            f"select d.id from {JOINED} where {text} order by id"
         )
         assert ids(database, where=where, sources=DEALS) == expected, where
         # A small page is full too, however few rows pass.
@@ -104,6 +108,38 @@ def test_random_filters_choose_the_rows_that_plain_sql_does(database):
         assert set(page) <= set(expected)
         sizes.add(len(expected))
     assert len(sizes) > 25
+
+
+@pytest.mark.parametrize(
+    ("where", "text"),
+    [
+        ({"not": {"companies.city": "Oslo"}}, "c.city = 'Lima'"),
+        ({"not": {"not": {"companies.city": "Oslo"}}}, "c.city = 'Oslo'"),
+        ({"companies.city": None}, "d.company_id is null or d.company_id in (3, 4)"),
+        ({"not": {"companies.city": None}}, "d.company_id in (1, 2)"),
+        ({"tags": ["x"]}, "tags = '{x}'"),
+        *[({"tags": test}, f"tags {text}") for test, text in MEMBERSHIP],
+    ],
+    ids=str,
+)
+def test_nulls_through_a_foreign_key_and_single_values_against_arrays(database, where, text):
+    expected = database.as_user(crm.MEMBER).column(
+        f"select d.id from {JOINED} where {text} order by id"
+    )
+    assert ids(database, where=where, sources=DEALS) == expected != []
+
+
+def test_a_single_value_is_looked_for_in_a_json_array(database):
+    database.execute("""update deals set details = case id
+        when 1 then '["a", 5]' when 3 then '"a"' when 4 then '["b"]' else '{"a": 5}' end::jsonb
+        where id in (1, 3, 4, 6)""")
+    for test, expected in [
+        ("a", [1, 3]),
+        ({"neq": "a"}, [4, 6]),
+        ({"in": [5, "b"]}, [1, 4]),
+        ({"in": [["a"], ["b"]]}, [4]),
+    ]:
+        assert ids(database, where={"details": test, "id": {"lt": 7}}) == expected
 
 
 def test_a_change_to_a_filtered_column_shows_at_once_and_indexes_nothing(database):
@@ -150,6 +186,8 @@ def nested(depth):
         ({"seats": {"like": 1}}, 400, "no operator 'like'"),
         ({"seats": {}}, 400, "has no operator"),
         ({"seats": {"contains": 1}}, 400, "does not take the operator contains"),
+        ({"tags": {"gt": "x"}}, 400, "is an array, so gt cannot compare it with one value"),
+        ({"tags": {"in": "x"}}, 400, "in takes a list"),
         ({"place": "(1,1)"}, 400, "(point) does not take the operator eq"),
         ({"or": {"seats": 1}}, 400, "or takes a list"),
         ({"not": [1]}, 400, "not a JSON object"),

@@ -43,8 +43,70 @@ begin
 end;
 $$;
 
+-- Lets `where` and `select` name these columns of a table that the Data API does not serve. Each
+-- call replaces the table's list. The caller's grants and policies still apply.
+create or replace function groundwell.expose_columns(source regclass, column_names text[])
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if source is null or column_names is null then
+    perform groundwell.refuse('expose_columns takes a table and a list of its columns.',
+      'To expose none, give an empty list.');
+  end if;
+  perform groundwell.refuse(
+    format('Table %s has no column %L.', groundwell.table_name(source), left(n, 100)),
+    'Give each name as the catalog spells it, without quotes.')
+  from unnest(column_names) n where groundwell.column_type(source, n::name) is null;
+  insert into groundwell.exposed_columns values (source, column_names)
+  on conflict on constraint exposed_columns_pkey do update set column_names = excluded.column_names;
+end;
+$$;
+
+-- The schemas that the Data API is known to serve: `public`, without which no search arrives, and
+-- those in PostgREST's in-database configuration. Its configuration file cannot be read from SQL.
+create or replace function groundwell.exposed_schemas()
+returns text[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return 'public'::text || regexp_split_to_array((
+    select btrim(split_part(setting, '=', 2))
+    from pg_db_role_setting s, unnest(s.setconfig) setting
+    where s.setrole = to_regrole('authenticator') and starts_with(setting, 'pgrst.db_schemas=')
+      and s.setdatabase in (0, (select oid from pg_database where datname = current_database()))
+    order by s.setdatabase desc limit 1), '\s*,\s*');
+end;
+$$;
+
+-- Whether a request may name the column. A grant is not enough: a table in a private schema is
+-- often granted to `authenticated` only so that a policy can read it. p_watch is the watch that
+-- covers the row, and is null for a row that is reached through a foreign key.
+create or replace function groundwell.is_exposed(
+  p_watch groundwell.watches, p_source regclass, p_column name
+)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  -- A watch exposes the columns that make up its hits, but not those that only control indexing.
+  p_watch.condition_columns := null;
+  p_watch.version_column := null;
+  return p_column = any(groundwell.watched_columns(p_watch))
+    or exists (
+      select from groundwell.exposed_columns
+      where source = p_source and p_column = any(column_names))
+    or exists (
+      select from pg_class c join pg_namespace n on n.oid = c.relnamespace
+      where c.oid = p_source and n.nspname = any(groundwell.exposed_schemas()));
+end;
+$$;
+
 create or replace function groundwell.require_columns(
-  p_role name, p_source regclass, p_columns name[]
+  p_role name, p_watch groundwell.watches, p_source regclass, p_columns name[]
 )
 returns void
 language plpgsql stable
@@ -59,15 +121,21 @@ begin
         message = format('Role %s may not select column %I of %s.',
           p_role, v_column, groundwell.table_name(p_source)),
         hint = 'Leave the column out, or grant SELECT on it.';
+    elsif groundwell.is_exposed(p_watch, p_source, v_column) is not true then
+      raise exception using errcode = 'PT403',
+        message = format('Column %I of %s is not exposed to searches.',
+          v_column, groundwell.table_name(p_source)),
+        hint = 'Leave the column out, or name it in groundwell.expose_columns.';
     end if;
   end loop;
 end;
 $$;
 
 -- SQL for the column's value and, if it is in a referenced table, from FROM on for that row `r`.
--- Refuses a column that p_role may not select.
+-- Refuses a column that p_role may not select, or that is not exposed.
 create or replace function groundwell.column_access_sql(
-  p_role name, p_column groundwell.named_column, out value_sql text, out from_sql text
+  p_role name, p_watch groundwell.watches, p_column groundwell.named_column,
+  out value_sql text, out from_sql text
 )
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -75,8 +143,8 @@ as $$
 declare
   v_key record;
 begin
-  perform groundwell.require_columns(p_role, p_column.source, array[p_column.name]);
   if p_column.foreign_key is null then
+    perform groundwell.require_columns(p_role, p_watch, p_column.source, array[p_column.name]);
     value_sql := groundwell.column_sql(p_column.name);
     return;
   end if;
@@ -88,10 +156,57 @@ begin
   where k.oid = p_column.foreign_key and (own.attrelid, own.attnum) = (k.conrelid, own_number)
     and (parent.attrelid, parent.attnum) = (k.confrelid, parent_number)
   group by k.conrelid;
-  perform groundwell.require_columns(p_role, v_key.conrelid, v_key.own),
-    groundwell.require_columns(p_role, p_column.source, v_key.parent);
+  perform groundwell.require_columns(p_role, null, p_column.source, p_column.name || v_key.parent),
+    groundwell.require_columns(p_role, p_watch, v_key.conrelid, v_key.own);
   value_sql := format('r.%I', p_column.name);
   from_sql := format('from %s r where %s', p_column.source, v_key.join_sql);
+end;
+$$;
+
+-- SQL for the column's value in the row `t`, with the column's own type. The value is null when
+-- the referenced row is missing or hidden from the caller, as in a left join.
+create or replace function groundwell.column_value_sql(
+  p_role name, p_watch groundwell.watches, p_column groundwell.named_column
+)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_access record := groundwell.column_access_sql(p_role, p_watch, p_column);
+begin
+  return coalesce(
+    '(select ' || v_access.value_sql || ' ' || v_access.from_sql || ')', v_access.value_sql);
+end;
+$$;
+
+-- Turns each number that a client would round into a string, at any depth. Clients read JSON
+-- numbers as doubles, so pass every column value through this before it leaves the database.
+create or replace function groundwell.exact_json(p_value jsonb)
+returns jsonb
+language plpgsql stable strict
+set search_path = public, extensions, pg_temp
+-- With this setting, a double prints as the shortest text that reads back as the same double.
+set extra_float_digits = 1
+as $$
+declare
+  -- A string, a number, or the text between them. jsonb prints no exponents.
+  c_token constant text := '"(?:[^"\\]|\\.)*"|[-0-9.]+|[^-0-9"]+';
+begin
+  -- A double holds any number of up to 15 digits.
+  if p_value::text !~ '[0-9.]{16}' then
+    return p_value;
+  end if;
+  return (
+    select string_agg(case
+      when token !~ '^[-0-9]' then token
+      when not pg_input_is_valid(token, 'float8') then '"' || token || '"'
+      -- Every bigint past JavaScript's safe integers is a string, even one that prints correctly.
+      when abs(token::numeric) between 2::numeric ^ 53 and 2::numeric ^ 63
+        or token::float8::text::numeric <> token::numeric then '"' || token || '"'
+      else token end, '' order by place)
+    from regexp_matches(p_value::text, c_token, 'g') with ordinality found (parts, place),
+      unnest(parts) token)::jsonb;
 end;
 $$;
 
@@ -111,7 +226,8 @@ begin
     (select left(string_agg(format('%s has %s.', groundwell.table_name((t.watch).source), (
       select string_agg(attname, ', ' order by attnum) from pg_attribute
       where attrelid = (t.watch).source and attnum > 0 and not attisdropped
-        and has_column_privilege(p_role, attrelid, attnum, 'select'))), ' '), 2000)
+        and has_column_privilege(p_role, attrelid, attnum, 'select')
+        and groundwell.is_exposed(t.watch, attrelid, attname))), ' '), 2000)
     from unnest(p_tables) t));
 end;
 $$;

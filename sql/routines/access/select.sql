@@ -33,11 +33,11 @@ begin
         where hit ->> 'source' = groundwell.table_name((t.watch).source)
       ), (
         select format('(%s)::text', concat_ws(' || ', $json$'{}'::jsonb$json$, string_agg(format(
-          'jsonb_build_object(%L, (select %s %s))', n, a.value_sql, a.from_sql), ' || ')))
+          'jsonb_build_object(%L, %s)', n, groundwell.column_value_sql(p_role, t.watch, c.named)
+        ), ' || ')))
         from (
           select n, groundwell.find_column((t.watch).source, n) as named from unnest(v_names) n
-          where (groundwell.find_column((t.watch).source, n)).name is not null offset 0) c,
-          groundwell.column_access_sql(p_role, c.named) a))
+          where (groundwell.find_column((t.watch).source, n)).name is not null offset 0) c))
     from unnest(p_tables) t);
 end;
 $$;
@@ -54,7 +54,8 @@ begin
   from unnest(p_selections) where fault is not null;
   return to_jsonb(array(
     select jsonb_build_object(
-      'source', groundwell.table_name((t.watch).source), 'source_id', r.key, 'row', r.value::jsonb)
+      'source', groundwell.table_name((t.watch).source), 'source_id', r.key,
+      'row', groundwell.exact_json(r.value::jsonb))
     from unnest(p_selections) s join unnest(p_tables) t on (t.watch).id = s.watch_id,
       unnest(s.source_keys, s.row_values) r (key, value)));
 end;

@@ -75,7 +75,8 @@ begin
 end;
 $$;
 
--- SQL for one comparison, whose operand is appended to the parameters.
+-- SQL for one comparison, whose operand is appended to the parameters. When an array, in SQL or in
+-- JSON, is compared with single values, the comparison asks whether it holds them.
 create or replace function groundwell.operator_sql(
   p_column groundwell.named_column, p_value_sql text, p_operator text, p_operand jsonb,
   inout parameters jsonb, out condition_sql text -- noqa: RF04
@@ -95,6 +96,14 @@ declare
   v_cast text := case when v_is_json then 'jsonb'
     when v_type in ('smallint'::regtype, 'integer'::regtype) then 'bigint'
     else format_type(v_type, -1) end;
+  v_is_membership boolean := (v_is_array or v_is_json) and p_operator in ('eq', 'neq', 'in')
+    and case p_operator
+      when 'in' then not p_operand @? 'strict $[*] ? (@.type() == "array" || @.type() == "object")'
+      else jsonb_typeof(p_operand) not in ('array', 'object') end;
+  v_is_any boolean := p_operator = 'in' and not v_is_array;
+  v_operator text := case
+    when not v_is_membership then c_operators ->> p_operator
+    when v_is_array then '&&' else '@>' end;
   v_text text;
   v_is_valid boolean;
 begin
@@ -106,10 +115,16 @@ begin
       || case p_operator when 'eq' then ' is null' else ' is not null' end;
     return;
   elsif p_operator = 'contains' and not (v_is_json or v_is_array)
-    or p_operator = 'in' and v_is_array or not groundwell.is_comparable(v_cast)
+    or not groundwell.is_comparable(v_cast)
   then
     perform groundwell.refuse(format('%s does not take the operator %s.', v_subject, p_operator),
-      'contains is for arrays and JSON, and in is for single values.');
+      'contains is for arrays and JSON. A type with no order can be compared only with null.');
+  elsif v_is_array and p_operator in ('gt', 'gte', 'lt', 'lte')
+    and jsonb_typeof(p_operand) <> 'array'
+  then
+    perform groundwell.refuse(
+      format('%s is an array, so %s cannot compare it with one value.', v_subject, p_operator),
+      'Use eq, neq, in or contains to ask whether it holds a value.');
   elsif p_operator = 'in' and (jsonb_typeof(p_operand) <> 'array' or p_operand -> 1000 is not null)
   then
     perform groundwell.refuse('In where, in takes a list of at most 1,000 values.',
@@ -123,7 +138,7 @@ begin
   else
     v_text := groundwell.operand_text(p_operand, v_is_json, v_subject);
   end if;
-  v_cast := v_cast || case p_operator when 'in' then '[]' else '' end;
+  v_cast := v_cast || case when v_is_any then '[]' else '' end;
   -- Through EXECUTE, because pg_input_is_valid remembers the first type that it is given.
   execute 'select pg_input_is_valid($1, $2)' into v_is_valid using v_text, v_cast;
   if not v_is_valid then
@@ -132,46 +147,58 @@ begin
   end if;
   -- As a subquery, the operand is converted once and not for each row.
   condition_sql := format('%s%s %s %s((select ($3 ->> %s)::%6$s)::%6$s)',
-    p_value_sql, case when v_is_json then '::jsonb' end, c_operators ->> p_operator,
-    case p_operator when 'in' then 'any' end, jsonb_array_length(parameters), v_cast);
+    p_value_sql, case when v_is_json then '::jsonb' end, v_operator,
+    case when v_is_any then 'any' end, jsonb_array_length(parameters), v_cast);
+  if v_is_membership and p_operator = 'neq' then
+    condition_sql := format('not (%s)', condition_sql);
+  end if;
   parameters := parameters || to_jsonb(v_text);
 end;
 $$;
 
--- SQL for all the comparisons on one column. A condition on a referenced row is false when there is
--- no such row, or the caller cannot select it.
+-- SQL for all the comparisons on one column. p_is_negated says that an odd number of `not`s
+-- enclose them.
 create or replace function groundwell.column_condition_sql(
-  p_role name, p_column groundwell.named_column, p_tests jsonb,
-  inout parameters jsonb, out condition_sql text -- noqa: RF04
+  p_role name, p_watch groundwell.watches, p_column groundwell.named_column, p_tests jsonb,
+  p_is_negated boolean, inout parameters jsonb, out condition_sql text -- noqa: RF04
 )
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_access record := groundwell.column_access_sql(p_role, p_column);
+  v_value_sql text;
+  v_from_sql text;
   v_test record;
   v_sql text;
 begin
   if p_tests = '{}' then
     perform groundwell.refuse(format('Column %I has no operator in where.', p_column.name),
       'Give a value, or an object such as {"gt": 500}.');
+  elsif jsonb_typeof(p_tests) <> 'object' then
+    p_tests := jsonb_build_object('eq', p_tests);
   end if;
-  for v_test in select * from jsonb_each(case jsonb_typeof(p_tests)
-    when 'object' then p_tests else jsonb_build_object('eq', p_tests) end)
-  loop
+  -- A referenced row is tested with EXISTS where possible, since the planner can make that a join.
+  -- EXISTS gives false for a null, which is wrong under `not` and in a test for null.
+  if p_is_negated or p_tests @> '{"eq": null}' then
+    v_value_sql := groundwell.column_value_sql(p_role, p_watch, p_column);
+  else
+    select * into v_value_sql, v_from_sql
+    from groundwell.column_access_sql(p_role, p_watch, p_column);
+  end if;
+  for v_test in select * from jsonb_each(p_tests) loop
     select * into parameters, v_sql from groundwell.operator_sql(
-      p_column, v_access.value_sql, v_test.key, v_test.value, parameters);
+      p_column, v_value_sql, v_test.key, v_test.value, parameters);
     condition_sql := concat_ws(' and ', condition_sql, v_sql);
   end loop;
-  if v_access.from_sql is not null then
-    condition_sql := format('exists (select %s and %s)', v_access.from_sql, condition_sql);
+  if v_from_sql is not null then
+    condition_sql := format('exists (select %s and %s)', v_from_sql, condition_sql);
   end if;
 end;
 $$;
 
 -- The filter must have passed where_names, and the table must have every column that it names.
 create or replace function groundwell.where_sql(
-  p_role name, p_source regclass, p_where jsonb,
+  p_role name, p_watch groundwell.watches, p_where jsonb, p_is_negated boolean,
   inout parameters jsonb, out condition_sql text -- noqa: RF04
 )
 language plpgsql stable
@@ -190,14 +217,16 @@ begin
       v_parts := array[(v_key <> 'or')::text];
       for v_part in select jsonb_path_query(v_value, '$[*]') loop
         select * into parameters, v_sql
-        from groundwell.where_sql(p_role, p_source, v_part, parameters);
+        from groundwell.where_sql(
+          p_role, p_watch, v_part, p_is_negated <> (v_key = 'not'), parameters);
         v_parts := v_parts || format('(%s)', v_sql);
       end loop;
       v_sql := case v_key when 'not' then 'not ' || v_parts[2]
         else array_to_string(v_parts, format(' %s ', v_key)) end;
     else
       select * into parameters, v_sql from groundwell.column_condition_sql(
-        p_role, groundwell.find_column(p_source, v_key), v_value, parameters);
+        p_role, p_watch, groundwell.find_column(p_watch.source, v_key), v_value, p_is_negated,
+        parameters);
     end if;
     condition_sql := format('%s and (%s)', condition_sql, v_sql);
   end loop;
@@ -226,7 +255,7 @@ begin
       v_all_missing := array(select distinct unnest(v_all_missing || v_missing));
       continue when v_missing <> '{}';
       select * into v_table.parameters, v_table.filter_sql
-      from groundwell.where_sql(p_role, (v_table.watch).source, p_where, '[]');
+      from groundwell.where_sql(p_role, v_table.watch, p_where, false, '[]');
     end if;
     v_kept := v_kept || v_table;
   end loop;
