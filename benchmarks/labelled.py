@@ -45,6 +45,8 @@ class LabelledSet:
     collection: Collection
     rows: list[Row]
     queries: list[Query]
+    is_catalogue: bool = False
+    """Its queries are typed into a search box, and only the first hit counts."""
 
 
 def read_set(
@@ -54,13 +56,13 @@ def read_set(
     folder = folder.resolve()
     if not (folder / "queries.jsonl").is_file():
         raise InvalidRequestError(f"{folder} has no queries.jsonl.", "Give the folder of a set.")
+    lines = _json_lines(folder / "queries.jsonl")
+    if lines and "right" in lines[0]:
+        return _read_catalogue(folder, _sampled(lines, sample))
     queries = [
         Query(q["id"], q["scope"], q["group"], q["query"], _expected(q))
-        for q in _json_lines(folder / "queries.jsonl")
-        if not scopes or q["scope"] in scopes
+        for q in _sampled([q for q in lines if not scopes or q["scope"] in scopes], sample)
     ]
-    if sample and sample < len(queries):
-        queries = random.Random(0).sample(queries, sample)
     manifest = json.loads(file.read_bytes()) if (file := folder / "set.json").is_file() else {}
     if (folder / "rows.jsonl").is_file():
         rows = [Row(**row) for row in _json_lines(folder / "rows.jsonl")]
@@ -74,6 +76,29 @@ def read_set(
         raise InvalidRequestError(f"{folder} has no rows or no queries.", "Check --scope.")
     collection: Collection = "code" if manifest.get("task") == "code" else "knowledge"
     return LabelledSet(folder.name, collection, rows, queries)
+
+
+def _read_catalogue(folder: Path, lines: list[Json]) -> LabelledSet:
+    """A catalogue has one scope, named after its folder."""
+    name, file = folder.name, folder / "rows.jsonl"
+    rows = [
+        Row(str(row["id"]), name, row["title"], row["body"])
+        for row in (_json_lines(file) if file.is_file() else ())
+    ]
+    queries = [
+        Query(q["query"], name, q["kind"], q["query"], [Expected(row=str(r)) for r in q["right"]])
+        for q in lines
+    ]
+    expected = {one.row for query in queries for one in query.expected}
+    if not rows or not expected <= {row.id for row in rows}:
+        raise InvalidRequestError(
+            f"{file} lacks rows that the queries expect.", "Make both files from one catalogue."
+        )
+    return LabelledSet(name, "knowledge", rows, queries, is_catalogue=True)
+
+
+def _sampled(queries: list[Json], sample: int | None) -> list[Json]:
+    return random.Random(0).sample(queries, sample) if sample and sample < len(queries) else queries
 
 
 def _json_lines(file: Path) -> list[Json]:

@@ -1,7 +1,6 @@
 """Times contenders in turn, question by question, and finds the answers they are held to."""
 
 import itertools
-import time
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,13 +9,11 @@ from benchmarks.speed import projects
 from benchmarks.speed.contenders import HITS, HYBRID, Question, Search, by_sql
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.space import embed
+from benchmarks.turns import take_turns
 from groundwell.admin.database import Connection
 from groundwell.engine.store.rpc import vector_literal
 
 Answers = Sequence[Sequence[str]]
-
-# PostgreSQL settles on a routine's plans at the sixth call.
-_WARM_UP = 6
 
 
 def questions(lab: Lab, words: int, count: int) -> list[Question]:
@@ -28,20 +25,11 @@ def questions(lab: Lab, words: int, count: int) -> list[Question]:
 def race(
     contenders: Mapping[str, Search], asked: Sequence[Question], right: Mapping[str, Answers]
 ) -> dict[str, dict[str, float]]:
-    """Whatever else the machine does falls on all alike, so their ratios survive it."""
-    for search, question in itertools.product(contenders.values(), asked[:_WARM_UP]):
-        search(question)
-    times: dict[str, list[float]] = {name: [] for name in contenders}
-    found: dict[str, list[list[str]]] = {name: [] for name in contenders}
-    for turn, question in enumerate(asked):
-        for name in list(contenders)[:: 1 if turn % 2 else -1]:
-            started = time.perf_counter()
-            found[name].append(contenders[name](question))
-            times[name].append(1000 * (time.perf_counter() - started))
+    """Each contender's times, and its recall if `right` has answers for it."""
     return {
-        name: {f"p{p}Ms": round(float(np.percentile(times[name], p)), 1) for p in (50, 95)}
-        | ({"recall": recall(found[name], right[name])} if name in right else {})
-        for name in contenders
+        name: run.percentiles()
+        | ({"recall": recall(run.found, right[name])} if name in right else {})
+        for name, run in take_turns(contenders, asked).items()
     }
 
 
