@@ -121,11 +121,13 @@ begin
     set lease = p_lease, due_at = v_due_at, attempts = j.attempts + 1,
       version = nextval('groundwell.job_versions')
     from reached r where j.ctid = r.job_ctid and r.error is null
-    returning r.place, j.watch_id, j.source_key, j.version, j.attempts, j.error, r.source_row
+    returning r.place, j.watch_id, j.source_key, j.version, j.attempts, j.error, j.size_class,
+      r.source_row
   )
   select array_agg(json_build_object(
     'watch_id', watch_id, 'source_key', source_key, 'version', version,
-    'attempts_left', v_max_attempts - attempts, 'error', error, 'row', source_row) order by place)
+    'attempts_left', v_max_attempts - attempts, 'error', error, 'size_class', size_class,
+    'row', source_row) order by place)
   into v_leased from leased;
   return v_leased;
 end;

@@ -127,7 +127,7 @@ create or replace function groundwell.scope_changes(
 )
 returns table (
   scope_id integer, more_documents bigint, more_chunks bigint, new_chunks bigint,
-  old_hashes uuid[], new_hashes uuid[]
+  old_hashes uuid[]
 )
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
@@ -153,12 +153,35 @@ begin
       where document_id = r.id and ordinal >= r.chunks_from and ordinal < r.chunks_to))
     from replaced r
     union all
-    select (chunk).scope_id, 0, 0, true, (chunk).text_hash from unnest(p_chunks)
+    select (chunk).scope_id, 0, 0, true, null from unnest(p_chunks)
     where (chunk).number is null
   )
   select scope_id, sum(documents), sum(chunks), count(*) filter (where is_new),
-    array_agg(text_hash) filter (where not is_new), array_agg(text_hash) filter (where is_new)
+    array_agg(text_hash) filter (where not is_new)
   from changes where scope_id is not null group by scope_id order by scope_id;
+end;
+$$;
+
+-- A text keeps the lane of the write that brought it, unless its document is itself larger.
+create or replace function groundwell.queue_new_texts(
+  p_parts groundwell.part[], p_chunks groundwell.staged_chunk[]
+)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_size_classes jsonb := (
+    select jsonb_object_agg((p.document).id, greatest(
+      groundwell.size_class((p.document).chunk_count),
+      (select j.size_class from groundwell.jobs j
+        where j.watch_id = (p.document).watch_id and j.source_key = (p.document).source_key)))
+    from unnest(p_parts) p where (p.document).id is not null);
+begin
+  perform groundwell.queue_texts((chunk).scope_id, array_agg((chunk).text_hash), size_class)
+  from unnest(p_chunks), cast(v_size_classes -> (chunk).document_id::text as smallint) size_class
+  where (chunk).number is null
+  group by (chunk).scope_id, size_class;
 end;
 $$;
 
@@ -224,7 +247,7 @@ begin
   for v_change in
     select * from jsonb_to_recordset(v_changes) c (
       scope_id integer, more_documents integer, more_chunks integer, new_chunks integer,
-      old_hashes uuid[], new_hashes uuid[])
+      old_hashes uuid[])
   loop
     update groundwell.scopes
     set document_count = document_count + v_change.more_documents,
@@ -235,8 +258,8 @@ begin
         case when v_change.new_chunks > v_change.more_chunks then now() + interval '1 hour' end)
     where id = v_change.scope_id;
     perform groundwell.cancel_texts(v_change.scope_id, v_change.old_hashes);
-    perform groundwell.queue_texts(v_change.scope_id, v_change.new_hashes);
   end loop;
+  perform groundwell.queue_new_texts(v_parts, v_staged.chunks);
   perform groundwell.finish_jobs(v_parts);
   return (select coalesce(jsonb_agg(version), '[]') from unnest(v_parts));
 end;

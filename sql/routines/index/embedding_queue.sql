@@ -1,6 +1,8 @@
 -- Texts that await a vector. The callers of the first two functions hold the scope's lock.
 
-create or replace function groundwell.queue_texts(p_scope_id integer, p_hashes uuid[])
+create or replace function groundwell.queue_texts(
+  p_scope_id integer, p_hashes uuid[], p_size_class smallint
+)
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
@@ -16,14 +18,17 @@ begin
       unnest(array[c.model_id, c.next_model_id]) m (id)
     where s.id = p_scope_id and m.id is not null
   loop
-    -- As with documents: behind the scope's own texts, or else at the front.
+    -- As with documents: behind the texts of the same lane, or else at the front.
     v_last_turn := coalesce(greatest(
       (select max(turn) from groundwell.embedding_jobs
-        where scope_id = p_scope_id and model_id = v_model.id and due_at < 'infinity'),
+        where scope_id = p_scope_id and model_id = v_model.id and size_class = p_size_class
+          and due_at < 'infinity'),
       (select min(turn) from groundwell.embedding_jobs
         where collection = v_model.collection and model_id = v_model.id and due_at <= now())), 0);
-    insert into groundwell.embedding_jobs (scope_id, model_id, text_hash, collection, turn)
-    select p_scope_id, v_model.id, h.text_hash, v_model.collection, v_last_turn + h.place
+    insert into groundwell.embedding_jobs
+      (scope_id, model_id, text_hash, collection, size_class, turn)
+    select p_scope_id, v_model.id, h.text_hash, v_model.collection, p_size_class,
+      v_last_turn + h.place
     from unnest(p_hashes) with ordinality h (text_hash, place)
     where h.text_hash is not null and not exists (
       select from groundwell.vectors v

@@ -156,7 +156,7 @@ begin
   perform groundwell.retire_unused_models(p_collection);
   perform groundwell.queue_texts(s.id, array(
     select text_hash from groundwell.chunks where scope_id = s.id and text_hash is not null
-    order by document_id, ordinal))
+    order by document_id, ordinal), groundwell.size_class(s.chunk_count))
   from groundwell.scopes s where s.collection = p_collection;
   perform groundwell.finish_switch(p_collection);
   perform groundwell.wake(p_collection);

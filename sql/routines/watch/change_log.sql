@@ -19,6 +19,25 @@ begin
 end;
 $$;
 
+-- For a trigger that found the log locked. Vacuum holds that lock for a moment while it shortens
+-- the log. Returns false if the lock was not freed in time, or was not earlier in this transaction.
+create or replace function groundwell.wait_for_change_log(p_watch_id integer)
+returns boolean
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set lock_timeout = '500ms'
+as $$
+begin
+  if current_setting('groundwell.unlogged_' || p_watch_id, true) = 'on' then
+    return false;
+  end if;
+  lock table groundwell.changes in row exclusive mode;
+  return true;
+exception when lock_not_available or deadlock_detected then
+  return false;
+end;
+$$;
+
 -- Logs every key that the index or the queue has for a watch.
 create or replace function groundwell.log_known_keys(p_watch_id integer)
 returns void
@@ -42,30 +61,56 @@ language sql volatile
 set search_path = public, extensions, pg_temp
 as $$ select pg_advisory_xact_lock(hashtext('groundwell'), hashtext('queue')) $$;
 
+-- The lane for work of this size: 0 for up to 9 items, 1 for up to 99, 2 for up to 999, or else 3.
+-- A scope's lanes take turns with each other and with those of other scopes.
+create or replace function groundwell.size_class(p_items bigint)
+returns smallint
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return width_bucket(p_items, '{10, 100, 1000}'::bigint[]);
+end;
+$$;
+
 -- Turns logged changes into jobs, in one transaction, so a changed row is always in one of them.
 create or replace function groundwell.drain_changes()
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  c_most_keys constant integer := 50000;
+  v_last_page bigint :=
+    pg_relation_size('groundwell.changes') / current_setting('block_size')::integer - 1;
+  v_tail tid := format('(%s,0)', greatest(v_last_page - 1, 0));
 begin
   perform groundwell.lock_queue();
   with drained as (
+    -- A long log is drained from its start. Its last two pages are drained too, because a small
+    -- write that follows a bulk write is appended there.
     delete from groundwell.changes
     where ctid = any(array(
       select ctid from (
         select ctid, sum(cardinality(source_keys)) over (rows unbounded preceding) as keys
-        from groundwell.changes limit 50000) counted
-      where keys <= 50000))
-    returning *
+        from groundwell.changes limit c_most_keys) counted
+      where keys <= c_most_keys
+      union all
+      select ctid from groundwell.changes where ctid >= v_tail))
+    returning *, xmin::text::bigint as transaction_id
+  ),
+  sized as (
+    select *, sum(cardinality(source_keys)) over (partition by transaction_id) as transaction_keys
+    from drained
   ),
   changed as (
     select w.collection, d.watch_id, k.source_key,
       -- The log does not say which of two entries is the later, so '' stands for "not known".
       case when min(coalesce(d.scope_key, '')) = max(d.scope_key) then left(max(d.scope_key), 500)
         else '' end as scope_key,
-      min(d.changed_at) as changed_at
-    from drained d join groundwell.watches w on w.id = d.watch_id,
+      min(d.changed_at) as changed_at,
+      groundwell.size_class(min(d.transaction_keys)) as size_class
+    from sized d join groundwell.watches w on w.id = d.watch_id,
       unnest(d.source_keys) k (source_key)
     group by w.collection, d.watch_id, k.source_key
   ),
@@ -75,22 +120,24 @@ begin
     except select * from groundwell.overlong_keys
   ),
   placed as (
-    -- A scope's new jobs go behind its own, or else to the front of the queue.
+    -- New jobs go behind those of their lane, or else to the front of the queue.
     select s.*, coalesce(greatest(
       (select max(turn) from groundwell.jobs j
-        where j.collection = s.collection and j.scope_key = s.scope_key and j.withholds),
+        where j.collection = s.collection and j.scope_key = s.scope_key
+          and j.size_class = s.size_class and j.withholds),
       (select min(turn) from groundwell.jobs j
         where j.collection = s.collection and j.due_at <= now())), 0) as last_turn
     from (
-      select collection, scope_key, array_agg(watch_id) as watch_ids,
+      select collection, scope_key, size_class, array_agg(watch_id) as watch_ids,
         array_agg(source_key) as source_keys, array_agg(changed_at) as times
-      from changed where octet_length(source_key) <= 2000 group by collection, scope_key
+      from changed where octet_length(source_key) <= 2000
+      group by collection, scope_key, size_class
     ) s
     offset 0
   )
   insert into groundwell.jobs as j
-    (watch_id, source_key, scope_key, collection, version, turn, queued_at)
-  select r.watch_id, r.source_key, p.scope_key, p.collection,
+    (watch_id, source_key, scope_key, collection, size_class, version, turn, queued_at)
+  select r.watch_id, r.source_key, p.scope_key, p.collection, p.size_class,
     nextval('groundwell.job_versions'), p.last_turn + r.place, r.changed_at
   from placed p,
     unnest(p.watch_ids, p.source_keys, p.times)
@@ -100,6 +147,7 @@ begin
   on conflict (watch_id, source_key) do update
   set version = excluded.version,
     scope_key = case when j.scope_key = excluded.scope_key then j.scope_key else '' end,
+    size_class = case when excluded.turn < j.turn then excluded.size_class else j.size_class end,
     turn = least(j.turn, excluded.turn),
     queued_at = case when j.withholds then j.queued_at else excluded.queued_at end,
     withholds = true, lease = null, due_at = '-infinity', attempts = 0, error = null;

@@ -44,6 +44,7 @@ declare
   v_keys text[];
   v_scope text;
   v_has_more_rows boolean;
+  v_has_keys boolean := false;
 begin
   begin
     if tg_level = 'ROW' then
@@ -63,10 +64,13 @@ begin
         return null;
       end if;
     end if;
+    v_has_keys := true;
     lock table groundwell.changes in row exclusive mode nowait;
   exception when others then
-    perform groundwell.note_unlogged_write(%1$s);
-    return null;
+    if not (v_has_keys and groundwell.wait_for_change_log(%1$s)) then
+      perform groundwell.note_unlogged_write(%1$s);
+      return null;
+    end if;
   end;
 
   if v_has_more_rows then

@@ -36,7 +36,8 @@ class DocumentIndexer:
                 break
             self._index(job)
         self._send_gathered()
-        return Step(bool(claim.documents), claim.wait_seconds)
+        sizes = {job.size_class for job in claim.documents}
+        return Step(bool(sizes), claim.wait_seconds, had_small_write=0 in sizes and len(sizes) > 1)
 
     def _index(self, job: Job) -> None:
         for part in self._parts(job):

@@ -23,6 +23,8 @@ class Step:
     worked: bool = False
     wait_seconds: float | None = None
     """With nothing to do now: how long until there is."""
+    had_small_write: bool = False
+    """Whether a small write was indexed together with part of a bulk write."""
     wants_partner: bool = False
     """Whether a second worker would help, although the database calls for none."""
 

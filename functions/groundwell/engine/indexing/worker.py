@@ -84,6 +84,10 @@ class Worker:
 
     def _look(self, *, documents_only: bool) -> list[Step]:
         documents = self._documents.step(self._deadline)
+        if documents.had_small_write and not self._deadline.passed:
+            # Its texts are at the front of their queue. Without this step, their vectors would
+            # wait until the whole bulk write had its keywords.
+            return [documents, self._texts.step(self._deadline)]
         if documents.worked or documents_only:
             return [documents]
         with stage("optimize"):

@@ -48,6 +48,8 @@ class Job(BaseModel):
     attempts_left: int
     """After this one. Negative when every earlier attempt ended with its worker."""
     error: str | None
+    size_class: int
+    """0 if the transaction that changed the row changed fewer than ten; higher for bulk writes."""
     row: SourceRow | None
     """None when the row is gone."""
 
