@@ -23,12 +23,12 @@ create table ticket_comments (
   ticket_id bigint references tickets, number int, author_id uuid not null references auth.users,
   text text, "createdAt" timestamptz, primary key (ticket_id, number));
 create table "Wiki's
-pages; select 1/0" (id int primary key, team_id uuid references teams, "Bo""dy" text);
+pages; select 1/0" (id int primary key, team_id uuid references teams, "Bo""dy text" text);
 create table events (at date, id int, note text, primary key (at, id)) partition by range (at);
 create table events_all partition of events default;
 create table api_keys (id int primary key, name text, key text);
 create table ticket_watchers (ticket_id bigint, user_id uuid, primary key (ticket_id, user_id));
-create table imports (line text);
+create table imports (body text);
 create view open_tickets as select * from tickets;
 
 grant select on teams, tickets, ticket_comments, "Wiki's
@@ -41,8 +41,8 @@ alter table ticket_comments enable row level security;
 
 insert into teams values (gen_random_uuid(), 'Support');
 insert into customers (id, team_id, handle) select 1, id, md5('1') from teams;
-insert into tickets (id, team_id, customer_id, body)
-select n, id, 1, '{BODY}' from teams, generate_series(1, 500) n;
+insert into tickets (id, team_id, customer_id, body, beschreibung)
+select n, id, 1, '{BODY}', 'Er klemmt' from teams, generate_series(1, 500) n;
 insert into storage.buckets (id, name, allowed_mime_types)
 values ('manuals', 'manuals', null), ('avatars', 'avatars', null), ('b', 'b', '{{image/*}}');
 """

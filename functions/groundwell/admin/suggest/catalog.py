@@ -13,6 +13,9 @@ from groundwell.admin.schema_transaction import SchemaSession
 from groundwell.admin.scripts import available_apps, load_scripts
 from groundwell.resources import resource_path
 
+TEXT_TYPES = ("text", "varchar", "citext")
+STRUCTURED_TYPES = ("json", "jsonb", "_text", "_varchar")
+
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 1000
 _MOST_ROWS_COUNTED = 10_000
@@ -85,6 +88,14 @@ class Column:
     """Whether users may select it."""
     has_fixed_values: bool
 
+    @property
+    def plain_name(self) -> str:
+        return snake_case(self.name)
+
+    @property
+    def holds_text(self) -> bool:
+        return self.type in (*TEXT_TYPES, *STRUCTURED_TYPES)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -98,6 +109,10 @@ class Table:
     is_watchable: bool
     is_watched: bool
     columns: list[Column] = field(default_factory=list)
+
+    @property
+    def plain_name(self) -> str:
+        return snake_case(self.bare_name)
 
 
 @dataclass(frozen=True)
@@ -119,6 +134,10 @@ class Sample:
     rows: int
     values: dict[str, list[tuple[str, int]]]
     """By column, the start and the whole length of each value that is not empty."""
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[\s-]+", "_", name).lower()
 
 
 def read_tables(database: Connection) -> list[Table]:

@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from groundwell.admin.suggest import columns
-from groundwell.admin.suggest.catalog import Bucket, Column, Sample, Table
-from groundwell.admin.suggest.columns import DATE_TYPES, KEY_TYPES, first_named, snake_case
+from groundwell.admin.suggest import columns, secrets
+from groundwell.admin.suggest.catalog import Bucket, Column, Sample, Table, snake_case
+from groundwell.admin.suggest.columns import DATE_TYPES, KEY_TYPES, first_named
 from groundwell.admin.suggest.migration import Proposal
 from groundwell.text.labels import counted
 from groundwell.tokens import estimate_tokens
 
 _BOOKKEEPING = re.compile(
-    r"(^|_)(secret|credential|token|key|invitation|invite|log|audit|config|configuration|setting"
+    r"(^|_)(invitation|invite|log|audit|config|configuration|setting"
     r"|billing|subscription|migration|webhook|permission|role)s?$|^(billing|stripe|audit)_"
 )
 _MEDIA_BUCKET = re.compile(r"(^|_)(avatar|image|photo|picture|logo|icon|thumbnail|video|audio)s?$")
@@ -46,15 +46,15 @@ def find_tenant(tables: Sequence[Table]) -> str | None:
     keys = [column for table in tables for column in _tenant_keys(table)]
     uses = Counter(map(_kind, keys))
     policies = Counter(_kind(column) for column in keys if column.is_in_policy)
-    named = {_kind(column) for column in keys if _TENANT.fullmatch(snake_case(column.name))}
+    named = {_kind(column) for column in keys if _TENANT.fullmatch(column.plain_name)}
     kinds = [kind for kind in uses if kind in named or policies[kind] > 1]
     return max(kinds, key=lambda kind: (policies[kind], uses[kind]), default=None)
 
 
 def judge_table(table: Table, tenant: str | None, sample: Sample | None) -> Proposal:
     values = sample.values if sample else {}
-    opaque = [name for name, found in values.items() if columns.is_opaque([v for v, _ in found])]
-    texts = [column for column in columns.texts(table) if column.name not in opaque]
+    candidates = columns.texts(table)
+    texts = [c for c in candidates if columns.is_writing(c, [v for v, _ in values.get(c.name, [])])]
     if reason := _why_left_out(table, texts):
         return Proposal(table.name, left_out=reason)
 
@@ -65,7 +65,7 @@ def judge_table(table: Table, tenant: str | None, sample: Sample | None) -> Prop
     thread = _thread(table, scope) if date and not title else None
     author = first_named(readable, _AUTHORS) if thread else None
     # A surname stays in the text too, beside the first name.
-    apart = [author] if title and snake_case(title.name) == "last_name" else [author, title]
+    apart = [author] if title and title.plain_name == "last_name" else [author, title]
     content = [column for column in texts if column not in apart] or texts
     chosen = {"scope": scope, "title": title, "date": date, "thread": thread, "author": author}
     arguments: dict[str, str | list[str]] = {
@@ -78,7 +78,13 @@ def judge_table(table: Table, tenant: str | None, sample: Sample | None) -> Prop
 
     tokens = _tokens(sample, {*content, *filter(None, [title])}) if sample else None
     notes = [f"{counted(sample.table_rows, 'row')}, about {tokens:,} tokens."] if sample else []
-    if hidden := [*(column.name for column in columns.secrets(table)), *opaque]:
+    if hidden := [
+        column.name
+        for column in table.columns
+        if column.holds_text
+        and (secrets.has_secret_name(column) or column in candidates)
+        and column not in texts
+    ]:
         notes.append(f"Left out, in case they are secret: {', '.join(hidden)}.")
     if scope and not scope.is_indexed:
         notes.append(f"To keep search fast: create index on {table.name} ({scope.quoted});")
@@ -90,6 +96,8 @@ def judge_bucket(bucket: Bucket) -> Proposal:
     is_media = [kind.startswith(("image/", "video/", "audio/")) for kind in bucket.mime_types]
     if bucket.is_watched:
         return Proposal(subject, left_out="already watched")
+    if secrets.is_secret_collection(snake_case(bucket.name)):
+        return Proposal(subject, left_out="settings, logs or credentials")
     if all(is_media) and (is_media or _MEDIA_BUCKET.search(snake_case(bucket.name))):
         return Proposal(subject, left_out="pictures, video or sound")
     size = f"{'At least ' * bucket.has_more_objects}{counted(bucket.objects, 'object')}"
@@ -102,8 +110,10 @@ def _why_left_out(table: Table, texts: Sequence[Column]) -> str | None:
     key_types = KEY_TYPES if len(key) == 1 else (*KEY_TYPES, *DATE_TYPES, "bool", "enum")
     reasons = {
         "already watched": table.is_watched,
+        "settings, logs or credentials": (
+            _BOOKKEEPING.search(table.plain_name) or secrets.holds_secrets(table)
+        ),
         "no text to search": not texts,
-        "settings, logs or credentials": _BOOKKEEPING.search(snake_case(table.bare_name)),
         "no primary key that a watch can use": not key or any(c.type not in key_types for c in key),
         "this role may not read it or add a trigger": not table.is_watchable,
     }
@@ -117,21 +127,21 @@ def _tenant_keys(table: Table) -> list[Column]:
         for column in columns.readable(table)
         if column.is_required
         and column.type in KEY_TYPES
-        and (column.parent or snake_case(column.name).endswith("_id"))
+        and (column.parent or column.plain_name.endswith("_id"))
         and not _is_person(column)
     ]
 
 
 def _kind(column: Column) -> str:
-    return column.parent or snake_case(column.name)
+    return column.parent or column.plain_name
 
 
 def _is_person(column: Column) -> bool:
-    return column.parent == "auth.users" or bool(_PERSON.search(snake_case(column.name)))
+    return column.parent == "auth.users" or bool(_PERSON.search(column.plain_name))
 
 
 def _is_messages(table: Table) -> bool:
-    return bool(_MESSAGES.search(snake_case(table.bare_name)))
+    return bool(_MESSAGES.search(table.plain_name))
 
 
 def _scope(table: Table, tenant: str | None) -> Column | None:
@@ -152,7 +162,7 @@ def _condition(readable: Sequence[Column]) -> str:
     return " and ".join(
         f"{column.quoted} {tests[column.type]}"
         for column in readable
-        if column.type in tests and _REMOVED.fullmatch(snake_case(column.name))
+        if column.type in tests and _REMOVED.fullmatch(column.plain_name)
     )
 
 
