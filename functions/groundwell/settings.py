@@ -41,7 +41,7 @@ class Settings(BaseModel):
     mcp_token: str | None = Field(default=None, repr=False)
     """The Bearer token that `groundwell mcp --http` requires. Without one it stays on loopback."""
     cors_origins: str = ""
-    """Comma-separated origins whose pages may call the functions, or `*`."""
+    """Comma-separated origins whose pages may call the functions and MCP, or `*`."""
 
     # Models
     embedding_model: str | None = None
@@ -157,6 +157,10 @@ class Settings(BaseModel):
     """The most model calls for one answer."""
     max_agent_calls_per_minute: PositiveInt = 60
     """The most `agent-handler` requests by one user in a minute."""
+
+    @property
+    def allowed_origins(self) -> set[str]:
+        return {origin.strip().rstrip("/") for origin in self.cors_origins.split(",")} - {""}
 
     def enforce(self, limit: str, actual: int, what: str) -> None:
         """Refuse a request in which `what` is over the limit of that name."""

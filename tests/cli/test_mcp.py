@@ -180,6 +180,8 @@ async def test_over_http_a_hosted_project_is_served_to_the_tokens_bearer(shell, 
     with http_server(hosted, "--project", project) as url:
         for headers in ({}, {"Authorization": "Bearer wrong"}):
             assert httpx.post(url, json={}, headers=headers, trust_env=False).status_code == 401
+        from_a_page = {"Authorization": "Bearer fake-token", "Origin": "https://page.example"}
+        assert httpx.post(url, json={}, headers=from_a_page, trust_env=False).status_code == 403
         async with bearer, mcp.Client(streamable_http_client(url, http_client=bearer)) as client:
             assert "web/basket.ts" in await text_of(client, "search_codebase", query="basket")
 

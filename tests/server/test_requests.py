@@ -1,6 +1,7 @@
 """One `groundwell serve` process, as browsers and MCP clients meet it."""
 
 import json
+import re
 import time
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
@@ -9,20 +10,24 @@ import anyio
 import httpx
 import httpx2
 import mcp
+import psycopg
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
 from groundwell import Client
 from groundwell.admin.doctor import delivery
+from groundwell.resources import resource_path
+from groundwell.server.issuer import Issuer
 from groundwell.server.user_mcp import UserMcp
 from groundwell.settings import Settings
 from tests.support.api import wait_for
 from tests.support.commands import Shell
 from tests.support.memos import AUTHOR, STRANGER, Memos
 from tests.support.providers import FakeOpenAI, Turn
-from tests.support.served import Project, serving
+from tests.support.served import ISSUER, Project, serving
 
 SEARCH = "/functions/v1/assemble-context/search"
+PAGE = "https://app.example"
 
 
 @pytest.fixture
@@ -37,7 +42,11 @@ def world(databases):
         memos.add("The retainer renews in March.")
         memos.add("The retainer was cancelled.", author=STRANGER)
         shell = Shell(
-            **project.settings, **chat.settings, embedding_model="none", max_body_bytes=5000
+            **project.settings,
+            **chat.settings,
+            embedding_model="none",
+            max_body_bytes=5000,
+            cors_origins=PAGE,
         )
         with (
             serving(shell) as served,
@@ -207,5 +216,60 @@ def test_mcp_sends_anyone_who_is_not_signed_in_to_supabase_auth(world):
     address = reply.headers["WWW-Authenticate"].removeprefix("Bearer resource_metadata=").strip('"')
     metadata = world.http.get(address, headers={"X-Forwarded-Proto": "https"}).json()
     assert metadata["resource"] == f"{world.url}/mcp".replace("http:", "https:")
-    project_url = world.project.settings["supabase_url"]
-    assert metadata["authorization_servers"] == [f"{project_url}/auth/v1"]
+    assert metadata["authorization_servers"] == [ISSUER]
+
+
+def test_without_an_answer_from_auth_its_address_is_the_issuer_and_it_is_not_asked_again(world):
+    url, calls = world.project.settings["supabase_url"] + "/no-auth", world.project.calls
+    issuer = Issuer(Settings(supabase_url=url, anon_key="fake-key"))
+    assert [issuer.url(), issuer.url()] == [f"{url}/auth/v1"] * 2
+    assert sum(path.startswith("/no-auth") for path, _ in calls) == 1
+
+
+def test_mcp_answers_the_allowed_pages_and_refuses_the_rest(world):
+    def post(origin, headers):
+        headers |= {"Origin": origin, "Accept": "application/json, text/event-stream"}
+        listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+        return world.http.post("/mcp", json=listing, headers=headers)
+
+    asked = {
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization, mcp-protocol-version",
+    }
+    preflight = world.http.options("/mcp", headers={"Origin": PAGE, **asked})
+    signed_in, signed_out = post(PAGE, bearer(world, AUTHOR)), post(PAGE, {})
+    for reply, status in ((preflight, 200), (signed_in, 200), (signed_out, 401)):
+        assert (reply.status_code, reply.headers["Access-Control-Allow-Origin"]) == (status, PAGE)
+    assert "mcp-protocol-version" in preflight.headers["Access-Control-Allow-Headers"]
+    assert signed_out.headers["Access-Control-Expose-Headers"] == "WWW-Authenticate"
+    for origin in ("https://other.example", "null", world.url):
+        refused = post(origin, bearer(world, AUTHOR))
+        assert refused.status_code == 403
+        assert "GROUNDWELL_CORS_ORIGINS" in refused.json()["error"]["hint"]
+
+
+def test_the_guides_policies_let_an_assistant_read_and_only_the_app_write(world):
+    database, guide = world.project.database, resource_path("docs", "guides", "mcp.md").read_text()
+
+    def rows_reached(statement, **claims):
+        with database.connection.transaction(force_rollback=True):
+            database.execute("set local role authenticated")
+            database.execute(
+                "select set_config('request.jwt.claims', %s, true)", [json.dumps(claims)]
+            )
+            return database.connection.execute(statement).rowcount
+
+    with database.connection.transaction(force_rollback=True):
+        database.execute(
+            """create table todos as select 1 as id;
+            alter table todos enable row level security;
+            create policy everything on todos using (true);
+            grant all on todos to authenticated"""
+        )
+        database.execute(re.search(r"```sql\n(.*?)```", guide, re.DOTALL)[1].encode())
+        assert rows_reached("select from todos", client_id="assistant") == 1
+        for write in ("update todos set id = 2", "delete from todos"):
+            assert (rows_reached(write), rows_reached(write, client_id="assistant")) == (1, 0)
+        assert rows_reached("insert into todos values (2)") == 1
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            rows_reached("insert into todos values (2)", client_id="assistant")

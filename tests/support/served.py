@@ -1,11 +1,14 @@
 """A project with no functions of its own, and `groundwell serve` as a child process."""
 
 import contextlib
+import json
 import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from werkzeug import Response
 
 from groundwell.local.gateway.app import Gateway
 from groundwell.local.postgres import AUTHENTICATOR
@@ -13,6 +16,9 @@ from groundwell.local.web import WebServer
 from groundwell.resources import resource_path
 from tests.support.api import wait_for
 from tests.support.commands import PROGRAM
+
+# As on a project with a custom domain, Auth names itself by a URL other than the API's.
+ISSUER = "https://auth.app.example/auth/v1"
 
 
 class Project:
@@ -39,6 +45,8 @@ class Project:
 
     def _answer(self, environ, start_response):
         self.calls.append((environ["PATH_INFO"], environ.get("HTTP_AUTHORIZATION")))
+        if environ["PATH_INFO"] == "/auth/v1/.well-known/openid-configuration":
+            return Response(json.dumps({"issuer": ISSUER}))(environ, start_response)
         return self._gateway(environ, start_response)
 
 

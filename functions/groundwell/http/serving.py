@@ -25,7 +25,7 @@ class MethodNotAllowedError(GroundwellError):
 def serve(function: str, settings: Settings, job: Handler) -> Handler:
     """Wrap a job that answers POST requests and raises `GroundwellError`."""
     log_to_stderr()
-    origins = {origin.strip().rstrip("/") for origin in settings.cors_origins.split(",")} - {""}
+    origins = settings.allowed_origins
 
     def handle(request: Request) -> Response:
         trace, started = Trace(uuid4().hex), time.perf_counter()

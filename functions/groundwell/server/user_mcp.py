@@ -23,6 +23,8 @@ from groundwell.engine.tools.tool import Tool, ToolContext
 from groundwell.errors import GroundwellError, InvalidRequestError, UnauthorizedError
 from groundwell.http.requests import bearer_token
 from groundwell.logs import log_failure
+from groundwell.server.issuer import Issuer
+from groundwell.server.origins import OriginGuard
 from groundwell.server.tools import ToolServer
 from groundwell.settings import Settings
 
@@ -46,16 +48,17 @@ class UserMcp(ToolServer):
     def __init__(self, settings: Settings) -> None:
         super().__init__({tool.name: tool for tool in TOOLS}, _INSTRUCTIONS)
         self._settings = settings
+        self._issuer = Issuer(settings)
         self._app = self.streamable_http_app(
             stateless_http=True,
             json_response=True,
             max_request_body_size=settings.max_body_bytes,
-            # Every request needs a token, so a rebound DNS name gains a web page nothing.
+            # OriginGuard checks `Origin`. The SDK's check also needs a list of this server's hosts.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
         metadata = cors_middleware(self._metadata, ["GET", "OPTIONS"])
         self.routes = [
-            Route("/mcp", self),
+            Route("/mcp", OriginGuard(self, settings.allowed_origins)),
             *(Route(_METADATA_PATH + suffix, metadata) for suffix in ("", "/mcp")),
         ]
 
@@ -89,11 +92,10 @@ class UserMcp(ToolServer):
 
     async def _metadata(self, request: Request) -> JSONResponse:
         """RFC 9728: tells a client to sign its user in with the project's Supabase Auth."""
-        project = str(self._settings.supabase_url).rstrip("/")
         return JSONResponse(
             {
                 "resource": str(request.url.replace(path="/mcp", query="")),
-                "authorization_servers": [f"{project}/auth/v1"],
+                "authorization_servers": [await run_in_threadpool(self._issuer.url)],
                 "bearer_methods_supported": ["header"],
             }
         )

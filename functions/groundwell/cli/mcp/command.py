@@ -67,4 +67,4 @@ def mcp(
         server.run()
     else:
         terminal.show(f"Serving MCP at {origin(listener)}/mcp", stderr=True)
-        transport.serve_http(server, listener, settings.mcp_token)
+        transport.serve_http(server, listener, settings)

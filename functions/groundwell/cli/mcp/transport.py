@@ -13,6 +13,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from groundwell.errors import ConfigurationError, UnauthorizedError
 from groundwell.server import sockets
+from groundwell.server.origins import OriginGuard
+from groundwell.settings import Settings
 
 
 def listen(host: str, port: int, token: str | None) -> socket.socket:
@@ -24,7 +26,8 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
     return sockets.listen(host, port)
 
 
-def serve_http(server: MCPServer[None], listener: socket.socket, token: str | None) -> None:
+def serve_http(server: MCPServer[None], listener: socket.socket, settings: Settings) -> None:
+    token = settings.mcp_token
     # Without a token, these checks are what keeps a web page in the user's browser out.
     hosts = [sockets.authority(listener), f"localhost:{listener.getsockname()[1]}"]
     security = TransportSecuritySettings(
@@ -36,7 +39,7 @@ def serve_http(server: MCPServer[None], listener: socket.socket, token: str | No
         stateless_http=True, json_response=True, transport_security=security
     )
     if token is not None:
-        app = _requiring(token, app)
+        app = OriginGuard(_requiring(token, app), settings.allowed_origins)
     uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False)).run([listener])
 
 
