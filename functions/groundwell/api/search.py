@@ -37,7 +37,7 @@ class Shaping(Request):
     group_by: Literal["row"] | None = None
     """Give one hit for each row."""
     collapse: bool = True
-    """Show rows that hold nearly the same passage as one hit. `groupBy` and `select` keep them
+    """Show rows that repeat a passage word for word as one hit. `groupBy` and `select` keep them
     apart."""
     highlight: bool = False
     """Give each hit the ranges of its text that match the query's words."""
@@ -115,7 +115,7 @@ class Hit(Message):
     table_header: str | None = None
     """The header row, when the text starts partway through a table."""
     duplicates: list[Duplicate] = []  # noqa: RUF012
-    """Other rows that hold nearly the same passage, and so are not hits themselves."""
+    """Other rows whose passage only repeats this one, and so are not hits themselves."""
     before: list[Neighbour] | None = Field(default=None, exclude_if=_absent)
     """For a message with neighbours: up to two earlier ones, oldest first."""
     after: list[Neighbour] | None = Field(default=None, exclude_if=_absent)

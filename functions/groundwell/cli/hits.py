@@ -9,6 +9,7 @@ from rich.text import Text
 
 from groundwell.api.search import Hit, Neighbour
 from groundwell.cli import terminal
+from groundwell.engine.search.duplicates import name_duplicates
 from groundwell.engine.search.exchanges import as_line, is_shown_beside
 from groundwell.text.labels import clock
 
@@ -54,6 +55,7 @@ def citation(number: int, hit: Hit) -> Text:
             hit.speaker,
             None if hit.time is None else clock(hit.time),
             hit.table_header and f"columns: {hit.table_header}",
+            f"also in {name_duplicates(hit)}" if hit.duplicates else None,
         ]
     return Text.assemble(
         (f"[{number}] ", "dim"),

@@ -201,7 +201,7 @@ def test_an_overlap_is_trimmed_and_its_citation_follows():
 
 
 def test_no_passage_repeats_the_text_of_a_record_or_of_another_passage():
-    quoted, copied = prose(1, 40), prose(2, 40)
+    quoted, copied = prose(1, 40), prose(2, 400)
     records = {"notes": [{"body": f"Intro.\n{quoted}\nApproved. Outro."}]}
     found = [hit("q", quoted), hit("one", copied), hit("two", copied.upper())]
     _, payload = assemble(records, {"t": [*found, hit("short", "Approved.")]}, 5000)

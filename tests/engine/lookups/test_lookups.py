@@ -307,7 +307,10 @@ class TestWhy:
         assert "it is dated 2026-01-05" in filtered["text"]
 
     def test_it_explains_each_hit_of_a_document_and_names_the_hit_that_a_copy_repeats(self, memos):
-        text = "# Ferry\n\nThe timetable lists each ferry.\n\n# Bus\n\nA bus meets the ferry.\n"
+        text = "# Quay\n\n" + "Gulls wait here. " * 100
+        text += (
+            "\n\n# Ferry\n\nThe timetable lists each ferry.\n\n# Bus\n\nA bus meets the ferry.\n"
+        )
         for title in ("Copy", "Original"):
             memos.add(text, title, 3)
         hits = ask_memos(memos, "search", 3, query="ferry")["hits"]

@@ -207,9 +207,9 @@ def test_a_part_of_a_long_table_comes_with_the_header_row(contract):
 
 
 def test_copies_collapse_into_one_hit_that_names_them_and_the_page_is_still_full(contract):
-    text = prose(sentences(10, 12, "budget", every=1))
+    text = prose(sentences(10, 30, "budget", every=1))
     for n in range(20):
-        contract.add(f"copy {n}", "Forwarded: " * (n % 2) + text)
+        contract.add(f"copy {n}", text.upper() if n % 2 else text)
     for n in range(3):
         contract.add(f"other {n}", prose(sentences(20 + n, 12, "budget", every=12)))
     first, *rest = contract.search("budget", limit=3)

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from groundwell.engine.search.duplicates import DuplicateFinder
 from groundwell.engine.search.overlap import closing_sentences
 from groundwell.engine.search.passages import HitPage, passage_tokens_within
 from groundwell.engine.store.windows import Window
@@ -84,14 +83,3 @@ def test_passages_keep_to_their_size_section_and_page_and_lose_no_match(seed):
 )
 def test_the_overlap_is_the_last_sentences_or_failing_that_lines_or_words(text, budget, overlap):
     assert closing_sentences(text, budget) == overlap
-
-
-@pytest.mark.parametrize("words", [[f"word{chr(97 + n)}s " for n in range(26)], "予算広告来月増減"])
-def test_a_lightly_edited_copy_is_a_duplicate_and_a_rewrite_is_not(words):
-    rng = random.Random(1)
-    original = rng.choices(words, k=120)
-    finder = DuplicateFinder()
-    finder.add("first", "".join(original), document=1)
-
-    assert finder.original_of("".join([*original[:60], "really ", *original[61:]])) == "first"
-    assert finder.original_of("".join(original[:60] + rng.choices(words, k=60))) is None

@@ -67,7 +67,9 @@ select groundwell.watch('faqs', content_column => 'body', title_column => 'title
 select groundwell.watch('chats', 'knowledge', 'port', 'body', date_column => 'sent',
   thread_column => 'room', author_column => 'author');
 """
-TIMETABLE = b"# Ferry\n\nThe timetable lists each ferry.\n\n# Bus\n\nA bus meets the ferry.\n"
+TIMETABLE = b"# Ferry\n\nThe timetable lists each ferry.%b\n\n# Bus\n\nA bus meets the ferry.\n" % (
+    b" Gulls wait here." * 100
+)
 PAPERS = {
     f"{LONG_TITLE}.pdf": make_pdf("Apologies were noted.", "The lighthouse needs paint."),
     f"{LONG_TITLE}.vtt": b"WEBVTT\n\n12:30.000 --> 12:34.000\n<v Harbour master>A lighthouse?\n",

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from groundwell.api.context import ContextPassage, Format
+from groundwell.engine.search.duplicates import name_duplicates
 from groundwell.engine.search.exchanges import labelled_parts
 from groundwell.text.labels import clock, verbatim
 
@@ -72,6 +73,7 @@ class MarkdownLayout:
         return _indent([_indent([value if isinstance(value, str) else _json(value)])])
 
     def passage(self, number: int, passage: ContextPassage) -> str:
+        duplicates = name_duplicates(passage)
         facts = {
             "table": passage.table_if_untitled and _code(passage.source),
             "section": passage.heading and _code(passage.heading),
@@ -81,6 +83,7 @@ class MarkdownLayout:
             "speaker": passage.speaker and _code(passage.speaker),
             "time": None if passage.time is None else clock(passage.time),
             "columns": passage.table_header and _code(passage.table_header),
+            "also in": duplicates and _code(duplicates),
             "topic": passage.topic,
         }
         about = "; ".join(f"{name}: {fact}" for name, fact in facts.items() if fact)

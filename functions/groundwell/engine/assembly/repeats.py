@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from groundwell.api.context import ContextPassage
 from groundwell.engine.assembly.layouts import Records
+from groundwell.engine.search.duplicates import DuplicateFinder, Wording
 from groundwell.engine.search.exchanges import is_shown_beside
 from groundwell.text.chunking.lines import LineIndex
 
@@ -34,6 +35,7 @@ class Said:
     def __init__(self, records: Records) -> None:
         self._spans: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
         self._passages: list[ContextPassage] = []
+        self._included = DuplicateFinder[ContextPassage]()
         self._texts = [
             (_plain(text), f"repeats the record {key}")
             for key, record in records.items()
@@ -44,7 +46,7 @@ class Said:
     def add(self, passage: ContextPassage) -> None:
         self._spans[passage.source, passage.source_id].append((passage.start, passage.end))
         self._passages.append(passage)
-        self._texts.append((_plain(passage.text), "repeats an included passage"))
+        self._included.add(passage, Wording.of_hit(passage, passage.end))
 
     def new_part(self, passage: ContextPassage) -> ContextPassage | str:
         """The passage without what overlaps an included one, or else why it adds nothing."""
@@ -64,6 +66,8 @@ class Said:
         for earlier, reason in self._texts:
             if text == earlier or (len(text) >= _MIN_QUOTE_CHARACTERS and text in earlier):
                 return reason
+        if self._included.original_of(Wording.of_hit(part, part.end)):
+            return "repeats an included passage"
         return part
 
 

@@ -2,47 +2,84 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import Generic, TypeVar
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, Self, TypeVar
 
+from groundwell.api.search import Hit
 from groundwell.engine.store.windows import Window
+from groundwell.text.labels import counted, one_line
 from groundwell.text.reading.quotes import is_quote
 
 T = TypeVar("T")
 
-# Scripts from Thai onwards may have no spaces, so each of their characters counts as a word.
-_WORD = re.compile(r"[^\W\u0e00-\U0010ffff]+|\w")
-_FIGURE = re.compile(r"\d[\d.,:]*\d|(?<=[$€£¥])\d|\d(?= ?%)")
-_PHRASE_WORDS = 5
-_LEAST_SHARED = 0.85
+# A document of at most this many characters is a record, such as a fare or a contact. Its title and
+# date are much of what it says. Those of a longer document often differ only because it is a copy.
+_SHORT_RECORD = 1500
+_DUPLICATES_NAMED = 3
 
-Phrase = tuple[str, ...]
+_QUOTE_MARKS = re.compile(r"^[> \xa0]+", re.MULTILINE)
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n[^\S\n]*\n")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What a passage says, apart from case, spacing and the marks of an e-mail's quotes."""
+
+    sentences: str
+    """Each between two line breaks, so that one cannot be taken for the end of another."""
+    setting: tuple[object, ...] | None = None
+    """Its heading, speaker and table header. None if these do not count, as in a quote."""
+    record: tuple[object, ...] | None = None
+    """For a short record, what tells it from others with the same text."""
+
+    @classmethod
+    def of_text(cls, text: str) -> Self:
+        parts = _SENTENCE_BREAK.split(_QUOTE_MARKS.sub("", text.casefold()))
+        sentences = (" ".join(part.split()) for part in parts if part.strip())
+        return cls("\n".join(["", *sentences, ""]))
+
+    @classmethod
+    def of_hit(cls, hit: Hit, document_length: int) -> Self:
+        bare = cls.of_text(hit.text)
+        if is_quote(hit.heading):
+            return bare
+        title = None if hit.table_if_untitled else hit.path
+        record = (title, hit.date, hit.source, hit.scope, hit.source_type)
+        setting = (hit.heading, hit.speaker, hit.table_header)
+        return cls(bare.sentences, setting, record if document_length <= _SHORT_RECORD else None)
+
+    def repeats(self, original: "Wording") -> bool:
+        """One word can turn an answer round, so every sentence must be there, in the same order."""
+        if self.record:
+            return self == original
+        return self.setting in (None, original.setting) and self.sentences in original.sentences
 
 
 class DuplicateFinder(Generic[T]):
-    """A text is a duplicate when one document has already shown nearly all of its phrases and
-    all of its figures: two reports from one template differ in just what the reader needs.
-    """
-
     def __init__(self) -> None:
-        self._shown: defaultdict[Phrase, dict[int, T]] = defaultdict(dict)
-        self._figures: defaultdict[int, set[str]] = defaultdict(set)
+        self._by_sentence: defaultdict[str, list[tuple[T, Wording]]] = defaultdict(list)
 
-    def add(self, item: T, text: str, document: int) -> None:
-        for phrase in _phrases(text):
-            self._shown[phrase].setdefault(document, item)
-        self._figures[document].update(_FIGURE.findall(text))
+    def add(self, item: T, wording: Wording) -> None:
+        for sentence in set(wording.sentences.split("\n")):
+            self._by_sentence[sentence].append((item, wording))
 
-    def original_of(self, text: str) -> T | None:
-        phrases, figures = _phrases(text), set(_FIGURE.findall(text))
-        holders = [self._shown[phrase] for phrase in phrases if phrase in self._shown]
-        shared = Counter(document for holder in holders for document in holder)
-        for document, count in shared.most_common():
-            if count >= _LEAST_SHARED * len(phrases) and figures <= self._figures[document]:
-                items = Counter(holder[document] for holder in holders if document in holder)
-                return items.most_common(1)[0][0]
-        return None
+    def original_of(self, wording: Wording) -> T | None:
+        """The first item that this wording repeats, among those that hold its rarest sentence."""
+        holders = (self._by_sentence.get(each, []) for each in wording.sentences.split("\n"))
+        return next((item for item, said in min(holders, key=len) if wording.repeats(said)), None)
+
+
+def name_duplicates(hit: Hit) -> str | None:
+    """The rows that were collapsed into a hit, in a short line: how many, and the first few."""
+    names = [
+        one_line(f"{row.source} {row.path}" if row.path == row.source_id else row.path, 50)
+        for row in hit.duplicates[:_DUPLICATES_NAMED]
+    ]
+    more = ", …" * (len(hit.duplicates) > len(names))
+    rows = counted(len(hit.duplicates), "other row")
+    return f"{rows}: {', '.join(names)}{more}" if names else None
 
 
 def with_quotes_demoted(windows: Sequence[Window]) -> Sequence[Window]:
@@ -50,12 +87,13 @@ def with_quotes_demoted(windows: Sequence[Window]) -> Sequence[Window]:
     if not any(is_quote(window.heading) for window in windows):
         return windows
     originals = DuplicateFinder[float]()
-    for window in windows:
-        if window.is_match and not is_quote(window.heading):
-            originals.add(window.score, window.content, window.document_id)
+    for score, text in sorted(_unquoted_matches(windows), reverse=True):
+        originals.add(score, Wording.of_text(text))
 
     def demoted(window: Window) -> Window:
-        score = originals.original_of(window.content) if is_quote(window.heading) else None
+        if not is_quote(window.heading):
+            return window
+        score = originals.original_of(Wording.of_text(window.content))
         if score is None or score > window.score:
             return window
         return window.model_copy(update={"score": math.nextafter(score, -math.inf)})
@@ -63,7 +101,11 @@ def with_quotes_demoted(windows: Sequence[Window]) -> Sequence[Window]:
     return list(map(demoted, windows))
 
 
-def _phrases(text: str) -> list[Phrase]:
-    words = _WORD.findall(text.casefold()) or text.split()
-    starts = range(max(len(words) - _PHRASE_WORDS + 1, 1))
-    return list(dict.fromkeys(tuple(words[start : start + _PHRASE_WORDS]) for start in starts))
+def _unquoted_matches(windows: Sequence[Window]) -> Iterator[tuple[float, str]]:
+    """Each score, and the text with that of the next windows, since a quote is cut differently."""
+    own = [window for window in windows if not is_quote(window.heading)]
+    for index, window in enumerate(own):
+        if window.is_match:
+            near = own[max(index - 1, 0) : index + 2]
+            same_row = (each.content for each in near if each.document_id == window.document_id)
+            yield window.score, "".join(same_row)

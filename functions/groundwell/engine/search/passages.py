@@ -11,7 +11,7 @@ from functools import cache
 
 from groundwell.api.search import Hit, SearchRequest
 from groundwell.engine.caller import Caller
-from groundwell.engine.search.duplicates import DuplicateFinder, with_quotes_demoted
+from groundwell.engine.search.duplicates import DuplicateFinder, Wording, with_quotes_demoted
 from groundwell.engine.search.extras import with_extras
 from groundwell.engine.search.overlap import closing_sentences
 from groundwell.engine.search.turns import matched_turn
@@ -109,6 +109,8 @@ class HitPage:
         self._most_tokens = MOST_TOKENS * min(aim or _FULL_AIM, _FULL_AIM) // _FULL_AIM
         self._collapse = collapse
         self._by_row = by_row
+        # As far as these windows show. A document that is taken for short is only collapsed less.
+        self._lengths = {window.document_id: window.end_offset for window in windows}
         self._owners: dict[int, _Passage] = {}
         self._kept: dict[_Passage, list[Window]] = {}
         self._window_tokens = cache(lambda index: estimate_tokens(windows[index].content))
@@ -125,19 +127,20 @@ class HitPage:
             if index in self._owners or (self._by_row and document in shown):
                 continue
             passage = self._grow(index)
-            text = self._text(passage)
             # The same words mean something else in another exchange.
             may_collapse = self._collapse and document not in self._exchanges
-            if may_collapse and (original := finder.original_of(text)):
+            if may_collapse and (original := finder.original_of(self._wording(passage))):
                 self._kept[original].append(windows[index])
             elif len(self._kept) == limit:
                 break
-            elif self._join_neighbour(passage):
+            elif joined := self._join_neighbour(passage):
+                if may_collapse:
+                    finder.add(joined, self._wording(joined))
                 continue
             else:
                 self._take_from_neighbours(passage)
                 if may_collapse:
-                    finder.add(passage, text, document)
+                    finder.add(passage, self._wording(passage))
                 shown.add(document)
                 self._kept[passage] = []
             self._claim(passage)
@@ -155,18 +158,18 @@ class HitPage:
             passage = passage.including(index)
         return passage
 
-    def _join_neighbour(self, stub: _Passage) -> bool:
-        """Add what is left between earlier passages to one of them, if it has room."""
+    def _join_neighbour(self, stub: _Passage) -> _Passage | None:
+        """Add what is left between earlier passages to one of them that has room, and return it."""
         if not self._is_short(stub):
-            return False
+            return None
         for index in self._next_to(stub):
             if (owner := self._owners.get(index)) in self._kept:
                 joined = owner.including(stub.first).including(stub.last)
                 if self._tokens(joined) <= self._most_tokens:
                     owner.first, owner.last = joined.first, joined.last
                     self._claim(owner)
-                    return True
-        return False
+                    return owner
+        return None
 
     def _take_from_neighbours(self, stub: _Passage) -> None:
         """Lengthen a stub with an earlier passage's windows, shared if it cannot spare them."""
@@ -218,6 +221,12 @@ class HitPage:
 
     def _text(self, passage: _Passage) -> str:
         return "".join(window.content for window in self._windows[passage.first : passage.last + 1])
+
+    def _wording(self, passage: _Passage) -> Wording:
+        first = self._windows[passage.first]
+        hit = first.as_hit()
+        hit.text, hit.table_header = self._text(passage), table_header(first.context)
+        return Wording.of_hit(hit, self._lengths[first.document_id])
 
     def _hit(self, passage: _Passage, copies: list[Window]) -> Hit:
         first, last = self._windows[passage.first], self._windows[passage.last]

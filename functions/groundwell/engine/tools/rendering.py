@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from groundwell.api.agent import Citation
 from groundwell.api.base import Freshness
 from groundwell.api.search import Hit
+from groundwell.engine.search.duplicates import name_duplicates
 from groundwell.engine.search.exchanges import labelled_parts
 from groundwell.text.chunking.lines import LINE_END
 from groundwell.text.labels import clock, one_line, paragraphs, verbatim
@@ -33,6 +34,7 @@ def render_passage(passage: Citation, *, line_numbers: bool = False) -> str:
         passage.speaker,
         passage.time is not None and f"at {clock(passage.time)}",
         passage.table_header and f"columns: {passage.table_header}",
+        f"also in {name_duplicates(passage)}" if passage.duplicates else None,
     )
     label = ", ".join(verbatim(detail, 200) for detail in details if detail)
     header = f"[{passage.number}] {location(passage)}" + (f" ({label})" if label else "")
