@@ -46,6 +46,8 @@ class Product:
         dropped = {PREFIX + name for name in _HOSTED + _MODELS}
         self._environment = {key: value for key, value in os.environ.items() if key not in dropped}
         self._environment |= {f"{PREFIX}HOME": str(home), f"{PREFIX}EMBEDDING_MODEL": model}
+        # A benchmark's users search without pause, and must not fall back on keywords.
+        self._environment[f"{PREFIX}MAX_EMBEDDED_CHARACTERS_PER_MINUTE"] = str(10**12)
         self._environment |= {PREFIX + name.upper(): value for name, value in settings.items()}
 
     def command(self, *arguments: str | Path) -> dict[str, Any]:

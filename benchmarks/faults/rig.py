@@ -40,6 +40,8 @@ class FunctionProcess:
         self._names = names
         self._log = log
         self._environment = {PREFIX + name.upper(): value for name, value in settings.items()}
+        # The users search without pause, and a spent budget would keep replies from being fresh.
+        self._environment[f"{PREFIX}MAX_EMBEDDED_CHARACTERS_PER_MINUTE"] = str(10**12)
         self._environment["PYTHONPATH"] = str(Path(__file__).parents[2])
         self.start()
 

@@ -157,6 +157,11 @@ class Settings(BaseModel):
     """The most model calls for one answer."""
     max_agent_calls_per_minute: PositiveInt = 60
     """The most `agent-handler` requests by one user in a minute."""
+    max_embedded_characters_per_minute: PositiveInt = 60_000
+    """The most characters of queries that one process embeds for one user in a minute, or for all
+    callers who are not signed in. Past it, searches use keywords. The service key has no limit."""
+    max_reranked_characters_per_minute: PositiveInt = 600_000
+    """The same for reranking. Past it, hits keep the search's own order."""
 
     @property
     def allowed_origins(self) -> set[str]:

@@ -23,6 +23,7 @@ from groundwell.engine.search.passages import (
     passages_in,
 )
 from groundwell.engine.search.search import search
+from groundwell.engine.search.spending import charge_embedding
 from groundwell.engine.store.recipes import RecipeRun, Topic, find_topic_windows
 from groundwell.engine.store.scopes import index_status
 from groundwell.engine.store.search import Question
@@ -63,7 +64,7 @@ def search_topics(
         ).freshness
 
     asked = _search_request(caller, request, topics[0].query, len(topics), room)
-    questions, degraded = _questions(caller.settings, run, topics)
+    questions, degraded = _questions(caller, run, topics)
     for topic in topics:
         filters = _filters(topic, request) | ({"except_rows": unwanted} if unwanted else {})
         questions[topic.name] = replace(questions[topic.name], filters=filters)
@@ -110,7 +111,7 @@ def _filters(topic: Topic, request: ContextRequest) -> dict[str, Any]:
 
 
 def _questions(
-    settings: Settings, run: RecipeRun, topics: Sequence[Topic]
+    caller: Caller, run: RecipeRun, topics: Sequence[Topic]
 ) -> tuple[dict[str, Question], str | None]:
     """A question for each topic and, if some had to fall back on keywords, the reason."""
     # Nothing is spent on a caller who would get no hits.
@@ -122,7 +123,9 @@ def _questions(
             return Question(topic.query, None, model, {})
         is_fixed = not topic.is_template and topic.name != QUERY_TOPIC
         try:
-            vector = (_embed_once if is_fixed else _embed)(settings, model, topic.query)
+            if not is_fixed:
+                charge_embedding(caller, topic.query)
+            vector = (_embed_once if is_fixed else _embed)(caller.settings, model, topic.query)
         except GroundwellError as error:
             failures.append(error)
             return Question(topic.query, None, None, {})

@@ -3,6 +3,7 @@
 from groundwell.api.search import SearchRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.models.registry import embedder_for
+from groundwell.engine.search.spending import charge_embedding
 from groundwell.engine.store.scopes import ScopeInfo, describe_scope
 from groundwell.engine.store.search import Question
 from groundwell.errors import GroundwellError, InvalidRequestError
@@ -37,6 +38,7 @@ def prepare_question(
         no_model = "No embedding model is set, so this search used keywords."
         return by_keywords, no_model if request.mode == "vector" else None
     try:
+        charge_embedding(caller, request.query)
         with stage("embed"):
             embedder = embedder_for(scope.model, caller.settings)
             embedding = embedder.embed_query(request.query, request.collection)

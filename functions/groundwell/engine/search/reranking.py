@@ -1,22 +1,26 @@
 """Reorders a search's first hits with the configured reranker."""
 
 from groundwell.api.search import Hit
+from groundwell.engine.caller import Caller
 from groundwell.engine.models.rerankers import reranker_for
+from groundwell.engine.search.spending import charge_reranking
 from groundwell.engine.store.search import Found
 from groundwell.errors import GroundwellError
 from groundwell.logs import stage
-from groundwell.settings import Settings
 
 
-def rerank(found: Found, query: str, settings: Settings) -> Found:
+def rerank(found: Found, query: str, caller: Caller) -> Found:
     """If the reranker fails, the hits keep their order and `freshness` gives the reason."""
+    settings = caller.settings
     first, rest = found.hits[: settings.rerank_depth], found.hits[settings.rerank_depth :]
     # Nothing is spent on a caller who gets no hits.
     if not first:
         return found
     try:
         with stage("rerank"):
-            scores = reranker_for(settings).score(query, [_labelled(hit) for hit in first])
+            reranker, texts = reranker_for(settings), [_labelled(hit) for hit in first]
+            charge_reranking(caller, query, texts)
+            scores = reranker.score(query, texts)
     except GroundwellError as error:
         freshness = found.freshness.degraded_by(f"These hits were not reranked. {error}")
         return found.model_copy(update={"freshness": freshness})

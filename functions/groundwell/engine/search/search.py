@@ -63,5 +63,5 @@ def find_hits(caller: Caller, request: SearchRequest, question: Question) -> Fou
         at_least = settings.rerank_depth if request.rerank else 0
         found = find_through_page(request, find, settings.max_offset, at_least)
     if request.rerank:
-        found = rerank(found, request.query, settings)
+        found = rerank(found, request.query, caller)
     return found.model_copy(update={"hits": found.hits[request.offset :][: request.limit]})

@@ -42,6 +42,7 @@ class Rpc:
         self.client = Client(url, api_key, options)
         self.replica = replica
         self.url = url
+        self.token = token
         self.identity = hash((url, token))
 
     @classmethod
