@@ -25,47 +25,72 @@ create table if not exists storage.objects (
   owner_id text,
   metadata jsonb,
   created_at timestamptz default now(),
-  updated_at timestamptz default now(),
-  unique (bucket_id, name)
+  updated_at timestamptz default now()
 );
 
--- Added separately, because the homes of the first release lack them.
+-- Added separately, because the homes of earlier releases lack them.
 alter table storage.buckets
 add column if not exists owner uuid,  -- noqa: RF04
 add column if not exists owner_id text,
 add column if not exists updated_at timestamptz default now(),
 add column if not exists avif_autodetection boolean default false,
-add column if not exists allowed_mime_types text[];
+add column if not exists allowed_mime_types text[],
+add column if not exists versioning_status text not null default 'DISABLED';
 
 alter table storage.objects
 add column if not exists owner uuid,  -- noqa: RF04
 add column if not exists last_accessed_at timestamptz default now(),
 add column if not exists path_tokens text[] generated always as (string_to_array(name, '/')) stored,
 add column if not exists version text,  -- noqa: RF04
-add column if not exists user_metadata jsonb;
+add column if not exists user_metadata jsonb,
+add column if not exists archived_at timestamptz,
+add column if not exists is_delete_marker boolean not null default false,
+add column if not exists is_versioned boolean not null default false;
 
 -- Here only: Supabase keeps the bytes in S3. The gateway reaches them through storage.objects.
-create table if not exists storage.object_contents (
-  bucket_id text,
-  name text,
-  content bytea not null,
-  primary key (bucket_id, name),
-  foreign key (bucket_id, name) references storage.objects (bucket_id, name)
-  on update cascade on delete cascade
+create table if not exists storage.object_bytes (
+  id uuid primary key references storage.objects on update cascade on delete cascade,
+  content bytea not null
 );
 
--- The first release kept the bytes in storage.objects.
+-- The first release kept the bytes in storage.objects, and the second kept them by path.
 do $$
 begin
   if exists (
     select from pg_attribute where attrelid = 'storage.objects'::regclass and attname = 'content'
   ) then
-    insert into storage.object_contents
-    select bucket_id, name, content from storage.objects where (bucket_id, name) is not null;
+    insert into storage.object_bytes
+    select id, content from storage.objects where (bucket_id, name) is not null;
     alter table storage.objects drop column content;
+  elsif to_regclass('storage.object_contents') is not null then
+    insert into storage.object_bytes
+    select id, content from storage.objects join storage.object_contents using (bucket_id, name);
+    drop table storage.object_contents;
   end if;
 end
 $$;
+
+-- A path has one current row, and may have any number of archived ones.
+alter table storage.objects drop constraint if exists objects_bucket_id_name_key;
+create unique index if not exists objects_current_version
+on storage.objects (bucket_id, name) where archived_at is null;
+
+-- Storage names each request's operation in this setting, such as storage.object.upload.
+create or replace function storage.operation() returns text
+language sql stable
+return current_setting('storage.operation', true);
+
+-- The prefix `storage.` is optional in a policy.
+create or replace function storage.allow_any_operation(expected_operations text[]) returns boolean
+language sql stable
+return exists (
+  select from unnest(expected_operations) as expected
+  where expected <> '' and storage.operation() in (expected, 'storage.' || expected)
+);
+
+create or replace function storage.allow_only_operation(expected_operation text) returns boolean
+language sql stable
+return storage.allow_any_operation(array[expected_operation]);
 
 create or replace function storage.foldername(name text) returns text[]
 language sql immutable
@@ -85,7 +110,7 @@ alter table storage.buckets owner to supabase_storage_admin;
 alter table storage.objects owner to supabase_storage_admin;
 grant usage on schema storage
 to postgres, anon, authenticated, service_role, supabase_storage_admin;
-grant all on storage.buckets, storage.objects, storage.object_contents
+grant all on storage.buckets, storage.objects, storage.object_bytes
 to postgres, anon, authenticated, service_role;
 
 -- PostgreSQL lets only a table's owner manage its policies and drop its triggers. On Supabase the

@@ -84,15 +84,27 @@ def test_the_owner_may_add_policies_and_triggers_to_storage_but_not_alter_it(dat
             database.execute(refused)
 
 
-def test_objects_of_the_first_release_keep_their_bytes(database):
+@pytest.mark.parametrize(
+    "as_released",
+    [
+        "alter table storage.objects add content bytea default 'bytes', drop version",
+        """create table storage.object_contents (bucket_id text, name text, content bytea,
+             foreign key (bucket_id, name) references storage.objects (bucket_id, name));
+           insert into storage.object_contents values ('docs', 'a.txt', 'bytes')""",
+    ],
+)
+def test_objects_of_earlier_releases_keep_their_bytes_and_can_have_versions(database, as_released):
     database.as_superuser().execute(
-        """drop table storage.object_contents;
-           alter table storage.objects add content bytea, drop version, owner to postgres;
-           insert into storage.buckets (id, name) values ('docs', 'docs');
-           insert into storage.objects (bucket_id, name, content)
-           values ('docs', 'a.txt', 'bytes')"""
+        f"""drop table storage.object_bytes;
+            alter table storage.objects drop archived_at, drop is_delete_marker,
+              add unique (bucket_id, name), owner to postgres;
+            insert into storage.buckets (id, name) values ('docs', 'docs');
+            insert into storage.objects (bucket_id, name) values ('docs', 'a.txt');
+            {as_released}"""
     )
     database.cluster.install_platform(database.name)
-    assert database.rows("select * from storage.object_contents") == [
-        {"bucket_id": "docs", "name": "a.txt", "content": b"bytes"}
-    ]
+    database.execute(
+        "insert into storage.objects (bucket_id, name, archived_at) values ('docs', 'a.txt', now())"
+    )
+    kept = "select name, content from storage.objects join storage.object_bytes using (id)"
+    assert database.rows(kept) == [{"name": "a.txt", "content": b"bytes"}]

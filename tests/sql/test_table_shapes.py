@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from tests.support.api import Api
+from tests.support.api import Api, wait_for
 from tests.support.memos import AUTHOR, STRANGER
 
 SEARCH = """
@@ -79,6 +79,38 @@ def test_several_columns_make_one_document_and_each_is_read_in_its_own_format(ap
     assert "12.50" not in str(hits(api.database, "deals"))
     settle(api)
     assert found(api.database, "deals", query="99") == ["1"]
+
+
+def test_the_names_of_columns_match_no_row_and_rows_of_an_earlier_release_are_put_right(api):
+    write(
+        api,
+        f"""create table faults (id int primary key, "café report" text, resolution text);
+            insert into faults values (1, 'Lamp 🔦 out', 'Replaced'),
+              (2, E'Blurry\\nresolution: low', 'Cleaned'), (3, '{"Dim lamp. " * 200}', 'Rewired');
+            select groundwell.watch('faults', content_columns => '{{café report,resolution}}')""",
+    )
+    database = api.database
+
+    def check():
+        for query in ("resolution", '"resolution"'):
+            assert found(database, "faults", query=query) == ["2"]
+        assert found(database, "faults", query="café report") == []
+        assert found(database, "faults", query="replaced rewired") == ["1", "3"]
+
+    check()
+    database.execute(
+        """update groundwell.chunk_texts set labels = null;
+           select groundwell.outdate_terms('knowledge', null);
+           select groundwell.retokenize(s) from groundwell.scopes s where outdated_through > 0"""
+    )
+    assert found(database, "faults", query="resolution") == ["1", "2", "3"]
+    write(
+        api,
+        """update groundwell.documents set chunker_version = 2;
+           update groundwell.collections set chunker_version = 2""",
+    )
+    wait_for(lambda: database.value("select min(chunker_version) from groundwell.documents") > 2)
+    check()
 
 
 def test_a_row_with_a_title_and_no_body_is_found_by_its_title(api):

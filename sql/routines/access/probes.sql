@@ -212,11 +212,21 @@ declare
   v_probe record;
   v_keys text[];
   v_values text[];
+  v_operation text;
 begin
   for v_probe in select * from unnest(p_probes) loop
     begin
+      -- Storage's policies can depend on the operation. A hit shows an object's text, so they are
+      -- asked about a download. The setting is restored for the other tables and for the caller.
+      if v_probe.source = 'storage.objects' then
+        v_operation := current_setting('storage.operation', true);
+        perform set_config('storage.operation', 'storage.object.get_authenticated', true);
+      end if;
       execute v_probe.statement into v_keys, v_values
       using v_probe.source_keys, v_probe.scope_keys, v_probe.parameters;
+      if v_probe.source = 'storage.objects' then
+        perform set_config('storage.operation', v_operation, true);
+      end if;
       return next (v_probe.watch_id, v_keys, v_values, null::text);
     exception
       when serialization_failure then

@@ -96,9 +96,10 @@ begin
   insert into groundwell.chunk_texts as t select (chunk_text).* from unnest(p_chunks)
   on conflict (document_id, ordinal) do update
   set (start_line, end_line, page, seconds, speaker, heading, context, content, keywords,
-    turns) = (
+    turns, labels) = (
     excluded.start_line, excluded.end_line, excluded.page, excluded.seconds, excluded.speaker,
-    excluded.heading, excluded.context, excluded.content, excluded.keywords, excluded.turns)
+    excluded.heading, excluded.context, excluded.content, excluded.keywords, excluded.turns,
+    excluded.labels)
   where t is distinct from excluded;
 
   insert into groundwell.words select * from unnest(p_words) on conflict do nothing;

@@ -29,6 +29,19 @@ begin
 end;
 $$;
 
+-- A chunk's content without the names of its row's columns.
+create or replace function groundwell.unlabelled_content(p_text groundwell.chunk_texts)
+returns text
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select string_agg(substr(p_text.content, lower(kept) + 1, upper(kept) - lower(kept)), ' ')
+    from unnest(int4multirange(int4range(0, length(p_text.content))) - p_text.labels) kept);
+end;
+$$;
+
 -- The parts whose job still has the version that the worker claimed, with those jobs locked.
 -- A later part counts only if those before it are stored, since a failover may have lost one.
 create or replace function groundwell.accept_parts(p_collection text, p_parts jsonb)
@@ -107,20 +120,23 @@ begin
           groundwell.embedded_text(c.context, c.content), 'UTF8')), 1, 16), 'hex')::uuid
         end as text_hash,
         ((p.document).id, c.ordinal, c.start_line, c.end_line, c.page, c."time", c.speaker,
-          c.heading, c.context, c.content, coalesce(c.keywords, ''), c.turns
+          c.heading, c.context, c.content, coalesce(c.keywords, ''), c.turns,
+          (select range_agg(int4range((ends -> 0)::integer, (ends -> 1)::integer))
+            from jsonb_array_elements(c.labels) ends)
         )::groundwell.chunk_texts as chunk_text
       from unnest(p_parts) p, jsonb_to_recordset(p.chunks) c (
         ordinal integer, start integer, "end" integer, start_line integer, end_line integer,
         page integer, "time" float8, speaker text, heading text, context text, content text,
-        keywords text, windows_before integer, windows_after integer, turns jsonb)
+        keywords text, windows_before integer, windows_after integer, turns jsonb, labels jsonb)
       offset 0
     ),
     stored as (
       select c.* from unnest(p_parts) p, lateral (
-        select x.document_id, x.ordinal, x.text_hash, x.number, x.terms, (
-          select t.keywords from groundwell.chunk_texts t
-          where t.document_id = x.document_id and t.ordinal = x.ordinal)
-        from groundwell.chunks x
+        select x.document_id, x.ordinal, x.text_hash, x.number, x.terms, t.keywords,
+          coalesce(t.labels, '{}') as labels
+        from groundwell.chunks x, lateral (
+          select keywords, labels from groundwell.chunk_texts
+          where document_id = x.document_id and ordinal = x.ordinal offset 0) t
         where p.is_edit and x.document_id = (p.document).id and x.ordinal >= p.chunks_from
           and x.ordinal < case when p.is_last then 2147483647 else p.chunks_to end
           and x.number > (
@@ -132,11 +148,12 @@ begin
     matched as (
       select g.*, s.number, s.terms
       from (
-        select *, row_number() over (partition by document_id, text_hash order by ordinal) as nth
+        select *, coalesce((chunk_text).labels, '{}') as labels,
+          row_number() over (partition by document_id, text_hash order by ordinal) as nth
         from given) g
       left join (
         select *, row_number() over (partition by document_id, text_hash order by ordinal) as nth
-        from stored) s using (document_id, text_hash, keywords, nth)
+        from stored) s using (document_id, text_hash, keywords, labels, nth)
     )
     select (
       (m.document_id, m.ordinal, m.scope_id, m.start, m."end", m.windows_before, m.windows_after,
@@ -166,7 +183,8 @@ begin
       select (s.chunk).scope_id, s.language, array_agg(s) as staged,
         array_agg(case when (s.chunk_text).content ~ '\S' then concat_ws(' ',
           (s.chunk_text).keywords, regexp_replace((s.chunk_text).context, c_uuid_title, ''),
-          (s.chunk_text).content) end) as texts
+          case when (s.chunk_text).labels is null then (s.chunk_text).content
+            else groundwell.unlabelled_content(s.chunk_text) end) end) as texts
       from unnest(p_chunks) s where (s.chunk).number is null group by 1, 2) groups
   ),
   pairs as (select unnest(staged) as s, unnest((result).weights) as terms from weighed)

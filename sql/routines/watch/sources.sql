@@ -26,9 +26,23 @@ begin
 end;
 $$;
 
+-- Whether the watch is on storage.objects, and that table can hold an object's old versions and
+-- delete markers. Supabase may add those columns at any time. The watch's shape then changes, so
+-- the sweep compares it and writes its trigger again.
+create or replace function groundwell.has_object_versions(p_watch groundwell.watches)
+returns boolean
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return groundwell.table_name(p_watch.source) = 'storage.objects'
+    and groundwell.column_type(p_watch.source, 'archived_at') is not null;
+end;
+$$;
+
 create or replace function groundwell.watched_columns(p_watch groundwell.watches)
 returns name[]
-language plpgsql immutable
+language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
@@ -37,7 +51,9 @@ begin
       p_watch.title_column, p_watch.date_column, p_watch.source_type_column,
       p_watch.version_column, p_watch.thread_column, p_watch.author_column,
       case when p_watch.is_bucket then 'bucket_id'::name end
-    ] || p_watch.condition_columns, null);
+    ] || p_watch.condition_columns || case
+      when p_watch.storage_bucket is not null and groundwell.has_object_versions(p_watch)
+      then '{archived_at,is_delete_marker}'::name[] end, null);
 end;
 $$;
 
@@ -133,6 +149,10 @@ begin
   foreach v_column in array p_watch.key_columns loop
     v_sql := v_sql || ' and ' || groundwell.column_sql(v_column) || ' is not null';
   end loop;
+  -- A download by path gives the current version, so no other row may stand for its text.
+  if p_watch.storage_bucket is not null and groundwell.has_object_versions(p_watch) then
+    v_sql := v_sql || ' and t.archived_at is null and not t.is_delete_marker';
+  end if;
   return concat_ws(' and ', v_sql, '(' || p_watch.condition_sql || ')',
     -- The Supabase dashboard makes a folder by putting this empty object in it.
     case when p_watch.is_bucket then format(

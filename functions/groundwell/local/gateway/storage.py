@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from uuid import uuid4
 
 from psycopg import sql
 from psycopg.types.json import Jsonb
@@ -13,8 +14,8 @@ from groundwell.local.gateway.transactions import Transactions
 
 _DOWNLOAD = sql.SQL("""
 select content, metadata ->> 'mimetype'
-from storage.objects join storage.object_contents using (bucket_id, name)
-where bucket_id = {} and name = {}
+from storage.objects join storage.object_bytes using (id)
+where bucket_id = {} and name = {} and archived_at is null and not is_delete_marker
 """)
 _DESCRIBE = sql.SQL("""
 select json_build_object(
@@ -23,23 +24,32 @@ select json_build_object(
   'etag', metadata ->> 'eTag', 'metadata', json_build_object(),
   'last_modified', updated_at, 'created_at', created_at
 ), length(content), metadata ->> 'mimetype'
-from storage.objects join storage.object_contents using (bucket_id, name)
-where bucket_id = {} and name = {}
+from storage.objects join storage.object_bytes using (id)
+where bucket_id = {} and name = {} and archived_at is null and not is_delete_marker
 """)
+# A new row's id is not read back, since a caller who may only insert could not select it.
 _UPLOAD = sql.SQL("""
-with stored as (
-  insert into storage.objects (bucket_id, name, owner, owner_id, metadata, version)
-  values ({bucket}, {name}, {owner}, {owner_id}, {metadata}, gen_random_uuid()) {on_conflict}
-  returning 1
+with stored (id) as (
+  insert into storage.objects (id, bucket_id, name, owner, owner_id, metadata, version)
+  values ({id}, {bucket}, {name}, {owner}, {owner_id}, {metadata}, gen_random_uuid()) {ending}
 )
-insert into storage.object_contents select {bucket}, {name}, {content} from stored
-on conflict (bucket_id, name) do update set content = excluded.content returning 1
+insert into storage.object_bytes select id, {content} from stored
+on conflict (id) do update set content = excluded.content returning 1
 """)
 _REPLACE = sql.SQL("""
-on conflict (bucket_id, name) do update
-set metadata = excluded.metadata, version = excluded.version, updated_at = now()
+on conflict (bucket_id, name) where archived_at is null do update
+set metadata = excluded.metadata, version = excluded.version, updated_at = now(),
+  is_delete_marker = false
+returning id
 """)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_OPERATIONS = {
+    "GET": "storage.object.get_authenticated",
+    "HEAD": "object.head_authenticated_info",
+    "INFO": "object.get_authenticated_info",
+    "POST": "storage.object.upload",
+    "PUT": "storage.object.upload_update",
+}
 _REFUSALS = {
     "23503": ("404", "NoSuchBucket", "Bucket not found"),
     "23505": ("409", "KeyAlreadyExists", "The resource already exists"),
@@ -58,7 +68,9 @@ def serve_object(
         raise GatewayError(405, None, "The embedded stack only uploads and reads objects.")
 
     download = request.method == "GET" and not describe
-    row = transactions.run(claims, (_DOWNLOAD if download else _DESCRIBE).format(bucket, name))
+    statement = (_DOWNLOAD if download else _DESCRIBE).format(bucket, name)
+    operation = _OPERATIONS["INFO" if describe else request.method]
+    row = transactions.run(claims, statement, {"storage.operation": operation})
     if row is None:
         return _refusal("404", "NoSuchKey", "Object not found")
     if describe:
@@ -84,17 +96,19 @@ def _upload(
     metadata = Jsonb({"size": len(content), "mimetype": mimetype, "eTag": f'"{etag}"'})
     replaces = request.method == "PUT" or request.headers.get("x-upsert") == "true"
     user = claims.get("sub")
+    new_id = uuid4()
     statement = _UPLOAD.format(
+        id=new_id,
         bucket=bucket,
         name=name,
         owner=user if _UUID.fullmatch(str(user)) else None,
         owner_id=user,
         metadata=metadata,
         content=content,
-        on_conflict=_REPLACE if replaces else sql.SQL(""),
+        ending=_REPLACE if replaces else sql.SQL("returning {}").format(new_id),
     )
     try:
-        transactions.run(claims, statement)
+        transactions.run(claims, statement, {"storage.operation": _OPERATIONS[request.method]})
     except GatewayError as error:
         if error.code not in _REFUSALS:
             raise

@@ -10,7 +10,7 @@ from groundwell.text.roles import Role
 # documents are then indexed again in the background, while their old chunks go on serving.
 CHUNKER_VERSIONS = {
     # `reading/` and `prose.py`
-    "knowledge": 2,
+    "knowledge": 3,
     # `code/`
     "code": 3,
 }
@@ -39,6 +39,8 @@ class Chunk:
     """Put before the text for keywords and vectors, and never shown."""
     keywords: str = ""
     """More words to find it by. They are not embedded, so they can change at no cost."""
+    labels: tuple[tuple[int, int], ...] = ()
+    """The ranges of its text, counted from its own start, that keywords do not match."""
     page: int | None = None
     speaker: str | None = None
     time: float | None = None

@@ -54,6 +54,11 @@ def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> C
                     heading=heading or None,
                     context=context,
                     keywords=_other_spellings(document, start, end),
+                    labels=tuple(
+                        (max(first, start) - start, min(last, end) - start)
+                        for first, last in document.labels
+                        if first < end and last > start
+                    ),
                     page=block.page,
                     speaker=speaker or None,
                     time=block.time,

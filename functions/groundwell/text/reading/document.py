@@ -31,3 +31,5 @@ class Document:
     """What could not be read, such as pages without text."""
     spellings: dict[str, str] = field(default_factory=dict)
     """Another way to write a word of the text, by which it should also be found."""
+    labels: tuple[tuple[int, int], ...] = ()
+    """The start and end of each column's name. Every row has those, so none is found by them."""

@@ -10,7 +10,7 @@ from groundwell.text.reading.reader import read_document
 
 
 def read_record(columns: Mapping[str, str | None], settings: Settings) -> Document:
-    text, notes = "", []
+    text, notes, labels = "", [], []
     blocks: list[Block] = []
     for name, value in columns.items():
         try:
@@ -18,6 +18,7 @@ def read_record(columns: Mapping[str, str | None], settings: Settings) -> Docume
         except SkippedDocumentError:
             continue
         start = len(text)
+        labels.append((start, start + len(name)))
         # Text of several lines may open with a heading or a table, which needs a line to itself.
         text += f"{name}:\n" if "\n" in column.text.strip() else f"{name}: "
         first, *later = column.blocks or (Block(0),)
@@ -28,4 +29,4 @@ def read_record(columns: Mapping[str, str | None], settings: Settings) -> Docume
     if not blocks:
         raise SkippedDocumentError("It is empty.")
     note = " ".join(filter(None, notes)) or None
-    return Document(text.removesuffix("\n"), "record", tuple(blocks), note)
+    return Document(text.removesuffix("\n"), "record", tuple(blocks), note, labels=tuple(labels))

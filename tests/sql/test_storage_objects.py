@@ -1,0 +1,103 @@
+"""A bucket's watch follows Storage: one current version for a path, and policies on operations."""
+
+import httpx
+import pytest
+
+from groundwell.resources import resource_path
+from tests.sql.test_table_shapes import found, settle, write
+from tests.support.api import Api
+from tests.support.memos import AUTHOR, STRANGER
+
+ARCHIVE = "update storage.objects set archived_at = now() where archived_at is null"
+
+
+@pytest.fixture
+def api(database):
+    with Api(database, cron=False) as api:
+        api.put_object("files", "cv.txt", b"first lighthouse")
+        database.execute("update storage.objects set owner = %s", [AUTHOR])
+        yield api
+
+
+def texts(api, user):
+    return found(api.database.as_user(user), "storage.objects", "content")
+
+
+def watch_own_files(api):
+    write(
+        api,
+        """create policy own on storage.objects for select using (owner = auth.uid());
+           select groundwell.watch_bucket('files')""",
+    )
+    assert texts(api, AUTHOR) == ["first lighthouse"]
+
+
+def check_a_deleted_file_and_its_successor(api):
+    write(
+        api,
+        f"""{ARCHIVE}; insert into storage.objects (bucket_id, name, owner, is_delete_marker)
+            values ('files', 'cv.txt', '{AUTHOR}', true)""",
+    )
+    assert api.database.value("select count(*) from groundwell.documents") == 0
+    api.database.execute(ARCHIVE)
+    api.put_object("files", "cv.txt", b"second lighthouse")
+    write(api, f"update storage.objects set owner = '{STRANGER}' where archived_at is null")
+    assert (texts(api, AUTHOR), texts(api, STRANGER)) == ([], ["second lighthouse"])
+
+
+def test_only_the_current_version_is_found_and_a_restored_one_is_read_again(api):
+    watch_own_files(api)
+    check_a_deleted_file_and_its_successor(api)
+    write(
+        api,
+        f"{ARCHIVE}; update storage.objects set archived_at = null "
+        f"where owner = '{AUTHOR}' and not is_delete_marker",
+    )
+    assert (texts(api, AUTHOR), texts(api, STRANGER)) == (["first lighthouse"], [])
+
+
+def test_a_watch_from_before_versions_is_repaired(api):
+    database = api.database
+    watch_own_files(api)
+    # Storage as older projects have it, with the watch's shape and trigger for that.
+    database.as_superuser().execute("alter table storage.objects rename archived_at to later")
+    database.execute("select groundwell.repair_watches()")
+    assert texts(api, AUTHOR) == ["first lighthouse"]
+    database.as_superuser().execute("alter table storage.objects rename later to archived_at")
+    # An earlier release could leave another version's text under this row.
+    database.execute(
+        """update storage.buckets set versioning_status = 'ENABLED';
+           update storage.object_bytes set content = 'true lighthouse'"""
+    )
+    assert texts(api, AUTHOR) == []
+    database.execute(resource_path("sql", "migrations", "0029_object_versions.sql").read_text())
+    database.execute("select groundwell.repair_watches()")
+    assert texts(api, AUTHOR) == []
+    settle(api)
+    assert texts(api, AUTHOR) == ["true lighthouse"]
+    check_a_deleted_file_and_its_successor(api)
+
+
+def test_a_file_is_found_exactly_when_it_may_be_downloaded(api):
+    database = api.database
+    watch_own_files(api)
+    for policy, is_allowed in {
+        "not storage.allow_only_operation('object.get_authenticated')": False,
+        "storage.allow_only_operation('storage.object.list')": False,
+        "storage.allow_any_operation('{object.list,object.get_authenticated}')": True,
+    }.items():
+        database.execute(f"alter policy own on storage.objects using ({policy})")
+        download = httpx.get(
+            f"{api.url}/storage/v1/object/files/cv.txt",
+            headers={
+                "Authorization": f"Bearer {api.token(AUTHOR)}",
+                "apikey": api.settings.anon_key,
+            },
+            trust_env=False,
+        )
+        assert bool(texts(api, AUTHOR)) == download.is_success == is_allowed
+
+    author = database.as_user(AUTHOR)
+    with author.connection.transaction():
+        assert found(author, "storage.objects")
+        assert author.value("select count(*) from storage.objects") == 0
