@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from groundwell.api.base import Message, ScopedRequest, Text
-from groundwell.api.code import Budget, Name, TextReply
+from groundwell.api.code import Budget, Name, Reference, TextReply
 
 Direction = Literal["callers", "callees"]
 Relation = Literal["call", "virtual", "use", "implementation"]
@@ -41,7 +41,9 @@ class Call(Message):
 class CallsReply(TextReply):
     calls: list[Call]
     """Those that the text lists, in its order."""
+    unresolved: list[Reference] = Field(default_factory=list)
+    """The lines that the text lists as by name only. Each may be a direct caller or callee."""
     unresolved_count: int
-    """Calls that were not followed, because only their name is known."""
+    """Lines that were not followed, at any depth, because only their name is known."""
     omitted: int
     """Definitions that were reached, but that the budget left out."""

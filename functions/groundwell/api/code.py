@@ -188,7 +188,7 @@ class ReferencesReply(TextReply):
     resolved_count: int = 0
     """How many of the uses are resolved. The others match by name only."""
     unrelated_count: int = 0
-    """For a qualified name, the lines that hold only a namesake. They are not uses."""
+    """For a qualified name, the lines that are resolved to another definition."""
     omitted: int
     """Definitions and uses that the budget left out."""
 

@@ -23,6 +23,7 @@ begin
     )
     select json_build_object(
       'freshness', groundwell.freshness(p_access),
+      'unsearched', groundwell.unsearched_files(p_access, null, false),
       'files', array(select json_build_array(title, language) from files order by title collate "C"),
       'modules', array(
         select json_build_object(
@@ -67,11 +68,11 @@ begin
 end;
 $$;
 
--- For each name, the paths of the parsed files that define it, and of those whose text holds it.
-create or replace function groundwell.paths_by_name(
+-- For each name, the parsed files that define it, and the lines of any file that hold it.
+create or replace function groundwell.places_by_name(
   p_access groundwell.access, p_defining text[], p_holding text[]
 )
-returns table (is_definition boolean, name text, paths text[])
+returns table (is_definition boolean, name text, places json)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 set jit = off
@@ -80,26 +81,23 @@ as $$
 begin
   return query
   with found as (
-    select true as is_definition, n.name, e.document_id
+    select n.name, e.document_id, null::integer[] as lines
     from unnest(p_defining) n (name), groundwell.entities_named(p_access.scope_ids, n.name) e
     where e.name = n.name and e.entity_type <> 'module'
       and (e.document_id in (select unnest(p_access.document_ids))) is true
     union
-    select true, v.name, m.document_id
+    select v.name, m.document_id, null
     from groundwell.modules m, jsonb_object_keys(m.details -> 'variables') v (name)
     where p_defining <> '{}' and m.document_id = any(p_access.document_ids)
       and m.details -> 'variables' ?| p_defining and v.name = any(p_defining)
     union
-    select false, n.name, t.document_id
-    from groundwell.chunk_texts t, unnest(p_holding) n (name)
-    where p_holding <> '{}' and t.document_id = any(array(
-      select document_id from groundwell.entity_batches
-      where document_id = any(p_access.document_ids) and first_ordinal = 0))
-      and strpos(t.content, n.name) > 0
+    select l.name, l.document_id, array_agg(l.line order by l.line)
+    from groundwell.lines_holding(p_access.document_ids, p_holding) l group by 1, 2
   )
-  select f.is_definition, f.name, array_agg(d.title order by
-    array_position('{source,config,test,docs,generated,vendored}', d.file_role),
-    d.title collate "C")
+  select f.lines is null, f.name, json_agg(
+    case when f.lines is null then to_json(d.title) else json_build_array(d.title, f.lines) end
+    order by array_position('{source,config,test,docs,generated,vendored}', d.file_role),
+      d.title collate "C")
   from found f join groundwell.documents d on d.id = f.document_id
   group by 1, 2;
 end;
@@ -132,9 +130,9 @@ begin
     select json_build_object(
       'files', array(select file from parsed where file is not null),
       'deferred', array(select title from wanted where not fits),
-      'defining', coalesce(json_object_agg(name, paths) filter (where is_definition), '{}'),
-      'holding', coalesce(json_object_agg(name, paths) filter (where not is_definition), '{}'))
-    from groundwell.paths_by_name(p_access, p_defining, p_holding));
+      'defining', coalesce(json_object_agg(name, places) filter (where is_definition), '{}'),
+      'holding', coalesce(json_object_agg(name, places) filter (where not is_definition), '{}'))
+    from groundwell.places_by_name(p_access, p_defining, p_holding));
 end;
 $$;
 

@@ -1,12 +1,6 @@
 -- The lines that match a regular expression. A document's chunks are joined first, so a match may
 -- cross them.
 
-create or replace function groundwell.with_line_feeds(p_text text)
-returns text
-language sql immutable
-set search_path = public, extensions, pg_temp
-as $$ select replace(replace(p_text, E'\r\n', E'\n'), E'\r', E'\n') $$;
-
 -- The numbers of the lines on which a match begins.
 create or replace function groundwell.matching_lines(
   p_text text, p_expression text, p_required text, p_spans_lines boolean
@@ -116,6 +110,7 @@ begin
     )
     select json_build_object(
       'freshness', groundwell.freshness(p_access),
+      'unsearched', groundwell.unsearched_files(p_access, p_path, true),
       'searched_count', cardinality(v_document_ids),
       'file_count', count(*),
       'match_count', coalesce(sum(cardinality(numbers)), 0),

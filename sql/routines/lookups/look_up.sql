@@ -17,6 +17,41 @@ begin
 end;
 $$;
 
+-- Counts the files that may hold text but whose text is not in the index, and names the first few.
+-- Like ripgrep, it passes over binary files and those that git ignores. Lock files hold no uses of
+-- a name, so only grep reports them.
+create or replace function groundwell.unsearched_files(
+  p_access groundwell.access, p_path text, p_with_lock_files boolean
+)
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  c_without_text constant text := '^(an image|a binary|a system or editor|a symbolic link|installed'
+    '|another worktree|Groundwell''s own)|is (empty|binary data)';
+  c_named constant integer := 5;
+begin
+  return (
+    select jsonb_build_object('count', count(*), 'paths', coalesce((array_agg(
+      path order by reason ~ 'minified|lock file', length(path), path collate "C"))[:c_named], '{}'))
+    from (
+      select path, reason from groundwell.left_out_of(p_access) where not is_ignored
+      union all
+      select title, reason from groundwell.documents where id = any(p_access.unindexed_ids)
+    ) f
+    where coalesce(reason, '') !~ c_without_text
+      and (p_with_lock_files or reason is distinct from 'a lock file')
+      and (p_path is null or path ~ (select groundwell.glob_pattern(p_path))));
+end;
+$$;
+
+create or replace function groundwell.with_line_feeds(p_text text)
+returns text
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select replace(replace(p_text, E'\r\n', E'\n'), E'\r', E'\n') $$;
+
 -- `./a/b`, `/a/b` and `a\b` are all `a/b`.
 create or replace function groundwell.plain_path(p_path text)
 returns text

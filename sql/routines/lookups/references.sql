@@ -1,26 +1,36 @@
 -- The lines that hold a name as a whole word. The text is searched, not the parser's list of names,
 -- so that a use in a template, a string or a file with no grammar is not missed.
 
-create or replace function groundwell.lines_holding(p_document_ids bigint[], p_name text)
-returns table (document_id bigint, line integer, content text)
+create or replace function groundwell.word_pattern(p_name text)
+returns text
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$
+  select case when p_name ~ '^\w' then '\m' else '' end
+    || regexp_replace(p_name, '([.^$*+?()\[\]{}|\\])', '\\\1', 'g')
+    || case when p_name ~ '\w$' then '\M' else '' end
+$$;
+
+create or replace function groundwell.lines_holding(p_document_ids bigint[], p_names text[])
+returns table (name text, document_id bigint, line integer, content text)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 set jit = off
 as $$
 declare
-  v_pattern text := case when p_name ~ '^\w' then '\m' else '' end
-    || regexp_replace(p_name, '([.^$*+?()\[\]{}|\\])', '\\\1', 'g')
-    || case when p_name ~ '\w$' then '\M' else '' end;
+  v_patterns text[] := array(select groundwell.word_pattern(n) from unnest(p_names) n);
 begin
   return query
   -- A very long line lies in several chunks.
-  select distinct on (1, 2) t.document_id, (t.start_line + l.place - 1)::integer, l.content
+  select distinct on (1, 2, 3) n.name, t.document_id, (t.start_line + l.place - 1)::integer, l.content
   from groundwell.chunk_texts t,
-    string_to_table(replace(replace(t.content, E'\r\n', E'\n'), E'\r', E'\n'), E'\n')
-      with ordinality l (content, place)
-  where t.document_id = any(p_document_ids) and strpos(t.content, p_name) > 0
-    and case when strpos(l.content, p_name) > 0 then l.content collate pg_c_utf8 ~ v_pattern end
-  order by 1, 2, t.ordinal;
+    lateral (
+      select * from unnest(p_names, v_patterns) n (name, pattern)
+      where strpos(t.content, n.name) > 0 offset 0) n,
+    string_to_table(groundwell.with_line_feeds(t.content), E'\n') with ordinality l (content, place)
+  where t.document_id = any(p_document_ids) and p_names <> '{}'
+    and case when strpos(l.content, n.name) > 0 then l.content collate pg_c_utf8 ~ n.pattern end
+  order by 1, 2, 3, t.ordinal;
 end;
 $$;
 
@@ -59,7 +69,7 @@ begin
   perform groundwell.check_filters(v_filters);
   v_document_ids := groundwell.filter_documents(p_access.document_ids, v_filters);
   return (
-    with lines as materialized (select * from groundwell.lines_holding(v_document_ids, p_name)),
+    with lines as materialized (select * from groundwell.lines_holding(v_document_ids, array[p_name])),
     files as materialized (
       select d.id, d.title, row_number() over (
         order by array_position('{source,config,test,docs,generated,vendored}', d.file_role),
@@ -96,6 +106,7 @@ begin
     )
     select jsonb_build_object(
       'freshness', groundwell.freshness(p_access),
+      'unsearched', groundwell.unsearched_files(p_access, p_path, false),
       'definition_count', count(*) filter (where is_definition),
       'use_count', count(*) filter (where not is_definition),
       'file_count', (select count(*) from files),

@@ -4,7 +4,6 @@ import pytest
 
 from groundwell.engine.blueprint.drawing import draw
 from groundwell.engine.blueprint.project import arrange
-from groundwell.engine.blueprint.third_party import third_party_packages
 from groundwell.engine.store.project_map import read_project_map
 from groundwell.engine.store.rpc import Rpc
 from tests.support.projects import Project
@@ -67,7 +66,7 @@ def test_a_bare_name_is_no_dependency(project_map):
 
 
 def test_a_local_name_or_an_alias_is_no_third_party_package(project_map):
-    packages = third_party_packages(arrange(project_map))
+    packages = arrange(project_map).importers
     assert set(packages) == {"MediatR", "serde-json", "zod", "go.example.org/log"}
 
 

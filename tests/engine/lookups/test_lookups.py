@@ -201,7 +201,8 @@ class TestReferences:
             "Calls:\nshop/cart.py\n20 (total): return add_tax(sum(self.prices))\n\n"
             "Imports:\nshop/cart.py:5\n\n"
             "Calls, by name only:\ntests/test_money.py\n2 (test_tax): assert add_tax(10) == 12\n\n"
-            "In comments, strings and other text:\nshop/receipt.html\n1: <p>{{ add_tax }}</p>"
+            "In comments, strings and other text, by name only:\n"
+            "shop/receipt.html\n1: <p>{{ add_tax }}</p>"
         )
 
     @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ class Base:
 
 class Cart(Base):
     def total(self):
-        """The total, which is not a call of total()."""
+        """The total, which is not a call of total()."""  # maybe
         self.clear()
         return tax(1)
 
@@ -88,7 +88,8 @@ func (h *handler) run(file *os.File, saver db.Saver) {
 		opened.Save() // yes
 	}
 	saver.Save() // yes
-	file.Save() // no
+	file.Save() // maybe
+	os.File.Save(file) // no
 }
 """,
 }
@@ -156,10 +157,87 @@ JAVA = {
 }
 FILES = PYTHON | GO | TYPESCRIPT | RUST | CSHARP | JAVA
 
+# Uses that a resolver could mistake for something else's.
+DOUBTFUL_PYTHON = {
+    "app/models.py": "class Account:\n    def close(self): ...\n\n"
+    "class Door:\n    def close(self): ...\n",
+    "app/views.py": """\
+from typing import Annotated, Protocol
+from flask import g
+from .models import Account, Door
+
+class Closable(Protocol):
+    def close(self): ...  # no
+
+def leave(either: Door | Account, wrapped: Annotated[Account, 1], any_one: Closable, door: Door):
+    g.account.close()  # maybe
+    either.close()  # maybe
+    wrapped.close()  # maybe
+    any_one.close()  # maybe
+    door.close()  # no
+    door.close(getattr(g, "close"))  # maybe
+    chosen = Account()
+    if g:
+        chosen = Door()
+    chosen.close()  # maybe
+    close = Account().close  # yes
+""",
+    "app/page.html": "{{ account.close }} # maybe\n",
+    "app/page.js": "account.close() // maybe\n",
+}
+DOUBTFUL_TYPESCRIPT = {
+    "ui/package.json": '{"dependencies": {"lodash": "4"}}',
+    "ui/text.ts": "export function trim(text) {}\n",
+    "ui/alias.ts": "import { trim } from 'bundler-alias/text' // maybe\ntrim('') // maybe\n",
+    "ui/library.ts": "import { trim } from 'lodash' // no\ntrim('') // no\n",
+    "ui/late.ts": "async function load() {\n"
+    "  const { trim } = await import('./text') // maybe\n}\n",
+    "ui/block.ts": """\
+import { trim } from './text' // yes
+function show(rows) {
+  for (const trim of rows) {} // maybe
+  return trim('') // maybe
+}
+""",
+}
+DOUBTFUL_JAVA = {
+    "k/Job.java": "package k;\nimport x.Task;\nclass Job implements Task {\n  int start() {}\n"
+    "  void go(Task task) {\n    task.start(); // maybe\n    int start = start(); // yes\n"
+    "    print(start); // no\n    start(); // maybe\n  }\n}\n",
+}
+DOUBTFUL_RUBY = {
+    "lib/note.rb": """\
+class Note
+  def stamp=(value)
+  end
+
+  def touch(params)
+    self.stamp = 1 # yes
+    Note.new.stamp = 2 # yes
+    params[:stamp] # maybe
+    stamp! # no
+  end
+
+  def stamp! # no
+  end
+end
+""",
+}
+DOUBTFUL = DOUBTFUL_PYTHON | DOUBTFUL_TYPESCRIPT | DOUBTFUL_JAVA | DOUBTFUL_RUBY
+RENAMED = {
+    "ui/panel.ts": "export default function Drawer() {}\n",
+    "ui/home.ts": "import Side from './panel'\nexport function home() {\n  Side()\n}\n",
+}
+
 
 @pytest.fixture(scope="module")
 def project(shared_api):
     return Project(shared_api, FILES)
+
+
+@pytest.fixture(scope="module")
+def doubtful(shared_api):
+    return Project(shared_api, DOUBTFUL | RENAMED)
 
 
 def marked(files, mark):
@@ -191,10 +269,8 @@ class TestReferences:
         reply = project.ask("references", name=name)
         places = [(use["path"], use["line"]) for use in reply["uses"]]
         count = reply["resolvedCount"]
-        assert (set(places[:count]), set(places[count:])) == (
-            marked(files, "yes"),
-            marked(files, "maybe"),
-        )
+        assert set(places[:count]) == marked(files, "yes")
+        assert {place for place in places[count:] if place[0] in files} == marked(files, "maybe")
         assert reply["definitionCount"] == 1
         assert reply["unrelatedCount"] >= len(marked(files, "no")) > 0
 
@@ -212,8 +288,9 @@ class TestReferences:
         ]
 
     def test_a_qualifier_from_outside_matches_as_it_is_written(self, project):
-        [use] = project.ask("references", name="Vec::new")["uses"]
-        assert (use["line"], use["resolvesTo"]) == (8, None)
+        reply = project.ask("references", name="Vec::new")
+        assert (reply["uses"][0]["line"], reply["resolvedCount"]) == (8, 0)
+        assert "3 lines of namesakes (Batch.new)" in reply["text"]
 
     def test_what_is_too_much_to_read_is_counted_and_not_dropped(self, project, monkeypatch):
         monkeypatch.setattr(codebase, "_MOST_CHARACTERS", 1)
@@ -233,12 +310,48 @@ class TestReferences:
         assert project.ask("source", qualifiedName=name)["text"].startswith(start)
 
 
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("Account.close", DOUBTFUL_PYTHON),
+        ("text.trim", DOUBTFUL_TYPESCRIPT),
+        ("Job.start", DOUBTFUL_JAVA),
+        ("Note#stamp=", DOUBTFUL_RUBY),
+    ],
+)
+class TestOneRule:
+    def test_a_line_is_left_out_only_if_it_is_surely_anothers(self, doubtful, name, files):
+        reply = doubtful.ask("references", name=name)
+        resolved = {(use["path"], use["line"]): bool(use["resolvesTo"]) for use in reply["uses"]}
+        assert resolved == dict.fromkeys(marked(files, "yes"), True) | dict.fromkeys(
+            marked(files, "maybe"), False
+        )
+        word = re.findall(r"\w+", name)[-1]
+        holding = re.findall(rf"^.*\b{word}\b", "".join(files.values()), re.MULTILINE)
+        assert reply["definitionCount"] + reply["useCount"] + reply["unrelatedCount"] == len(
+            holding
+        )
+
+    def test_a_trace_shows_the_same_lines_by_name_only(self, doubtful, name, files):
+        reply = doubtful.ask("calls", name=name, depth=1)
+        assert {(use["path"], use["line"]) for use in reply["unresolved"]} == marked(files, "maybe")
+        assert re.search(rf"{reply['unresolvedCount']} lines? by name only", reply["text"])
+
+
 class TestCalls:
+    def test_a_default_export_is_followed_under_any_name(self, doubtful):
+        assert rows(doubtful, "Drawer", depth=1) == ["home ui/home.ts:3"]
+        assert doubtful.ask("references", name="Drawer")["resolvedCount"] == 2
+
+    def test_what_only_names_a_type_is_counted(self, doubtful):
+        head = doubtful.ask("calls", name="Closable")["text"]
+        assert "0 resolved. Not listed: 1 line of imports and types." in head
+
     def test_callers_are_a_tree_with_tests_and_repeats_marked(self, project):
         assert rows(project, "tax", depth=3) == [
-            "Cart.total shop/cart.py:8 [+2 by name only]",
+            "Cart.total shop/cart.py:8 [+3 by name only]",
             "  Cart.show shop/cart.py:11",
-            "  Gift.total shop/gifts.py:11,13 [+2 by name only]",
+            "  Gift.total shop/gifts.py:11,13 [+3 by name only]",
             "    Cart.show shop/cart.py:11 [virtual]",
             "    Gift.total shop/gifts.py:12,13",
             "    pay shop/gifts.py:17,18,20 [virtual]",

@@ -18,7 +18,6 @@ from groundwell.engine.blueprint.paths import (
     shared_folder,
 )
 from groundwell.engine.blueprint.project import Project, arrange
-from groundwell.engine.blueprint.third_party import third_party_packages
 from groundwell.engine.store.project_map import File, ProjectMap
 from groundwell.engine.wording import lines, some_of
 from groundwell.text.labels import counted, one_line, verbatim
@@ -102,8 +101,8 @@ def _overview(project: Project, budget: int) -> Iterator[Entry]:
         yield Entry(one_line(name + introduction, 700), "overview line")
     if root_package := project.resolver.root_package:
         yield Entry(f"The root is the package {verbatim(root_package)}.", "overview line")
-    if packages := third_party_packages(project):
-        ranked = sorted(packages, key=lambda name: (-packages[name], name))
+    if packages := project.importers:
+        ranked = sorted(packages, key=lambda name: (-len(packages[name]), name))
         yield Entry(f"Imported from outside: {some_of(ranked, 12)}.", "overview line")
     if users := _users(project):
         yield Entry(f"Used by {some_of(users, 12)}.", "overview line")

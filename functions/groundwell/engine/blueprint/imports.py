@@ -1,7 +1,6 @@
 """Resolves imports, as they are written, to the project's files."""
 
 import re
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from groundwell.engine.blueprint.paths import (
     tails,
     without_suffix,
 )
+from groundwell.engine.blueprint.third_party import PYTHON_LIBRARY, ThirdParty
 from groundwell.engine.store.lookups import Import
 from groundwell.engine.store.project_map import Module
 from groundwell.text.languages import language_named
@@ -24,7 +24,6 @@ from groundwell.text.languages import language_named
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
 # What frameworks mean by these, when no tsconfig.json says.
 _USUAL_ALIAS = re.compile(r"[@~#]/|\$(?=lib/)")
-PYTHON_LIBRARY = sys.stdlib_module_names | {"__main__"}
 _SWIFT_TARGET = re.compile(r"(?:.*/)?Sources/([^/]+)(?=/)")
 
 
@@ -47,6 +46,7 @@ class Resolver:
         self._languages = languages
         self._namespaces = Namespaces(languages, modules, manifests)
         self._aliases = manifests.aliases
+        self._exports = [each for package in manifests.packages for each in package.exports]
         self._packages = {
             p.name: folder_of(p.path)
             for p in manifests.packages
@@ -63,6 +63,7 @@ class Resolver:
                 self._by_tail[tail].append(path)
         self.root_package = self._name_of_root_package(modules)
         """The name under which Python imports the root folder, if that is a package."""
+        self.third_party = ThirdParty(languages, modules, manifests, self.root_package)
 
     def resolve(self, path: str, imported: Import) -> list[Link]:
         style, module = language_named(self._languages[path]).imports, imported.module
@@ -169,11 +170,11 @@ class Resolver:
         if module.startswith("."):
             yield join(folder_of(path), module)
             return
-        for folder in folders_above(path):
-            for pattern, target in self._aliases.get(folder, ()):
-                prefix, star, _ = pattern.partition("*")
-                if module.startswith(prefix) if star else module == pattern:
-                    yield target.replace("*", module.removeprefix(prefix))
+        aliases = [each for folder in folders_above(path) for each in self._aliases.get(folder, ())]
+        for pattern, target in (*aliases, *self._exports):
+            prefix, star, suffix = pattern.partition("*")
+            if module.startswith(prefix) and module.endswith(suffix) if star else module == pattern:
+                yield target.replace("*", module.removeprefix(prefix).removesuffix(suffix))
         if alias := _USUAL_ALIAS.match(module):
             for folder in folders_above(path):
                 yield from (join(folder, root + module[alias.end() :]) for root in ("src/", ""))

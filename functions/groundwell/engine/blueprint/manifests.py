@@ -7,7 +7,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ from groundwell.engine.blueprint.paths import (
 
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])')
+_BUILT = re.compile(r"(^|/)(?:dist|build)/")
 _GO_MODULE = re.compile(r"^module\s+(\S+)", re.MULTILINE)
 _GO_REQUIREMENT = re.compile(r"^(?:require)?[ \t]+(\S+) v\d", re.MULTILINE)
 _REFERENCE = re.compile(r'<!--.*?(?:-->|\Z)|<(Package|Project)Reference\s+Include="([^"]+)"', re.S)
@@ -37,6 +38,8 @@ class Package:
     """The names of the packages that it declares as dependencies."""
     references: tuple[str, ...] = ()
     """For a .NET project, the manifests of the projects that it builds on."""
+    exports: tuple[tuple[str, str], ...] = ()
+    """For an npm package: import patterns such as `@shop/db/*`, and the paths they mean."""
 
 
 @dataclass
@@ -74,7 +77,12 @@ def read_manifests(texts: Mapping[str, str]) -> Manifests:
         elif name == "package.json":
             binary = data.get("bin")
             commands = {_text(data, "name"): binary} if isinstance(binary, str) else binary
-            manifests.packages.append(_package(path, data, commands, _requirements(data)))
+            package = _package(path, data, commands, _requirements(data))
+            entries = [data.get(key) for key in ("exports", "module", "main")]
+            exports = _subpaths(path, package.name, entries) if package.name else ()
+            manifests.packages.append(replace(package, exports=tuple(exports)))
+            private = _subpaths(path, "", data.get("imports"))
+            manifests.aliases.setdefault(folder_of(path), []).extend(private)
         elif name.endswith(".toml"):
             table = _table(data, "project") or _table(data, "package")
             table = table or _table(_table(data, "tool"), "poetry")
@@ -94,6 +102,24 @@ def _package(
     return Package(
         path, _text(table, "name"), _text(table, "description"), named, frozenset(requires)
     )
+
+
+def _subpaths(path: str, pattern: str, value: object) -> Iterator[tuple[str, str]]:
+    """Flattens `exports` or `imports`. Every condition, such as `types`, gives a candidate."""
+    waiting = [(pattern, value)]
+    for name, item in waiting:
+        if isinstance(item, str):
+            target = join(folder_of(path), item)
+            yield name, target
+            # Build output is seldom committed, but its source tends to have the same layout.
+            yield name, _BUILT.sub(r"\1src/", target).replace(".d.ts", "")
+        elif isinstance(item, list):
+            waiting += [(name, each) for each in item]
+        elif isinstance(item, dict):
+            waiting += [
+                (name + key.removeprefix(".") if key.startswith((".", "#")) else name, each)
+                for key, each in item.items()
+            ]
 
 
 def _requirements(data: dict[str, Any]) -> Iterator[str]:

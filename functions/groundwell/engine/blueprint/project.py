@@ -1,6 +1,8 @@
 """A project's map, arranged for the blueprint's sections to read."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from groundwell.engine.blueprint.graph import Graph
 from groundwell.engine.blueprint.imports import Resolver
@@ -30,6 +32,16 @@ class Project:
     manifests: Manifests
     readmes: dict[str, str]
     """By folder."""
+
+    @cached_property
+    def importers(self) -> dict[str, set[str]]:
+        """For each third-party package, the files in the folder that import it."""
+        found = defaultdict(set)
+        for path in self.code:
+            for module in self.graph.unresolved[path]:
+                if package := self.resolver.third_party.package_of(path, module):
+                    found[package].add(path)
+        return dict(found)
 
     def introduction(self, folder: str, limit: int) -> str:
         """What a folder's README or manifest says that it is."""

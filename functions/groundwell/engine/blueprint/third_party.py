@@ -1,18 +1,21 @@
-"""The third-party packages that a project imports.
+"""Which imports come from outside the project.
 
-An import that leads to no file may still be the project's own: a bundler's alias, or a local type.
-So it counts only if a manifest declares the package, or nothing in the project has its name.
+An import that leads to no file may still be the project's own: a bundler's alias, or generated
+code. So it counts only if a manifest declares the package, or nothing in the project has its name.
 """
 
-from collections import Counter
-from functools import cache
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cache, cached_property
 from itertools import chain
 
-from groundwell.engine.blueprint.imports import PYTHON_LIBRARY
+from groundwell.engine.blueprint.manifests import Manifests
 from groundwell.engine.blueprint.paths import without_suffix
-from groundwell.engine.blueprint.project import Project
+from groundwell.engine.store.project_map import Module
 from groundwell.text.languages import language_named
 
+PYTHON_LIBRARY = sys.stdlib_module_names | {"__main__"}
 # By import style: the end of the manifest's name, and what separates the parts of a module.
 _MANIFESTS = {
     "script": ("package.json", "/"),
@@ -20,27 +23,61 @@ _MANIFESTS = {
     "rust": ("Cargo.toml", "::"),
     "namespace": (".csproj", "."),
 }
+_STANDARD_LIBRARIES = {
+    "python": rf"({'|'.join(PYTHON_LIBRARY)})\b",
+    "script": "node:",
+    "go": r"[^./]+(/|$)",
+    "rust": r"(std|core|alloc)\b",
+    "namespace": r"(javax?|kotlin|System)\.",
+}
+# `org.example.shop` in `org.example.shop.cart.Cart`: a publisher's reversed domain, and a product.
+_JAVA_PRODUCT = re.compile(r"(?:com|org|net|io|dev|co|cn|de|me)(?:\.[a-z]\w*){1,2}|\w*")
 
 
-def third_party_packages(project: Project) -> Counter[str]:
-    """How many files import each."""
-    own = {part for path in project.files for part in without_suffix(path).split("/")}
-    own |= {project.resolver.root_package or "", "", ".", ".."}
-    own_packages = {package.name for package in project.manifests.packages}
-    counts: Counter[str] = Counter()
-    owner = cache(_owner)
-    for path in project.code:
-        style = language_named(project.files[path].language).imports
-        modules = project.graph.unresolved[path]
-        if style in _MANIFESTS:
-            suffix, separator = _MANIFESTS[style]
-            declared = tuple(each.requires for each in project.manifests.around(path, suffix))
-            counts.update({owner(m, declared, separator) for m in modules} - own_packages - {""})
-        elif style == "python":
-            counts.update({module.partition(".")[0] for module in modules} - own - PYTHON_LIBRARY)
-        elif style in ("ruby", "swift"):
-            counts.update({module.partition("/")[0] for module in modules} - own)
-    return counts
+class ThirdParty:
+    def __init__(
+        self,
+        languages: Mapping[str, str | None],
+        modules: Iterable[Module],
+        manifests: Manifests,
+        root_package: str | None,
+    ) -> None:
+        self._languages, self._manifests = languages, manifests
+        self._own_packages = {package.name for package in manifests.packages} | {root_package}
+        self._own_products = {_product(name) for module in modules for name in module.namespaces}
+        self._owner = cache(_owner)
+
+    def is_outside(self, path: str, module: str) -> bool:
+        return self._is_standard(path, module) or bool(self.package_of(path, module))
+
+    def package_of(self, path: str, module: str) -> str:
+        """For an import that leads to no file. Empty unless it is known to be a third party's."""
+        language = language_named(self._languages[path])
+        if self._is_standard(path, module):
+            return ""
+        if language.imports == "namespace" and language.name != "csharp":
+            product = _product(module)
+            return "" if product in self._own_products else ".".join(product.split(".")[:2])
+        if language.imports in _MANIFESTS:
+            suffix, separator = _MANIFESTS[language.imports]
+            declared = tuple(each.requires for each in self._manifests.around(path, suffix))
+            name = self._owner(module, declared, separator)
+            return "" if name in self._own_packages else name
+        name = re.split("[./]", module)[0]
+        return "" if language.imports == "path" or name in self._own_names else name
+
+    def _is_standard(self, path: str, module: str) -> bool:
+        pattern = _STANDARD_LIBRARIES.get(language_named(self._languages[path]).imports)
+        return bool(pattern and re.match(pattern, module))
+
+    @cached_property
+    def _own_names(self) -> set[str | None]:
+        parts = {part for path in self._languages for part in without_suffix(path).split("/")}
+        return self._own_packages | parts
+
+
+def _product(namespace: str) -> str:
+    return "".join(_JAVA_PRODUCT.findall(namespace.lstrip("\\"))[:1])
 
 
 def _owner(module: str, declared: tuple[frozenset[str], ...], separator: str) -> str:

@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 
 from groundwell.api.calls import Call, CallsReply, CallsRequest
+from groundwell.api.code import Reference
 from groundwell.engine.blueprint.paths import plain
 from groundwell.engine.caller import Caller
+from groundwell.engine.lookups.attribution import by_line, place_of
 from groundwell.engine.lookups.naming import dotted, not_searched
+from groundwell.engine.lookups.places import MOST_PLACES, NO_USES, by_file, has_many_texts
 from groundwell.engine.lookups.resolution.codebase import Codebase
 from groundwell.engine.lookups.resolution.files import Symbol
 from groundwell.engine.lookups.resolution.resolver import Resolver
 from groundwell.engine.lookups.resolution.tracing import Node, trace
+from groundwell.engine.lookups.resolution.verdicts import KINDS
 from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.store.lookups import find_places
 from groundwell.engine.wording import lines, most_that_fit, some_of, within
 from groundwell.errors import ConflictError, InvalidRequestError, NotFoundError
 from groundwell.text.labels import counted, paragraphs, verbatim
@@ -27,21 +32,29 @@ def trace_calls(caller: Caller, request: CallsRequest) -> CallsReply:
     most = request.budget // _FEWEST_TOKENS_A_ROW
     start = _definition(codebase, request)
     root, *nodes = trace(Resolver(codebase), start, request.direction, request.depth, most)
-    tests = len({(node.file, node.symbol) for node in nodes if node.is_test})
-    head = (
-        f"{request.direction.capitalize()} of {_label(root)}, to depth {request.depth}: "
-        f"{len(nodes):,} found" + (f", {tests:,} in tests." if tests else ".")
+    by_name = _by_name(caller, request, root)
+    quotes_text = not has_many_texts(by_name)
+    head = lines(
+        [_head(request, root, nodes), not_searched(codebase.freshness, codebase.unsearched)]
     )
 
-    def render(count: int) -> str:
+    def render(count: int, named: int) -> str:
         rows = ("  " * (n.depth - 1) + _label(n) for n in _depth_first(root, set(nodes[:count])))
-        left = len(nodes) - count
-        note = f"Left out: the {left:,} deepest. Trace from one of those above." if left else ""
-        return paragraphs(lines([head, not_searched(codebase.freshness), *rows]), note)
+        listing = by_file(by_name[:named], quotes_text=quotes_text)
+        left, unnamed = len(nodes) - count, len(root.unresolved) - named
+        notes = [
+            f"Left out: the {left:,} deepest. Trace from one of those above." if left else "",
+            f"Left out: {counted(unnamed, 'line')} by name only." if unnamed else "",
+        ]
+        return paragraphs(
+            lines([head, *rows]), listing and f"By name only:\n{listing}", lines(notes)
+        )
 
-    count = most_that_fit(min(len(nodes), request.budget), render, request.budget)
+    budget = request.budget
+    count = most_that_fit(min(len(nodes), budget), lambda count: render(count, 0), budget)
+    named = most_that_fit(min(len(by_name), budget), lambda named: render(count, named), budget)
     return CallsReply(
-        text=within(render(count), request.budget),
+        text=within(render(count, named), budget),
         freshness=codebase.freshness,
         calls=[
             Call(
@@ -54,9 +67,44 @@ def trace_calls(caller: Caller, request: CallsRequest) -> CallsReply:
             )
             for node in _depth_first(root, set(nodes[:count]))
         ],
-        unresolved_count=sum(node.unresolved for node in (root, *nodes)),
+        unresolved=by_name[:named],
+        unresolved_count=sum(len(node.unresolved) for node in (root, *nodes)),
         omitted=len(nodes) - count,
     )
+
+
+def _head(request: CallsRequest, root: Node, nodes: list[Node]) -> str:
+    tests = len({(node.file, node.symbol) for node in nodes if node.is_test})
+    counts = [
+        f"{len(nodes):,} resolved" + (f" ({tests:,} in tests)" if tests else ""),
+        root.unresolved and f"{counted(len(root.unresolved), 'line')} by name only",
+    ]
+    unlisted = [
+        root.mentions and f"{counted(root.mentions, 'line')} of imports and types",
+        root.namesakes and f"{counted(root.namesakes, 'line')} of namesakes",
+    ]
+    head = f"{request.direction.capitalize()} of {_label(root)}, to depth {request.depth}: "
+    head += f"{', '.join(each for each in counts if each)}."
+    if any(unlisted):
+        return f"{head} Not listed: {', '.join(each for each in unlisted if each)}."
+    is_unused = request.direction == "callers" and not (nodes or root.unresolved or root.is_cut)
+    return f"{head} {NO_USES}" if is_unused else head
+
+
+def _by_name(caller: Caller, request: CallsRequest, root: Node) -> list[Reference]:
+    """The root's unresolved lines, with calls first and comments last."""
+    stored = {}
+    if root.symbol and not all(verdict.site for verdict in root.unresolved.values()):
+        # Only parsed files were read whole, so the lines of the others are fetched here.
+        name = root.symbol.parent.rpartition(".")[2] if root.symbol.is_constructor else ""
+        asked = (name or root.symbol.name, None, 0, MOST_PLACES)
+        stored = by_line(find_places(caller.rpc, request, *asked).uses)
+    found = [
+        place.model_copy(update={"kind": verdict.kind})
+        for line, verdict in root.unresolved.items()
+        if (place := place_of(verdict.site) if verdict.site else stored.get(line))
+    ]
+    return sorted(found, key=lambda place: KINDS.index(place.kind))
 
 
 def _definition(codebase: Codebase, request: CallsRequest) -> Symbol:
@@ -77,7 +125,7 @@ def _definition(codebase: Codebase, request: CallsRequest) -> Symbol:
     distinct = {s.key: s for s in sorted(symbols, key=lambda s: s.end_line - s.line)}
     if not distinct:
         place = verbatim(request.path or "this project")
-        hint = f"Search for it. {not_searched(codebase.freshness)}".strip()
+        hint = f"Search for it, or find its references. {not_searched(codebase.freshness)}".strip()
         raise NotFoundError(f"Nothing in {place} is named {verbatim(request.name)}.", hint)
     if len(distinct) > 1:
         candidates = sorted(f"{s.local_name} ({s.file.path}:{s.line})" for s in distinct.values())
@@ -106,7 +154,7 @@ def _label(node: Node) -> str:
         node.is_test and "test",
         node.is_repeat and "repeated",
         node.is_cut and "not followed",
-        node.unresolved and f"+{node.unresolved:,} by name only",
+        node.depth and node.unresolved and f"+{len(node.unresolved):,} by name only",
     )
     return f"{name} {verbatim(node.file.stored.path)}:{numbers}" + "".join(
         f" [{mark}]" for mark in marks if mark

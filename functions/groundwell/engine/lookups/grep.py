@@ -61,7 +61,7 @@ def _head(request: GrepRequest, found: Matches) -> str:
     if not found.match_count:
         how = "a regular expression" if request.regex else "literal text, as regex is off"
         head = f"No line in {counted(found.searched_count, 'file')} matches (read as {how})."
-    return lines([head, not_searched(found.freshness)])
+    return lines([head, not_searched(found.freshness, found.unsearched)])
 
 
 def _listing(shown: list[Line], *, keep_indentation: bool) -> str:

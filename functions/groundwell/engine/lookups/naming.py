@@ -1,12 +1,14 @@
 """What to say when a request names no document, several, or one whose text cannot be shown."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from itertools import accumulate
 
 from groundwell.api.base import Freshness
 from groundwell.api.code import DocumentRequest, WhyRequest
-from groundwell.engine.store.lookups import Document, LookUp
+from groundwell.engine.store.lookups import Document, LookUp, Unsearched
 from groundwell.engine.wording import some_of
 from groundwell.errors import ConflictError, NotFoundError
 from groundwell.text.labels import counted, one_line, verbatim
@@ -14,6 +16,8 @@ from groundwell.text.labels import counted, one_line, verbatim
 # As other languages write a member: `Cart::total`, `Cart#total`, `Cart->total`, `Shop\Cart`.
 _SEPARATOR = re.compile(r"(?<=\w)(::|#|->|\\)(?=\w)")
 _SUGGESTIONS = 5
+# Every reply carries this note, so it names only as many files as fit in a short line.
+_UNSEARCHED_CHARACTERS = 60
 _LEAST_LIKENESS = 0.7
 _COMPARED_LENGTH = 120
 _STATES = {
@@ -28,7 +32,9 @@ _REMEDIES = {
 
 
 def dotted(name: str) -> str:
-    return _SEPARATOR.sub(".", name.strip()).removeprefix("crate.").removesuffix("()") or name
+    """Ruby's setter `title=` goes by the name of its attribute, as setters do elsewhere."""
+    bare = re.sub(r"(?<=\w)=$|\(\)$", "", name.strip())
+    return _SEPARATOR.sub(".", bare).removeprefix("crate.") or name
 
 
 def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Document:
@@ -74,11 +80,15 @@ def unavailable(document: Document) -> tuple[str, str | None]:
     return message.strip(), _REMEDIES.get(document.state)
 
 
-def not_searched(freshness: Freshness) -> str:
+def not_searched(freshness: Freshness, unsearched: Unsearched | None = None) -> str:
     """Without this, an answer that finds nothing would pass for proof that there is nothing."""
-    if not freshness.pending:
-        return ""
-    return f"Not searched: {counted(freshness.pending, 'pending file')}; waitMs waits for them."
+    parts = []
+    if unsearched and unsearched.count:
+        named = bisect_right(list(accumulate(map(len, unsearched.paths))), _UNSEARCHED_CHARACTERS)
+        parts.append(some_of(unsearched.paths, max(named, 1), unsearched.count))
+    if freshness.pending:
+        parts.append(f"{counted(freshness.pending, 'pending file')}; waitMs waits for them")
+    return f"Not searched: {'; '.join(parts)}." if parts else ""
 
 
 def nearest(path: str, candidates: Iterable[str]) -> list[str]:

@@ -8,16 +8,17 @@ from groundwell.api.code import Reference, ReferencesReply, ReferencesRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.lookups.attribution import Attributed, attribute
 from groundwell.engine.lookups.naming import dotted, not_searched
+from groundwell.engine.lookups.places import MOST_PLACES, NO_USES, by_file, has_many_texts
 from groundwell.engine.lookups.resolution.codebase import Codebase
+from groundwell.engine.lookups.resolution.resolver import Resolver
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.store.lookups import Places, find_places
-from groundwell.engine.wording import lines, most_that_fit, within
-from groundwell.text.labels import counted, one_line, paragraphs, verbatim
+from groundwell.engine.wording import lines, most_that_fit, some_of, within
+from groundwell.text.labels import counted, paragraphs, verbatim
 
-_IDENTIFIER = re.compile(r"(?:[\w$]+\.)*([\w$#]+)")
-# So many uses are resolved and sorted together. An offset beyond them starts on the next so many.
-_WINDOW = 5000
+_IDENTIFIER = re.compile(r"(?:[\w$]+\.)*([\w$#]+[?!]?)")
 _FEWEST_TOKENS_A_PLACE = 3
+_NAMESAKES_NAMED = 3
 _ROOM_FOR_TIPS = 500
 _HEADINGS = {"call": "Calls", "use": "Other uses", "import": "Imports"}
 
@@ -26,21 +27,26 @@ def references(caller: Caller, request: ReferencesRequest) -> ReferencesReply:
     wait_for_writes(caller, request, vectors=False)
     name = dotted(request.name)
     identifier = _IDENTIFIER.fullmatch(name)
-    skipped = request.offset - request.offset % _WINDOW
+    # Uses are resolved and sorted one window at a time, and the offset chooses the window.
+    skipped = request.offset - request.offset % MOST_PLACES
     places = find_places(
-        caller.rpc, request, identifier[1] if identifier else name, skipped, _WINDOW
+        caller.rpc,
+        request,
+        identifier[1] if identifier else name,
+        request.path,
+        skipped,
+        MOST_PLACES,
     )
     found = Attributed(places.definitions, places.uses)
     if identifier and request.collection == "code" and places.file_count:
-        found = attribute(
-            Codebase(caller.rpc, request.scope), name, places.definitions, places.uses
-        )
+        resolver = Resolver(Codebase(caller.rpc, request.scope))
+        found = attribute(resolver, name, places.definitions, places.uses)
     page = _Page(request, places, found, found.uses[request.offset - skipped :], skipped)
 
     budget, most = request.budget, request.budget // _FEWEST_TOKENS_A_PLACE
     definitions, uses = min(len(found.definitions), most), min(len(page.uses), most)
     # Definitions are sure of a third of the room, and then get what the uses leave.
-    sure = most_that_fit(definitions, lambda n: _by_file(found.definitions[:n]), budget // 3)
+    sure = most_that_fit(definitions, lambda n: by_file(found.definitions[:n]), budget // 3)
     sure = most_that_fit(sure, lambda count: page.render(count, 0), budget)
     uses = most_that_fit(uses, lambda count: page.render(sure, count), budget)
     definitions = most_that_fit(definitions, lambda count: page.render(count, uses), budget)
@@ -52,7 +58,7 @@ def references(caller: Caller, request: ReferencesRequest) -> ReferencesReply:
         definition_count=page.definition_count,
         use_count=page.use_count,
         resolved_count=page.resolved_count,
-        unrelated_count=found.unrelated,
+        unrelated_count=found.namesakes.total(),
         omitted=sum(page.left_out(definitions, uses)),
     )
 
@@ -73,8 +79,10 @@ class _Page:
         self.definition_count = places.definition_count - dropped
         self.use_count = places.use_count - len(places.uses) + len(found.uses)
         self.resolved_count = sum(use.resolves_to is not None for use in found.uses)
-        self._beyond = max(0, places.use_count - self.skipped - _WINDOW)
+        self._beyond = max(0, places.use_count - self.skipped - MOST_PLACES)
         self._has_one_target = len({use.resolves_to for use in found.uses} - {None}) == 1
+        # With no definition, as for a setting's name, the comments and strings are the answer.
+        self._quotes_text = not (places.definition_count and has_many_texts(found.uses))
 
     def left_out(self, definitions: int, uses: int) -> tuple[int, int]:
         return self.definition_count - definitions, len(self.uses) - uses + self._beyond
@@ -82,12 +90,12 @@ class _Page:
     def render(self, definitions: int, uses: int) -> str:
         shown = self.found.definitions[:definitions]
         sections = [
-            f"{heading}:\n{_by_file(list(group))}"
+            f"{heading}:\n{by_file(list(group), quotes_text=self._quotes_text)}"
             for heading, group in groupby(self.uses[:uses], self._heading)
         ]
         return paragraphs(
-            lines([self._head(), not_searched(self.places.freshness)]),
-            f"Definitions:\n{_by_file(shown)}" if shown else "",
+            lines([self._head(), not_searched(self.places.freshness, self.places.unsearched)]),
+            f"Definitions:\n{by_file(shown)}" if shown else "",
             *sections,
             self._note(definitions, uses),
         )
@@ -102,8 +110,11 @@ class _Page:
         matching = f" in {verbatim(request.path)}" if request.path else ""
         after = f" Listed from use {request.offset + 1:,}." if request.offset else ""
         head = f"{verbatim(request.name)}{matching}: {', '.join(counts)}.{after}"
-        if found.unrelated:
-            head += f" Not listed: {counted(found.unrelated, 'line')} with a namesake."
+        if count := found.namesakes.total():
+            others = some_of([name for name, _ in found.namesakes.most_common()], _NAMESAKES_NAMED)
+            head += f" Not listed: {counted(count, 'line')} of namesakes ({others})."
+        elif self.definition_count and not (self.use_count or request.path):
+            head += f" {NO_USES}"
         if unexamined := found.unexamined + self._beyond:
             head += f" {counted(unexamined, 'line')} not examined; narrow with a path filter."
         return head
@@ -112,7 +123,7 @@ class _Page:
         if use.kind is None:
             return "Uses"
         if use.kind == "text":
-            return "In comments, strings and other text"
+            return "In comments, strings and other text, by name only"
         if use.resolves_to is None:
             return f"{_HEADINGS[use.kind]}, by name only"
         is_obvious = self._has_one_target and self.definition_count == 1
@@ -124,35 +135,15 @@ class _Page:
         if not (what := " and ".join(counted(*each) for each in left if each[0])):
             return ""
         note = f"Left out: {what}. Narrow with a path filter"
-        offset = self.request.offset + uses if uses < len(self.uses) else self.skipped + _WINDOW
+        offset = self.request.offset + uses if uses < len(self.uses) else self.skipped + MOST_PLACES
         can_go_on = uses_left and offset > self.request.offset
         note += f", or go on with offset {offset}." if can_go_on else "."
         places = self.places
         if (
             places.file_count > 1
             and self.request.budget >= _ROOM_FOR_TIPS
-            and not self.found.unrelated
+            and not self.found.namesakes
         ):
             busiest = (f"{verbatim(path, 120)} ({count:,})" for path, count in places.busiest_files)
             note += f" The busiest files: {', '.join(busiest)}."
         return note
-
-
-def _by_file(places: list[Reference]) -> str:
-    rows = []
-    for path, grouped in groupby(places, lambda place: place.path):
-        group = list(grouped)
-        if group[0].kind == "import":
-            # The text of an import adds nothing to its place.
-            rows.append(f"{verbatim(path)}:{','.join(str(place.line) for place in group)}")
-            continue
-        rows.append(verbatim(path))
-        named = None
-        for place in group:
-            # A use's method is enough to place it, but a definition is told apart by its type.
-            label = place.within.rpartition(".")[2] if place.within and place.kind else place.within
-            is_news = place.within != named and (label or "") not in place.text
-            where = f" ({one_line(label, 80)})" if label and is_news else ""
-            rows.append(f"{place.line}{where}: {one_line(place.text)}")
-            named = place.within
-    return lines(rows)

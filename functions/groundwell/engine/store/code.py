@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from groundwell.api.base import Freshness
-from groundwell.engine.store.lookups import Import
+from groundwell.engine.store.lookups import Import, Unsearched
 from groundwell.engine.store.project_map import Module
 from groundwell.engine.store.rpc import Rpc
 
@@ -15,6 +15,7 @@ class Layout(BaseModel):
     """What it takes to follow an import to a file."""
 
     freshness: Freshness
+    unsearched: Unsearched
     files: list[tuple[str, str | None]]
     """Each indexed file's path and language."""
     modules: list[Module]
@@ -56,7 +57,7 @@ class Wanted:
     defining: set[str] = field(default_factory=set)
     """Names for which to list the files that define them."""
     holding: set[str] = field(default_factory=set)
-    """Names for which to list the files whose text holds them."""
+    """Names for which to list the lines that hold them."""
 
 
 class Batch(BaseModel):
@@ -64,7 +65,7 @@ class Batch(BaseModel):
     deferred: set[str]
     """The paths that did not fit."""
     defining: dict[str, list[str]]
-    holding: dict[str, list[str]]
+    holding: dict[str, list[tuple[str, list[int]]]]
 
 
 def read_layout(rpc: Rpc, project_id: str) -> Layout:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from groundwell.api.base import Freshness
 from groundwell.api.code import State
 from groundwell.api.files import FilesRequest, GrepRequest
+from groundwell.engine.store.lookups import Unsearched
 from groundwell.engine.store.rpc import Rpc
 
 
@@ -19,6 +20,7 @@ class Line(NamedTuple):
 
 class Matches(BaseModel):
     freshness: Freshness
+    unsearched: Unsearched
     searched_count: int
     file_count: int
     match_count: int

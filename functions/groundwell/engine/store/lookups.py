@@ -4,12 +4,11 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from groundwell.api.base import Freshness
+from groundwell.api.base import Freshness, ScopedRequest
 from groundwell.api.code import (
     DocumentRequest,
     OutlineItem,
     Reference,
-    ReferencesRequest,
     SourceRequest,
     Standing,
     State,
@@ -123,8 +122,17 @@ class WhyLookUp(LookUp):
     """The first few documents above it, then itself; empty if it is not within `depth` chunks."""
 
 
+class Unsearched(BaseModel):
+    """The files that may hold text, but whose text is not in the index."""
+
+    count: int
+    paths: list[str]
+    """The first few."""
+
+
 class Places(BaseModel):
     freshness: Freshness
+    unsearched: Unsearched
     definition_count: int
     use_count: int
     file_count: int
@@ -164,14 +172,16 @@ def look_up_standing(rpc: Rpc, request: WhyRequest, question: Question, depth: i
     )
 
 
-def find_places(rpc: Rpc, request: ReferencesRequest, name: str, offset: int, limit: int) -> Places:
+def find_places(
+    rpc: Rpc, request: ScopedRequest, name: str, path: str | None, offset: int, limit: int
+) -> Places:
     return Places.model_validate(
         rpc.call(
             "groundwell_references",
             p_collection=request.collection,
             p_scope=request.scope,
             p_name=name,
-            p_path=request.path,
+            p_path=path,
             p_offset=offset,
             p_limit=limit,
         )

@@ -12,7 +12,7 @@ CHUNKER_VERSIONS = {
     # `reading/` and `prose.py`
     "knowledge": 3,
     # `code/`
-    "code": 3,
+    "code": 4,
 }
 
 Turn = tuple[int, str | None, float | None]

@@ -29,7 +29,7 @@ class Codebase:
     def __init__(self, rpc: Rpc, project_id: str) -> None:
         self._rpc, self._project_id = rpc, project_id
         layout = read_layout(rpc, project_id)
-        self.freshness = layout.freshness
+        self.freshness, self.unsearched = layout.freshness, layout.unsearched
         self.languages = {plain(path): language for path, language in layout.files}
         modules = (each.model_copy(update={"path": plain(each.path)}) for each in layout.modules)
         manifests = read_manifests({plain(path): text for path, text in layout.texts.items()})
@@ -39,7 +39,7 @@ class Codebase:
         }
         self._files: dict[str, File | None] = {}
         self._defining: dict[str, list[str]] = {}
-        self._holding: dict[str, list[str]] = {}
+        self._holding: dict[str, dict[str, list[int]]] = {}
         self._wanted = Wanted()
         self._batches_left, self._characters_left = _MOST_BATCHES, _MOST_CHARACTERS
 
@@ -76,6 +76,14 @@ class Codebase:
             raise NotReadError
         return [file for path in paths if (file := self._files[path])]
 
+    def read(self, paths: Iterable[str]) -> dict[str, File]:
+        """For use outside a job: the parsed code among the paths, as far as it may be read."""
+        read = self.map(lambda path: self.files([path]), dict.fromkeys(paths))
+        return {path: files[0] for path, files in read.items() if files}
+
+    def is_unread(self, path: str) -> bool:
+        return path in self._titles and path not in self._files
+
     def symbols(self, name: str, among: Callable[[str], bool] = bool) -> list[Symbol]:
         """The definitions and top-level variables of a name, in the files that `among` accepts."""
         files = self.files([path for path in self.paths_defining(name) if among(path)])
@@ -87,8 +95,8 @@ class Codebase:
             raise NotReadError
         return self._defining[name]
 
-    def paths_holding(self, name: str) -> list[str]:
-        """Source before tests and copies."""
+    def lines_holding(self, name: str) -> dict[str, list[int]]:
+        """By path, in files of every kind, with source before tests and copies."""
         if name not in self._holding:
             self._wanted.holding.add(name)
             raise NotReadError
@@ -108,9 +116,8 @@ class Codebase:
             for stored in batch.files
             if stored.language in DIALECTS
         }
-        for known, names, found in (
-            (self._defining, wanted.defining, batch.defining),
-            (self._holding, wanted.holding, batch.holding),
-        ):
-            known.update({name: [plain(path) for path in found.get(name, ())] for name in names})
+        for name in wanted.defining:
+            self._defining[name] = [plain(path) for path in batch.defining.get(name, ())]
+        for name in wanted.holding:
+            self._holding[name] = {plain(path): rows for path, rows in batch.holding.get(name, ())}
         return True

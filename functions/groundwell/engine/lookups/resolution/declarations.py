@@ -25,7 +25,7 @@ _GO_LITERAL = re.compile(r"\bfunc\(")
 _UNTYPED = re.compile(
     r"\bfor(?:each)?\s[\w\s,()\[\]{}]{1,80}?\s(?:in|of)\s|\blambda\s[\w\s,*]{1,80}:"
     r"|\b(?:const|let|var)\s*(?:[{\[]|\w*\()[\w\s,:.()]{1,200}[}\])]\s*=|\([\w, ]{1,80}\)\s*=>"
-    r"|\b\w+ =>|[(,] ?\|[\w, ]{1,80}\|"
+    r"|\b\w+ [=-]>|(?:[(,{]|\bdo) ?\|[\w, ]{1,80}\|"
 )
 _WORD = re.compile(r"\w+")
 _DOTTED = re.compile(r"[\w$]+(?:(?:\.|::|\\)\w+)*")
@@ -39,6 +39,7 @@ _WRAPPER = re.compile(
     r"(?:Optional|[Tt]ype|Promise|Task|ValueTask|Result|Option|Box|Rc|Arc|(?:unique|shared)_ptr)"
     r"[<\[]|(?:mut|dyn|impl|const|struct|public|protected|private)\s|(?<=&)'?\w+\s)[\s'\"*&]*+)*"
 )
+_UNION = re.compile(r"\|\s*+(?!None\b|null\b|undefined\b)")
 _NO_TYPES = ("var", "auto", "any", "Any", "object", "Object", "unknown", "dynamic", "interface")
 
 
@@ -50,13 +51,17 @@ class Binding(NamedTuple):
     type: str = ""
     has_value: bool = False
     """Whether the expression at `offset` is its value."""
+    start: int | None = None
+    """Where the left side of its assignment begins."""
 
 
 def type_chain(written: str) -> list[Step]:
-    """The type's name. Empty for a list of it, whose members are not the type's."""
+    """The type's name. Empty for a list of it or a union, whose members are not the type's."""
     wrapper = _WRAPPER.match(written)
     name = _DOTTED.match(written, wrapper.end() if wrapper else 0)
-    if name is None or name[0] in _NO_TYPES or written.startswith("[]", name.end()):
+    if name is None or name[0] in _NO_TYPES or _UNION.search(written):
+        return []
+    if written.startswith("[]", name.end()):
         return []
     return [Step(part) for part in _WORD.findall(name[0])]
 
@@ -127,7 +132,7 @@ def _assignments(code: str, start: int, end: int, language: Language) -> Iterato
         for place, binding in enumerate(names):
             # In `cart, err := load()`, a Go function's first result is the one that has members.
             has_value = len(names) == 1 or (place == 0 and language.name == "go")
-            yield binding._replace(has_value=has_value)
+            yield binding._replace(has_value=has_value, start=statement.start("left"))
 
 
 def _opening_of_parameters(signature: str, name: str) -> int:

@@ -35,6 +35,14 @@ class Dialect:
     has_extensions: bool = False
     """Whether a project can add methods to a type from outside it."""
     calls_need_parentheses: bool = True
+    can_call_variables: bool = True
+    """If not, a method and a variable may share a name, and only parentheses tell them apart."""
+    name_suffix: str = ""
+    """Matches what may follow a word as part of the name."""
+    sigils: tuple[str, ...] = ()
+    """Before a name, these make it something that no scope holds, such as Ruby's `:symbol`."""
+    transparent: tuple[str, ...] = ()
+    """Methods whose result has the members of their receiver's type, as far as it is followed."""
 
     @cached_property
     def not_code(self) -> re.Pattern[str]:
@@ -73,8 +81,9 @@ DIALECTS = {
         own=("self", "Self"),
         inherited=(),
         has_extensions=True,
+        transparent=("unwrap", "expect", "clone", "await", "as_ref", "as_mut"),
     ),
-    "java": _JAVA,
+    "java": replace(_JAVA, can_call_variables=False),
     "kotlin": replace(_JAVA, interpolated='"$', has_extensions=True),
     "swift": replace(
         _JAVA, family="swift", own=("self", "Self"), has_open_types=True, has_extensions=True
@@ -96,16 +105,23 @@ DIALECTS = {
         separators=("?->", "::", "->", "\\"),
         own=("this", "self", "static"),
         inherited=("parent",),
+        can_call_variables=False,
         has_open_types=False,
     ),
     "ruby": Dialect(
         "ruby",
         comments=_HASH,
+        # A here-document is a string up to the line that repeats its label.
+        strings=(r"<<[~-]['\"]?(?P<label>[A-Z_]+)\b.*?\n[ \t]*(?P=label)\b", _DOUBLE, _SINGLE),
         interpolated='"$',
         separators=("::", "&.", "."),
         own=("self",),
         has_implicit_this=True,
+        has_extensions=True,
         calls_need_parentheses=False,
+        name_suffix=r"(?:[?!](?!=))?",
+        sigils=("@", "$", ":"),
+        transparent=("new",),
     ),
     "bash": Dialect(
         "bash",

@@ -80,6 +80,10 @@ class Symbol:
         return self.file.lines.start_of(self.end_line + 1)
 
     @property
+    def is_callable(self) -> bool:
+        return self.entity_type in ("function", "method")
+
+    @property
     def is_constructor(self) -> bool:
         return self.kind == "constructor" or (bool(self.parent) and self.name in _CONSTRUCTORS)
 
@@ -187,8 +191,14 @@ class File:
         return self._locals[owner]
 
     def local_variable(self, owner: Symbol | None, name: str, offset: int) -> Symbol | None:
-        """As it stands at `offset`. A statement's own value is read before it takes effect."""
-        earlier = [each for each in self.bindings(owner).get(name, ()) if each.offset < offset]
+        """As it stands at `offset`. In `cart = cart()`, only the first name is the new variable."""
+        line_start = self.lines.start_of(self.lines.line_of(offset))
+        earlier = [
+            each
+            for each in self.bindings(owner).get(name, ())
+            if (each.offset if each.start is None else each.start) <= offset
+            if each.start is None or not line_start <= each.offset <= offset
+        ]
         # One that says nothing of the type, as a loop's does, hides those before it.
         silent = (n for n, each in enumerate(earlier) if not (each.type or each.has_value))
         return self.variable(owner, name, earlier[max(silent, default=0) :][::-1], is_local=True)

@@ -3,7 +3,7 @@
 from groundwell.engine.lookups.resolution.expressions import receiver_of
 from groundwell.engine.lookups.resolution.files import Symbol
 from groundwell.engine.lookups.resolution.resolver import Resolver
-from groundwell.engine.lookups.resolution.uses import Site
+from groundwell.engine.lookups.resolution.uses import Site, Use
 
 
 def implementations(resolver: Resolver, base: Symbol) -> list[Symbol]:
@@ -14,7 +14,7 @@ def implementations(resolver: Resolver, base: Symbol) -> list[Symbol]:
     if base.entity_type != "class":
         return []
     found = []
-    for file in codebase.files(codebase.paths_holding(base.name)):
+    for file in codebase.files(list(codebase.lines_holding(base.name))):
         names = file.spellings(base.name)
         for symbol in file.definitions:
             bases = " ".join(symbol.written_bases()) if symbol.entity_type == "class" else ""
@@ -60,6 +60,31 @@ def may_dispatch(resolver: Resolver, site: Site, base: Symbol, method: Symbol) -
     if not isinstance(receiver, Symbol) or kind is None:
         return True
     return any(_is(each, receiver) for each in (resolver.owner(base), *resolver.ancestors(kind)))
+
+
+def may_stand_for(resolver: Resolver, use: Use, target: Symbol) -> bool:
+    """Whether a member that resolves elsewhere may still be `target` when the program runs."""
+    found, kind = use.meaning, resolver.owner(target)
+    is_member = kind is not None and kind.entity_type == "class"
+    if not isinstance(found, Symbol):
+        # An outside type may be one that the target's type extends or implements, and an outside
+        # object, such as Django's `settings`, may hold the project's variables.
+        if not (use.receiver and (target.parent or target.entity_type == "variable")):
+            return False
+        last, (file, offset, _) = use.receiver[-1], use.site
+        is_variable = isinstance(resolver.resolve(file, offset, use.receiver), Symbol)
+        if last.name[0].isupper() and not (is_variable or last.is_called):
+            return False  # The outside type itself is named, as in `Vec::new`.
+        family = [kind, *resolver.ancestors(kind)] if kind and is_member else []
+        has_unknown_base = any(len(resolver.bases(k)) < len(k.written_bases()) for k in family)
+        return has_unknown_base or not family or target.file.language.name == "go"
+    if not target.parent or (holder := resolver.owner(found)) is None:
+        return False
+    if target.file.language.is_type_first:
+        # An anonymous class may implement any type, and an overload looks like an override.
+        return (target.is_callable and not is_member) or overrides(resolver, found, target)
+    # A value can satisfy a structural type without naming it.
+    return holder.kind in ("interface", "type") or "Protocol" in "".join(holder.bases)
 
 
 def _is(found: object, symbol: Symbol) -> bool:

@@ -12,7 +12,6 @@ from groundwell.engine.lookups.resolution.memo import Memo
 from groundwell.engine.store.lookups import Import
 
 _SEPARATOR = re.compile(r"::|[.\\]")
-_LOOKS_LOCAL = re.compile(r"[.~#$]|@/|(crate|self|super)\b")
 _GO_PACKAGE = re.compile(r"(\w+)(?:[./]v\d+)?$")
 _DEFAULT_EXPORT = re.compile(r"(?:export\s+default|module\.exports\s*=)\s*(?:[\w.]+\()*(\w+)")
 
@@ -49,7 +48,7 @@ class Modules:
             return _only([symbol for symbol in symbols if not symbol.parent])
         for file in self._codebase.files(sorted(module.paths)):
             if name == "default" and file.language.imports == "script":
-                return self._default_export(file) or module
+                return self.default(file) or module
             if found := self.lookup(file, name):
                 return found
             if name_of(file.path) == "__init__.py":
@@ -66,7 +65,7 @@ class Modules:
                 module = self._module(file, separator.join(outer))
                 found = module and self.member(module, name)
             elif not found and file.language.has_global_names:
-                found = self._global(file, name, ".".join(names[:count]))
+                found = self.global_named(file, ".".join(names[:count]))
             if found:
                 return found, count
         return None, 1
@@ -89,7 +88,7 @@ class Modules:
         for module in (*self._ambient(file), *modules):
             if (found := self.member(module, name)) and found is not OUTSIDE:
                 return found
-        return self._global(file, name, name) if file.language.has_global_names else None
+        return self.global_named(file, name) if file.language.has_global_names else None
 
     def _follow(self, file: File, written: str, name: str) -> Meaning:
         """The module, or with a `name`, its member."""
@@ -99,29 +98,35 @@ class Modules:
             found, count = self.qualified(file, names)
             if isinstance(found, Symbol) and count < len(names):
                 return found.file.symbol(found.local_name, names[-1])
-            return found or self._module(file, ".".join(names)) or OUTSIDE
+            return found or self._module(file, ".".join(names)) or self._outside(file, written)
         module = self._module(file, written)
         found = self.member(module, name) if module and name else module
         if not found and name and file.language.imports == "python":
             # A package need not have an __init__.py.
             found = self._module(file, f"{written.removesuffix('.')}.{name}")
-        return found or (None if module or _LOOKS_LOCAL.match(written) else OUTSIDE)
+        return found or (None if module else self._outside(file, written))
 
-    def _default_export(self, file: File) -> Meaning:
+    def _outside(self, file: File, written: str) -> Outside | None:
+        is_outside = self._codebase.imports.third_party.is_outside(file.path, written)
+        return OUTSIDE if is_outside else None
+
+    def default(self, file: File) -> Meaning:
         for symbol in file.definitions:
             if symbol.name == "default" or symbol.signature.startswith("export default"):
                 return symbol
         exported = _DEFAULT_EXPORT.search(file.code)
         return self.lookup(file, exported[1]) if exported else None
 
-    def _global(self, file: File, name: str, full_name: str) -> Symbol | None:
+    def global_named(self, file: File, full_name: str) -> Symbol | None:
+        """In a language that needs no imports. A schema or a namespace may go without saying."""
         symbols = [
             symbol
-            for symbol in self._codebase.symbols(name)
+            for symbol in self._codebase.symbols(full_name.rpartition(".")[2])
             if symbol.file.dialect.family == file.dialect.family and symbol.is_named(full_name)
-            if symbol.entity_type != "method" or name != full_name
         ]
-        return _only([s for s in symbols if s.local_name == full_name] or symbols)
+        inexact = [s for s in symbols if s.entity_type != "method" or "." in full_name]
+        exact = [symbol for symbol in symbols if symbol.local_name == full_name]
+        return _only(exact if file.language.name == "ruby" else exact or inexact)
 
     def _find_module(self, file: File, written: str) -> Module | None:
         links = self._codebase.imports.resolve(file.path, Import(module=written, names=[]))

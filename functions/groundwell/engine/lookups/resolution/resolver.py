@@ -13,11 +13,8 @@ from groundwell.engine.lookups.resolution.modules import OUTSIDE, Meaning, Modul
 
 _RETURN = re.compile(r"\breturn[ \t]")
 _EXTENSION = re.compile(r"\(\s*this\s")
+_GENERIC = re.compile(r"[<\[]")
 _PROPERTY = re.compile(r"@[\w.]*property$")
-# Rust's ways to reach the value in a wrapper, which `type_chain` has already looked through.
-_UNWRAPPING = ("unwrap", "expect", "clone", "await", "as_ref", "as_mut")
-# In these, a name that is neither declared nor imported is built in.
-_EXPLICIT_IMPORTS = ("python", "script", "go", "rust")
 
 
 class Resolver:
@@ -38,7 +35,7 @@ class Resolver:
                 nested := meaning.file.symbol(meaning.local_name, step.name)
             ):
                 meaning = nested
-            elif file.language.name == "rust" and step.name in _UNWRAPPING and step != steps[-1]:
+            elif step.name in file.dialect.transparent and step != steps[-1]:
                 meaning = self._value(file, meaning, previous)
             else:
                 meaning = self.member(self._value(file, meaning, previous), step.name)
@@ -93,6 +90,9 @@ class Resolver:
             found, taken = self.modules.qualified(file, [step.name for step in steps])
         for step in steps[taken:]:
             found = self.member(found, step.name)
+        if found is OUTSIDE and _GENERIC.search(written) and not file.dialect.has_implicit_this:
+            # A wrapper such as `Annotated[Cart, …]` has the members of the type inside it.
+            return None
         return None if isinstance(found, Symbol) and found.entity_type != "class" else found
 
     def _first(self, file: File, offset: int, steps: Sequence[Step]) -> tuple[Meaning, int]:
@@ -103,13 +103,18 @@ class Resolver:
         around = file.definitions_around(offset)
         if name in dialect.own + dialect.inherited and (kind := self._enclosing_type(around)):
             return kind, 1
-        if found := self._in_scope(file, offset, around, name):
-            return found, 1
-        found, taken = self.modules.qualified(file, [step.name for step in steps])
+        found, taken = self._in_scope(file, offset, around, name), 1
+        if found is None:
+            found, taken = self.modules.qualified(file, [step.name for step in steps])
         # Any other first step may be a variable whose declaration was not recognised.
         outer = steps[:-1] if file.language.name == "rust" else steps[:1]
-        if found is None and (len(steps) == 1 or any(step.name[0].isupper() for step in outer)):
-            return (OUTSIDE if self._is_built_in(file, name) else None), 1
+        is_type = (steps[1:] or steps[0].is_called) and any(map(_is_capitalised, outer))
+        if found is None and is_type and not self.codebase.paths_defining(name):
+            found = OUTSIDE
+        if found is OUTSIDE and not steps[0].is_called:
+            # The name of an outside module goes on to one of its types, or else to one member.
+            types = (count for count, step in enumerate(steps, 1) if _is_capitalised(step))
+            taken = next(types, min(2, len(steps)))
         return found, taken
 
     def _in_scope(self, file: File, offset: int, around: list[Symbol], name: str) -> Meaning:
@@ -117,6 +122,7 @@ class Resolver:
             is_class = symbol.entity_type == "class"
             if (symbol is around[0] or not is_class) and (
                 nested := file.symbol(symbol.local_name, name)
+                or (symbol.field_named(name) if is_class else None)
             ):
                 return nested
             if not is_class and (local := file.local_variable(symbol, name, offset)):
@@ -127,6 +133,8 @@ class Resolver:
             return member
         for scope in around[-1].scopes[1:] if around else ():
             nested = file.symbol(scope, name)
+            if not nested and file.language.has_global_names:
+                nested = self.modules.global_named(file, f"{scope}.{name}")
             if nested and nested.entity_type != "method":
                 return nested
         return self.modules.lookup(file, name) or file.local_variable(None, name, offset)
@@ -135,12 +143,6 @@ class Resolver:
         """Whether the project adds a C# method of this name to some type, maybe an outside one."""
         symbols = self.codebase.symbols(name) if file.language.name == "csharp" else ()
         return any(_EXTENSION.search(symbol.signature) for symbol in symbols)
-
-    def _is_built_in(self, file: File, name: str) -> bool:
-        # A script that imports nothing may share a page's globals with other scripts.
-        is_classic_script = file.language.imports == "script" and not file.stored.imports
-        is_explicit = file.language.imports in _EXPLICIT_IMPORTS and not is_classic_script
-        return is_explicit or not self.codebase.paths_defining(name)
 
     def _enclosing_type(self, around: list[Symbol]) -> Symbol | None:
         for symbol in around:
@@ -167,14 +169,14 @@ class Resolver:
     def _value(self, file: File, meaning: Meaning, step: Step) -> Meaning:
         """What has the members that may follow a step. A type stands for its instances too."""
         if meaning is OUTSIDE:
-            # An outside function, unlike a constructor, may well return one of the project's types.
-            return None if step.is_called and not step.name[0].isupper() else OUTSIDE
+            # An outside function or attribute, such as `request.user`, may give a project's type.
+            return OUTSIDE if step == LITERAL or _is_capitalised(step) else None
         if not isinstance(meaning, Symbol) or meaning.entity_type == "class":
             return meaning
         if meaning.entity_type == "variable":
-            value = _first_known(self._bound(meaning.file, each) for each in meaning.values())
+            value = _agreed(self._bound(meaning.file, each) for each in meaning.values())
         elif step.is_called or any(map(_PROPERTY.match, meaning.decorators)):
-            value = self._values.get(meaning, lambda: _first_known(self._results(meaning)))
+            value = self._values.get(meaning, lambda: _agreed(self._results(meaning)))
         else:
             return None
         if isinstance(value, Symbol) and value.entity_type != "class":
@@ -199,7 +201,7 @@ class Resolver:
 
     def _evaluate(self, file: File, offset: int) -> Meaning:
         steps = chain_at(file.code, offset, file.dialect)
-        while len(steps) > 1 and file.language.name == "rust" and steps[-1].name in _UNWRAPPING:
+        while len(steps) > 1 and steps[-1].name in file.dialect.transparent:
             steps.pop()
         if not steps or (len(steps) == 1 and not steps[0].is_called and _is_constant(steps[0])):
             return None
@@ -211,5 +213,11 @@ def _is_constant(step: Step) -> bool:
     return step.name in ("None", "null", "nil", "undefined")
 
 
-def _first_known(meanings: Iterable[Meaning]) -> Meaning:
-    return next(filter(None, meanings), None)
+def _is_capitalised(step: Step) -> bool:
+    return step.name[0].isupper()
+
+
+def _agreed(meanings: Iterable[Meaning]) -> Meaning:
+    """Branches may give a variable different types, and then its type is not known."""
+    known = set(filter(None, meanings))
+    return known.pop() if len(known) == 1 else None

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 
 from groundwell.api.calls import Direction, Relation
 from groundwell.engine.lookups.resolution.files import File, Symbol
-from groundwell.engine.lookups.resolution.hierarchy import implementations, may_dispatch
+from groundwell.engine.lookups.resolution.hierarchy import implementations
 from groundwell.engine.lookups.resolution.resolver import Resolver
-from groundwell.engine.lookups.resolution.uses import Site, call_sites_in, resolve_use, sites_of
+from groundwell.engine.lookups.resolution.uses import Site, call_sites_in, resolve_use
+from groundwell.engine.lookups.resolution.verdicts import Line, Match, Verdict, Wanted, judge
 
 _STRONGEST_FIRST = ("call", "virtual", "use")
 
@@ -22,8 +24,11 @@ class Node:
     relation: Relation = "call"
     depth: int = 0
     children: list["Node"] = field(default_factory=list)
-    unresolved: int = 0
-    """Calls that may be its callers or callees, but of which only the name is known."""
+    unresolved: dict[Line, Verdict] = field(default_factory=dict)
+    """Lines that may hold its callers or callees, but of which only the name is known."""
+    mentions: int = 0
+    """Lines that refer to it without running it, such as imports and annotations."""
+    namesakes: int = 0
     is_repeat: bool = False
     is_cut: bool = False
     """Whether a limit kept it from being followed."""
@@ -48,62 +53,75 @@ def trace(
                 node.is_repeat = node.symbol.key in followed
                 followed.add(node.symbol.key)
                 frontier += [] if node.is_repeat else [node]
-        expand = partial(_expand, resolver, direction)
-        expanded = resolver.codebase.map(expand, frontier) if len(nodes) <= most else {}
+        if len(nodes) > most:
+            expanded = {}
+        else:
+            expanded = resolver.codebase.map(
+                partial(_implementations, resolver, direction), frontier
+            )
         for node in frontier:
-            node.is_cut = node not in expanded
-            node.children, node.unresolved = expanded.get(node, ([], 0))
+            node.is_cut, node.children = node not in expanded, expanded.get(node, [])
+        calling = [node for node in expanded if not _is_subtype(node)]
+        (_add_callers if direction == "callers" else _add_callees)(resolver, calling)
+        for node in frontier:
             for child in node.children:
                 child.depth = level + 1
             nodes += node.children
     return nodes
 
 
-def _expand(resolver: Resolver, direction: Direction, node: Node) -> tuple[list[Node], int]:
-    symbol = node.symbol
-    assert symbol is not None
-    is_inherited = node.relation == "implementation"
-    below = []
-    if (
-        node.depth == 0
-        or is_inherited
-        or (direction == "callees" and symbol.entity_type != "class")
-    ):
-        # A method's overrides are listed at every depth at once, and a type's level by level.
-        is_listed = is_inherited and symbol.entity_type != "class"
-        below = [] if is_listed else implementations(resolver, symbol)
-    found = [Node(each, each.file, [each.line], "implementation") for each in below]
-    if is_inherited and symbol.entity_type == "class":
-        return found, 0
-    calls, unresolved = (_callers if direction == "callers" else _callees)(resolver, symbol)
-    return found + calls, unresolved
+def _is_subtype(node: Node) -> bool:
+    return node.relation == "implementation" and _symbol(node).entity_type == "class"
 
 
-def _callers(resolver: Resolver, symbol: Symbol) -> tuple[list[Node], int]:
-    codebase = resolver.codebase
-    # A constructor runs when its type is called.
-    targets = [symbol, *filter(None, [resolver.owner(symbol) if symbol.is_constructor else None])]
-    sites = [
-        site
-        for name in dict.fromkeys(target.name for target in targets)
-        for file in codebase.files(codebase.paths_holding(name))
-        if file.dialect.family == symbol.file.dialect.family
-        for site in sites_of(file, name)
-    ]
-    keys, unresolved = {target.key for target in targets}, 0
-    by_caller: dict[tuple[File, Symbol | None], dict[int, Relation]] = defaultdict(dict)
-    for site, kind, meaning in codebase.each(partial(resolve_use, resolver), sites):
-        unresolved += kind == "call" and meaning is None
-        if not isinstance(meaning, Symbol) or meaning.is_local or kind == "import":
-            continue
-        # A type is also named in annotations, which run nothing.
-        is_run = kind == "call" or meaning.entity_type != "class"
-        is_direct = meaning.key in keys
-        if is_run and (is_direct or may_dispatch(resolver, site, meaning, symbol)):
-            call: Relation = "call" if is_direct else "virtual"
-            by_caller[site.file, _caller_at(site)][site.line] = call if kind == "call" else "use"
-    nodes = [_caller_node(file, caller, kinds) for (file, caller), kinds in by_caller.items()]
-    return sorted(nodes, key=lambda node: node.is_test), unresolved
+def _symbol(node: Node) -> Symbol:
+    assert node.symbol is not None
+    return node.symbol
+
+
+def _implementations(resolver: Resolver, direction: Direction, node: Node) -> list[Node]:
+    """A method's overrides are listed at every depth at once, and a type's level by level."""
+    symbol = _symbol(node)
+    is_callee = direction == "callees" and symbol.is_callable and node.relation != "implementation"
+    is_listed = node.depth == 0 or is_callee or _is_subtype(node)
+    below = implementations(resolver, symbol) if is_listed else []
+    return [Node(each, each.file, [each.line], "implementation") for each in below]
+
+
+def _add_callers(resolver: Resolver, nodes: list[Node]) -> None:
+    def ask(node: Node) -> list[Wanted]:
+        symbol = _symbol(node)
+        # A constructor runs when its type is called.
+        owner = resolver.owner(symbol) if symbol.is_constructor else None
+        targets = [symbol, *filter(None, [owner])]
+        names = dict.fromkeys(target.name for target in targets)
+        return [Wanted(name, targets, resolver.codebase.lines_holding(name)) for name in names]
+
+    asked = resolver.codebase.map(ask, nodes)
+    verdicts = judge(resolver, [wanted for each in asked.values() for wanted in each])
+    for node in nodes:
+        node.is_cut = node not in asked
+        by_caller: dict[tuple[File, Symbol | None], dict[int, Relation]] = defaultdict(dict)
+        for wanted in asked.get(node, ()):
+            for line, verdict in verdicts[wanted].items():
+                if verdict.site and (relation := _relation(wanted, verdict)):
+                    by_caller[verdict.site.file, _caller_at(verdict.site)][line[1]] = relation
+                elif verdict.match is Match.BY_NAME:
+                    node.unresolved[line] = verdict
+                else:
+                    node.mentions += verdict.match is Match.RESOLVED
+                    node.namesakes += verdict.match is Match.NAMESAKE
+        callers = [_caller_node(*caller, kinds) for caller, kinds in by_caller.items()]
+        node.children += sorted(callers, key=lambda caller: caller.is_test)
+
+
+def _relation(wanted: Wanted, verdict: Verdict) -> Relation | None:
+    """None unless the line runs the definition, or passes it on to be run."""
+    if verdict.match is not Match.RESOLVED or verdict.symbol is None or verdict.kind == "import":
+        return None
+    if verdict.kind == "call":
+        return "call" if wanted.includes(verdict.symbol) else "virtual"
+    return None if verdict.symbol.entity_type == "class" else "use"
 
 
 def _caller_node(file: File, caller: Symbol | None, by_line: dict[int, Relation]) -> Node:
@@ -120,7 +138,15 @@ def _caller_at(site: Site) -> Symbol | None:
     return functions[-1] if functions else next(iter(around), None)
 
 
-def _callees(resolver: Resolver, symbol: Symbol) -> tuple[list[Node], int]:
+def _add_callees(resolver: Resolver, nodes: list[Node]) -> None:
+    found = resolver.codebase.map(lambda node: _callees(resolver, _symbol(node)), nodes)
+    for node in nodes:
+        node.is_cut = node not in found
+        callees, node.unresolved = found.get(node, ([], {}))
+        node.children += callees
+
+
+def _callees(resolver: Resolver, symbol: Symbol) -> tuple[list[Node], dict[Line, Verdict]]:
     bodies = [symbol]
     if symbol.entity_type == "class":
         members = (each for each in symbol.file.definitions if each.parent == symbol.local_name)
@@ -132,10 +158,14 @@ def _callees(resolver: Resolver, symbol: Symbol) -> tuple[list[Node], int]:
     ]
     called = {
         meaning.key: Node(meaning, meaning.file, [meaning.line])
-        for _, _, meaning in uses
+        for _, _, meaning, _ in uses
         if isinstance(meaning, Symbol) and not meaning.is_local
         if not (meaning.file is symbol.file and meaning.parent == symbol.local_name)
     }
     # A name that the project does not define cannot be a call into it.
-    unknown = [use.site.name for use in uses if use.meaning is None]
-    return list(called.values()), sum(map(bool, codebase.each(codebase.paths_defining, unknown)))
+    unknown = [use.site for use in uses if use.meaning is None]
+    defined = codebase.each(codebase.paths_defining, [site.name for site in unknown])
+    return list(called.values()), {
+        (site.file.path, site.line): Verdict(Match.BY_NAME, "call", site)
+        for site in compress(unknown, defined)
+    }

@@ -1,7 +1,7 @@
 """The places in code where a name stands, each with what it refers to."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from groundwell.api.code import UseKind
@@ -10,9 +10,10 @@ from groundwell.engine.lookups.resolution.files import File, Symbol
 from groundwell.engine.lookups.resolution.modules import Meaning
 from groundwell.engine.lookups.resolution.resolver import Resolver
 
-_NAME = re.compile(r"[^\W\d]\w*")
+_NAME = r"[^\W\d]\w*"
 _MAKES_A_CALL = re.compile(r"(?:\bnew\s+|@|(?<![\w>])<)(?:\w+\.)*$")
 _AFTER_LABEL = re.compile(r"\s*(?:=(?![=>])|\??:(?!:))")
+_AFTER_KEY = re.compile(r"\??:(?!:)")
 
 
 class Site(NamedTuple):
@@ -25,28 +26,37 @@ class Site(NamedTuple):
     def line(self) -> int:
         return self.file.lines.line_of(self.offset)
 
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.name)
+
+    @property
+    def is_code(self) -> bool:
+        """False in a comment or a string."""
+        return self.file.code.startswith(self.name, self.offset)
+
 
 class Use(NamedTuple):
     site: Site
     kind: UseKind
     meaning: Meaning
+    receiver: Sequence[Step] = ()
 
 
 def sites_of(file: File, name: str) -> Iterator[Site]:
-    """Outside comments and strings, and without the places that define it."""
-    for written in file.spellings(name):
-        word = re.escape(written)
-        # With the look-behind second, the search can skip ahead to the literal text.
-        for found in re.finditer(rf"{word}(?<!\w{word})(?!\w)", file.code):
-            if not _defines(site := Site(file, found.start(), written)):
-                yield site
+    """Wherever the name stands as a whole word, also in comments and strings."""
+    word = re.escape(name)
+    # With the look-behind second, the search can skip ahead to the literal text.
+    for found in re.finditer(rf"{word}(?<!\w{word})(?!\w){file.dialect.name_suffix}", file.text):
+        yield Site(file, found.start(), found[0])
 
 
 def call_sites_in(definition: Symbol) -> Iterator[Site]:
     file = definition.file
-    for found in _NAME.finditer(file.code, definition.offset, definition.end_offset):
+    names = re.compile(_NAME + file.dialect.name_suffix)
+    for found in names.finditer(file.code, definition.offset, definition.end_offset):
         site = Site(file, found.start(), found[0])
-        if (_is_call(site) or not file.dialect.calls_need_parentheses) and not _defines(site):
+        if (_is_call(site) or not file.dialect.calls_need_parentheses) and not defines(site):
             yield site
 
 
@@ -54,35 +64,65 @@ def resolve_use(resolver: Resolver, site: Site) -> Use:
     file, offset, name = site
     if file.is_in_import(offset):
         aliases = (a for i in file.stored.imports for a, real in i.aliases.items() if real == name)
-        return Use(site, "import", resolver.modules.lookup(file, next(aliases, name)))
+        found = resolver.modules.lookup(file, next(aliases, name))
+        # A part of the module's path may have the name of one of the file's own definitions.
+        return Use(site, "import", None if getattr(found, "file", None) is file else found)
     if _is_label(site):
         return Use(site, "use", None)
-    steps = [*receiver_of(file.code, offset, file.dialect), Step(name)]
-    meaning = resolver.resolve(file, offset, steps)
-    is_callable = isinstance(meaning, Symbol) and meaning.entity_type in ("function", "method")
-    is_call = _is_call(site) or (is_callable and not file.dialect.calls_need_parentheses)
-    return Use(site, "call" if is_call else "use", meaning)
+    is_call = _is_call(site)
+    receiver = receiver_of(file.code, offset, file.dialect)
+    meaning = resolver.resolve(file, offset, [*receiver, Step(name)])
+    if isinstance(meaning, Symbol) and not _is_sure(site, meaning, is_call):
+        meaning = None
+    if not file.dialect.calls_need_parentheses:
+        is_data = isinstance(meaning, Symbol) and not meaning.is_callable
+        is_call = is_call or not (is_data or name[0].isupper())
+    return Use(site, "call" if is_call else "use", meaning, receiver)
 
 
-def _defines(site: Site) -> bool:
-    """The first time that the name stands on the line of its definition."""
+def defines(site: Site) -> Symbol | None:
+    """The definition, if this is the first time that its name stands on its line."""
     file, offset, name = site
-    if not any(symbol.line == site.line for symbol in file.symbols.get(name, ())):
-        return False
-    before = file.code[max(file.lines.start_of(site.line), offset - 2000) : offset]
-    return name not in _NAME.findall(before)
+    symbol = next((each for each in file.symbols.get(name, ()) if each.line == site.line), None)
+    start = max(file.lines.start_of(site.line), offset - 2000)
+    return symbol if symbol and _is_first(site, start) else None
+
+
+def _is_first(site: Site, start: int) -> bool:
+    word = re.compile(rf"(?<!\w){re.escape(site.name)}(?!\w)")
+    return word.search(site.file.code, start, site.offset) is None
+
+
+def _is_sure(site: Site, symbol: Symbol, is_call: bool) -> bool:
+    file = site.file
+    if not file.dialect.can_call_variables and symbol.entity_type != "class":
+        return symbol.is_callable == (is_call or file.code.endswith("::", 0, site.offset))
+    # A variable that is declared without a value may get one by its name: `const { save } = store`,
+    # or a test's fixture. So the declaration may be a use of something else.
+    if symbol.is_local and not (symbol.bindings[0].has_value or file.language.is_type_first):
+        return not _is_first(site, symbol.bindings[0].offset)
+    return True
 
 
 def _is_call(site: Site) -> bool:
-    """With `new Cart`, the decorator `@cached` and the element `<Cart />`."""
+    """With `new Cart`, `Cart.new`, the decorator `@cached` and the element `<Cart />`."""
     code, offset = site.file.code, site.offset
-    return opens_call(code, offset + len(site.name)) or bool(
+    if site.file.language.name == "ruby":
+        return opens_call(code, site.end) or code.startswith(".new", site.end)
+    return opens_call(code, site.end) or bool(
         _MAKES_A_CALL.search(code, max(offset - 60, 0), offset)
     )
 
 
 def _is_label(site: Site) -> bool:
-    """A keyword argument, a key or a field, which no scope holds."""
-    code, offset = site.file.code, site.offset
-    follows_mark = code[max(offset - 200, 0) : offset].rstrip().endswith(("(", ",", "{"))
-    return follows_mark and _AFTER_LABEL.match(code, offset + len(site.name)) is not None
+    """A keyword argument, a key, an attribute or a symbol, which no scope holds."""
+    code, sigils = site.file.code, site.file.dialect.sigils
+    before = code[max(site.offset - 200, 0) : site.offset]
+    if before.endswith(sigils) and not before.endswith("::"):
+        return True
+    if before.rstrip().endswith(("(", ",", "{")):
+        return _AFTER_LABEL.match(code, site.end) is not None
+    if site.file.language.imports == "script" and code.startswith(("={", '="'), site.end):
+        return True
+    may_be_key = ":" in sigils or before.rstrip(" \t").endswith(("\n", ";"))
+    return may_be_key and _AFTER_KEY.match(code, site.end) is not None

@@ -121,6 +121,21 @@ def go_method(node: Syntax) -> Head | None:
     return Head("method", name.text, name.line, (owner.text,) if owner else ()) if name else None
 
 
+def ruby_method(kind: str) -> HeadReader:
+    """The setter `title=` is named `title`, which is how its callers write it."""
+
+    def read(node: Syntax) -> Head | None:
+        name = node.field("name")
+        return named(kind, name and (name.field("name") or name))
+
+    return read
+
+
+def ruby_constant(node: Syntax) -> Iterator[str]:
+    """Other files cannot see a script's other variables."""
+    return (name for name in variable_in("left")(node) if name[0].isupper())
+
+
 def c_function(node: Syntax) -> Head | None:
     return named("function", _declared(node)[0])
 
