@@ -87,7 +87,12 @@ def test_comments_are_a_thread_and_its_parent_is_not_taken_for_a_tenant(proposal
 
 def test_secrets_and_columns_that_users_cannot_select_are_left_out(proposals):
     customers = proposals["customers"]
-    assert customers["arguments"]["content_columns"] == ["first_name", "last_name", "title"]
+    assert customers["arguments"]["content_columns"] == [
+        "first_name",
+        "last_name",
+        "title",
+        "email",
+    ]
     assert "Left out, in case they are secret: apiKey, password_hash, handle." in customers["notes"]
 
 
@@ -95,17 +100,18 @@ def test_what_is_not_proposed_has_a_reason_and_our_own_tables_are_not_listed(pro
     reasons = {name: each["leftOut"] for name, each in proposals.items() if each["leftOut"]}
     assert reasons == {
         "api_keys": "settings, logs or credentials",
+        "teams": "names or labels",
         "imports": "no primary key that a watch can use",
         "ticket_watchers": "no text to search",
         "bucket avatars": "pictures, video or sound",
         "bucket b": "pictures, video or sound",
     }
-    assert len(proposals) - len(reasons) == 7
+    assert len(proposals) - len(reasons) == 6
 
 
 def test_it_warns_where_users_would_find_everything_or_nothing(proposals):
     assert proposals["tickets"]["warning"] is None
-    assert "no row level security" in proposals["teams"]["warning"]
+    assert "no row level security" in proposals["customers"]["warning"]
     assert "no select policy" in proposals["ticket_comments"]["warning"]
     assert "may not select" in proposals["events"]["warning"]
 
@@ -116,7 +122,7 @@ def test_it_changes_nothing_and_what_it_prints_runs(desk, proposals):
     migration = shell.run("suggest")
     assert desk.value(count) == before
     desk.execute(migration)
-    assert desk.value(count) == before + 7
+    assert desk.value(count) == before + 6
     assert "There is nothing new to watch." in shell.run("suggest")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import psycopg
@@ -45,6 +46,21 @@ select a.attrelid, a.attname as name, quote_ident(a.attname) as quoted, a.attnot
     join pg_namespace n on n.oid = r.relnamespace
     where k.conrelid = a.attrelid and k.contype = 'f' and k.conkey = array[a.attnum]
       and not r.relispartition) as parent,
+  exists (select from pg_constraint k where k.conrelid = a.attrelid and k.contype = 'f'
+    and k.conkey = array[a.attnum] and to_regclass('auth.users') in (
+      select k.confrelid union all
+      select confrelid from pg_constraint
+      where conrelid = k.confrelid and contype = 'f' and conkey = k.confkey)) as references_user,
+  exists (select from pg_depend d
+    where d.refclassid = 'pg_class'::regclass and d.refobjid = a.attrelid
+      and d.refobjsubid = a.attnum and (d.classid, d.objid) in (
+        select 'pg_attrdef'::regclass, generated.oid from pg_attrdef generated
+        join pg_attribute v on (v.attrelid, v.attnum) = (adrelid, adnum)
+        where adrelid = a.attrelid and v.atttypid = 'tsvector'::regtype
+        union all
+        select 'pg_class'::regclass, indexrelid from pg_index
+        join pg_opclass o on o.oid = any(indclass)
+        where indrelid = a.attrelid and o.opcname ~ 'tsvector|trgm|pgroonga')) as is_searched,
   exists (select from pg_constraint
     where conrelid = a.attrelid and contype = 'p' and a.attnum = any(conkey)) as is_key,
   exists (select from pg_constraint
@@ -80,6 +96,10 @@ class Column:
     """As in pg_type, where an array's name starts with `_`. Any enumeration is `enum`."""
     parent: str | None
     """The table that it references."""
+    references_user: bool
+    """Whether it references `auth.users`, or a table such as `profiles` that has the same keys."""
+    is_searched: bool
+    """Whether a generated tsvector or a text search index of the app's reads it."""
     is_required: bool
     is_key: bool
     is_indexed: bool
@@ -192,6 +212,15 @@ def read_sample(database: Connection, table: Table, columns: Sequence[Column]) -
         for place, column in enumerate(columns)
     }
     return Sample(total, len(rows), values)
+
+
+def has_null(database: Connection, table: Table, column: Column) -> bool:
+    """False too if the table is locked, slow or not readable."""
+    query = sql.SQL("select from {} where {} is null limit 1")
+    with suppress(psycopg.Error), database.transaction():
+        found = database.execute(query.format(sql.SQL(table.name), sql.Identifier(column.name)))
+        return bool(found.rowcount)
+    return False
 
 
 def _exists(database: Connection, table: str) -> bool:

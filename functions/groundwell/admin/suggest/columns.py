@@ -8,6 +8,7 @@ from groundwell.admin.suggest.secrets import has_secret_name, has_secret_values
 
 KEY_TYPES = ("uuid", "int2", "int4", "int8", "text", "varchar")
 DATE_TYPES = ("date", "timestamp", "timestamptz")
+HEADINGS = ("title", "subject", "headline", "question")
 
 # These match the last word of a name in snake case.
 _PROSE = re.compile(
@@ -22,8 +23,11 @@ _NOT_PROSE = re.compile(
     r"(^|_)(id|uuid|identifier|ref|url|uri|link|href|path|slug|endpoint|domain|host|website|ip"
     r"|agent|type|kind|status|state|stage|role|priority|level|mode|sharing|visibility|gender|color"
     r"|colour|icon|image|avatar|logo|photo|model|provider|version|format|mime|locale|lang|language"
-    r"|currency|timezone|checksum|email|phone|number|zip|zipcode|postcode|abbr|at|by)s?$"
+    r"|currency|timezone|checksum|email|phone|number|zip|zipcode|postcode|abbr|at|by"
+    r"|thumb|thumbnail|picture|cover|banner|blurhash)s?$|(^|_)errors?(_|$)"
 )
+_EMAIL = re.compile(r"e_?mail(_address)?")
+_ADDRESS = re.compile(r"[^@\s:/]+@[^@\s]+")
 # A word that is not in capitals and then another, or a script that is written without spaces.
 _WORDS = re.compile(r"[^\W\d_A-Z][,.:;!?]?\s+[^\W\d_]|[\u0e00-\u9fff]{2}")
 
@@ -47,14 +51,27 @@ def texts(table: Table) -> list[Column]:
 def is_writing(column: Column, values: Sequence[str]) -> bool:
     """Whether there is evidence that people wrote this column to be read: a name that says so, or
     else a sample that is mostly words. A password can look like anything, so doubt means no."""
-    is_known = _PROSE.search(column.plain_name) or _SHORT_TEXT.search(column.plain_name)
+    if is_email(column):
+        # An address with a digit in it would otherwise be taken for a key.
+        return not has_secret_values([value for value in values if not _ADDRESS.fullmatch(value)])
+    is_known = column.is_searched or _PROSE.search(column.plain_name) or is_short(column)
     is_words = 2 * sum(bool(_WORDS.search(value)) for value in values) > len(values)
     return bool(is_known or is_words) and not has_secret_values(values)
+
+
+def is_email(column: Column) -> bool:
+    return bool(_EMAIL.fullmatch(column.plain_name))
+
+
+def is_short(column: Column) -> bool:
+    """Whether its name says that it holds a name or a label, and not sentences."""
+    return bool(_SHORT_TEXT.search(column.plain_name)) or is_email(column)
 
 
 def _is_text(column: Column) -> bool:
     name = column.plain_name
     if column.type in STRUCTURED_TYPES:
         return bool(_PROSE.search(name))
-    is_label = column.parent or column.is_key or column.has_fixed_values or _NOT_PROSE.search(name)
+    is_code = _NOT_PROSE.search(name) and not (column.is_searched or is_email(column))
+    is_label = column.parent or column.is_key or column.has_fixed_values or is_code
     return column.type in TEXT_TYPES and not is_label

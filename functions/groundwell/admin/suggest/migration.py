@@ -16,6 +16,7 @@ class Proposal:
     function: str | None = None
     """`watch` or `watch_bucket`. None for what is left out."""
     arguments: dict[str, str | list[str]] = field(default_factory=dict)
+    """A table that is left out has these too, if it could be watched."""
     notes: list[str] = field(default_factory=list)
     warning: str | None = None
     tokens: int | None = None
@@ -29,22 +30,30 @@ def as_migration(proposals: Sequence[Proposal]) -> str:
     total = f"The tables below have about {tokens:,} tokens to embed."
     blocks = [_comment(_HEADER, total) if calls else _comment("There is nothing new to watch.")]
     blocks += map(_call, calls)
-    if left_out := list(_left_out(proposals)):
-        blocks.append(_comment(*left_out))
+    blocks += _left_out(proposals)
     return "\n\n".join(blocks)
 
 
 def _call(proposal: Proposal) -> str:
     warning = [f"WARNING: {proposal.warning}"] if proposal.warning else []
     comment = _comment(f"{proposal.subject}: {' '.join(proposal.notes)}", *warning)
-    arguments = (f"  {name} => {_literal(value)}" for name, value in proposal.arguments.items())
-    return f"{comment}\nselect groundwell.{proposal.function}(\n" + ",\n".join(arguments) + ");"
+    arguments = ",\n  ".join(_arguments(proposal))
+    return f"{comment}\nselect groundwell.{proposal.function}(\n  {arguments});"
+
+
+def _arguments(proposal: Proposal) -> list[str]:
+    return [f"{name} => {_literal(value)}" for name, value in proposal.arguments.items()]
 
 
 def _left_out(proposals: Sequence[Proposal]) -> Iterator[str]:
     for reason in dict.fromkeys(filter(None, (proposal.left_out for proposal in proposals))):
-        subjects = (proposal.subject for proposal in proposals if proposal.left_out == reason)
-        yield f"Left out ({reason}): {', '.join(subjects)}."
+        group = [proposal for proposal in proposals if proposal.left_out == reason]
+        if group[0].arguments:
+            # A literal holds no line break, so each call stays inside its comment.
+            calls = (f"-- select groundwell.watch({', '.join(_arguments(p))});" for p in group)
+            yield "\n".join([f"-- Left out ({reason}). Uncomment any that users search.", *calls])
+        else:
+            yield _comment(f"Left out ({reason}): {', '.join(p.subject for p in group)}.")
 
 
 def _comment(*paragraphs: str) -> str:

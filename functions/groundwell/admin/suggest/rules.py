@@ -1,12 +1,11 @@
 """Chooses the arguments of a table's or a bucket's watch, or says why it should have none."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
-from groundwell.admin.suggest import columns, secrets
+from groundwell.admin.suggest import columns, secrets, tenants
 from groundwell.admin.suggest.catalog import Bucket, Column, Sample, Table, snake_case
-from groundwell.admin.suggest.columns import DATE_TYPES, KEY_TYPES, first_named
+from groundwell.admin.suggest.columns import DATE_TYPES, HEADINGS, KEY_TYPES, first_named
 from groundwell.admin.suggest.migration import Proposal
 from groundwell.text.labels import counted
 from groundwell.tokens import estimate_tokens
@@ -17,8 +16,22 @@ _BOOKKEEPING = re.compile(
 )
 _MEDIA_BUCKET = re.compile(r"(^|_)(avatar|image|photo|picture|logo|icon|thumbnail|video|audio)s?$")
 _MESSAGES = re.compile(r"(^|_)(messages?|comments?|reply|replies)$")
-_TENANT = re.compile(r"(tenant|org|organi[sz]ation|team|workspace|account)_id")
-_PERSON = re.compile(r"(^|_)(user|owner|author|sender|recipient|profile|member)(_id)?$|_by$")
+# These are messages only if they have no title: a blog has posts too.
+_POSTS = re.compile(r"(^|_)(post|answer)s?$")
+_BY_THE_APP = re.compile(
+    r"(^|_)(template|notification|embedding|cache|queue|outbox|sync|rate|metric|stat|analytic"
+    r"|suggestion|enrichment|version|revision|snapshot)s?$"
+    r"|(^|_)(history|searches|search_queries|summaries|activities)$"
+)
+_LOOKUP = re.compile(
+    r"(^|_)((tag|label|type|kind|tier|unit|language)s?|(categor|currenc|countr)(y|ies)|statuses)$"
+)
+_PEOPLE = re.compile(
+    r"(^|_)((user|profile|contact|customer|client|member|employee|lead|candidate|patient|student"
+    r"|supplier|vendor)s?|people|staff|companies)$"
+)
+# A table of more names than this is searched rather than picked from.
+_MOST_IN_A_MENU = 500
 _THREADS = ("thread_id", "conversation_id", "chat_id", "channel_id", "room_id")
 _AUTHORS = (
     *("author_name", "sender_name", "role", "author", "sender"),
@@ -27,7 +40,7 @@ _AUTHORS = (
 # A person's `title` is their job, so a surname comes before it.
 _TITLES = (
     *("full_name", "last_name", "title", "subject", "headline", "name", "display_name"),
-    *("question", "label", "file_name", "filename", "username"),
+    *("question", "label", "file_name", "filename", "username", "email"),
 )
 # Not updated_at: a change to the date would index the row again at every write.
 _DATES = (
@@ -37,21 +50,7 @@ _DATES = (
 _REMOVED = re.compile(r"(is_)?(deleted|removed|trashed|discarded|archived)(_at|_on)?")
 
 
-def find_tenant(tables: Sequence[Table]) -> str | None:
-    """One kind of tenant for all the tables, because equal keys of two kinds would be one scope.
-
-    It is the one that the most policies read. A column with a tenant's usual name needs no policy;
-    any other needs two, since one table's policy often reads a mere parent row.
-    """
-    keys = [column for table in tables for column in _tenant_keys(table)]
-    uses = Counter(map(_kind, keys))
-    policies = Counter(_kind(column) for column in keys if column.is_in_policy)
-    named = {_kind(column) for column in keys if _TENANT.fullmatch(column.plain_name)}
-    kinds = [kind for kind in uses if kind in named or policies[kind] > 1]
-    return max(kinds, key=lambda kind: (policies[kind], uses[kind]), default=None)
-
-
-def judge_table(table: Table, tenant: str | None, sample: Sample | None) -> Proposal:
+def judge_table(table: Table, sample: Sample | None, tenant: str | None = None) -> Proposal:
     values = sample.values if sample else {}
     candidates = columns.texts(table)
     texts = [c for c in candidates if columns.is_writing(c, [v for v, _ in values.get(c.name, [])])]
@@ -59,9 +58,9 @@ def judge_table(table: Table, tenant: str | None, sample: Sample | None) -> Prop
         return Proposal(table.name, left_out=reason)
 
     readable = columns.readable(table)
-    scope = _scope(table, tenant)
+    scope = tenants.scope_column(table, tenant)
     date = first_named((c for c in readable if c.type in DATE_TYPES), _DATES)
-    title = None if _is_messages(table) else first_named(texts, _TITLES)
+    title = None if _MESSAGES.search(table.plain_name) else first_named(texts, _TITLES)
     thread = _thread(table, scope) if date and not title else None
     author = first_named(readable, _AUTHORS) if thread else None
     # A surname stays in the text too, beside the first name.
@@ -86,8 +85,16 @@ def judge_table(table: Table, tenant: str | None, sample: Sample | None) -> Prop
         and column not in texts
     ]:
         notes.append(f"Left out, in case they are secret: {', '.join(hidden)}.")
+    if any(map(columns.is_email, texts)):
+        notes.append("Its e-mail addresses will be sent to the embedding model, if you set one.")
+    if scope and not scope.is_required:
+        notes.append(f"A row with no {scope.name} is not indexed.")
+    if tenant and not scope:
+        notes.append("It has no tenant key, so a search that names scopes leaves it out.")
     if scope and not scope.is_indexed:
         notes.append(f"To keep search fast: create index on {table.name} ({scope.quoted});")
+    if reason := _why_seldom_searched(table, texts, sample.table_rows if sample else 0):
+        return Proposal(table.name, arguments=arguments, notes=notes, left_out=reason)
     return Proposal(table.name, "watch", arguments, notes, _warning(table), tokens)
 
 
@@ -113,48 +120,36 @@ def _why_left_out(table: Table, texts: Sequence[Column]) -> str | None:
         "settings, logs or credentials": (
             _BOOKKEEPING.search(table.plain_name) or secrets.holds_secrets(table)
         ),
-        "no text to search": not texts,
+        "no text to search": (
+            not texts
+            or (all(map(columns.is_email, texts)) and not _PEOPLE.search(table.plain_name))
+        ),
         "no primary key that a watch can use": not key or any(c.type not in key_types for c in key),
         "this role may not read it or add a trigger": not table.is_watchable,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 
-def _tenant_keys(table: Table) -> list[Column]:
-    """A row whose scope is null would not be indexed, so the column must be required."""
-    return [
-        column
-        for column in columns.readable(table)
-        if column.is_required
-        and column.type in KEY_TYPES
-        and (column.parent or column.plain_name.endswith("_id"))
-        and not _is_person(column)
-    ]
-
-
-def _kind(column: Column) -> str:
-    return column.parent or column.plain_name
-
-
-def _is_person(column: Column) -> bool:
-    return column.parent == "auth.users" or bool(_PERSON.search(column.plain_name))
-
-
-def _is_messages(table: Table) -> bool:
-    return bool(_MESSAGES.search(table.plain_name))
-
-
-def _scope(table: Table, tenant: str | None) -> Column | None:
-    key = [column for column in table.columns if column.is_key]
-    if table.name == tenant and len(key) == 1:
-        return key[0]
-    return next((column for column in _tenant_keys(table) if _kind(column) == tenant), None)
+def _why_seldom_searched(table: Table, texts: Sequence[Column], rows: int) -> str | None:
+    """None if the app already searches the table, or it holds what users write, or people."""
+    if any(column.is_searched or column.type == "tsvector" for column in table.columns):
+        return None
+    if _BY_THE_APP.search(table.plain_name) or first_named(table.columns, ["generated_at"]):
+        return "written by the app"
+    is_writing = not all(map(columns.is_short, texts)) or first_named(texts, HEADINGS)
+    is_wanted = is_writing or _PEOPLE.search(table.plain_name) or rows > _MOST_IN_A_MENU
+    return None if is_wanted and not _LOOKUP.search(table.plain_name) else "names or labels"
 
 
 def _thread(table: Table, scope: Column | None) -> Column | None:
     keys = [column for column in columns.readable(table) if column.type in KEY_TYPES]
-    parents = [c for c in _tenant_keys(table) if c != scope and c.parent not in (None, table.name)]
-    return first_named(keys, _THREADS) or (parents[0] if parents and _is_messages(table) else None)
+    parents = [
+        column
+        for column in tenants.parent_keys(table)
+        if column.is_required and column != scope and column.parent not in (None, table.name)
+    ]
+    is_messages = _MESSAGES.search(table.plain_name) or _POSTS.search(table.plain_name)
+    return first_named(keys, _THREADS) or (parents[0] if parents and is_messages else None)
 
 
 def _condition(readable: Sequence[Column]) -> str:

@@ -1,0 +1,56 @@
+"""Finds the schema's tenant key, which becomes each watch's `scope_column`."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from groundwell.admin.suggest.catalog import Column, Table
+from groundwell.admin.suggest.columns import HEADINGS, KEY_TYPES, first_named, readable
+
+_TENANT = re.compile(r"(tenant|org|organi[sz]ation|team|workspace|account)_id")
+_PERSON = re.compile(
+    r"(^|_)(user|owner|author|creator|assignee|sender|recipient|profile|member)(_id)?$|_by$"
+)
+
+
+def find_tenant(tables: Sequence[Table]) -> str | None:
+    """One kind of tenant for all the tables, because equal keys of two kinds would be one scope.
+
+    Of the keys that some table requires, it is the one that the most policies read. A column with
+    a tenant's usual name needs no policy; any other needs two, since one table's policy often reads
+    a mere parent row. Nor may its table have a title: that is content, such as a ticket.
+    """
+    keys = [column for table in tables for column in parent_keys(table) if column.is_required]
+    uses = Counter(map(_kind, keys))
+    policies = Counter(_kind(column) for column in keys if column.is_in_policy)
+    named = {_kind(column) for column in keys if _TENANT.fullmatch(column.plain_name)}
+    titled = {table.name for table in tables if first_named(table.columns, HEADINGS)}
+    kinds = [kind for kind in uses if kind in named or (policies[kind] > 1 and kind not in titled)]
+    return max(kinds, key=lambda kind: (policies[kind], uses[kind]), default=None)
+
+
+def scope_column(table: Table, tenant: str | None) -> Column | None:
+    key = [column for column in table.columns if column.is_key]
+    if table.name == tenant and len(key) == 1:
+        return key[0]
+    keys = [column for column in parent_keys(table) if _kind(column) == tenant]
+    return max(keys, key=lambda column: column.is_required, default=None)
+
+
+def holds_users(table: Table) -> bool:
+    return any(column.is_key and column.references_user for column in table.columns)
+
+
+def parent_keys(table: Table) -> list[Column]:
+    """The columns that name another row, other than a person."""
+    return [
+        column
+        for column in readable(table)
+        if column.type in KEY_TYPES
+        and (column.parent or column.plain_name.endswith("_id"))
+        and not (column.references_user or _PERSON.search(column.plain_name))
+    ]
+
+
+def _kind(column: Column) -> str:
+    return column.parent or column.plain_name
