@@ -45,6 +45,8 @@ class Part(Request):
         pattern=r"^([A-Za-z0-9+/_-]{4})*([A-Za-z0-9+/_-]{2}(==)?|[A-Za-z0-9+/_-]{3}=?)?$",
     )
     """Base64. Gemini refuses to go on from a tool call that has lost it."""
+    extra_content: JsonObject | None = Field(default=None, exclude_if=_unset)
+    """What an OpenAI-compatible server attached to a call, such as a signature, and wants back."""
 
     @model_validator(mode="after")
     def _holds_one_thing(self) -> Self:

@@ -63,6 +63,25 @@ def test_a_lost_signature_is_refused_with_the_fix(world, one_chat):
     assert "thoughtSignature" in refused.json()["error"]["message"]
 
 
+@pytest.mark.parametrize(
+    ("model", "thought"), [("deepseek-v4", "I should look."), ("deepseek-v4", ""), ("gemini-4", "")]
+)
+def test_a_thinking_model_gets_back_what_it_sent(world, openai, gemini, model, thought):
+    world.api.configure(**openai.settings, chat_model=f"openai:{model}")
+    openai.thought = thought
+    openai.say(Call("search_codebase", {"query": "rate"}), WRITE, "Done.", "Welcome.")
+    reply = world.ask("Rename the rate", tools=[WRITE_FILE])
+    results = [{"id": reply["toolCalls"][0]["id"], "result": 1}]
+    reply = world.ask(history=reply["history"], tools=[WRITE_FILE], toolResults=results)
+    assert reply["answer"] == "Done."
+    assert world.ask("Thanks", history=reply["history"])["answer"] == "Welcome."
+
+    # Providers that know neither field can go on with the conversation.
+    for settings in ({"chat_model": "openai"}, {"chat_model": "gemini", **gemini.settings}):
+        world.api.configure(**settings)
+        assert world.ask("Thanks", history=reply["history"])["finishReason"] == "stop"
+
+
 def test_a_call_can_be_declined_along_with_a_new_prompt(world, chat):
     chat.say(WRITE, "Fine.")
     reply = world.ask("Rename the rate", tools=[WRITE_FILE])

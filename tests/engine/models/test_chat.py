@@ -3,6 +3,7 @@ import pytest
 from groundwell.api.conversation import FunctionCall, Part, ToolDeclaration, Turn
 from groundwell.engine.models.embedder import (
     InputRejectedError,
+    ProviderError,
     ProviderMisconfiguredError,
     ProviderUnavailableError,
 )
@@ -79,3 +80,10 @@ def test_the_fakes_refuse_an_unanswered_call(provider):
     calling = Turn(role="model", parts=[Part(function_call=FunctionCall(id="a", name="look"))])
     with pytest.raises(InputRejectedError):
         complete(provider, [HELLO, calling, HELLO])
+
+
+@pytest.mark.parametrize("status", [400, 503])
+def test_an_error_gives_the_servers_reason_but_not_the_key(provider, status):
+    provider.fail(provider.error(status, f"Roles must alternate, says {provider.key}."))
+    with pytest.raises(ProviderError, match='It said: "Roles must alternate, says …"'):
+        complete(provider)

@@ -73,8 +73,8 @@ def results(*pairs):
 @pytest.mark.parametrize(
     ("reply", "settings", "reason"),
     [
-        (Reply(503, {"message": "secret"}), {}, "unavailable (HTTP 503)"),
-        (Reply(400, {"message": "secret"}), {}, "refused the request (HTTP 400)"),
+        (Reply(503, {"message": "Loading"}), {}, 'unavailable (HTTP 503). It said: "Loading"'),
+        (Reply(400, {"detail": "Bad: ledger secret"}), {}, '(HTTP 400). It said: "Bad: …"'),
         (Reply(body=None), {}, "could not be reached"),
         (Reply(body=b"<html>secret"), {}, "not in the API's format"),
         (results((0, 1), (1, 2), (1, 3), (9, 4)), {}, "not in the API's format"),

@@ -11,8 +11,16 @@ _ENDINGS = {"stop": "stop", "length": "length", "blocked": "content_filter", "ma
 _MESSAGE_FIELDS = {"role", "content", "tool_calls", "tool_call_id"}
 
 
+def _signature(model, call_id):
+    return {"google": {"thought_signature": call_id[::-1]}} if model.startswith("gemini") else None
+
+
 class FakeOpenAI(FakeProvider):
-    """Any embedding model but OpenAI's own has 384 dimensions, as on a compatible server."""
+    """Any embedding model but OpenAI's own has 384 dimensions, as on a compatible server.
+
+    Chat models named `deepseek…` send `reasoning_content`, and those named `gemini…` sign their
+    calls in `extra_content`. Each refuses a history that lacks what it sent.
+    """
 
     name = "openai"
     spec = "openai:text-embedding-3-small@1536"
@@ -20,6 +28,10 @@ class FakeOpenAI(FakeProvider):
     def __init__(self):
         super().__init__()
         self.url += "/v1"
+
+    def reset(self):
+        super().reset()
+        self.thought = "I should look this up."
 
     def error(self, status, message, kind="invalid_request_error", code=None):
         return Reply(status, {"error": {"message": message, "type": kind, "code": code}})
@@ -77,14 +89,15 @@ class FakeOpenAI(FakeProvider):
             )
         self.require(body.get("tools") != [], "Empty array: tools.")
         self.require("tools" in body or "tool_choice" not in body, "tool_choice needs tools.")
-        self._check_messages(body["messages"])
+        self._check_messages(body["messages"], body["model"])
         turn = self.next_turn(body)
         return turn if isinstance(turn, Reply) else Reply(events=self._events(turn, body))
 
-    def _check_messages(self, messages):
-        unanswered = []
+    def _check_messages(self, messages, model):
+        unanswered, thinks = [], model.startswith("deepseek")
         for message in messages:
-            self.require(set(message) <= _MESSAGE_FIELDS, "Unknown field in a message.")
+            fields = _MESSAGE_FIELDS | ({"reasoning_content"} if thinks else set())
+            self.require(set(message) <= fields, "Unknown field in a message.")
             calls = message.get("tool_calls")
             self.require(calls != [], "Empty array: tool_calls.")
             self.require(calls or isinstance(message.get("content"), str), "Expected a string.")
@@ -93,7 +106,12 @@ class FakeOpenAI(FakeProvider):
                 unanswered.remove(message["tool_call_id"])
                 continue
             self.require(not unanswered, "Each tool_call_id must have a tool message.")
+            if calls and thinks:
+                passed = message.get("reasoning_content") == self.thought
+                self.require(passed, "The `reasoning_content` must be passed back to the API.")
             for call in calls or ():
+                signed = call.get("extra_content") == _signature(model, call["id"])
+                self.require(signed, "Function call is missing a thought_signature.")
                 self.require(re.fullmatch(r"[\w-]+", call["function"]["name"]), "Invalid name.")
                 self.require(isinstance(call["function"]["arguments"], str), "Expected a string.")
                 unanswered.append(call["id"])
@@ -104,10 +122,15 @@ class FakeOpenAI(FakeProvider):
             return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
 
         yield chunk({"role": "assistant", "content": ""})
+        if body["model"].startswith("deepseek"):
+            for half in (self.thought[:5], self.thought[5:]):
+                yield chunk({"content": None, "reasoning_content": half})
         for fragment in turn.fragments():
             yield chunk({"content": fragment})
         for index, call in enumerate(turn.calls):
             opening = {"id": f"call_{uuid.uuid4().hex[:8]}", "function": {"name": call.name}}
+            if signature := _signature(body["model"], opening["id"]):
+                opening["extra_content"] = signature
             yield chunk({"tool_calls": [{"index": index, "type": "function", **opening}]})
             text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
             for half in (text[:5], text[5:]):

@@ -68,8 +68,8 @@ def read_exchanges(history: Sequence[Turn]) -> list[Exchange]:
             if turn.text.strip():
                 exchanges.append(Exchange(turn.text, index))
             continue
-        parts = [p for p in turn.all_parts if p.text or p.function_call or p.thought_signature]
-        if not parts:
+        parts = [part for part in turn.all_parts if _has_content(part) or part.thought]
+        if not any(map(_has_content, parts)):
             continue
         if not exchanges:  # A greeting. Providers want the user to speak first.
             exchanges.append(Exchange("(The user opens the conversation.)", index, steps))
@@ -81,6 +81,10 @@ def read_exchanges(history: Sequence[Turn]) -> list[Exchange]:
                 f"history.{index} makes more than {MOST_CALLS_A_TURN} calls at once.", _SEND_BACK
             )
     return exchanges
+
+
+def _has_content(part: Part) -> bool:
+    return bool(part.text or part.function_call or part.thought_signature)
 
 
 def _record(step: Step | None, response: FunctionResponse, index: int) -> None:

@@ -21,6 +21,12 @@ class Completion:
     output_tokens: int
 
 
+def texts_of(system: str, turns: Sequence[Turn]) -> list[str]:
+    """What a provider's error must not quote."""
+    results = (response.text for turn in turns for response in turn.responses)
+    return [system, *(turn.text for turn in turns), *results]
+
+
 class ChatModel(Protocol):
     @property
     def name(self) -> str: ...

@@ -1,4 +1,4 @@
-"""Describes a provider's failure. Its own messages can quote keys and input, so none is shown."""
+"""Turns a provider's failure into an error that names its cause and the setting to change."""
 
 import email.utils
 import math
@@ -91,8 +91,13 @@ class Failures:
             f"If it persists, check that {self.url_setting} is the API's address.",
         )
 
-    def refusal(self, model: str, status: int, message: str, wait: float | None) -> ProviderError:
-        """Classify an HTTP error. `message` is only searched."""
+    def refusal(
+        self, model: str, status: int, message: str, reason: str, wait: float | None
+    ) -> ProviderError:
+        """Classify an HTTP error. `message` is only searched; `reason` is safe to show.
+
+        Errors about the account give no reason, since theirs name the key or the organisation.
+        """
         if status in (401, 403):
             return self.bad_key()
         if status == 402:
@@ -115,31 +120,40 @@ class Failures:
                 "It may be misspelt or retired. Choose another (`groundwell model switch` or, for"
                 f" chat, GROUNDWELL_CHAT_MODEL), or check {self.url_setting}.",
             )
-        # llama.cpp reports an input that is too long as a 500.
-        if status == 413 or (status <= 500 and _TOO_LONG.search(message)):
+        if is_too_long(status, message):
             return InputRejectedError(
-                f"{self.name} refused the input as too long for {model}.",
+                with_reason(f"{self.name} refused the input as too long for {model}.", reason),
                 "Lower GROUNDWELL_EMBEDDING_WINDOW_BYTES or, for chat, GROUNDWELL_CHAT_BUDGET.",
             )
         if status >= 500 or status in (408, 409, 499):
             return ProviderUnavailableError(
-                f"{self.name} is unavailable (HTTP {status}).", "Try again later."
+                with_reason(f"{self.name} is unavailable (HTTP {status}).", reason),
+                "Try again later.",
             )
-        return self._bad_request(model, status, message)
+        return self._bad_request(model, status, message, reason)
 
-    def _bad_request(self, model: str, status: int, message: str) -> ProviderError:
+    def _bad_request(self, model: str, status: int, message: str, reason: str) -> ProviderError:
         for pattern, (what, fix) in _SETTING_FAULTS.items():
             if re.search(pattern, message, re.I):
                 return ProviderMisconfiguredError(f"{model} does not accept {what}.", fix)
-        if re.search(r"thought.?signature", message, re.I):
+        if re.search(r"thought.?signature|reasoning_content", message, re.I):
             return _LostSignatureError(
-                "A tool call in the history has lost its thoughtSignature.",
+                with_reason("The history has lost a thought or a thoughtSignature.", reason),
                 "Send the last reply's history back unchanged.",
             )
         return InputRejectedError(
-            f"{self.name} refused the input to {model} (HTTP {status}).",
-            "The provider's own log has the reason.",
+            with_reason(f"{self.name} refused the input to {model} (HTTP {status}).", reason),
+            None if reason else "The provider's own log has the reason.",
         )
+
+
+def with_reason(message: str, reason: str) -> str:
+    return f'{message} It said: "{reason}"' if reason else message
+
+
+def is_too_long(status: int, message: str) -> bool:
+    # llama.cpp reports an input that is too long as a 500.
+    return status == 413 or (status <= 500 and bool(_TOO_LONG.search(message)))
 
 
 def requested_wait(headers: Mapping[str, str]) -> float | None:

@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from google.genai import types
 
 from groundwell.api.conversation import FunctionCall, Part, ToolDeclaration, Turn
-from groundwell.engine.models.chat import Completion, Ending
+from groundwell.engine.models.chat import Completion, Ending, texts_of
 from groundwell.engine.models.gemini.connection import (
     GEMINI,
     client_for,
@@ -38,15 +38,12 @@ class GeminiChat:
     def stream(
         self, system: str, turns: Sequence[Turn], tools: Sequence[ToolDeclaration]
     ) -> Generator[str | Completion, None, None]:
-        contents = [
-            types.Content(role=turn.role, parts=[_to_gemini(part) for part in turn.all_parts])
-            for turn in turns
-        ]
+        contents = list(map(_content, turns))
         config = self._config(system, tools)
         parts: list[Part] = []
         ending: Ending | None = None
         usage = types.GenerateContentResponseUsageMetadata()
-        with translated_errors(self._model):
+        with translated_errors(self._model, self._settings, texts_of(system, turns)):
             for chunk in client_for(self._settings).models.generate_content_stream(
                 model=self._model, contents=contents, config=config
             ):
@@ -94,8 +91,15 @@ def _ending(chunk: types.GenerateContentResponse) -> Ending | None:
     return _ENDINGS.get(reason.value, "blocked") if reason else None
 
 
+def _content(turn: Turn) -> types.Content:
+    """Leaves out empty thoughts, which come from other providers and which Gemini refuses."""
+    parts = (p for p in turn.all_parts if p.text or p.thought_signature or not p.thought)
+    return types.Content(role=turn.role, parts=list(map(_to_gemini, parts)))
+
+
 def _to_gemini(part: Part) -> types.Part:
-    sent = types.Part.model_validate(part.model_dump(exclude={"thought_signature"}))
+    fields = part.model_dump(exclude={"thought_signature", "extra_content"})
+    sent = types.Part.model_validate(fields)
     if part.thought_signature:
         sent.thought_signature = base64.urlsafe_b64decode(part.thought_signature + "==")
     return sent

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import httpx
@@ -13,6 +13,7 @@ from google.genai.client import DebugConfig
 
 from groundwell.engine.models.embedder import ProviderError
 from groundwell.engine.models.failures import Failures, requested_wait, seconds
+from groundwell.engine.models.reasons import reason_in
 from groundwell.settings import Settings
 
 GEMINI = Failures("Gemini", "GROUNDWELL_GEMINI_API_KEY", "GROUNDWELL_GEMINI_BASE_URL")
@@ -45,12 +46,13 @@ def time_limit(timeout: float) -> types.HttpOptions:
 
 
 @contextmanager
-def translated_errors(model: str) -> Iterator[None]:
-    """Causes are dropped, since a logged traceback would show the provider's message."""
+def translated_errors(model: str, settings: Settings, sent: Sequence[str]) -> Iterator[None]:
+    """Causes are dropped, since they can quote the key or the texts that were `sent`."""
     try:
         yield
     except errors.APIError as error:
-        raise _refusal(model, error) from None
+        reason = reason_in(error.message, [settings.gemini_api_key or "", *sent])
+        raise _refusal(model, error, reason) from None
     except (httpx.TimeoutException, httpx2.TimeoutException):
         raise GEMINI.unreachable(timed_out=True) from None
     except (httpx.HTTPError, httpx2.HTTPError, httpx2.InvalidURL):
@@ -59,7 +61,7 @@ def translated_errors(model: str) -> Iterator[None]:
         raise GEMINI.malformed() from None
 
 
-def _refusal(model: str, error: errors.APIError) -> ProviderError:
+def _refusal(model: str, error: errors.APIError, reason: str) -> ProviderError:
     message, details = str(error.message), str(error.details)
     if "API_KEY_INVALID" in details:  # Comes as a 400.
         return GEMINI.bad_key()
@@ -70,4 +72,4 @@ def _refusal(model: str, error: errors.APIError) -> ProviderError:
     delay = re.search(r"'retryDelay': '([\d.]+)s'", details)
     headers = getattr(error.response, "headers", {})
     wait = seconds(delay[1]) if delay else requested_wait(headers)
-    return GEMINI.refusal(model, error.code or 500, message, wait)
+    return GEMINI.refusal(model, error.code or 500, message, reason, wait)

@@ -33,13 +33,12 @@ class GeminiEmbedder(HostedEmbedder):
         )
         if self._takes_task_type:
             config.task_type = "RETRIEVAL_QUERY" if query_of else "RETRIEVAL_DOCUMENT"
-        else:
-            inputs = [_PREFIXES[query_of] + text for text in inputs]
+        prefix = "" if self._takes_task_type else _PREFIXES[query_of]
         # A list of plain strings would be merged into one vector.
         contents: list[types.ContentUnion] = [
-            types.Content(parts=[types.Part(text=text)]) for text in inputs
+            types.Content(parts=[types.Part(text=prefix + text)]) for text in inputs
         ]
-        with translated_errors(self._model.name):
+        with translated_errors(self._model.name, self._settings, inputs):
             client = client_for(self._settings)
             reply = client.models.embed_content(
                 model=self._model.name, contents=contents, config=config

@@ -9,8 +9,8 @@ from typing import Any
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 from pydantic_core import from_json, to_json
 
-from groundwell.api.conversation import FunctionCall, Part, ToolDeclaration, Turn
-from groundwell.engine.models.chat import INVALID_JSON, Completion, Ending
+from groundwell.api.conversation import FunctionCall, JsonObject, Part, ToolDeclaration, Turn
+from groundwell.engine.models.chat import INVALID_JSON, Completion, Ending, texts_of
 from groundwell.engine.models.openai.connection import (
     client_for,
     failures_of,
@@ -29,6 +29,7 @@ class _PartialCall:
     id: str | None
     name: str = ""
     arguments: str = ""
+    extra_content: JsonObject | None = None
 
 
 class OpenAIChat:
@@ -36,15 +37,20 @@ class OpenAIChat:
         self.name = f"openai:{model}"
         self._model = model
         self._settings = settings
+        # A gateway may put its own prefix before OpenAI's name.
+        self._bare_model = model.rpartition("/")[2]
+        has_openais_name = bool(re.match(r"gpt-\d|o\d", self._bare_model))
+        self._is_openai = has_openais_name or not settings.openai_base_url
 
     def stream(
         self, system: str, turns: Sequence[Turn], tools: Sequence[ToolDeclaration]
     ) -> Generator[str | Completion, None, None]:
-        messages = _messages(system, turns)
+        messages = _messages(system, turns, with_extras=not self._is_openai)
         text, reason, usage = "", None, None
+        thoughts: list[str] = []
         calls: list[_PartialCall] = []
         with (
-            translated_errors(self._model, self._settings),
+            translated_errors(self._model, self._settings, texts_of(system, turns)),
             client_for(self._settings).chat.completions.create(
                 model=self._model,
                 messages=messages,
@@ -61,14 +67,17 @@ class OpenAIChat:
                     delta = choice.delta
                     for fragment in (delta and delta.tool_calls) or ():
                         _gather(calls, fragment)
+                    if isinstance(thought := getattr(delta, "reasoning_content", None), str):
+                        thoughts.append(thought)
                     written = (delta and (delta.content or delta.refusal)) or ""
                     text += written
                     yield written
         if reason is None:
             raise failures_of(self._settings).cut_off()
-        parts = [Part(text=text)] if text else []
+        parts = [Part(text="".join(thoughts), thought=True)] if thoughts else []
+        parts += [Part(text=text)] if text else []
         yield Completion(
-            parts + [Part(function_call=call) for call in _finished(calls)],
+            [*parts, *_finished(calls)],
             _ENDINGS.get(reason, "stop"),
             (usage and usage.prompt_tokens) or 0,
             (usage and usage.completion_tokens) or 0,
@@ -76,28 +85,34 @@ class OpenAIChat:
 
     def _options(self, tools: Sequence[ToolDeclaration]) -> dict[str, Any]:
         """As few as possible, since compatible servers differ in what they take."""
-        model = self._model.rpartition("/")[2]
-        is_openai = not self._settings.openai_base_url or re.match(r"gpt-\d|o\d", model)
-        limit = "max_completion_tokens" if is_openai else "max_tokens"
+        limit = "max_completion_tokens" if self._is_openai else "max_tokens"
         options: dict[str, Any] = {limit: self._settings.max_answer_tokens}
         if self._settings.reasoning_effort:
             options["reasoning_effort"] = self._settings.reasoning_effort
-        elif tools and model.startswith(_CALLS_TOOLS_ONLY_WITHOUT_REASONING):
+        elif tools and self._bare_model.startswith(_CALLS_TOOLS_ONLY_WITHOUT_REASONING):
             options["reasoning_effort"] = "none"
         if tools:
             options["tools"] = [{"type": "function", "function": t.model_dump()} for t in tools]
         return options
 
 
-def _messages(system: str, turns: Sequence[Turn]) -> list[Any]:
+def _messages(system: str, turns: Sequence[Turn], *, with_extras: bool) -> list[Any]:
+    """`with_extras` sends back `reasoning_content` and `extra_content`, which OpenAI lacks."""
+    # A server that has sent thoughts refuses an assistant's message without the field, so the
+    # messages that have no thought get an empty one.
+    thinks = with_extras and any(part.thought for turn in turns for part in turn.all_parts)
     messages: list[dict[str, Any]] = [{"role": "system", "content": system}]
     ids: list[str] = []
     for position, turn in enumerate(turns):
         if turn.role != "user":
-            # Gemini's calls may have no id.
-            ids = [call.id or f"call_{position}_{n}" for n, call in enumerate(turn.calls)]
-            calls = {"tool_calls": list(map(_sent_call, ids, turn.calls))} if ids else {}
-            messages.append({"role": "assistant", "content": turn.text, **calls})
+            messages.append({"role": "assistant", "content": turn.text})
+            calls = list(_sent_calls(turn, position, with_extras))
+            ids = [call["id"] for call in calls]
+            if calls:
+                messages[-1]["tool_calls"] = calls
+            if thinks:
+                thoughts = (part.text or "" for part in turn.all_parts if part.thought)
+                messages[-1]["reasoning_content"] = "".join(thoughts)
         elif turn.responses:
             messages += [
                 {"role": "tool", "tool_call_id": call_id, "content": response.text}
@@ -110,11 +125,18 @@ def _messages(system: str, turns: Sequence[Turn]) -> list[Any]:
     return messages
 
 
-def _sent_call(call_id: str, call: FunctionCall) -> dict[str, Any]:
-    # A name that the model made up could get the whole request refused.
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64]
-    function = {"name": name, "arguments": to_json(call.args).decode()}
-    return {"id": call_id, "type": "function", "function": function}
+def _sent_calls(turn: Turn, position: int, with_extras: bool) -> Iterator[dict[str, Any]]:
+    for n, part in enumerate(turn.all_parts):
+        if call := part.function_call:
+            # A name that the model made up could get the whole request refused.
+            name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64]
+            extra = part.extra_content if with_extras else None
+            yield {
+                "id": call.id or f"call_{position}_{n}",  # Gemini's calls may have no id.
+                "type": "function",
+                "function": {"name": name, "arguments": to_json(call.args).decode()},
+                **({"extra_content": extra} if extra else {}),
+            }
 
 
 def _gather(calls: list[_PartialCall], fragment: ChoiceDeltaToolCall) -> None:
@@ -122,12 +144,14 @@ def _gather(calls: list[_PartialCall], fragment: ChoiceDeltaToolCall) -> None:
     call = next((call for call in reversed(calls) if call.index == fragment.index), None)
     if call is None or (fragment.id and call.id and fragment.id != call.id):
         calls.append(call := _PartialCall(fragment.index, fragment.id))
+    if isinstance(extra := getattr(fragment, "extra_content", None), dict):
+        call.extra_content = extra
     if fragment.function:
         call.name = call.name or fragment.function.name or ""
         call.arguments += fragment.function.arguments or ""
 
 
-def _finished(calls: Sequence[_PartialCall]) -> Iterator[FunctionCall]:
+def _finished(calls: Sequence[_PartialCall]) -> Iterator[Part]:
     used: set[str] = set()
     for call in calls:
         try:
@@ -136,8 +160,9 @@ def _finished(calls: Sequence[_PartialCall]) -> Iterator[FunctionCall]:
             args = None
         call_id = call.id if call.id and call.id not in used else f"call_{secrets.token_hex(8)}"
         used.add(call_id)
-        yield FunctionCall(
+        function_call = FunctionCall(
             id=call_id,
             name=call.name[:200] or "?",
             args=args if isinstance(args, dict) else {INVALID_JSON: call.arguments[:200]},
         )
+        yield Part(function_call=function_call, extra_content=call.extra_content)

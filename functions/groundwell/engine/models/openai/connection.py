@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import httpx2
@@ -11,6 +11,7 @@ import openai
 
 from groundwell.engine.models.embedder import ProviderError
 from groundwell.engine.models.failures import Failures, requested_wait
+from groundwell.engine.models.reasons import reason_in
 from groundwell.settings import Settings
 
 _OPENAI = Failures("OpenAI", "GROUNDWELL_OPENAI_API_KEY", "GROUNDWELL_OPENAI_BASE_URL")
@@ -45,8 +46,8 @@ def time_limit(timeout: float) -> openai.Timeout:
 
 
 @contextmanager
-def translated_errors(model: str, settings: Settings) -> Iterator[None]:
-    """Causes are dropped, since a logged traceback would show the provider's message."""
+def translated_errors(model: str, settings: Settings, sent: Sequence[str]) -> Iterator[None]:
+    """Causes are dropped, since they can quote the key or the texts that were `sent`."""
     failures = failures_of(settings)
     try:
         yield
@@ -55,15 +56,17 @@ def translated_errors(model: str, settings: Settings) -> Iterator[None]:
     except (openai.APIConnectionError, httpx2.HTTPError, httpx2.InvalidURL):
         raise failures.unreachable(timed_out=False) from None
     except openai.APIError as error:
-        raise _refusal(failures, model, error) from None
+        reason = reason_in(error.body, [settings.openai_api_key or "", *sent])
+        raise _refusal(failures, model, error, reason) from None
     except (ValueError, TypeError, AttributeError):
         raise failures.malformed() from None
 
 
-def _refusal(failures: Failures, model: str, error: openai.APIError) -> ProviderError:
+def _refusal(failures: Failures, model: str, error: openai.APIError, reason: str) -> ProviderError:
     if _NO_CREDIT.search(f"{error.type} {error.code}"):
         return failures.no_credit()
     if not isinstance(error, openai.APIStatusError):  # It came in the middle of a stream.
-        return failures.refusal(model, 500, error.message, None)
+        return failures.refusal(model, 500, error.message, reason, None)
     status = 404 if error.code == "model_not_found" else error.status_code
-    return failures.refusal(model, status, error.message, requested_wait(error.response.headers))
+    wait = requested_wait(error.response.headers)
+    return failures.refusal(model, status, error.message, reason, wait)

@@ -42,7 +42,7 @@ class OpenAIEmbedder(HostedEmbedder):
     def _request(
         self, inputs: list[str], query_of: Collection | None, timeout: float
     ) -> list[Vector]:
-        with translated_errors(self._model.name, self._settings):
+        with translated_errors(self._model.name, self._settings, inputs):
             # The SDK's own parsing checks no types, and is slow on this many floats.
             response = client_for(self._settings).embeddings.with_raw_response.create(
                 model=self._model.name,
