@@ -26,11 +26,11 @@ PACKAGE = resource_path("clients", "typescript")
 GUIDE = read_page("docs", "guides", "frontend.md")
 README = read_page("README.md")
 RUNTIMES = {
-    # supabase-js wants a WebSocket, which Node.js 20 has only behind this flag.
-    "node": ["node", "--experimental-websocket"],
+    "node": ["node"],
     "deno": ["node", "node_modules/deno/bin.cjs", "run", "--allow-net=127.0.0.1", "--allow-env"],
 }
-ENDLESS = Turn("On and on. ", endless=True)
+ENDLESS = Turn("**On** and on [3]. ![](image.png)", endless=True)
+NODE_VERSION = int(re.search(r"Node\.js (\d+) or later", GUIDE)[1])
 
 
 def run(folder, *command):
@@ -45,7 +45,7 @@ def run(folder, *command):
 def app(tmp_path_factory):
     """An app with the packed package, in which the scripts and the guide's snippets compile."""
     if not shutil.which("npm"):
-        pytest.skip("Node.js 20.10 or later, with npm, is not on PATH")
+        pytest.skip("npm is not on PATH")
     folder = tmp_path_factory.mktemp("app")
     run(folder, resource_path("scripts", "typescript"), "pack", "--pack-destination", folder)
     (folder / "package.json").write_text('{"type": "module"}')
@@ -79,6 +79,13 @@ def run_script(app, world, runtime, name):
         "token": world.api.token(world.owner),
         "modelUrl": world.chat.url,
     }
+    run_compiled(app, runtime, name, given)
+
+
+def run_compiled(app, runtime, name, given):
+    version = subprocess.check_output(["node", "--version"], text=True)
+    if runtime == "node" and int(version[1:].partition(".")[0]) < NODE_VERSION:
+        pytest.skip(f"supabase-js needs Node.js {NODE_VERSION} or later")
     run(app, *RUNTIMES[runtime], f"out/test/{name}.js", json.dumps(given))
 
 
@@ -145,16 +152,29 @@ def test_the_example_page_searches_and_chats(app, world, browser, tmp_path):
             ["Used search_knowledge", "Used open_ticket"]
         )
         page.screenshot(path=tmp_path / "two-turns.png")
-        send("Tell me everything.")
-        expect(page.get_by_text("On and on.")).to_be_visible()
+        send("Tell me everything about refunds.")
+        answer = page.locator("article").last
+        expect(answer.locator("strong").first).to_have_text("On")
+        page.get_by_label("Question").fill("Are you there?")
+        page.keyboard.press("Enter")
         page.get_by_role("button", name="Stop").click()
-        send("Are you there?")
+        expect(answer.locator(".note")).to_have_text("This answer is unfinished.")
+        expect(answer.locator("summary")).to_have_text("[3] Refunds")
+        expect(answer.locator("img")).to_have_count(0)
+        expect(page.get_by_label("Question")).to_have_value("Are you there?")
+        page.get_by_role("button", name="Send").click()
         expect(page.get_by_role("alert")).to_contain_text("unavailable")
+        world.chat.say(*[Call("open_ticket", {"subject": "Again"})] * 9)
+        send("Open tickets for ever.")
+        expect(answer.locator(".note")).to_have_text(
+            ["Used open_ticket"] * 4 + ["This answer is unfinished."]
+        )
     finally:
         page.screenshot(path=tmp_path / "example.png", full_page=True)
         page.close()
         site.close()
     check_the_conversation(world.chat)
+    assert len(world.chat.chats) == 7 + 4
     assert faults == []
 
 
@@ -183,7 +203,7 @@ def test_the_readmes_snippets_work_on_a_hosted_project(app, blank_database, tmp_
             assert [citation.path for citation in reply.citations] == ["Late parcel"]
             given = {"url": settings["supabase_url"], "key": settings["anon_key"], "token": token}
             given["functionsUrl"] = served.url
-            run(app, *RUNTIMES["node"], "out/test/readme.js", json.dumps(given))
+            run_compiled(app, "node", "readme", given)
 
             shell.run(f"{migrate} --app code")
             shell = shell.with_settings(functions_url=served.url)

@@ -1,7 +1,17 @@
 import { useChat } from "@ai-sdk/react";
 import { getToolName, isToolUIPart, lastAssistantMessageIsCompleteWithToolCalls } from "ai";
 import type { Groundwell } from "groundwell";
-import { citationsOf, type GroundwellMessage, GroundwellTransport } from "groundwell/ai";
+import {
+  citationsOf,
+  type GroundwellMessage,
+  GroundwellTransport,
+  isFinished,
+} from "groundwell/ai";
+import { type SyntheticEvent, useState } from "react";
+import Markdown from "react-markdown";
+
+// A model that keeps calling the app's tools would otherwise be answered, and billed, without end.
+const MOST_TOOL_ROUNDS = 3;
 
 const tools = [
   {
@@ -15,10 +25,16 @@ const tools = [
   },
 ];
 
+function shouldSendToolResults({ messages }: { messages: GroundwellMessage[] }) {
+  const rounds = messages.at(-1)?.parts.filter((part) => part.type === "step-start").length ?? 0;
+  return rounds <= MOST_TOOL_ROUNDS && lastAssistantMessageIsCompleteWithToolCalls({ messages });
+}
+
 export function Chat({ groundwell }: { groundwell: Groundwell }) {
+  const [question, setQuestion] = useState("");
   const chat = useChat<GroundwellMessage>({
     transport: new GroundwellTransport(groundwell, { agent: "help", tools }),
-    sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithToolCalls,
+    sendAutomaticallyWhen: shouldSendToolResults,
     onToolCall({ toolCall: { toolName, toolCallId } }) {
       // An app would check the input and insert a row here.
       void chat.addToolOutput({ tool: toolName, toolCallId, output: { ticket: 42 } });
@@ -26,8 +42,12 @@ export function Chat({ groundwell }: { groundwell: Groundwell }) {
   });
   const isBusy = chat.status === "submitted" || chat.status === "streaming";
 
-  function send(form: FormData) {
-    if (!isBusy) void chat.sendMessage({ text: String(form.get("question")) });
+  function send(event: SyntheticEvent) {
+    event.preventDefault();
+    // A question that is typed during an answer stays in the box until it can be sent.
+    if (isBusy) return;
+    void chat.sendMessage({ text: question });
+    setQuestion("");
   }
 
   return (
@@ -35,14 +55,30 @@ export function Chat({ groundwell }: { groundwell: Groundwell }) {
       <h2>Ask</h2>
       <div role="log">
         <div>
-          {chat.messages.map((message) => (
-            <Message key={message.id} message={message} />
-          ))}
+          {chat.messages.map((message, n) =>
+            message.role === "user" ? (
+              <article key={message.id} className="user">
+                <p>{message.parts.map((part) => part.type === "text" && part.text)}</p>
+              </article>
+            ) : (
+              <Answer
+                key={message.id}
+                message={message}
+                isLive={isBusy && n === chat.messages.length - 1}
+              />
+            ),
+          )}
         </div>
       </div>
       {chat.error && <p role="alert">{chat.error.message}</p>}
-      <form action={send}>
-        <input name="question" aria-label="Question" autoComplete="off" required />
+      <form onSubmit={send}>
+        <input
+          value={question}
+          onChange={(event) => setQuestion(event.target.value)}
+          aria-label="Question"
+          autoComplete="off"
+          required
+        />
         {isBusy ? (
           <button key="stop" type="button" onClick={chat.stop}>
             Stop
@@ -55,11 +91,18 @@ export function Chat({ groundwell }: { groundwell: Groundwell }) {
   );
 }
 
-function Message({ message }: { message: GroundwellMessage }) {
+function Answer({ message, isLive }: { message: GroundwellMessage; isLive: boolean }) {
   return (
-    <article className={message.role}>
+    <article>
       {message.parts.map((part, n) => {
-        if (part.type === "text") return <p key={n}>{part.text}</p>;
+        if (part.type === "text") {
+          // An image's address could carry the passages' text to another server.
+          return (
+            <Markdown key={n} disallowedElements={["img"]}>
+              {part.text}
+            </Markdown>
+          );
+        }
         return (
           isToolUIPart(part) && (
             <p key={n} className="note">
@@ -68,6 +111,7 @@ function Message({ message }: { message: GroundwellMessage }) {
           )
         );
       })}
+      {!isLive && !isFinished(message) && <p className="note">This answer is unfinished.</p>}
       {message.metadata?.notice && <p className="note">{message.metadata.notice}</p>}
       {citationsOf(message).map(({ number, path, text }) => (
         <details key={number}>

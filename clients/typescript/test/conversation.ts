@@ -13,6 +13,7 @@ import {
   citationsOf,
   type GroundwellMessage,
   GroundwellTransport,
+  isFinished,
   searchTools,
 } from "groundwell/ai";
 import assert from "node:assert/strict";
@@ -41,6 +42,7 @@ function last() {
     text: message.parts.flatMap((part) => (part.type === "text" ? [part.text] : [])),
     tools: message.parts.filter(isToolUIPart).map((part) => `${part.type} ${part.state}`),
     cited: citationsOf(message).map(({ number, path }) => `${number} ${path}`),
+    finished: isFinished(message),
   };
 }
 
@@ -54,23 +56,30 @@ async function until(condition: () => unknown) {
 let chat = open([]);
 await chat.sendMessage({ text: "When do refunds arrive?" });
 assert.ifError(chat.error);
-assert.deepEqual(last(), { text: ["In five days [1]."], tools: [], cited: ["1 Refunds"] });
+assert.deepEqual(last(), {
+  text: ["In five days [1]."],
+  tools: [],
+  cited: ["1 Refunds"],
+  finished: true,
+});
 
 // Saved as JSON and loaded again, the messages are all that the next turn needs.
 chat = open(JSON.parse(JSON.stringify(chat.messages)));
 await chat.sendMessage({ text: "My parcel has no tracking. Please open a ticket." });
-await until(() => chat.status === "ready" && last().cited.length);
+await until(() => chat.status === "ready" && last().finished);
 assert.deepEqual(last(), {
   text: ["One moment.", "Ticket 42 is open. Parcels ship on weekdays [2]."],
   tools: ["dynamic-tool output-available", "tool-open_ticket output-available"],
   cited: ["2 Shipping"],
+  finished: true,
 });
 
-const sending = chat.sendMessage({ text: "Tell me everything." });
-await until(() => last().text[0]?.startsWith("On and on"));
+const sending = chat.sendMessage({ text: "Tell me everything about refunds." });
+await until(() => last().text[0]?.startsWith("**On** and on [3]"));
 await chat.stop();
 await sending;
 assert.deepEqual([chat.status, chat.error], ["ready", undefined]);
+assert.deepEqual([last().cited, last().finished], [["3 Refunds"], false]);
 
 await chat.sendMessage({ text: "Are you there?" });
 const error: unknown = chat.error;

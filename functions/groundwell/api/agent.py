@@ -136,6 +136,8 @@ class TextEvent(Message):
 
     type: Literal["text"] = "text"
     text: str
+    cites: list[int] = []  # noqa: RUF012
+    """The numbers of the sources that the answer cites for the first time in this piece."""
 
 
 class UsageEvent(Message):

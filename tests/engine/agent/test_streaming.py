@@ -31,6 +31,7 @@ def test_events_come_in_order_and_their_text_is_the_answer(world, chat):
     kinds = (EVENTS.validate_python(event).type for event in events)
     order = " ".join(kind for kind, _ in itertools.groupby(kinds))
     assert order == "sources text usage tool sources tool text usage done"
+    assert [("[1]" in e["text"], e["cites"]) for e in events if e.get("cites")] == [(True, [1])]
     assert [e["status"] for e in events if e["type"] == "tool"] == ["started", "finished"]
     assert (
         "".join(event["text"] for event in events if event["type"] == "text")

@@ -1,7 +1,7 @@
 // From the agent's events to the AI SDK's stream of chunks.
 
 import { generateId, type ProviderMetadata, type UIMessageChunk } from "ai";
-import type { AgentEvent, AgentReply } from "../types.js";
+import type { AgentEvent, AgentReply, Citation } from "../types.js";
 import { type GroundwellMetadata, lastExchange } from "./messages.js";
 
 type Chunk = UIMessageChunk<GroundwellMetadata>;
@@ -20,6 +20,8 @@ export async function* chunksOf(events: AsyncIterable<AgentEvent>): AsyncGenerat
   let textId: string | undefined;
   // A provider's own ids can repeat within one message.
   let toolCallId = "";
+  // The passages that the model has seen and the message does not hold yet, by number.
+  const unsent = new Map<number, Citation>();
 
   for await (const event of events) {
     if (!hasStarted) yield* [{ type: "start" }, { type: "start-step" }] as const;
@@ -29,10 +31,14 @@ export async function* chunksOf(events: AsyncIterable<AgentEvent>): AsyncGenerat
       textId = undefined;
     }
 
-    if (event.type === "text") {
+    if (event.type === "sources") {
+      for (const source of event.sources) unsent.set(source.number, source);
+    } else if (event.type === "text") {
       // The blank line between two steps' texts is not needed between two parts.
       const delta = textId ? event.text : event.text.trimStart();
       if (!textId) yield { type: "text-start", id: (textId = generateId()) };
+      // A source goes before its mark, so that an answer which is cut off has all of its sources.
+      for (const number of event.cites ?? []) yield* send(unsent, number, true);
       yield { type: "text-delta", id: textId, delta };
     } else if (event.type === "usage") {
       hasCalledModel = true;
@@ -41,9 +47,26 @@ export async function* chunksOf(events: AsyncIterable<AgentEvent>): AsyncGenerat
       if (event.status === "started") toolCallId = generateId();
       yield builtInTool(event, toolCallId);
     } else if (event.type === "done") {
+      // With no chat model, the passages are the whole answer.
+      for (const { number, cited } of event.reply.citations) {
+        if (cited || event.reply.finishReason === "no_model") yield* send(unsent, number, cited);
+      }
       yield* ending(event.reply);
     }
   }
+}
+
+function* send(unsent: Map<number, Citation>, number: number, cited = false): Generator<Chunk> {
+  const citation = unsent.get(number);
+  if (!citation) return;
+  unsent.delete(number);
+  yield {
+    type: "source-document",
+    sourceId: String(number),
+    mediaType: "text/plain",
+    title: citation.path,
+    providerMetadata: { groundwell: { ...citation, cited } } as ProviderMetadata,
+  };
 }
 
 function builtInTool(event: Extract<AgentEvent, { type: "tool" }>, toolCallId: string): Chunk {
@@ -59,18 +82,6 @@ function builtInTool(event: Extract<AgentEvent, { type: "tool" }>, toolCallId: s
 }
 
 function* ending(reply: AgentReply): Generator<Chunk> {
-  // With no chat model, the passages are the whole answer.
-  const sources = reply.citations.filter((each) => each.cited || reply.finishReason === "no_model");
-  for (const citation of sources) {
-    yield {
-      type: "source-document",
-      sourceId: String(citation.number),
-      mediaType: "text/plain",
-      title: citation.path,
-      providerMetadata: { groundwell: citation } as ProviderMetadata,
-    };
-  }
-
   const calls = reply.toolCalls.map((call) => ({ ...call, toolCallId: generateId() }));
   const { freshness, notice, usage } = reply;
   const openCalls = calls.map(({ id, name, toolCallId }) => ({ id, name, toolCallId }));

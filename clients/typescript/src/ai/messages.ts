@@ -14,13 +14,19 @@ export interface GroundwellMetadata extends Pick<AgentReply, "freshness" | "noti
 
 export type GroundwellMessage = UIMessage<GroundwellMetadata>;
 
-/** The passages that an answer cites as `[number]`. */
+/** The passages that an answer has cited so far as `[number]`, in the order of their numbers. */
 export function citationsOf(message: UIMessage): Citation[] {
-  return message.parts.flatMap((part) =>
+  const citations = message.parts.flatMap((part) =>
     part.type === "source-document" && part.providerMetadata?.groundwell
       ? [part.providerMetadata.groundwell as Citation]
       : [],
   );
+  return citations.sort((one, other) => one.number - other.number);
+}
+
+/** False for an answer that is streaming, was stopped, broke off, or waits for the app's tools. */
+export function isFinished(answer: GroundwellMessage): boolean {
+  return answer.metadata?.openCalls?.length === 0;
 }
 
 /** There is no prompt when the last message is an answer that waits for the app's tools. */

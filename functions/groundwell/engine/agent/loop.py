@@ -73,6 +73,7 @@ class Agent:
         answers = (turn.text for turn in request.history if turn.role != "user")
         self._evidence = Evidence(caller, request, next_number(answers))
         self._answer = CitationChecker(self._evidence.shown)
+        self._announced: set[int] = set()
         self._prompts = Prompts(
             request.collection, paragraphs(settings.agent_instructions, definition.instructions)
         )
@@ -239,12 +240,16 @@ class Agent:
         reply = model.stream(system, self._turns(), self._tools if with_tools else [])
         with stage("chat"), contextlib.closing(reply):
             while isinstance(item := next(reply), str):
-                text = self._answer.feed(item and gap + item)
+                yield self._text_event(self._answer.feed(item and gap + item))
                 gap = "" if item else gap
-                yield api.TextEvent(text=text) if text else None
-        if text := self._answer.flush():
-            yield api.TextEvent(text=text)
+        if event := self._text_event(self._answer.flush()):
+            yield event
         return item
+
+    def _text_event(self, text: str) -> api.TextEvent | None:
+        cites = sorted(self._answer.cited - self._announced)
+        self._announced.update(cites)
+        return api.TextEvent(text=text, cites=cites) if text else None
 
     def _run_calls(self, step: Step, calls: Sequence[tuple[int, FunctionCall]]) -> Events:
         for done, (position, call) in enumerate(calls):
