@@ -1,5 +1,5 @@
 -- The agent's rate limit. It takes no arguments: whoever calls it directly can only use up more
--- of their own allowance.
+-- of their own allowance. Anonymous sign-ins share one, because a visitor can make any number.
 
 create or replace function groundwell.count_agent_call()
 returns integer
@@ -18,7 +18,10 @@ begin
       hint = 'Sign in, and send that user''s token.';
   end if;
 
-  insert into groundwell.agent_calls as a values (v_claims ->> 'sub', now(), 1)
+  insert into groundwell.agent_calls as a
+  values (
+    case when v_claims ->> 'is_anonymous' = 'true' then 'anonymous' else v_claims ->> 'sub' end,
+    now(), 1)
   on conflict (user_id) do update set
     calls = case when a.started_at > now() - interval '1 minute' then a.calls + 1 else 1 end,
     started_at = case

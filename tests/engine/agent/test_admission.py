@@ -52,6 +52,14 @@ def test_the_rate_limit_is_each_users_own_and_ends_after_a_minute(world, one_cha
     assert world.database.column("select calls from groundwell.agent_calls") == [1]
 
 
+def test_anonymous_sign_ins_share_one_allowance(world, one_chat):
+    world.api.configure(max_agent_calls_per_minute=1)
+    first, second = (world.api.token(u, is_anonymous=True) for u in (world.owner, world.stranger))
+    world.ask("login", token=first)
+    assert world.post("login", token=second, projectId=world.other_project).status_code == 429
+    world.ask("login")
+
+
 def test_a_caller_can_only_use_up_their_own_allowance(world):
     owner, stranger = map(world.database.as_user, (world.owner, world.stranger))
     assert [who.value(COUNT) for who in (owner, stranger, stranger, owner)] == [1, 1, 2, 2]
