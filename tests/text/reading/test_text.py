@@ -3,7 +3,9 @@ import random
 import pytest
 
 from groundwell.errors import UnreadableDocumentError
+from groundwell.settings import Settings
 from groundwell.text.reading.encodings import decode_text
+from groundwell.text.reading.reader import read_document
 from groundwell.text.reading.text import clean_text
 
 WESTERN = [
@@ -74,10 +76,13 @@ def test_a_stray_control_character_does_not_make_text_binary(stray):
     assert decode_text(text.encode()) == text.replace("\0", " ")
 
 
-def test_text_that_begins_like_a_binary_file_is_read_once_it_has_the_mark_that_the_error_asks_for():
-    with pytest.raises(UnreadableDocumentError, match="byte-order mark"):
-        decode_text(b"BMW is a client.")
-    assert decode_text("BMW is a client.".encode("utf-8-sig")) == "BMW is a client."
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+@pytest.mark.parametrize(
+    "start", ["BMW", "MZ-80", "ID3 tags", "GIF89a", "\x1b[1m\x1b[31mRot\x1b[0m"]
+)
+def test_text_that_begins_like_a_binary_file_is_read(start, encoding):
+    text = f"{start} gehört für die größten Händler überall zum täglichen Geschäft."
+    assert read_document(text.encode(encoding), "note.txt", Settings()).text == text
 
 
 @pytest.mark.parametrize("data", [random.Random(1).randbytes(4096), bytes(64)], ids=len)

@@ -1,5 +1,7 @@
 """Bytes to text."""
 
+import re
+
 from groundwell.errors import UnreadableDocumentError
 from groundwell.text.reading.text import clean_text
 
@@ -10,16 +12,29 @@ _ENCODINGS = (
     *("ascii", "iso8859-2", "iso8859-15", "koi8-r", "koi8-u", "mac-roman", "cp850", "cp866"),
     *("cp874", "cp932", "euc-jp", "iso2022_jp_2", "gb18030", "big5", "cp949"),
 )
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+
+
+def has_only_text_bytes(data: bytes) -> bool:
+    """Whether it has no control bytes but white space and escape, unlike any binary format."""
+    return not _CONTROL_BYTE.search(data)
 
 
 def decode_text(data: bytes) -> str:
     """Decode a text file. The byte-order mark goes; line ends stay as they are."""
-    import chardet
-
-    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)
-    if found["encoding"] is None:
+    encoding = _detect(data)
+    if encoding is None and has_only_text_bytes(data):
+        # chardet takes `BMW` for a bitmap's signature, and a log's colour codes for binary data.
+        encoding = _detect(b"\n" + data.replace(b"\x1b[", b"["))
+    if encoding is None:
         raise UnreadableDocumentError(
             "The content is binary data, not text.",
             "Save it in a supported document format, or as UTF-8 text with a byte-order mark.",
         )
-    return clean_text(data.decode(found["encoding"], "replace"))
+    return clean_text(data.decode(encoding, "replace"))
+
+
+def _detect(data: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]

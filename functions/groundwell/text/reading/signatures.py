@@ -3,6 +3,7 @@
 import re
 
 from groundwell.errors import UnreadableDocumentError
+from groundwell.text.reading.encodings import has_only_text_bytes
 from groundwell.text.reading.markdown import looks_like_markdown
 
 UNPACK_HINT = "Unpack it and add the files one by one."
@@ -29,14 +30,14 @@ def binary_format(data: bytes) -> str | None:
 
     if data.startswith(olefile.MAGIC):
         return "ole"
-    kind = filetype.guess(data)
+    # Some signatures are letters, such as `GIF` and `ID3`, with which a text may begin.
+    kind = None if has_only_text_bytes(data) else filetype.guess(data)
     extension, media_type = (kind.extension, kind.mime) if kind else ("", "")
     if extension in _ZIPPED:
         return "zip"
     if extension in _ARCHIVES:
         raise unsupported("an archive", UNPACK_HINT)
-    # A bitmap's whole signature is the letters BM, with which a text may begin.
-    if media_type.startswith("image/") and extension != "bmp":
+    if media_type.startswith("image/"):
         raise unsupported(
             "an image", "Run text recognition (OCR) on it, and add the text or a searchable PDF."
         )
