@@ -163,6 +163,7 @@ def test_what_cannot_be_opened_is_named():
     ("reason", "paths"),
     [
         ("a secret", ".env api/.env.local prod.env .ssh/id_ed25519 cert.P12 .aws/credentials"),
+        ("a secret", "terraform.tfstate.backup config/master.key .streamlit/secrets.toml"),
         ("a lock file", "package-lock.json web/yarn.lock Cargo.lock go.sum"),
         ("an image", "logo.PNG icon.svg"),
         (None, ".env.example env.py environment.ts secrets.py lock.py id_rsa.pub credentials"),

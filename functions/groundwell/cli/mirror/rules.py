@@ -9,7 +9,10 @@ _SECRET_FILES = frozenset(
     {".envrc", ".netrc", "_netrc", ".pgpass", ".npmrc", ".pypirc", ".htpasswd", ".dev.vars"}
     | {".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
 )
-_SECRET_PATHS = ("/.aws/credentials", "/.docker/config.json", "/.kube/config")
+_SECRET_PATHS = (
+    *("/.aws/credentials", "/.docker/config.json", "/.kube/config", "/.streamlit/secrets.toml"),
+    *("/config/master.key", ".tfstate.backup"),
+)
 _ENV_FILE = re.compile(r"\.env([.\-_].*)?|.*\.env")
 _TEMPLATE_WORDS = frozenset({"example", "sample", "template", "dist", "defaults"})
 _SUFFIXES = {
