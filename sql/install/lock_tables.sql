@@ -25,9 +25,22 @@ declare
     where relnamespace = 'groundwell'::regnamespace
       and (relkind = 'v' or relname in ('changes', 'watch_faults'))
     order by oid);
+  v_first regclass[];
+  v_table regclass;
+  v_attempts integer := 0;
+  v_allowed interval;
+  v_attempt_ends_at timestamptz;
+begin
+  -- A watch with storage_bucket has a trigger on storage.objects too, which an upgrade may add.
+  if to_regclass('groundwell.watches') is not null then
+    v_watched := v_watched || array(
+      select distinct to_regclass('storage.objects') from groundwell.watches
+      where storage_bucket is not null
+        and has_table_privilege(to_regclass('storage.objects'), 'update'));
+  end if;
   -- Searches and workers start at a public view or at groundwell.collections. Locking those first
   -- holds back new calls while the calls in flight finish.
-  v_first regclass[] := array(
+  v_first := array(
     select oid from pg_class
     where oid <> all(v_last) and (
       oid = any(v_watched)
@@ -35,11 +48,7 @@ declare
       or relkind = 'v' and obj_description(oid, 'pg_class') = 'Groundwell')
     order by relkind <> 'v', oid is distinct from to_regclass('groundwell.collections'),
       oid <> all(v_watched), oid);
-  v_table regclass;
-  v_attempts integer := 0;
-  v_allowed interval;
-  v_attempt_ends_at timestamptz;
-begin
+
   -- This mode blocks no read or write. It comes first, with the usual timeout, because autovacuum
   -- gives way only to a lock request that has waited for deadlock_timeout.
   foreach v_table in array v_first || v_last loop

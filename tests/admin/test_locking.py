@@ -80,6 +80,15 @@ def test_a_transaction_that_does_not_end_is_named(installed, tmp_path):
             migrate(impatient, root=next_release(tmp_path))
 
 
+def test_storage_is_locked_with_the_rest_if_a_watch_names_a_bucket(installed, tmp_path):
+    installed.execute("create table groundwell.watches as select 'files' as storage_bucket")
+    impatient = f"{installed.url}?options=-cgroundwell.lock_patience%3D100ms"
+    with (upload := installed.connect()).transaction():
+        upload.execute("lock table storage.objects in row exclusive mode")
+        with pytest.raises(UnavailableError, match=r"Table storage\.objects stayed in use"):
+            migrate(impatient, root=next_release(tmp_path))
+
+
 def test_a_migration_that_is_cancelled_for_a_deadlock_runs_again(installed, tmp_path):
     installed.execute("create sequence runs")
     deadlocks_twice = """

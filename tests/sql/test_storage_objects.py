@@ -101,3 +101,39 @@ def test_a_file_is_found_exactly_when_it_may_be_downloaded(api):
     with author.connection.transaction():
         assert found(author, "storage.objects")
         assert author.value("select count(*) from storage.objects") == 0
+
+
+def test_a_row_that_names_an_object_follows_it(api):
+    database = api.database
+    watch = "select groundwell.watch('uploads', 'knowledge', 'org', 'path', storage_bucket => %s)"
+
+    def contents():
+        return found(database, "uploads", "content", scope="a/b")
+
+    for name in ("note", "other"):
+        api.put_object("files", f"a/b/{name}.txt", f"{name} lighthouse".encode())
+    database.execute(
+        """create table uploads (id int primary key, org text, path text);
+           insert into uploads values (1, 'a/b', 'a/b/note.txt'), (2, 'a/b', 'a/b/other.txt')"""
+    )
+    database.execute(watch, ["files"])
+    settle(api)
+    with database.connection.transaction(force_rollback=True):
+        database.execute("update storage.objects set last_accessed_at = now()")
+        assert contents() == ["note lighthouse", "other lighthouse"]
+        database.execute("delete from storage.objects where name = 'a/b/note.txt'")
+        assert contents() == ["other lighthouse"]
+
+    api.put_object("files", "a/b/note.txt", b"new lighthouse")
+    assert "note lighthouse" not in contents()
+    settle(api)
+    assert contents() == ["new lighthouse", "other lighthouse"]
+
+    database.execute("alter table uploads rename path to moved")
+    api.put_object("files", "a/b/note.txt", b"last lighthouse")
+    write(api, "alter table uploads rename moved to path; select groundwell.reconcile()")
+    assert contents() == ["last lighthouse", "other lighthouse"]
+
+    database.execute(watch, [None])
+    on_objects = "select count(*) from pg_trigger where tgname ~ '^groundwell_objects'"
+    assert database.value(on_objects) == 0

@@ -10,6 +10,7 @@ begin
   loop
     if to_regproc(groundwell.trigger_function(v_watch.id)) is not null then
       perform groundwell.write_trigger_function(v_watch);
+      perform groundwell.create_object_trigger(v_watch);
     else
       -- This watch still has the first release's triggers. If they are disabled or gone, writes were
       -- missed, and new triggers would erase the sign of that. So any fault is recorded first.

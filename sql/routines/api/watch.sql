@@ -49,7 +49,8 @@ begin
   v_may_be_stale := v_old.id is not null and groundwell.watch_fault(v_old) is not null;
 
   perform groundwell.store_watch(p_watch);
-  if v_old.source is distinct from p_watch.source then
+  if (v_old.source, v_old.storage_bucket) is distinct from (p_watch.source, p_watch.storage_bucket)
+  then
     perform groundwell.drop_triggers(p_watch.id);
   end if;
   -- This also locks out writers until we commit, so the backfill misses nothing.

@@ -45,7 +45,7 @@ declare
   v_scope text;
   v_has_more_rows boolean;
   v_has_keys boolean := false;
-begin
+begin%11$s
   begin
     if tg_level = 'ROW' then
       if tg_op = 'UPDATE' then
@@ -97,7 +97,8 @@ $body$,
     groundwell.key_sql(p_watch, 'new'), groundwell.key_sql(p_watch, 'old'),
     groundwell.scope_sql(p_watch, 'new'), groundwell.scope_sql(p_watch, 'old'),
     groundwell.key_sql(p_watch), groundwell.scope_sql(p_watch),
-    groundwell.wake_is_due_sql(p_watch.collection), p_watch.collection)
+    groundwell.wake_is_due_sql(p_watch.collection), p_watch.collection,
+    groundwell.object_trigger_sql(p_watch))
 $$;
 
 -- This takes no lock on the table. It also makes every connection plan the function again, which
@@ -115,6 +116,22 @@ begin
     revoke all on function %1$s from public',
     groundwell.trigger_function(p_watch.id), groundwell.trigger_body(p_watch),
     (select nspowner::regrole from pg_namespace where nspname = 'groundwell'));
+end;
+$$;
+
+-- The trigger's argument tells the function that the row is a Storage object.
+create or replace function groundwell.create_object_trigger(p_watch groundwell.watches)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if groundwell.names_objects(p_watch) then
+    execute format(
+      'create or replace trigger %I after insert or update or delete on storage.objects
+      for each row execute function %s(''object'')',
+      'groundwell_objects_' || p_watch.id, groundwell.trigger_function(p_watch.id));
+  end if;
 end;
 $$;
 
@@ -148,6 +165,7 @@ begin
       execute format('alter table %s enable always trigger %I', p_watch.source, v_name);
     end if;
   end loop;
+  perform groundwell.create_object_trigger(p_watch);
 end;
 $$;
 
