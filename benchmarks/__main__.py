@@ -8,6 +8,7 @@ from benchmarks import baseline, docstrings, encoder, entities, fuzz, load, qual
 from benchmarks.code_tools import command as code_tools
 from benchmarks.faults import command as faults
 from benchmarks.limits import command as limits
+from benchmarks.llama_cpp import command as llama_cpp
 from benchmarks.speed import command as speed
 from groundwell.errors import GroundwellError
 
@@ -24,6 +25,7 @@ app.command("faults")(faults.run)
 app.command("fuzz")(fuzz.run)
 app.command("limits")(limits.run)
 app.command("load")(load.run)
+app.command("llama-cpp")(llama_cpp.run)
 
 if __name__ == "__main__":
     try:

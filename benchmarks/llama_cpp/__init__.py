@@ -1,0 +1,1 @@
+"""Chat, embeddings and reranking against a real OpenAI-compatible server: llama.cpp."""
