@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue, TypeAdapter, model_validator
 
 from groundwell.api.base import Count, ErrorDetail, Freshness, Jsonb, Key, Message, Request, Text
 from groundwell.api.conversation import CallId, JsonObject, ToolDeclaration, Turn
-from groundwell.api.filters import RowsRequest
+from groundwell.api.filters import RowsRequest, Select
 from groundwell.api.search import Hit
 
 
@@ -36,7 +36,18 @@ class Pin(Request):
         return self
 
 
-class AgentRequest(RowsRequest):
+class AgentSearch(RowsRequest):
+    """Which rows the model may read, and how. A definition and a request can each give these."""
+
+    select: Select | None = None
+    """Live columns that the model sees with each passage, and that citations carry as `row`."""
+    min_similarity: Annotated[float, Field(ge=-1, le=1)] | None = None
+    """Drop passages that match no word and whose cosine similarity is below this."""
+    rerank: bool = False
+    """Reorder each search's first hits with the configured reranker."""
+
+
+class AgentRequest(AgentSearch):
     agent: Text | None = Field(default=None, max_length=200)
     """The name of an agent made with `groundwell.define_agent`."""
     params: Jsonb = Field(default_factory=dict)

@@ -1,11 +1,12 @@
 """The blueprint and the look-ups below `assemble-context/`."""
 
+from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from groundwell.api.base import Count, Freshness, Key, Message, ScopedRequest, Text
-from groundwell.api.filters import RowsRequest
+from groundwell.api.filters import RowsRequest, Select
 from groundwell.api.search import SearchRequest
 
 SMALLEST_BUDGET = 100
@@ -62,6 +63,8 @@ class SourceRequest(DocumentRequest):
     """A definition to read, by its full name or a suffix such as `Cart.total`."""
     start: Offset | None = None
     """Where to begin, counted in code points: a reply's `nextStart` or a hit's `start`."""
+    select: Select | None = None
+    """Live columns to return as `row`."""
     budget: Count | None = None
 
     @model_validator(mode="after")
@@ -151,6 +154,10 @@ class SourceReply(TextReply):
     path: str
     source: str
     source_id: str
+    source_type: str | None = None
+    date: datetime | None = None
+    row: dict[str, JsonValue] | None = None
+    """With `select`: those of the columns that the row's table has, as they are now."""
     start: int
     """Where `text` begins in the document, counted in code points."""
     start_line: int

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from groundwell.api.base import Count, Freshness, Jsonb, Message, Request, Text
-from groundwell.api.filters import RowsRequest
+from groundwell.api.filters import RowsRequest, Select
 from groundwell.api.search import Hit
 
 Format = Literal["json", "markdown"]
@@ -22,6 +22,8 @@ class ContextRequest(RowsRequest):
     """One more thing to search for, as a topic named `query`."""
     topics: list[Text] | None = None
     """Search only these of the recipe's topics. An empty list fetches the records alone."""
+    select: Select | None = None
+    """Live columns to give with every passage, as its `row`."""
     budget: Count | None = None
     """The most tokens to return, in place of the recipe's own budget."""
     format: Format = "json"

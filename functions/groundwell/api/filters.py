@@ -14,6 +14,7 @@ from groundwell.api.base import BaseScopeRequest, Collection, Jsonb, Key, Text
 EntityType = Literal["module", "class", "function", "method"]
 # In Python, a value may also be a date, a UUID, a tuple or the like.
 Where = Annotated[Jsonb, BeforeValidator(lambda value: to_jsonable_python(value, fallback=str))]
+Select = Annotated[list[Text], Field(min_length=1, max_length=100)]
 
 
 class _FilterGroup(BaseModel):

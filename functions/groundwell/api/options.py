@@ -83,6 +83,7 @@ class DocumentOptions(BudgetOptions, RowsOptions, total=False):
 
 class SourceOptions(DocumentOptions, total=False):
     qualified_name: str
+    select: Sequence[str]
     start: int
 
 
@@ -107,12 +108,16 @@ class ContextOptions(BudgetOptions, RowsOptions, total=False):
     params: dict[str, JsonValue]
     query: str
     topics: list[str]
+    select: Sequence[str]
     format: Literal["json", "markdown"]
     first_number: int
 
 
 class AskOptions(RowsOptions, total=False):
     agent: str
+    select: Sequence[str]
+    min_similarity: float
+    rerank: bool
     params: dict[str, JsonValue]
     pins: Sequence[Pin | JsonObject]
     history: Sequence[Turn | JsonObject]

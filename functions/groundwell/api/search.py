@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 
 from groundwell.api.base import Count, Freshness, Message, Request, Text
-from groundwell.api.filters import Filters, RowsRequest
+from groundwell.api.filters import Filters, RowsRequest, Select
 
 Mode = Literal["hybrid", "keyword", "vector"]
 
@@ -32,7 +32,7 @@ class Shaping(Request):
     """Drop hits that match no word and whose cosine similarity is below this."""
     rerank: bool = False
     """Reorder the first hits with the configured reranker, which takes longer."""
-    select: Annotated[list[Text], Field(min_length=1, max_length=100)] | None = None
+    select: Select | None = None
     """Columns to return as each hit's `row`, such as `price` or `companies.name`."""
     group_by: Literal["row"] | None = None
     """Give one hit for each row."""

@@ -4,12 +4,13 @@ from typing import Annotated, Any
 
 import typer
 
+from groundwell.api.agent import AgentSearch
 from groundwell.api.filters import RowFilters
 from groundwell.cli import options, terminal
 from groundwell.cli.fields import takes_fields
 
 
-@takes_fields(RowFilters, RowFilters.model_fields)
+@takes_fields(AgentSearch, [*RowFilters.model_fields, "select", "min_similarity", "rerank"])
 def ask(
     question: Annotated[
         str, typer.Argument(metavar="QUESTION", help="A question about the code or the documents.")

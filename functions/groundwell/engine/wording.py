@@ -2,11 +2,15 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from pydantic import JsonValue
+from pydantic_core import to_json
 
 from groundwell.text.labels import one_line, verbatim
 from groundwell.tokens import estimate_tokens, longest_prefix
 
+_LONGEST_COLUMN = 500
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?=\s)|[。！？]")
 _DOC_TAG = re.compile(r"^\s*(@\w+|:param|:return|[-=~^*]{3,}\s*$)", re.MULTILINE)
 _LINK = re.compile(
@@ -27,6 +31,14 @@ def some_of(names: Sequence[str], most: int, total: int | None = None) -> str:
     """`a, b, +3 more`."""
     rest = (len(names) if total is None else total) - len(names[:most])
     return ", ".join([*map(verbatim, names[:most]), *([f"+{rest:,} more"] if rest else [])])
+
+
+def row_as_text(row: Mapping[str, JsonValue]) -> str:
+    """A column to a line, for a model. A long value is cut short, and ends in an ellipsis."""
+    return "\n".join(
+        f"{verbatim(name)}: {verbatim(to_json(value).decode(), _LONGEST_COLUMN)}"
+        for name, value in row.items()
+    )
 
 
 def first_sentence(docstring: str, limit: int) -> str:

@@ -25,18 +25,23 @@ begin
   end if;
   perform groundwell.refuse(
     format('search cannot have %s: %s.', key, left(value::text, 100)),
-    'It takes scopes ("all" or a list of keys), collection, sources (a list of tables) and where.')
+    'It takes scopes ("all" or a list of keys), collection, sources (a list of tables), where, '
+      || 'select (a list of columns), minSimilarity (from -1 to 1) and rerank (true or false).')
   from jsonb_each(p_search)
   where not case key
     when 'collection' then value in ('"code"', '"knowledge"')
     when 'sources' then groundwell.is_name_list(value)
     when 'where' then jsonb_typeof(value) = 'object'
     when 'scopes' then value = '"all"' or groundwell.is_key_list(value)
+    when 'select' then groundwell.is_name_list(value)
+    when 'minSimilarity' then value between '-1' and '1'
+    when 'rerank' then jsonb_typeof(value) = 'boolean'
     else false end;
   -- Refuses a table that is not watched, and a column or value that no table has.
-  perform groundwell.searched_tables(
+  perform groundwell.select_probes(current_user, groundwell.searched_tables(
     coalesce(p_search ->> 'collection', 'knowledge'), current_user, null,
-    '{"scopes": "all"}' || (p_search - 'collection'));
+    '{"scopes": "all"}' || (p_search - '{collection,select,minSimilarity,rerank}'::text[])
+  ), '[]', p_search -> 'select');
   perform groundwell.where_names(p_search -> 'where') where p_search ? 'where';
 end;
 $$;

@@ -2,7 +2,7 @@ import { jsonSchema, tool, type Tool } from "ai";
 import type { Groundwell } from "../client.js";
 import type { Freshness, Hit, SearchRequest } from "../types.js";
 
-type Passage = Pick<Hit, "path" | "heading" | "date" | "text" | "source" | "sourceId">;
+type Passage = Pick<Hit, "path" | "heading" | "date" | "text" | "source" | "sourceId" | "row">;
 type SearchTool = Tool<{ query: string }, { passages: Passage[]; freshness: Freshness }>;
 
 export interface Search extends Omit<SearchRequest, "query"> {
@@ -45,6 +45,6 @@ function searchTool(groundwell: Groundwell, { description, ...fields }: Search):
 }
 
 /** Offsets and scores would cost tokens and tell a model nothing. */
-function forModel({ path, heading, date, text, source, sourceId }: Hit): Passage {
-  return { path, heading, date, text, source, sourceId };
+function forModel({ path, heading, date, text, source, sourceId, row }: Hit): Passage {
+  return { path, heading, date, text, source, sourceId, row };
 }

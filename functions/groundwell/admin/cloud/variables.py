@@ -38,9 +38,7 @@ def secrets_of(function: Function, settings: Settings, signing_secret: str) -> d
     if function.collection:
         keys |= {"service_key": settings.service_key, "signing_secret": signing_secret}
     else:
-        keys |= {"anon_key": settings.anon_key}
-    if function.name == "assemble-context":
-        keys |= {"rerank_api_key": settings.rerank_api_key}
+        keys |= {"anon_key": settings.anon_key, "rerank_api_key": settings.rerank_api_key}
     return {variable_name(name): value for name, value in keys.items() if value}
 
 

@@ -1,10 +1,11 @@
 """Who may use the agent, and for what. All of this is settled before any provider is called."""
 
 from groundwell.api.agent import AgentRequest
-from groundwell.engine.agent.limits import narrowed
+from groundwell.engine.agent.limits import narrowed, with_present_columns
 from groundwell.engine.caller import Caller
 from groundwell.engine.search.known_scopes import remember_scope
 from groundwell.engine.store.agents import AgentDefinition, count_agent_call, find_agent
+from groundwell.engine.store.columns import list_tables
 from groundwell.engine.store.scopes import describe_scope
 from groundwell.engine.tools.catalog import tools_for
 from groundwell.errors import (
@@ -34,6 +35,9 @@ def admit(caller: Caller, request: AgentRequest) -> tuple[AgentRequest, AgentDef
         )
     if not scope.reachable:
         raise _unreachable(request)
+    if request.select:
+        tables = list_tables(caller.rpc, request, request.select)
+        request = with_present_columns(request, agent, tables)
     calls, limit = count_agent_call(caller.rpc), settings.max_agent_calls_per_minute
     if calls > limit:
         what = "The number of your requests in this minute"

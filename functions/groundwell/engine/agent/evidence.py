@@ -10,10 +10,10 @@ from groundwell.api.base import Freshness
 from groundwell.api.context import ContextRequest
 from groundwell.api.conversation import JsonObject
 from groundwell.api.search import Hit
+from groundwell.engine.agent.backend import AgentBackend
 from groundwell.engine.agent.limits import offered_tools, screen_records
 from groundwell.engine.assembly.context import assemble
 from groundwell.engine.caller import Caller
-from groundwell.engine.dispatch import InProcess
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.search.paging import mostly_overlaps
 from groundwell.engine.search.passages import passage_tokens_within
@@ -51,7 +51,7 @@ class Evidence:
         request, is_code = self._request, self._request.collection == "code"
         scopes = [request.scope] if request.scope else request.scopes
         # Topics search knowledge, which an agent over code may not see.
-        rows = {"topics": []} if is_code else request.row_filters
+        rows = {"topics": []} if is_code else request.row_filters | {"select": request.select}
         first_number = self._context(budget).first_number
         asked = ContextRequest.model_validate(
             rows
@@ -125,7 +125,7 @@ class Evidence:
 
     def _context(self, budget: int, wait_ms: int = 0) -> ToolContext:
         return ToolContext(
-            InProcess(self._caller),
+            AgentBackend(self._caller, self._request),
             self._request.collection,
             self._request.scope,
             wait_ms=wait_ms,

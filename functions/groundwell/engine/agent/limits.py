@@ -1,17 +1,19 @@
 """Holds a request, the model's tools and a recipe's records to an agent's fixed `search`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import JsonValue
 
-from groundwell.api.agent import AgentRequest
-from groundwell.api.filters import RowsRequest
+from groundwell.api.agent import AgentRequest, AgentSearch
+from groundwell.api.rows import Table
 from groundwell.engine.assembly.repeats import documents_in, row_named_by
 from groundwell.engine.search.narrowing import narrow_rows
 from groundwell.engine.store.agents import AgentDefinition, failing_rows
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.tools.catalog import tools_for
 from groundwell.engine.tools.tool import Tool
+from groundwell.engine.wording import some_of
 from groundwell.errors import InvalidRequestError
 
 # Every other tool reads a whole scope, or runs SQL that no filter applies to.
@@ -21,10 +23,10 @@ _TOOLS_THAT_FILTER = {
 
 
 def narrowed(request: AgentRequest, agent: AgentDefinition) -> AgentRequest:
-    """The request, with both its own choice of rows and the agent's in force."""
+    """The request, with both its own limits and the agent's in force, and the columns of both."""
     if not agent.search:
         return request
-    fixed = RowsRequest.model_validate(agent.search)
+    fixed = AgentSearch.model_validate(agent.search)
     # A request that leaves `collection` out has `knowledge`, so only `code` is surely a choice.
     if request.collection != fixed.collection and (request.scope or request.collection == "code"):
         raise InvalidRequestError(
@@ -35,7 +37,34 @@ def narrowed(request: AgentRequest, agent: AgentDefinition) -> AgentRequest:
     rows = narrow_rows(fixed.row_filters, request.row_filters | one_scope)
     if request.scope:
         del rows["scopes"]
-    return request.model_copy(update=rows | {"collection": fixed.collection})
+    floors = (each.min_similarity for each in (fixed, request))
+    return request.model_copy(
+        update=rows
+        | {
+            "collection": fixed.collection,
+            "select": [*dict.fromkeys([*(fixed.select or ()), *(request.select or ())])] or None,
+            "min_similarity": max((floor for floor in floors if floor is not None), default=None),
+            "rerank": fixed.rerank or request.rerank,
+        }
+    )
+
+
+def with_present_columns(
+    request: AgentRequest, agent: AgentDefinition, tables: Sequence[Table]
+) -> AgentRequest:
+    """Drops the agent's columns whose tables this request or this caller does not search."""
+    present = {column.name for table in tables for column in table.named}
+    for name in request.select or ():
+        if name not in present and name not in agent.search.get("select", ()):
+            raise InvalidRequestError(
+                f"No searched table has the column {name[:100]!r}, which select names.",
+                " ".join(
+                    f"{table.source} has {some_of([each.name for each in table.columns], 50)}."
+                    for table in tables
+                ),
+            )
+    select = [name for name in request.select or () if name in present]
+    return request.model_copy(update={"select": select or None})
 
 
 def offered_tools(request: AgentRequest) -> dict[str, Tool[Any]]:
@@ -49,7 +78,7 @@ def screen_records(
     rpc: Rpc, agent: AgentDefinition, records: dict[str, JsonValue]
 ) -> dict[str, JsonValue]:
     """Without each object whose `source` and `sourceId` name a row that the agent rejects."""
-    fixed, rows = RowsRequest.model_validate(agent.search), documents_in(records)
+    fixed, rows = AgentSearch.model_validate(agent.search), documents_in(records)
     if not (rows and fixed.row_filters):
         return records
     failing = failing_rows(rpc, fixed.collection, {"scopes": "all"} | fixed.row_filters, rows)

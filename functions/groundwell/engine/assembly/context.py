@@ -19,6 +19,7 @@ from groundwell.engine.assembly.templates import query_of
 from groundwell.engine.assembly.topics import QUERY_TOPIC, search_query, search_topics
 from groundwell.engine.caller import Caller
 from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.store.columns import add_columns
 from groundwell.engine.store.recipes import Recipe, RecipeRun, Topic, all_recipes, run_recipe
 from groundwell.errors import ConfigurationError, InvalidRequestError
 from groundwell.logs import stage
@@ -54,6 +55,8 @@ def assemble(
         topics = _topics(run.recipe, records, request, caller.settings.max_query_characters)
         with stage("topics"):
             found, freshness = search_topics(caller, request, run, topics, unwanted, fitted.room)
+    passages = [hit for hits in found.values() for hit in hits]
+    add_columns(caller.rpc, request, passages, request.select)
     payload = fill(fitted, found, budget, layout)
     return ContextReply.model_validate(
         {

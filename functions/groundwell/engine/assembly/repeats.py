@@ -59,8 +59,8 @@ class Said:
         part = _slice(passage, start, end)
         if is_shown_beside(part, self._passages):
             return "is shown beside an included message"
-        # The same words mean something else in another exchange.
-        if part.before or part.after:
+        # The same words mean something else in another exchange, or beside other columns.
+        if part.before or part.after or part.row:
             return part
         text = _plain(part.text)
         for earlier, reason in self._texts:

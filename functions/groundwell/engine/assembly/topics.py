@@ -95,7 +95,13 @@ def _search_request(
     scope = request.model_dump(include={"project_id", "contract_id", "collection"})
     aim = passage_tokens_within(room, topic_count)
     return SearchRequest(
-        **scope, **request.row_filters, query=query, limit=limit, passage_tokens=aim
+        **scope,
+        **request.row_filters,
+        query=query,
+        limit=limit,
+        passage_tokens=aim,
+        # Rows with the same text can differ in the selected columns.
+        collapse=not request.select,
     )
 
 

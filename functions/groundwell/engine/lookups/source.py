@@ -4,6 +4,7 @@ from groundwell.api.code import PageStart, SourceReply, SourceRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.lookups.naming import dotted, not_searched, the_document, unavailable
 from groundwell.engine.search.freshness import wait_for_writes
+from groundwell.engine.store.columns import add_columns
 from groundwell.engine.store.lookups import Document, SourceLookUp, look_up_source
 from groundwell.engine.wording import some_of
 from groundwell.errors import (
@@ -30,7 +31,9 @@ def source(caller: Caller, request: SourceRequest) -> SourceReply:
     if document.state != "indexed":
         error = ConflictError if document.state == "pending" else UnprocessableError
         raise error(*unavailable(document), code=document.state)
-    return _cut(found, document, request)
+    reply = _cut(found, document, request)
+    add_columns(caller.rpc, request, [reply], request.select)
+    return reply
 
 
 def _check_name(found: SourceLookUp, request: SourceRequest) -> None:
@@ -77,6 +80,8 @@ def _cut(found: SourceLookUp, document: Document, request: SourceRequest) -> Sou
         path=document.path,
         source=document.source,
         source_id=document.source_id,
+        source_type=document.source_type,
+        date=document.date,
         start=excerpt.start + start,
         start_line=skipped + index.line_of(start),
         end_line=skipped + index.line_of(end - 1),

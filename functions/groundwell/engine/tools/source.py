@@ -65,9 +65,7 @@ def _as_passage(reply: SourceReply, number: int) -> Citation:
     return Citation(
         **reply.model_dump(include=set(Citation.model_fields)),
         end=reply.start + len(reply.text),
-        source_type=None,
         heading=None,
-        date=None,
         score=0,
         number=number,
     )
