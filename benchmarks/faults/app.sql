@@ -75,6 +75,8 @@ begin
     create policy team on %1$s to authenticated
       using (app.is_member(team) and (shared or author = auth.uid())) with check (true)', p_table);
   perform app.grant_columns(p_table);
+  -- The Data API does not serve this schema. `secret` is named too, so only its grant protects it.
+  perform groundwell.expose_columns(p_table, '{priority,shared,secret}');
 end;
 $$;
 
