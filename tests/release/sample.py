@@ -5,10 +5,10 @@ from pathlib import Path
 
 import httpx
 
+from tests.release.released import COMMITS
 from tests.support.api import wait_for
 from tests.support.folders import write_files
 
-APP = Path(__file__).with_name("app.sql").read_bytes()
 OWNER = "00000000-0000-4000-8000-000000000001"
 INDEXERS = ("code-indexer", "knowledge-ingest")
 
@@ -22,6 +22,13 @@ _DOCUMENTS = {
 }
 _BUSY = "select sum(pending + unembedded + workers) from groundwell.collection_status"
 _HTTP = httpx.Client(trust_env=False, timeout=60)
+
+
+def create_app(database, release):
+    """The app's tables and watches, with every kind of watch that the release has."""
+    database.execute(Path(__file__).with_name("app.sql").read_bytes())
+    for commit in COMMITS[1 : COMMITS.index(release.commit) + 1]:
+        database.execute(Path(__file__).with_name(f"app_{commit}.sql").read_bytes())
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ class Sample:
 
     @classmethod
     def store(cls, release, shell, database, folder):
-        database.execute(APP)
+        create_app(database, release)
         code = write_files(folder / "shop", _CODE)
         documents = write_files(folder / "documents", _DOCUMENTS)
         return cls(
@@ -76,6 +83,12 @@ class Sample:
                 found[name, mode] = _rows(reply["hits"])
         context = functions.read("", {"contractId": 1, "recipe": "review"}, functions.owner_token)
         found["recipe", context["tickets"]] = _rows(context["relevantContext"])
+        for name, scope, query in (("chat", 5, "belt"), ("parts", 6, "kleinen")):
+            reply = functions.read(
+                "search", {"contractId": scope, "query": query, "mode": "keyword"}
+            )
+            if reply["hits"]:
+                found[name, "keyword"] = sorted((hit["sourceId"],) for hit in reply["hits"])
         return found
 
 

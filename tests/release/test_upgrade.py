@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from tests.release.released import COMMITS
-from tests.release.sample import APP, OWNER, Functions, Sample, embedded_again
+from tests.release.sample import OWNER, Functions, Sample, create_app, embedded_again
 from tests.support.commands import Shell, embedded_shell
 from tests.support.database import Sql
 from tests.support.schema import schema_of
@@ -24,6 +24,7 @@ PATHS = {
     ("tickets", "vector"): ["Credit", "Tills offline"],
     ("recipe", 2): ["Credit", "Tills offline"],
 }
+LATER_PATHS = {"078b14b": {("chat", "keyword"): ["[5,1]", "[5,2]"], ("parts", "keyword"): ["1"]}}
 
 last_release_only = pytest.mark.parametrize("release", COMMITS[-1:], indirect=True)
 
@@ -44,11 +45,11 @@ def upgraded(databases, upgraded_template, open_project, provider):
 
 
 @pytest.fixture(scope="module")
-def fresh_schema(databases, provider):
+def fresh_schema(databases, provider, release):
     with databases.migrated() as database:
         for collection in ("code", "knowledge"):
             database.execute("select groundwell.set_model(%s, %s)", [collection, provider.spec])
-        database.execute(APP)
+        create_app(database, release)
         return schema_of(database), database.rows(CRON_JOBS)
 
 
@@ -87,9 +88,9 @@ def check_no_write_is_lost(project):
 
 
 def test_an_upgrade_keeps_the_rows_and_vectors_and_gives_a_fresh_schema(
-    upgraded, stored, provider, fresh_schema
+    upgraded, stored, provider, fresh_schema, release
 ):
-    assert paths_of(stored.answers) == PATHS
+    assert paths_of(stored.answers) == PATHS | LATER_PATHS.get(release.commit, {})
     check_same_rows(stored, upgraded.current)
     check_nothing_is_embedded_again(upgraded.database, upgraded.current, provider)
     check_same_rows(stored, upgraded.current)
@@ -117,7 +118,7 @@ def test_an_embedded_home_opens_whole(release, provider, tmp_path):
             sample = Sample.store(release, shell, database, tmp_path)
             functions.index(database)
             answers = sample.answers(functions)
-        assert paths_of(answers) == PATHS
+        assert paths_of(answers) == PATHS | LATER_PATHS.get(release.commit, {})
 
         provider.reset()
         with opened(shell.json("up")) as (database, functions):
