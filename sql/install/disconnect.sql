@@ -2,6 +2,7 @@
 
 do $$
 declare
+  c_our_command constant text := '^(select|do .* perform) groundwell\.';
   v_function regproc;
 begin
   -- The triggers go with their functions. DROP TRIGGER would need each table's owner.
@@ -13,8 +14,8 @@ begin
     execute format('drop function %s cascade', v_function);
   end loop;
   perform cron.unschedule(jobid) from cron.job
-  where jobname like 'groundwell-%' and command like 'select groundwell.%';
-  delete from cron.job_run_details where command like 'select groundwell.%';
+  where jobname like 'groundwell-%' and command ~ c_our_command;
+  delete from cron.job_run_details where command ~ c_our_command;
   delete from vault.secrets where name = 'groundwell_signing_secret';
 end;
 $$;

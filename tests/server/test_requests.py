@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -93,14 +92,6 @@ def test_a_write_is_indexed_with_no_wake_up_and_nothing_is_reported_as_wrong(wor
     assert database.value("select count(*) from net.http_request_queue") == 0
     findings = delivery.check_wake_ups(database.connection, 1)
     assert {(each.status, "serve" in each.message) for each in findings} == {("ok", True)}
-
-
-def test_an_idle_server_makes_one_call_a_second(world):
-    calls = world.project.calls
-    wait_for(lambda: all(path.endswith("poll") for path, _ in calls[-4:]))
-    started, before = time.monotonic(), len(calls)
-    wait_for(lambda: len(calls) >= before + 3)
-    assert time.monotonic() - started >= 2
 
 
 def test_an_answer_is_streamed_and_hanging_up_stops_the_model(world):

@@ -76,9 +76,9 @@ def test_a_worker_that_cannot_finish_in_time_returns_its_leases(project, provide
 
 def test_a_stopped_server_no_longer_counts_as_a_worker(project):
     database, fault = project.database, "select groundwell.wake_fault('code')"
-    assert database.as_service().value("select groundwell_poll('{code}')") == {}
+    assert database.as_service().value("select groundwell_poll('{code}', 0)") == {}
     assert database.value(fault) is None
-    database.execute("update groundwell.polls set polled_at = now() - interval '1 minute'")
+    database.execute("update groundwell.polls set polled_at = now() - interval '2 minutes'")
     assert "No worker" in database.value(fault)
 
 

@@ -1,4 +1,4 @@
-"""The indexing workers of one process. They find work by polling, so they need no inbound URL."""
+"""The indexing workers of one process. They find work by long polling, and need no inbound URL."""
 
 import logging
 import threading
@@ -17,9 +17,11 @@ from groundwell.http.serving import as_known_error
 from groundwell.logs import log_event
 from groundwell.settings import Settings
 
+# Supabase meters the log line of each API call, and allows a call 60 seconds.
+_LONG_POLL_SECONDS = 50
 # The pause between polls doubles from the first of these, up to one of the other two.
-_BUSY_PAUSE_SECONDS = 0.25
-_IDLE_PAUSE_SECONDS = 1.0
+_SHORTEST_PAUSE_SECONDS = 0.25
+_BUSY_PAUSE_SECONDS = 1.0
 _FAILING_PAUSE_SECONDS = 15.0
 _UNHEALTHY_AFTER_SECONDS = 60
 
@@ -32,13 +34,15 @@ class WorkerPool:
         self._changed = threading.Condition()
         self._stopping = threading.Event()
         self._worker_failed = threading.Event()
-        self._polled_at = time.monotonic()
+        self._failing_since: float | None = time.monotonic()
+        """None while polls succeed."""
 
     @property
     def is_healthy(self) -> bool:
         """False once every poll has failed for a minute."""
-        silence = time.monotonic() - self._polled_at
-        return not self._collections or silence < _UNHEALTHY_AFTER_SECONDS
+        since = self._failing_since
+        failing_for = 0 if since is None else time.monotonic() - since
+        return not self._collections or failing_for < _UNHEALTHY_AFTER_SECONDS
 
     def start(self) -> None:
         if self._collections:
@@ -76,6 +80,7 @@ class WorkerPool:
             try:
                 pause = self._poll(rpc, pause)
             except Exception as error:
+                self._failing_since = self._failing_since or time.monotonic()
                 known = as_known_error(error)
                 log_event("poll_failed", logging.WARNING, code=known.code, message=str(known))
                 pause = _doubled(pause, _FAILING_PAUSE_SECONDS)
@@ -84,15 +89,19 @@ class WorkerPool:
         """Start one more worker for each collection that has unclaimed work. Returns the pause."""
         if self._worker_failed.is_set():
             self._worker_failed.clear()
-            return _IDLE_PAUSE_SECONDS * 3
-        limits = poll_for_work(rpc, self._collections)
-        self._polled_at = time.monotonic()
+            return _BUSY_PAUSE_SECONDS * 3
+        # The first poll, and the first after a failure, tells the database at once of this server.
+        wait_seconds = _LONG_POLL_SECONDS if self._failing_since is None else 0
+        limits = poll_for_work(rpc, self._collections, wait_seconds)
+        self._failing_since = None
+        if self._stopping.is_set() or not limits:
+            return _SHORTEST_PAUSE_SECONDS
         with self._changed:
             busy = [worker.collection for worker in self._running]
         short = [name for name, limit in limits.items() if busy.count(name) < limit]
         for collection in short:
             threading.Thread(target=self._work, args=[collection], daemon=True).start()
-        return _BUSY_PAUSE_SECONDS if short else _doubled(pause, _IDLE_PAUSE_SECONDS)
+        return _SHORTEST_PAUSE_SECONDS if short else _doubled(pause, _BUSY_PAUSE_SECONDS)
 
     def _work(self, collection: Collection) -> None:
         try:
@@ -106,4 +115,4 @@ class WorkerPool:
 
 
 def _doubled(pause: float, longest: float) -> float:
-    return min(max(2 * pause, _BUSY_PAUSE_SECONDS), longest)
+    return min(max(2 * pause, _SHORTEST_PAUSE_SECONDS), longest)

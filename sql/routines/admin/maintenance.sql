@@ -1,4 +1,4 @@
--- What pg_cron runs, and the two calls that get stuck work moving again.
+-- The tasks of the cron job, and the two calls that get stuck work moving again.
 
 -- Makes up for lost wake-ups, and for workers that died.
 create or replace function groundwell.sweep()
@@ -78,7 +78,7 @@ begin
   -- pg_cron keeps its history for ever. A run that a restart cut short has no end.
   delete from cron.job_run_details
   where coalesce(end_time, start_time) < now() - interval '1 day'
-    and command like 'select groundwell.%';
+    and command in (select command from groundwell.cron_jobs());
   perform groundwell.forget_empty_scopes(name) from groundwell.collections;
 end;
 $$;
@@ -167,17 +167,3 @@ end;
 $$;
 
 select groundwell.grant_to_workers(array['public.groundwell_retry']);
-
-create or replace function groundwell.cron_jobs()
-returns table (name text, schedule text, command text)
-language sql immutable
-set search_path = public, extensions, pg_temp
-as $$
-  values
-    ('groundwell-sweep', '10 seconds', 'select groundwell.sweep()'),
-    ('groundwell-optimize', '10 seconds', 'select groundwell.optimize()'),
-    ('groundwell-tidy', '* * * * *', 'select groundwell.tidy()'),
-    ('groundwell-reconcile', '10 seconds', 'select groundwell.reconcile_next()')
-$$;
-
-select cron.schedule(name, schedule, command) from groundwell.cron_jobs();

@@ -8,35 +8,75 @@ as $$
   select exists (select from groundwell.scopes where collection = 'knowledge') and exists (
     select from groundwell.unembedded_topics() t
     left join groundwell.topic_vectors v using (model_id, query_hash)
-    where coalesce(v.leased_until < now(), true))
+    where coalesce(v.leased_until < clock_timestamp(), true))
 $$;
 
--- Returns {collection: max_workers} for those of the collections that could use another worker.
--- While there is no work, it writes one row for each collection every 10 seconds.
-create or replace function public.groundwell_poll(p_collections text[])
+-- {collection: max_workers} for those of the collections that could use another worker.
+create or replace function groundwell.wanted_workers(p_collections text[])
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select coalesce(jsonb_object_agg(name, max_workers), '{}') from groundwell.collections
+    where name = any(p_collections) and (
+      groundwell.missing_workers(name, p_left_to_others => 0) > 0
+      or name = 'knowledge' and groundwell.has_unclaimed_topics()));
+end;
+$$;
+
+-- Looks at the log and the queues in a subtransaction, which it rolls back to release its table
+-- locks. A long poll that kept them would block migrations, and vacuum's shortening of the log.
+create or replace function groundwell.has_work(p_collections text[])
+returns boolean
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+set lock_timeout = '10ms'
+as $$
+declare
+  v_has_work boolean := false;
+begin
+  v_has_work := exists (select from groundwell.changes);
+  v_has_work := v_has_work or groundwell.wanted_workers(p_collections) <> '{}';
+  raise sqlstate 'GW000';
+exception when sqlstate 'GW000' or lock_not_available then
+  return v_has_work;
+end;
+$$;
+
+-- A long poll: waits up to p_wait_seconds for work, and then returns groundwell.wanted_workers.
+-- The call's snapshot keeps vacuum from removing the app's dead rows, so it also stops waiting once
+-- 1,000 transactions have written. A project that is so busy does not notice one more call.
+create or replace function public.groundwell_poll(p_collections text[], p_wait_seconds float8)
 returns jsonb
 language plpgsql volatile security definer
 set search_path = public, extensions, pg_temp
 set statement_timeout = '60s'
 set jit = off
 as $$
+declare
+  v_until timestamptz := clock_timestamp() + make_interval(secs => p_wait_seconds);
+  v_last_transaction numeric := pg_snapshot_xmax(pg_current_snapshot())::text::numeric + 1000;
 begin
   perform groundwell.require_service_role();
+  while clock_timestamp() < v_until loop
+    exit when groundwell.has_work(p_collections)
+      or pg_snapshot_xmax(pg_current_snapshot())::text::numeric >= v_last_transaction;
+    perform pg_sleep(0.2);
+  end loop;
+
   if exists (select from groundwell.changes) then
     perform groundwell.drain_changes();
   end if;
   insert into groundwell.polls (collection, polled_at)
-  select c.name, now() from groundwell.collections c
+  select c.name, clock_timestamp() from groundwell.collections c
   where c.name = any(p_collections) and not exists (
     select from groundwell.polls p
-    where p.collection = c.name and p.polled_at > now() - interval '10 seconds')
+    where p.collection = c.name and p.polled_at > clock_timestamp() - interval '10 seconds')
   order by c.name
   on conflict (collection) do update set polled_at = excluded.polled_at;
-  return (
-    select coalesce(jsonb_object_agg(name, max_workers), '{}') from groundwell.collections
-    where name = any(p_collections) and (
-      groundwell.missing_workers(name, p_left_to_others => 0) > 0
-      or name = 'knowledge' and groundwell.has_unclaimed_topics()));
+  return groundwell.wanted_workers(p_collections);
 end;
 $$;
 

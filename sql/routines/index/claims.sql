@@ -62,7 +62,7 @@ language sql stable
 set search_path = public, extensions, pg_temp
 as $$
   select count(distinct lease) from groundwell.jobs
-  where lease is not null and collection = p_collection and due_at > now()
+  where lease is not null and collection = p_collection and due_at > clock_timestamp()
 $$;
 
 -- Locks the first jobs that are due, and groups them by watch. A job that was tried before goes

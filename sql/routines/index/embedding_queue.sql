@@ -61,7 +61,7 @@ language sql stable
 set search_path = public, extensions, pg_temp
 as $$
   select count(distinct lease) from groundwell.embedding_jobs
-  where lease is not null and collection = p_collection and due_at > now()
+  where lease is not null and collection = p_collection and due_at > clock_timestamp()
 $$;
 
 -- Gives back a worker's texts. With an error, every worker then leaves that model alone for

@@ -10,22 +10,27 @@ declare
   c_share constant integer := 200;
   v_collection groundwell.collections := groundwell.collection_named(p_collection);
   v_enough bigint := c_share * v_collection.max_workers + p_left_to_others;
-  v_watches integer[] := groundwell.healthy_watches(p_collection);
-  v_documents bigint;
+  -- Not now(), because a long poll asks many times in one transaction.
+  v_now timestamptz := clock_timestamp();
+  v_watches integer[];
+  v_documents bigint := 0;
   v_texts bigint;
   v_one_at_a_time boolean;
 begin
-  select count(*) into v_documents from (
-    select from groundwell.jobs
-    where collection = p_collection and due_at <= now() and watch_id = any(v_watches)
-    limit v_enough) due;
+  if exists (select from groundwell.jobs where collection = p_collection) then
+    v_watches := groundwell.healthy_watches(p_collection);
+    select count(*) into v_documents from (
+      select from groundwell.jobs
+      where collection = p_collection and due_at <= v_now and watch_id = any(v_watches)
+      limit v_enough) due;
+  end if;
   -- A local model already uses every core, and after a failure one worker tries first.
   select count(*), bool_and(starts_with(spec, 'local:') or error is not null)
   into v_texts, v_one_at_a_time from (
     select m.spec, m.error from groundwell.models m
     join groundwell.embedding_jobs e on e.collection = p_collection and e.model_id = m.id
     where m.id in (v_collection.model_id, v_collection.next_model_id)
-      and m.retry_at <= now() and e.due_at <= now()
+      and m.retry_at <= v_now and e.due_at <= v_now
     limit v_enough) due;
   return greatest(
     0,

@@ -42,7 +42,7 @@ set search_path = public, extensions, pg_temp
 as $$
   select exists (
     select from groundwell.polls
-    where collection = p_collection and polled_at > now() - interval '30 seconds')
+    where collection = p_collection and polled_at > now() - interval '70 seconds')
 $$;
 
 -- Anyone can read pg_net's queue, so it gets a short-lived signature and never a key.

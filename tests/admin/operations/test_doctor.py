@@ -157,13 +157,20 @@ def test_a_sweep_that_is_missing_off_silent_or_failing_is_named(database):
     assert "is missing" in fault().message
     assert "db migrate" in fault().fix
     migrate(database.url)
-    database.as_superuser().execute("update cron.job set active = jobname <> 'groundwell-tidy'")
-    assert "groundwell-tidy is switched off" in fault().message
+    database.as_superuser().execute("update cron.job set active = false")
+    assert "groundwell-sweep is switched off" in fault().message
     run_fix(database, fault())
     database.execute(RECORD_SWEEP, ["succeeded", "1 row", "5 minutes"])
     assert "has not run" in fault().message
     database.execute(RECORD_SWEEP, ["failed", "ERROR: out of memory", "0"])
     assert "out of memory" in fault().message
+    database.execute(
+        """insert into cron.job_run_details (jobid, status, start_time)
+        select jobid, 'running', now() - interval '30 seconds' from cron.job;
+        update cron.job_run_details set end_time = end_time - interval '5 minutes'"""
+    )
+    database.execute(RECORD_SWEEP, ["failed", "server restarted", "5 minutes"])
+    assert not faults(delivery.check_sweep(database.connection, patience=0))
 
 
 def test_wake_ups_that_are_not_set_up_or_never_sent_are_named(database):

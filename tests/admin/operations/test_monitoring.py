@@ -78,9 +78,9 @@ def test_tidying_leaves_nothing_of_a_deleted_tenant_and_keeps_what_is_in_use(mem
         """insert into groundwell.agent_calls
            values ('old', now() - interval '2 minutes', 1), ('recent', now(), 1);
            insert into cron.job_run_details (command, start_time, end_time) values
-             ('select groundwell.sweep()', now() - interval '2 days', now() - interval '2 days'),
-             ('select groundwell.sweep()', now() - interval '2 days', null),
-             ('select groundwell.tidy()', now(), now()),
+             ((select command from cron.job), now() - interval '2 days', now() - interval '2 days'),
+             ((select command from cron.job), now() - interval '2 days', null),
+             ((select command from cron.job), now(), now()),
              ('select theirs()', now() - interval '2 days', now() - interval '2 days')"""
     )
 
@@ -96,6 +96,6 @@ def test_tidying_leaves_nothing_of_a_deleted_tenant_and_keeps_what_is_in_use(mem
     assert database.column("select scope_key from groundwell.scopes") == ["1"]
     assert database.column("select user_id from groundwell.agent_calls") == ["recent"]
     kept = database.column("select command from cron.job_run_details order by command")
-    assert kept == ["select groundwell.tidy()", "select theirs()"]
+    assert kept == [database.value("select command from cron.job"), "select theirs()"]
     memos.add("Ferries leave at dusk.", client=2)
     assert memos.texts("ferries", client=2) == ["Ferries leave at dusk."]

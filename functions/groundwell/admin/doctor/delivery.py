@@ -32,18 +32,26 @@ _UNREADABLE_SECRET = """
 select true from vault.secrets
 where name = 'groundwell_signing_secret' and groundwell.signing_secret() is null
 """
+# A run lasts a minute. It ends within 10 seconds if a task fails, so one that has lasted longer
+# shows that an earlier failure is over. Every restart of the database cuts a run short.
 _CRON_JOBS = """
 select wanted.name, job.active, last.status, last.return_message
 from groundwell.cron_jobs() wanted
 left join cron.job job on job.jobname = wanted.name
 left join lateral (
   select * from cron.job_run_details
-  where jobid = job.jobid and status in ('succeeded', 'failed') order by runid desc limit 1
+  where jobid = job.jobid and return_message is distinct from 'server restarted' and (
+    status in ('succeeded', 'failed')
+    or status = 'running' and start_time < now() - interval '12 seconds')
+  order by runid desc limit 1
 ) last on true
 """
 _RECENT_SWEEP = """
 select true from cron.job_run_details join cron.job using (jobid)
-where jobname = 'groundwell-sweep' and end_time > now() - interval '1 minute' limit 1
+where jobname = 'groundwell-sweep' and (
+  end_time > now() - interval '1 minute'
+  or status = 'running' and start_time > now() - interval '2 minutes')
+limit 1
 """
 _SWEEP_PATIENCE_SECONDS = 25
 _MIGRATE = "Run `groundwell db migrate`."
