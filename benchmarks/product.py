@@ -52,16 +52,15 @@ class Product:
 
     def command(self, *arguments: str | Path) -> dict[str, Any]:
         """Run `groundwell ARGUMENTS --json`. Its progress and errors go to the terminal."""
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", "groundwell", *arguments, "--json"],
-            env=self._environment,
-            stdout=subprocess.PIPE,
-            text=True,
-            check=False,
-        )
-        if done.returncode:
-            raise GroundwellError(f"`groundwell {arguments[0]}` failed.", done.stdout.strip())
-        return dict(json.loads(done.stdout))
+        with self.start(*arguments, "--json", stdout=subprocess.PIPE) as process:
+            output, _ = process.communicate()
+        if process.returncode:
+            raise GroundwellError(f"`groundwell {arguments[0]}` failed.", output.strip())
+        return dict(json.loads(output))
+
+    def start(self, *arguments: str | Path, **streams: Any) -> "subprocess.Popen[str]":
+        command = [sys.executable, "-P", "-m", "groundwell", *arguments]
+        return subprocess.Popen(command, env=self._environment, text=True, **streams)
 
     @contextmanager
     def running(self) -> Iterator[Client]:

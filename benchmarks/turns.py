@@ -22,7 +22,7 @@ class Run:
     milliseconds: list[float] = field(default_factory=list)
 
     def percentiles(self) -> dict[str, float]:
-        return {f"p{p}Ms": round(float(np.percentile(self.milliseconds, p)), 1) for p in (50, 95)}
+        return {f"p{p}Ms": round(float(np.percentile(self.milliseconds, p)), 2) for p in (50, 95)}
 
 
 def take_turns(

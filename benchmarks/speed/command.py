@@ -37,6 +37,9 @@ MEASURES: dict[str, str] = {
     "row-growth": "rows.growth",
     "row-policies": "rows.policies",
     "row-choices": "rows.choices",
+    "owner-policy": "callers.owner_policy",
+    "no-scopes": "callers.no_scopes",
+    "later-page": "callers.later_page",
     "row-indexing": "row_indexing.many_rows",
     "autosave": "row_indexing.autosave",
 }

@@ -35,9 +35,10 @@ _CONFIGURATION = {
 
 
 class Lab:
-    def __init__(self, cache: Path, cluster: Cluster, connections: ExitStack) -> None:
+    def __init__(self, cache: Path, cluster: Cluster, keys: Keys, connections: ExitStack) -> None:
         self.cache = cache
         self.cluster = cluster
+        self.keys = keys
         self._connections = connections
 
     @cached_property
@@ -146,6 +147,6 @@ def open_lab(cache: Path) -> Iterator[Lab]:
         cluster.start(_CONFIGURATION)
         cluster.install_platform()
         with ExitStack() as connections:
-            yield Lab(cache, cluster, connections)
+            yield Lab(cache, cluster, keys, connections)
     finally:
         cluster.stop()

@@ -149,11 +149,12 @@ def _search(
     scope: str | None = TEAM,
     filters: Mapping[str, Any] | None = None,
     hybrid: bool = False,
+    hits: int = HITS,
 ) -> Search:
     def search(question: Question) -> list[str]:
         given = {"scope": scope, "words": question.words, "filters": json.dumps(filters or {})}
         vector = question.literal if hybrid else None
-        rows = connection.execute(query.encode(), given | {"vector": vector, "hits": HITS})
+        rows = connection.execute(query.encode(), given | {"vector": vector, "hits": hits})
         return [str(row[0]) for row in rows]
 
     return search

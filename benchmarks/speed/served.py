@@ -1,0 +1,47 @@
+"""One of the lab's databases over HTTP: the gateway, and `groundwell serve` in front of it."""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from benchmarks.product import Product
+from benchmarks.speed import projects
+from benchmarks.speed.lab import Lab
+from groundwell.errors import UnavailableError
+from groundwell.local.gateway.app import Gateway
+from groundwell.local.ports import free_port, is_listening, url_of
+from groundwell.local.postgres import AUTHENTICATOR
+from groundwell.local.web import WebServer
+
+
+@dataclass(frozen=True)
+class Served:
+    gateway_url: str
+    url: str
+    token: str
+    """The benchmark's signed-in user's."""
+
+
+@contextmanager
+def served(lab: Lab, database: str) -> Iterator[Served]:
+    """It runs no indexer, so the kept database stays as it is."""
+    port, log = free_port(), lab.cache / "serve.log"
+    with (
+        closing(Gateway(lab.cluster.url(AUTHENTICATOR, database), lab.keys)) as gateway,
+        closing(WebServer(gateway)) as web,
+        log.open("w") as output,
+    ):
+        settings = {"supabase_url": web.url, "anon_key": lab.keys.anon_key}
+        product = Product(lab.cache / "home", "none", settings)
+        options = ("--only", "assemble-context", "--port", str(port))
+        with product.start("serve", *options, stdout=output, stderr=subprocess.STDOUT) as server:
+            try:
+                while not is_listening(port):
+                    if server.poll() is not None:
+                        raise UnavailableError("`groundwell serve` ended.", f"See {log}.")
+                    time.sleep(0.05)
+                yield Served(web.url, url_of(port), lab.keys.user_token(projects.USER))
+            finally:
+                server.terminate()
