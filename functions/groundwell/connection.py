@@ -22,7 +22,9 @@ class Connection:
     """None for a hosted project."""
 
     @classmethod
-    def open(cls, settings: Settings, report: "Report | None" = None) -> Self:
+    def open(
+        cls, settings: Settings, report: "Report | None" = None, *, stops_when_idle: bool = False
+    ) -> Self:
         """Reach the hosted project that the settings name, or else start the embedded stack."""
         if url := settings.functions_url or settings.supabase_url:
             return cls(
@@ -31,7 +33,7 @@ class Connection:
 
         from groundwell.local.stack import Stack
 
-        stack = Stack(settings).up(report)
+        stack = Stack(settings).up(report, stops_when_idle=stops_when_idle)
         client = Client(stack.api_url, _token(settings, stack.service_key))
         return cls(settings, client, stack.database_url, stack)
 

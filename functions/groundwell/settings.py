@@ -19,6 +19,8 @@ class Settings(BaseModel):
     # Where things are
     home: Path = Field(default_factory=lambda: Path.home() / ".groundwell")
     """The embedded stack's data folder."""
+    idle_stop_seconds: int = Field(default=600, ge=0)
+    """A stack that `groundwell mcp` started stops after this long with no client. 0 means never."""
     supabase_url: str | None = None
     """A Supabase project's API URL. Commands use the embedded stack unless this is set."""
     replica_url: str | None = None

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 import uuid
 
 import pytest
@@ -11,7 +12,9 @@ from groundwell.cli.mcp.target import Target
 from groundwell.cli.mcp.workspace import Workspace
 from groundwell.local.files import locked
 from groundwell.local.home import Home
+from groundwell.local.stack import Stack
 from groundwell.settings import Settings
+from tests.support.api import wait_for
 from tests.support.commands import PROGRAM, embedded_shell
 from tests.support.folders import commit, write_files
 
@@ -124,3 +127,27 @@ def test_status_does_not_start_a_stack_that_is_down(shell):
 
     assert "is stopped" in shell.run("status")
     assert not shell.json("status")["running"]
+
+
+def test_a_stack_that_mcp_started_stops_after_its_last_client_unless_it_is_kept(folder):
+    with embedded_shell(embedding_model="none", idle_stop_seconds=1) as shell:
+        home = Home(shell.settings["home"])
+        stack, supervisor = Stack(Settings(home=home.path)), home.lock("supervisor")
+
+        def editor():
+            command = [*PROGRAM, "mcp", folder]
+            return subprocess.Popen(command, env=shell.environment, stdin=subprocess.PIPE)
+
+        with editor() as server:
+            wait_for(stack.info, timeout=120)
+            time.sleep(2)
+            assert stack.info()
+            server.kill()
+        wait_for(lambda: not supervisor.holder(), timeout=30)
+        assert not any(home.lock(name).holder() for name in ("api", "indexers"))
+
+        with editor():
+            wait_for(stack.info, timeout=120)
+            shell.run("up")
+        time.sleep(2)
+        assert stack.info()

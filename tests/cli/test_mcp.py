@@ -10,6 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from groundwell.cli.mcp.server import Server
 from groundwell.cli.mcp.target import Target
+from groundwell.settings import Settings
 from groundwell.tokens import estimate_tokens
 from tests.support.commands import PROGRAM, hosted_shell
 from tests.support.folders import commit, git, write_files
@@ -141,6 +142,19 @@ async def test_a_common_word_fits_the_budget_and_says_what_was_left_out(shared_a
     assert estimate_tokens(found) <= 3000
     assert "Left out" in found
     assert "Narrow" in found
+
+
+async def test_a_project_whose_folder_is_gone_is_not_called_fresh(shell, tmp_path):
+    folder = write_files(tmp_path / "moved", {"zoo.py": "walrus = 1"})
+    shell.run(f"index {folder}")
+    assert shell.json("status -p moved")["freshness"]["fresh"]
+    folder.rename(tmp_path / "elsewhere")
+
+    assert not shell.json("status -p moved")["freshness"]["fresh"]
+    assert "gone" in shell.run("status")
+    settings = Settings(**shell.settings)
+    async with mcp.Client(Server(settings, Target(project="moved"))) as client:
+        assert f"{folder} is gone" in await text_of(client, "grep_code", pattern="walrus")
 
 
 async def test_mistakes_come_back_as_errors_that_say_what_to_do(shared_api, shop):

@@ -104,11 +104,21 @@ class Session:
 
     def folder_of(self, scope: Scope) -> Path | None:
         """The folder on this machine that a project mirrors, if it is still there."""
+        folder = self._recorded_folder(scope)
+        return folder if folder and folder.is_dir() else None
+
+    def lost_folder(self, scope: Scope) -> str | None:
+        """Says that a project's folder is gone, if it is. The database cannot know that."""
+        folder = self._recorded_folder(scope)
+        if folder is None or folder.is_dir():
+            return None
+        return f"Its folder {folder} is gone, so these are the files as they were last indexed."
+
+    def _recorded_folder(self, scope: Scope) -> Path | None:
         if scope.collection != "code" or not scope.id or self.connection.database_url is None:
             return None
         with self.scopes() as scopes:
-            folder = scopes.folder_of(scope)
-        return folder if folder and folder.is_dir() else None
+            return scopes.folder_of(scope)
 
     def _has_unscoped_rows(self) -> bool:
         with self.scopes() as scopes:

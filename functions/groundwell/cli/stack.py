@@ -39,6 +39,7 @@ def up(
         info, outcome = (
             stack.up_with_migrations(migrations, report) if migrations else (stack.up(report), None)
         )
+    stack.keep_running()
     if as_json:
         terminal.show_json(
             {"running": True, **addresses(info), **(asdict(outcome) if outcome else {})}

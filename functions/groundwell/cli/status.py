@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 from rich.text import Text
 
 from groundwell.admin.doctor.scopes import check_large_scopes
-from groundwell.api.status import StatusReply
+from groundwell.api.base import Freshness
 from groundwell.cli import mirroring, terminal
 from groundwell.cli.mirror.scopes import NOUNS, Scope
 from groundwell.cli.mirror.waiting import read_status
@@ -89,6 +89,7 @@ def show_overview(session: Session, as_json: bool) -> None:
 
 def show_scope(session: Session, scope: Scope, as_json: bool) -> None:
     status = mirroring.full_status(session, scope)
+    status.freshness = status.freshness.degraded_by(session.lost_folder(scope))
     if as_json:
         terminal.show_json(status)
         return
@@ -137,15 +138,15 @@ def _show_scopes(session: Session, scopes: list[Scope]) -> None:
     table = terminal.table(scopes[0].noun.capitalize(), *counts, "State", numeric=counts)
     for scope in scopes[:_MOST_SCOPES]:
         status = read_status(session.client, scope)
+        freshness = status.freshness.degraded_by(session.lost_folder(scope))
         numbers = (f"{number:,}" for number in (status.indexed, status.skipped, status.chunks))
-        table.add_row(line(scope.name), *numbers, _state(status))
+        table.add_row(line(scope.name), *numbers, _state(freshness))
     terminal.show("", table)
     if len(scopes) > _MOST_SCOPES:
         terminal.show(Text(f"{len(scopes) - _MOST_SCOPES:,} more; --json lists them all.", "dim"))
 
 
-def _state(status: StatusReply) -> Text:
-    freshness = status.freshness
+def _state(freshness: Freshness) -> Text:
     if freshness.fresh:
         return Text("fresh", "green")
     counts = freshness.model_dump(include={"pending", "unembedded", "failed"})

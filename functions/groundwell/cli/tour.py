@@ -21,6 +21,7 @@ from groundwell.cli.session import Session
 from groundwell.cli.terminal import line
 from groundwell.connection import is_hosted
 from groundwell.errors import ConfigurationError
+from groundwell.local.stack import Stack
 from groundwell.resources import resource_path
 from groundwell.settings import Settings
 from groundwell.text.labels import counted
@@ -106,6 +107,7 @@ class _Tour:
 
     def finish(self, session: Session, project: Scope, contract: Scope) -> None:
         if stack := session.connection.stack:
+            Stack(session.settings).keep_running()
             self.results["consoleUrl"] = stack.console_url
             self._say(Text(), Text.assemble(("Console  ", "bold"), (stack.console_url, "cyan")))
             self._say(Text("Keep this link secret: it gives access to every row.", "dim"))

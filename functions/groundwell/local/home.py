@@ -54,6 +54,8 @@ class Home:
         self.choices_file = self.folder / "choices.json"
         self.running_file = self.folder / "running.json"
         self.start_lock = self.folder / "start.lock"
+        self.clients_lock = self.folder / "clients.lock"
+        self.idle_stop_file = self.folder / "idle-stop.json"
         self._secret_file = self.folder / "secret"
         self._cluster = self.folder / "postgres"
 

@@ -15,6 +15,7 @@ from uuid import UUID
 from groundwell.errors import ConflictError, UnavailableError
 from groundwell.local import models
 from groundwell.local.binaries import ensure_postgres
+from groundwell.local.clients import IdleStop, join_as_client
 from groundwell.local.console.mount import console_url
 from groundwell.local.files import last_lines, locked
 from groundwell.local.home import SERVICES, Choices, Home, Record
@@ -31,7 +32,7 @@ _PROCESSES = ("supervisor", *SERVICES)
 _STARTING = Progress("Starting the embedded stack")
 # The stack chooses these itself, keeps them in the database, or has no use for them.
 _NOT_FOR_FUNCTIONS = {
-    *("home", "supabase_url", "replica_url", "functions_url", "database_url"),
+    *("home", "idle_stop_seconds", "supabase_url", "replica_url", "functions_url", "database_url"),
     *("anon_key", "service_key", "signing_secret", "access_token", "mcp_token"),
     *("embedding_model", "code_model", "knowledge_model"),
     *(name for name in Settings.model_fields if name.startswith(("deploy_", "gcp_", "aws_"))),
@@ -60,16 +61,23 @@ class Stack:
         self._settings = settings
         self._home = Home(settings.home)
 
-    def up(self, report: Report | None = None, *, own_schema: bool = False) -> StackInfo:
+    def up(
+        self,
+        report: Report | None = None,
+        *,
+        own_schema: bool = False,
+        stops_when_idle: bool = False,
+    ) -> StackInfo:
         """Start the stack unless it is running this code with these settings.
 
         A setting that is not given keeps its earlier value, until `down`. With `own_schema`,
-        a new home gets no sample apps.
+        a new home gets no sample apps. `stops_when_idle` counts only if the stack was not running.
         """
         report = report or ignore
         named = models.named_models(self._settings)
         self._home.create()
         with locked(self._home.start_lock, lambda: report(_STARTING)):
+            join_as_client(self._home)
             choices = self._home.choices()
             if not self._home.has_database:
                 choices.own_schema = own_schema
@@ -81,6 +89,10 @@ class Stack:
                 )
             settings = self._function_settings(choices.settings)
             running, version = self._running(), _code_version()
+            if running is None:
+                self.keep_running()
+                if stops_when_idle and (seconds := self._settings.idle_stop_seconds):
+                    IdleStop(seconds=seconds).write(self._home.idle_stop_file)
             is_current = running and running.code_version == version and running.python.exists()
             if not (running and is_current and settings == choices.settings):
                 choices.settings = settings
@@ -95,6 +107,10 @@ class Stack:
             choices.write(self._home.choices_file)
             running.write(self._home.running_file)
             return running.info
+
+    def keep_running(self) -> None:
+        """Cancel the idle stop. Programs that are given its addresses do not count as clients."""
+        self._home.idle_stop_file.unlink(missing_ok=True)
 
     def down(self, *, erase: bool = False) -> None:
         """Stop every process and forget the functions' settings, provider keys among them.

@@ -18,6 +18,7 @@ from groundwell.admin.database import Connection, connect
 from groundwell.admin.migrate import migrate
 from groundwell.admin.scripts import available_apps
 from groundwell.errors import GroundwellError, UnavailableError
+from groundwell.local.clients import IdleTimer
 from groundwell.local.files import last_lines
 from groundwell.local.home import SERVICES, Home
 from groundwell.local.ports import url_of
@@ -61,9 +62,10 @@ class Supervisor:
         self._release_leases()
 
     def watch(self) -> None:
-        """Restart whatever dies, until the home is deleted or something will not stay up."""
+        """Restart whatever dies, until the stack is idle, is deleted or will not stay up."""
         restarts: deque[float] = deque(maxlen=_MOST_RESTARTS_A_MINUTE)
-        while self._home.lock("supervisor").path.exists():
+        idle = IdleTimer(self._home)
+        while self._home.lock("supervisor").path.exists() and not idle.has_run_out():
             if self._restart_the_dead():
                 restarts.append(time.monotonic())
                 if len(restarts) == restarts.maxlen and restarts[-1] - restarts[0] < 60:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from groundwell.api.base import Freshness, RequestT
+from groundwell.api.routes import Backend, ReplyT, Route
 from groundwell.cli.mcp.target import Target
 from groundwell.cli.mirror.files import path_below
 from groundwell.cli.mirror.project import ProjectMirror
@@ -40,6 +42,20 @@ class _Project:
     scope: Scope
     folder: Path | None
     mirror: ProjectMirror | None
+
+
+@dataclass(frozen=True)
+class _Degraded:
+    """A backend whose replies say why they may be out of date."""
+
+    backend: Backend
+    reason: str
+
+    def call(self, route: Route[RequestT, ReplyT], request: RequestT) -> ReplyT:
+        reply = self.backend.call(route, request)
+        if isinstance(freshness := getattr(reply, "freshness", None), Freshness):
+            return reply.model_copy(update={"freshness": freshness.degraded_by(self.reason)})
+        return reply
 
 
 class Workspace:
@@ -97,7 +113,9 @@ class Workspace:
         few = not freshness.pending and 0 < freshness.unembedded <= _FEW_VECTORS
         rows = {"scopes": "all"} if scope == _ALL_KNOWLEDGE else {}
         wait_ms = _VECTOR_WAIT_MS * few
-        return ToolContext(session.client, scope.collection, scope.id, wait_ms, row_filters=rows)
+        lost = session.lost_folder(scope) if self._project and not self._project.mirror else None
+        backend = _Degraded(session.client, lost) if lost else session.client
+        return ToolContext(backend, scope.collection, scope.id, wait_ms, row_filters=rows)
 
     def _catch_up_in_background(
         self, code: bool, contract: str | None
@@ -112,7 +130,8 @@ class Workspace:
     def _open(self) -> Session:
         with self._opening:
             if (session := self._session) is None:
-                session = self._session = Session(Connection.open(self._settings, self._note))
+                connection = Connection.open(self._settings, self._note, stops_when_idle=True)
+                session = self._session = Session(connection)
                 self._project = None
             return session
 
