@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.code_tools import callers, grep, tasks
+from benchmarks.code_tools import callers, grep, references, tasks
 from benchmarks.product import Product, working_folder
 from groundwell.client import Client
 
@@ -34,6 +34,18 @@ def compare_callers(package: Package, count: Count = 200, seed: int = 0, keep: K
     functions = list(sample_functions(package.resolve(), count, seed))
     with _stack(keep) as (client, index):
         _show(callers.compare(client, index(package), functions))
+
+
+@app.command("references")
+def compare_references(
+    repository: Annotated[Path, typer.Argument(help="In Python, Ruby, Java or TypeScript.")],
+    count: Count = 50,
+    seed: int = 0,
+    keep: Keep = None,
+) -> None:
+    """Account for each line in which `rg -w` finds the name of a sampled symbol."""
+    with _stack(keep) as (client, index):
+        _show(references.compare(client, index(repository), repository, count, seed))
 
 
 @app.command("tasks")

@@ -22,6 +22,8 @@ class Task(NamedTuple):
     tool: str
     arguments: dict[str, Any]
     expected: list[str]
+    read: dict[str, Any] | None = None
+    """Lines that must be read too, unless the answer shows them."""
 
 
 def read() -> list[Task]:
@@ -32,24 +34,33 @@ def read() -> list[Task]:
 def compare(client: Client, projects: Mapping[str, str], checkouts: Path) -> dict[str, object]:
     rows: list[dict[str, Any]] = []
     for task in read():
-        answers = {
-            "groundwell": _call(ToolContext(client, "code", projects[task.folder]), task),
-            "ripgrep": _run(task.ripgrep, checkouts / task.folder),
+        context, folder = (
+            ToolContext(client, "code", projects[task.folder]),
+            checkouts / task.folder,
+        )
+        ours = theirs = ""
+        if task.read:
+            path, (first, last) = task.read["path"], task.read["lines"]
+            span = {"file_path": path, "start_line": first, "end_line": last}
+            ours = _call(context, "read_source", span)
+            theirs = _run(f"sed -n {first},{last}p {path}", folder)
+        scores = {
+            "groundwell": _score(task, _call(context, task.tool, task.arguments), ours),
+            "ripgrep": _score(task, _run(task.ripgrep, folder), theirs),
             # As on a terminal, where each path is printed once.
-            "ripgrepHeading": _run(f"{task.ripgrep} --heading", checkouts / task.folder),
+            "ripgrepHeading": _score(task, _run(f"{task.ripgrep} --heading", folder), theirs),
         }
-        scores = {name: _score(task, text) for name, text in answers.items()}
         rows.append({"question": task.question, "tool": task.tool, **scores})
     totals = {
         name: {figure: sum(row[name][figure] for row in rows) for figure in ("found", "tokens")}
-        for name in answers
+        for name in scores
     }
     return {"tasks": rows, **totals}
 
 
-def _call(context: ToolContext, task: Task) -> str:
+def _call(context: ToolContext, tool: str, arguments: dict[str, Any]) -> str:
     try:
-        return tools_for("code")[task.tool].run(context, task.arguments).text
+        return tools_for("code")[tool].run(context, arguments).text
     except GroundwellError as error:
         return str(error)
 
@@ -60,6 +71,8 @@ def _run(command: str, folder: Path) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def _score(task: Task, answer: str) -> dict[str, int]:
+def _score(task: Task, answer: str, lines_to_read: str) -> dict[str, int]:
     found = all(re.search(pattern, answer) for pattern in task.expected)
+    if task.read and not re.search(task.read["unless"], answer):
+        answer += lines_to_read
     return {"found": found, "tokens": estimate_tokens(answer)}
