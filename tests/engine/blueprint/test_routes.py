@@ -105,8 +105,48 @@ CASES = {
         "GET /admin/users -> index",
     ),
     "rails": (
-        {"config/routes.rb": "namespace :api do\n  get '/buns', to: 'buns#index'\nend\n"},
-        "GET /api/buns -> buns#index",
+        {
+            "config/routes.rb": """\
+Rails.application.routes.draw do
+  namespace :api do
+    get '/buns', to: 'buns#index'
+  end
+  resources :categories, path: "kinds", only: :show do
+    post :hide, on: :member
+    collection { get "top" }
+    resource :logo, except: %i[new edit create update]
+  end
+  scope "/old", controller: "pages" do
+    match "help", via: [:get, :post]
+  end
+  mount Jobs::Engine => "/jobs"
+  devise_for :users
+  get Paths::HOME, to: "pages#home"
+end
+""",
+            "lib/probe.rb": "def probe\n  get '/health', headers\nend\n",
+        },
+        "GET /api/buns -> api/buns#index; GET /kinds/:id -> categories#show; "
+        "POST /kinds/:id/hide -> categories#hide; GET /kinds/top -> categories#top; "
+        "GET /kinds/:category_id/logo -> logos#show; "
+        "DELETE /kinds/:category_id/logo -> logos#destroy; GET|POST /old/help -> pages#help; "
+        "/jobs -> Engine",
+    ),
+    "flask": (
+        {
+            "app.py": (
+                "from .parts import shop, pets\napp = Flask(__name__)\n"
+                "app.register_blueprint(shop, url_prefix='/store')\n"
+                "api = Api(app, prefix='/v2')\napi.add_namespace(pets)\n"
+                "api.add_resource(Toy, '/toys')\n"
+            ),
+            "parts.py": (
+                "shop = Blueprint('shop', __name__, url_prefix='/shop')\npets = Namespace('pets')\n"
+                "@shop.get('/cart')\ndef cart(): ...\n"
+                "@pets.route('/')\nclass Pets(Resource):\n    def post(self): ...\n"
+            ),
+        },
+        "GET /store/cart -> cart; POST /v2/pets -> Pets",
     ),
     "react": (
         {
@@ -147,6 +187,25 @@ OTHERS = {
         "  drafts: { add: t.procedure.input(shape).mutation(({ input }) => input) },\n"
         "} satisfies TRPCRouterRecord\n"
     ),
+    "actions/all.ts": (
+        "// Actions.\n'use server'\nexport const save = guarded(async () => {})\n"
+        "export type Saved = {}\nasync function helper() {}\n"
+    ),
+    "actions/form.tsx": (
+        "export function Form() {\n  const send = async () => { 'use server' }\n"
+        "  async function undo() { 'use server' }\n}\n"
+    ),
+    "supabase/migrations/1_start.sql": (
+        "create table public.notes (id int);\n"
+        'create policy "Read own" on public.notes for select;\n'
+        "create policy old on notes;\ncreate policy draft on notes as restrictive for update;\n"
+        "create policy avatars on storage.objects for insert with check (true);\n"
+    ),
+    "supabase/migrations/2_tidy.sql": (
+        "drop policy if exists old on notes;\nalter policy draft on notes rename to edit;\n"
+        "alter table notes rename to memos;\n"
+    ),
+    "knex/migrations/20260101_start.js": "exports.up = (knex) => knex.schema.createTable('a')\n",
     "supabase/functions/send-mail/index.ts": "Deno.serve(async () => new Response('ok'))\n",
     "supabase/functions/_shared/index.ts": "export const cors = {}\n",
 }
@@ -174,7 +233,35 @@ def test_every_route_is_listed_and_nothing_else(project_map, folder):
     [
         "- tRPC procedures in trpc/post.ts: query postRouter.all; mutation postRouter.drafts.add",
         "- Edge Functions in supabase/functions/: send-mail",
+        "- Server actions in actions/all.ts: save",
+        "- Server actions in actions/form.tsx: send; undo",
+        "- memos: Read own (select), edit (update)",
+        "- storage.objects: avatars (insert)",
     ],
 )
-def test_procedures_and_edge_functions_are_listed(project_map, line):
+def test_other_entry_points_and_the_present_row_policies_are_listed(project_map, line):
     assert line in draw(project_map, 8000).text.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("folder", "line"),
+    [
+        (
+            "rails",
+            "Routes not understood, and so missing: 2 declarations in rails/config/routes.rb.",
+        ),
+        ("flask", "Routes not understood, and so missing: 1 declaration in flask/app.py."),
+        ("spring", "Routes not understood, and so missing: 1 declaration in spring/Pets.java."),
+        ("knex", "Schema not understood, so tables may be missing: knex/migrations/."),
+    ],
+)
+def test_what_was_not_understood_is_named(project_map, folder, line):
+    assert line in draw(project_map, 8000, folder).text.splitlines()
+
+
+def test_a_framework_of_which_nothing_was_understood_is_named(shared_api):
+    source = "import falcon\nimport peewee\n" + "".join(f"def f{n}(): ...\n" for n in range(9))
+    text = Project(shared_api, {"app.py": source}).ask("architecture")["text"]
+    assert "Routes not understood, and so missing: any of falcon." in text
+    assert "tables may be missing: any of peewee." in text
+    assert "- app.py: f0, f1, +7 more" in text

@@ -292,7 +292,7 @@ def test_an_index_file_stands_for_its_folder(path, module):
         ),
         ("src/cart.js", [("GET", "/carts/:id", "showCart", 23)]),
         ("shop/cart.go", [("GET", "/carts", "listCarts", 20)]),
-        ("lib/cart.rb", [("GET", "/carts", "to: 'carts#index'", 16)]),
+        ("lib/cart.rb", [("GET", "/carts", "carts#index", 16)]),
         ("src/Cart.php", [("GET", "/carts", "[CartController::class, 'index']", 18)]),
     ],
 )

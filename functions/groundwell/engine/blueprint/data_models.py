@@ -35,7 +35,7 @@ _LINK = re.compile(
     r"""|(?:ForeignKey|OneToOneField|ManyToManyField)\((?:to=)?["']?(?:\w+\.)?(\w+)[,)"']"""
     r"|\.references\(\(\)[^=]*=> (\w+)\."
 )
-_NOT_DATA = re.compile(r"_|model_config\b|\w+\.|\w+ = [\w.]*Manager\(")
+_NOT_DATA = re.compile(r"_|model_config\b|\w+\.|\w+ = [\w.]*Manager\(|(\w+ )?(static|const) \w")
 _MOST_FIELDS = 8
 
 
@@ -47,6 +47,22 @@ def data_models(project: Project) -> Section:
             ranked.append((-weight / (1 + rank / 8), Entry(text, "data model", verbatim(place))))
     entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
     return Section("## Data models", 0.14, entries, is_inline=True)
+
+
+def row_policies(project: Project) -> Section:
+    entries = []
+    for table in project.sql_objects:
+        if table.policies and table.path in project.code:
+            named = [f"{name} ({command})" for name, command in table.policies.items()]
+            text = f"- {verbatim(table.name)}: {some_of(named, _MOST_FIELDS)}"
+            entries.append(Entry(text, "row policy list"))
+    return Section("## Row policies", 0.06, entries)
+
+
+def has_tables(project: Project) -> bool:
+    inherited = _inherited_weights(project)
+    is_stored = (_weight(definition, inherited) == _STORED for _, definition in _types(project))
+    return any(each.kind == "table" for each in project.sql_objects) or any(is_stored)
 
 
 def _by_place(project: Project) -> dict[str, list[tuple[float, str]]]:
@@ -151,7 +167,11 @@ def _fields(text: str, language: str | None, models: set[str]) -> list[str]:
         match = _NAME_LAST.search(re.split(r"[={\[]", text.replace("[]", ""))[0].rstrip())
     else:
         match = _NAME_FIRST.match(text)
-    if match is None or _NOT_DATA.match(text) or (language == "python" and match[1].isupper()):
+    if (
+        match is None
+        or _NOT_DATA.match(text)
+        or (language in ("python", "ruby") and match[1].isupper())
+    ):
         return []
     if language == "prisma":
         target = "".join(word for word in re.findall(r"\w+", text)[1:2] if word in models)

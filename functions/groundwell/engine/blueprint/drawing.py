@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from groundwell.api.code import ArchitectureReply
 from groundwell.engine.blueprint.components import Components, rounded
-from groundwell.engine.blueprint.data_models import data_models
+from groundwell.engine.blueprint.data_models import data_models, row_policies
 from groundwell.engine.blueprint.entry_points import entry_points
+from groundwell.engine.blueprint.gaps import gaps
 from groundwell.engine.blueprint.layout import Entry, Section, lay_out
 from groundwell.engine.blueprint.notes import HandWritten
 from groundwell.engine.blueprint.paths import (
@@ -18,6 +19,7 @@ from groundwell.engine.blueprint.paths import (
     shared_folder,
 )
 from groundwell.engine.blueprint.project import Project, arrange
+from groundwell.engine.blueprint.routes import Routes
 from groundwell.engine.store.project_map import File, ProjectMap
 from groundwell.engine.wording import lines, some_of
 from groundwell.text.labels import counted, one_line, verbatim
@@ -37,12 +39,14 @@ _OTHER_FILES: dict[Role, str] = {
 def draw(project_map: ProjectMap, budget: int, folder: str = "") -> ArchitectureReply:
     project = arrange(project_map, folder)
     components = Components(project)
+    routes = Routes(project)
     tour, folders = components.section()
     sections = [
         Section("## Overview", 0.5, [*_overview(project, budget), *components.layout()]),
         tour,
         data_models(project),
-        entry_points(project),
+        row_policies(project),
+        entry_points(project, routes),
         Section("## Other files", 0.06, list(_other_files(project))),
     ]
     outdated = []
@@ -51,7 +55,7 @@ def draw(project_map: ProjectMap, budget: int, folder: str = "") -> Architecture
         notes = HandWritten(project_map.notes, project.files, checks_symbols=is_complete)
         sections.insert(0, notes.section())
         outdated = notes.outdated
-    page = lay_out(_head(project), sections, budget)
+    page = lay_out(_head(project, routes), sections, budget)
     return ArchitectureReply(
         text=page.text,
         freshness=project_map.freshness,
@@ -62,7 +66,7 @@ def draw(project_map: ProjectMap, budget: int, folder: str = "") -> Architecture
     )
 
 
-def _head(project: Project) -> str:
+def _head(project: Project, routes: Routes) -> str:
     if not project.files:
         return "# Blueprint\nThis project has no files that you can read."
     by_language: Counter[str] = Counter()
@@ -82,6 +86,7 @@ def _head(project: Project) -> str:
             if unparsed
             else "",
             f"Files that it does not cover: {', '.join(missing)}." if missing else "",
+            *gaps(project, routes),
         ]
     )
 

@@ -8,15 +8,18 @@ from groundwell.engine.blueprint.layout import Entry, Section
 from groundwell.engine.blueprint.paths import folder_of, is_below, name_of, without_suffix
 from groundwell.engine.blueprint.project import Project
 from groundwell.engine.blueprint.routes import Routes
+from groundwell.engine.blueprint.routes.files import is_middleware
 from groundwell.engine.store.project_map import Definition, Module
 from groundwell.engine.wording import some_of
-from groundwell.text.chunking.pieces import COMMAND, PROCEDURES
+from groundwell.text.chunking.pieces import ACTION, COMMAND, PROCEDURES
 from groundwell.text.labels import one_line, verbatim
 
 _KINDS = {
     "command": "Commands in {}",
     "program": "Programs",
+    "middleware file": "Middleware",
     "route": "Routes in {}",
+    "server action": "Server actions in {}",
     "tRPC procedure": "tRPC procedures in {}",
     "Edge Function": "Edge Functions in {}",
     "tool": "Tools in {}",
@@ -41,20 +44,21 @@ _Found = tuple[str, str, str]
 """The kind, the file or folder, and the text."""
 
 
-def entry_points(project: Project) -> Section:
+def entry_points(project: Project, routes: Routes) -> Section:
     found = [
         ("command", package.path, f"{name} runs {target}")
         for package in project.manifests.packages
         if is_below(project.folder, package.path)
         for name, target in package.commands.items()
     ]
-    graph, routes = project.graph, Routes(project)
+    graph = project.graph
     for module in sorted(project.code.values(), key=lambda m: -graph.file_weight(m.path)):
         found += [
             *_by_path(module, graph.user_count(module.path)),
             *_by_definition(module),
             *_registered(module),
-            *(("route", place, text) for place, text in routes.of(module)),
+            *(("route", place, text) for place, text in routes.found[module.path]),
+            *[("middleware file", "", module.path)] * is_middleware(module.path, project),
         ]
     found += [*_sql_functions(project), *_exports(project)]
     # Kinds take turns, and so do the files of one kind, a few entries at a time.
@@ -78,12 +82,18 @@ def _by_path(module: Module, users: int) -> Iterator[_Found]:
     path = module.path
     if _DJANGO_COMMAND.search(path):
         yield "command", f"{folder_of(path)}/", without_suffix(name_of(path))
-    elif (_PROGRAM.fullmatch(name_of(path)) and not users) or any(
+    elif (_PROGRAM.fullmatch(name_of(path)) and not (users or _is_library(module))) or any(
         map(_is_main, module.definitions)
     ):
         yield "program", "", path
     if function := _EDGE_FUNCTION.fullmatch(path):
         yield "Edge Function", function[1], function[2]
+
+
+def _is_library(module: Module) -> bool:
+    """A script such as `supabase/server.ts` exports functions and serves nothing."""
+    exports = any(each.exported and each.is_outer for each in module.definitions)
+    return exports and module.path.endswith(("js", "ts")) and not (module.routes or module.mounts)
 
 
 def _is_main(definition: Definition) -> bool:
@@ -95,6 +105,8 @@ def _registered(module: Module) -> Iterator[_Found]:
     for route in module.routes:
         if route.method == COMMAND:
             yield "command", module.path, route.path
+        elif route.method == ACTION:
+            yield "server action", module.path, route.path
         elif route.method in PROCEDURES:
             yield "tRPC procedure", module.path, f"{route.method.lower()} {route.path}"
 

@@ -40,7 +40,9 @@ class Purposes:
 
         The line is empty if it would say no more than the file's path does.
         """
-        names = self._main_names(path, most_names)
+        weights = self._weights(path)
+        least = max(weights.values(), default=0) / 6
+        names = [name for name in weights if weights[name] > least][:most_names]
         summaries = self._summaries(path, names[:_MOST_DETAILS])
         methods = self._methods(path)
         purpose = "" if is_introduced else self.of_file(path)
@@ -64,17 +66,20 @@ class Purposes:
             for name in names[:_MOST_DETAILS]
             if name in summaries or name in methods
         ]
-        return f"{purpose} {', '.join(shown.values())}".strip() or self._passed_on(path), details
+        rest = len(weights.keys() - {*names, *shown})
+        listed = ", ".join(
+            [*shown.values(), f"+{rest:,} more"] if shown and rest else shown.values()
+        )
+        return f"{purpose} {listed}".strip() or self._passed_on(path), details
 
-    def _main_names(self, path: str, most: int) -> list[str]:
-        weights = self._project.graph.main_names(path)
+    def _weights(self, path: str) -> dict[str, float]:
+        """Of the names that are worth listing, the weightiest first."""
         is_sql = self._project.files[path].language == "sql"
-        names = [
-            name
-            for name in weights
+        return {
+            name: weight
+            for name, weight in self._project.graph.main_names(path).items()
             if ((path, name) in self._present if is_sql else not _STOCK_NAME.fullmatch(name))
-        ]
-        return [name for name in names[:most] if weights[name] > weights[names[0]] / 6]
+        }
 
     def _summaries(self, path: str, names: list[str]) -> dict[str, str]:
         definitions = reversed(self._project.code[path].definitions)

@@ -42,6 +42,8 @@ class SqlObject:
     place: str
     """That file, or its folder of migrations."""
     columns: list[Column] = field(default_factory=list)
+    policies: dict[str, str] = field(default_factory=dict)
+    """The command that each row policy is for, by its name."""
 
     def column(self, name: str) -> Column | None:
         return next((each for each in self.columns if each.name.lower() == name.lower()), None)
@@ -71,8 +73,14 @@ class Schema:
             self.objects[kind, name.lower()] = SqlObject(kind, name, path, self._place)
         elif action in ("drop", "rename"):
             self._move(kind, name, change.to)
+        elif action == "add policy":
+            # The table may be one of Supabase's own, such as `storage.objects`.
+            outside = SqlObject("outside table", name, path, self._place)
+            self.objects.setdefault((kind, name.lower()), outside).policies[change.column] = (
+                change.to
+            )
         elif table := self.find(change):
-            _alter(table, change)
+            (_move_policy if action.endswith("policy") else _alter)(table, change)
 
     def _move(self, kind: str, name: str, to: str) -> None:
         """Rename an object or, without a new name, drop it. Foreign keys follow their table."""
@@ -85,6 +93,12 @@ class Schema:
         for column in (c for each in self.objects.values() for c in each.columns):
             if column.key and column.key.table.lower() == name.lower():
                 column.key = column.key._replace(table=to) if to else None
+
+
+def _move_policy(table: SqlObject, change: SchemaChange) -> None:
+    """Rename a policy or, without a new name, drop it."""
+    if (command := table.policies.pop(change.column, None)) and change.to:
+        table.policies[change.to] = command
 
 
 def _alter(table: SqlObject, change: SchemaChange) -> None:
@@ -120,6 +134,18 @@ def present_objects(files: Mapping[str, File], modules: Mapping[str, Module]) ->
     }
     schemas = (Schema(place, each) for place, each in histories.items() if place not in unread)
     return [each for schema in schemas for each in schema.objects.values()]
+
+
+def unread_migrations(modules: Mapping[str, Module]) -> list[str]:
+    """The folders of migrations that are programs, unless a file beside them holds their result."""
+    programs = {
+        _place_of(path)
+        for path in modules
+        if _MIGRATIONS.match(path) and re.match(r"\w?\d|[\da-f]{12}_", name_of(path))
+        if language_of(path) != "sql"
+    }
+    described = {folder_of(path) for path, module in modules.items() if module.schema_changes}
+    return sorted(place for place in programs if folder_of(place[:-1]) not in described)
 
 
 def _place_of(path: str) -> str:

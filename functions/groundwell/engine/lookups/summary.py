@@ -20,6 +20,7 @@ from groundwell.engine.wording import (
 )
 from groundwell.text.chunking.pieces import COMMAND
 from groundwell.text.chunking.prose import HEADING_SEPARATOR
+from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX
 from groundwell.text.labels import counted, one_line, paragraphs, verbatim
 from groundwell.tokens import estimate_tokens
 
@@ -106,7 +107,7 @@ def _head(found: OutlineLookUp, document: Document, budget: int) -> str:
     routes = [
         f"{r.method} {r.path} {r.handler}".strip() + f" (line {r.line})"
         for r in found.routes
-        if r.method != COMMAND
+        if r.method != COMMAND and r.path != UNKNOWN_PREFIX
     ]
     commands = [f"{r.path} (line {r.line})" for r in found.routes if r.method == COMMAND]
     variables = sorted(found.variables.items(), key=lambda variable: variable[1])

@@ -89,6 +89,7 @@ class CalledRoute(BaseModel):
     line: int
     router: str = ""
     """The router that the path is relative to, unless that is the application itself."""
+    base: str = ""
 
 
 class Item(OutlineItem):

@@ -48,6 +48,7 @@ class Mount(BaseModel):
     path: str
     target: str
     is_module: bool
+    replaces_base: bool = False
 
 
 class SchemaChange(BaseModel):

@@ -12,7 +12,7 @@ CHUNKER_VERSIONS = {
     # `reading/` and `prose.py`
     "knowledge": 3,
     # `code/`
-    "code": 4,
+    "code": 5,
 }
 
 Turn = tuple[int, str | None, float | None]
@@ -22,6 +22,8 @@ COMMAND = "COMMAND"
 """The method of a module's route that is a command line's; its path is the command's name."""
 PROCEDURES = ("QUERY", "MUTATION", "SUBSCRIPTION")
 """The methods of the routes that are tRPC procedures."""
+ACTION = "ACTION"
+"""The method of a route that is a React server action; its path is the function's name."""
 
 
 @dataclass(frozen=True, slots=True)

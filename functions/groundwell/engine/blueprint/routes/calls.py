@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from groundwell.engine.blueprint.paths import folder_of, join, name_of, without_suffix
 from groundwell.engine.blueprint.project import Project
-from groundwell.engine.store.lookups import Import
+from groundwell.engine.store.lookups import CalledRoute, Import
 from groundwell.engine.store.project_map import Module, Mount
-from groundwell.text.chunking.pieces import COMMAND, PROCEDURES
+from groundwell.text.chunking.pieces import ACTION, COMMAND, PROCEDURES
 from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX, join_route
 
 # A router in one of these files that nothing mounts is the application's own.
@@ -32,19 +32,17 @@ class CalledRoutes:
     def of(self, module: Module) -> Iterator[tuple[str, str, str]]:
         """The method, path and handler of each."""
         for route in module.routes:
-            if route.method not in (COMMAND, *PROCEDURES):
-                path = self._full_path(module.path, route.router, route.path)
-                yield route.method, path, _handler(route.handler)
+            if route.method not in (COMMAND, ACTION, *PROCEDURES):
+                yield route.method, self._full_path(module.path, route), _handler(route.handler)
 
-    def _full_path(self, file: str, router: str, path: str) -> str:
+    def _full_path(self, file: str, route: CalledRoute) -> str:
+        router, path, base = route.router, route.path, route.base
         for _ in range(_DEEPEST_MOUNT):
             if (file, router) not in self._mounted:
                 break
             file, mount = self._mounted[file, router]
-            # Flask's mount replaces a blueprint's own prefix, so the two often repeat each other.
-            if not f"{path}/".startswith(f"{mount.path}/") or not mount.path:
-                path = join_route(mount.path, path)
-            router = mount.router
+            path = join_route(mount.path, path.removeprefix(base) if mount.replaces_base else path)
+            router, base = mount.router, ""
         if path.startswith(UNKNOWN_PREFIX):
             return path
         prefix = UNKNOWN_PREFIX if router and not self._is_main(file) else ""
@@ -93,8 +91,8 @@ def _import_of(module: Module, local_name: str) -> Import | None:
 
 def _handler(written: str) -> str:
     """`auth(show)` stays as it is, since either name may be the one that answers."""
-    if _WRAPPED.fullmatch(written) or written.startswith("."):
+    if _WRAPPED.fullmatch(written) or written.startswith(".") or "#" in written:
         return written
     if "(" in written:
         return written.partition("(")[0].removesuffix(".as_view").removeprefix("new ")
-    return "".join(re.findall(r"[\w#]+", written.removesuffix(".ServeHTTP"))[-1:])
+    return "".join(re.findall(r"\w+", written.removesuffix(".ServeHTTP"))[-1:])

@@ -15,6 +15,12 @@ _PATTERNS = {
     "astro": re.compile(r"(src/pages)(/.+)\.(?:astro|[jt]s)"),
     "@sveltejs/kit": re.compile(r"(src/routes)((?:/.+)?)/\+(?:page\.svelte|server\.[jt]s)"),
 }
+_MIDDLEWARE = {
+    "next": r"(src/)?(middleware|proxy)\.[jt]s",
+    "nuxt": r"server/middleware/[^/]+\.[jt]s",
+    "astro": r"src/middleware(/index)?\.[jt]s",
+    "@sveltejs/kit": r"src/hooks\.server\.[jt]s",
+}
 # Groups and slots, which add nothing to the path.
 _SILENT = re.compile(r"/\([^/]*\)(?=/|$)|/@[^/]*|/index$")
 # Private folders, and routes that intercept another.
@@ -34,6 +40,15 @@ def file_route(module: Module, project: Project) -> tuple[str, str] | None:
                 route = f"{'|'.join(_methods(module))} {_SILENT.sub('', path) or '/'}"
                 return f"{join(root, folder)}/", route.strip()
     return None
+
+
+def is_middleware(path: str, project: Project) -> bool:
+    """Whether a framework runs the file before each request."""
+    return any(
+        re.fullmatch(_MIDDLEWARE[framework], below(folder_of(package.path), path))
+        for package in project.manifests.around(path, "package.json")[:1]
+        for framework in package.requires & _MIDDLEWARE.keys()
+    )
 
 
 def _methods(module: Module) -> list[str]:

@@ -46,7 +46,7 @@ class _Walk:
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar
         self._outline = Outline()
-        self._routes = RouteReader(self._outline)
+        self._routes = RouteReader(self._outline, is_ruby=grammar.loader == "tree_sitter_ruby")
         self._uses: list[tuple[int, str]] = []
         self._extents: list[tuple[int, int, Definition]] = []
         self._exported: set[str] = set()

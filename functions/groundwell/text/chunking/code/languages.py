@@ -39,6 +39,8 @@ _JAVASCRIPT = Grammar(
     bases=("class_heritage", "extends_type_clause"),
     fields=("field_definition", "pair"),
     routes=(
+        "program",
+        "statement_block",
         "call_expression",
         "jsx_element",
         "jsx_self_closing_element",

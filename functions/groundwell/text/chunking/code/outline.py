@@ -40,6 +40,8 @@ class Route(TypedDict):
     line: int
     router: NotRequired[str]
     """The router that the path is relative to, unless that is the application itself."""
+    base: NotRequired[str]
+    """The start of the path that the router's constructor gave."""
 
 
 class Mount(TypedDict):
@@ -51,6 +53,8 @@ class Mount(TypedDict):
     target: str
     is_module: bool
     """Whether the target is a module, as in `require("./users")`, rather than a variable."""
+    replaces_base: NotRequired[bool]
+    """Whether its path takes the place of the router's own prefix, as in Flask."""
 
 
 class SchemaChange(TypedDict):
@@ -58,12 +62,14 @@ class SchemaChange(TypedDict):
 
     action: str
     """`create`, `create if absent`, `drop` or `rename`; for a table also `add column`,
-    `drop column`, `rename column`, and `link` and `unlink` for a foreign key."""
+    `drop column`, `rename column`, and `link` and `unlink` for a foreign key, and `add policy`,
+    `drop policy` and `rename policy`."""
     kind: str
     name: str
     column: NotRequired[str]
+    """Or the policy's name."""
     to: NotRequired[str]
-    """The new name, or the table that a foreign key refers to."""
+    """The new name, the table that a foreign key refers to, or a policy's command."""
     constraint: NotRequired[str]
     is_part_of_create: NotRequired[bool]
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from groundwell.text.chunking.code.outline import LONGEST_NAME
-from groundwell.text.chunking.code.routes.calls import Call, is_function, literal
+from groundwell.text.chunking.code.routes.calls import Call, call_at, is_function, literal
 from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX, join_route
 
 # An application serves from the root. A router may be mounted anywhere.
@@ -15,10 +15,7 @@ _NEW_APPLICATION = re.compile(
 _NEW_ROUTER = re.compile(r"(\w+\.)?((API|New)?Router|Blueprint|(OpenAPI)?Hono|Elysia)|Router\.new")
 _APPLICATION_NAME = re.compile(r"\$?(app|application|server|http|\w*[mM]ux)")
 _GROUPS = ("group", "mapgroup", "pathprefix", "basepath", "prefix", "party", "scope")
-_GROUPS_WITH_A_BLOCK = ("route", "namespace", "resource", "resources")
-_PREFIX_OPTION = re.compile(
-    r"""prefix['"]?\s*(?:=>|[=:])\s*(?:(['"])([^'"$]*)\1\s*(?:[,)}\]]|$))?"""
-)
+_OPTION_VALUE = r"""['"]?\s*(?:=>|[=:])\s*(?:(['"])([^'"$]*)\1\s*(?:[,)}\]]|$))?"""
 _BODIES = ("block", "statement_block", "compound_statement")
 
 
@@ -28,6 +25,8 @@ class Router(NamedTuple):
     prefix: str = ""
     is_certain: bool = False
     """Whether the file itself shows that this is a router."""
+    base: str = ""
+    """The prefix that its constructor gave."""
 
 
 class _Extent(NamedTuple):
@@ -45,10 +44,10 @@ class Routers:
     def note(self, call: Call) -> None:
         """Remember the router that a call makes, for the calls in it and after it."""
         is_group = _own_prefix(call) is not None
-        if not (is_group or _constructed(call)):
+        if not (is_group or self._constructed(call)):
             return
         router, node = self.after(call), call.node.node
-        if is_group and (arguments := call.node.field("arguments", "block")):
+        if is_group and (arguments := call.node.field("arguments")):
             self._blocks.append(_Extent(arguments.node.start_byte, node.end_byte, router))
         # Koa's `router.prefix("/x")` changes the router itself.
         variable = call.variable or (call.subject if call.name == "prefix" else "")
@@ -69,8 +68,18 @@ class Routers:
     def after(self, call: Call) -> Router:
         return _extended(self.before(call), call)
 
+    def _constructed(self, call: Call) -> Router | None:
+        if call.name != "Api" or not call.arguments:
+            return _constructed(call)
+        # Flask-RESTX's `Api` adds its routes to the application or blueprint that it is given.
+        first = call.arguments[0]
+        if (inner := call_at(first)) and _constructed(inner):
+            return Router("", prefix_option(inner), is_certain=True)
+        known, prefix = self._variables.get(first.text), prefix_option(call)
+        return known and known.router._replace(prefix=join_route(known.router.prefix, prefix))
+
     def _start_of(self, call: Call) -> Router:
-        if constructed := _constructed(call.chain[0]):
+        if constructed := self._constructed(call.chain[0]):
             return constructed
         at, subject = call.node.node.start_byte, call.subject
         while self._blocks and self._blocks[-1].end <= at:
@@ -81,10 +90,12 @@ class Routers:
         return Router("" if _APPLICATION_NAME.fullmatch(subject) else subject)
 
 
-def prefix_option(call: Call) -> str:
+def prefix_option(call: Call, option_name: str = "prefix") -> str:
     """`prefix="/x"`, `url_prefix="/x"`, `{prefix: "/x"}` and `["prefix" => "/x"]`."""
     for argument in call.arguments:
-        if not is_function(argument) and (option := _PREFIX_OPTION.search(argument.text)):
+        if not is_function(argument) and (
+            option := re.search(option_name + _OPTION_VALUE, argument.text)
+        ):
             return option[2] if option[1] else UNKNOWN_PREFIX
     return ""
 
@@ -95,34 +106,35 @@ def _constructed(call: Call) -> Router | None:
     if _NEW_APPLICATION.fullmatch(callee):
         return Router("", is_certain=True)
     if _NEW_ROUTER.fullmatch(callee):
-        return Router(call.variable or "router", prefix_option(call), is_certain=True)
-    return None
+        base = prefix_option(call)
+    elif callee == "Namespace" and call.arguments and (name := literal(call.arguments[0])):
+        base = prefix_option(call, "path") or f"/{name}"
+    else:
+        return None
+    return Router(call.variable or "router", base, is_certain=True, base=base)
 
 
 def _extended(router: Router, call: Call) -> Router:
     prefix = _own_prefix(call)
     if prefix is None:
         return router
-    return Router(router.name, join_route(router.prefix, prefix)[:LONGEST_NAME], is_certain=True)
+    return router._replace(prefix=join_route(router.prefix, prefix)[:LONGEST_NAME], is_certain=True)
 
 
 def _own_prefix(call: Call) -> str | None:
     """What a call that groups routes adds to their paths. None for any other call."""
     name = call.name.lower()
-    if name not in _GROUPS + _GROUPS_WITH_A_BLOCK:
+    if name not in (*_GROUPS, "route"):
         return None
     arguments = call.arguments
-    has_block = bool(call.node.field("block")) or any(map(is_function, arguments))
     # Express has `router.route("/x").get(show)`.
-    if not (name in _GROUPS or has_block or (name == "route" and len(arguments) == 1)):
+    if not (name in _GROUPS or any(map(is_function, arguments)) or len(arguments) == 1):
         return None
     if call.node.parent and call.node.parent.type == "decorator":
         return None
     if not arguments or is_function(arguments[0]):
         return ""
-    if name == "namespace":
-        return arguments[0].unquoted.lstrip(":")
     if arguments[0].type in ("array_creation_expression", "object"):
         return prefix_option(call)
-    written = None if name.startswith("resource") else literal(arguments[0])
+    written = literal(arguments[0])
     return UNKNOWN_PREFIX if written is None else written

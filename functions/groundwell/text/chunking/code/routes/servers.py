@@ -13,7 +13,10 @@ _ANY_METHOD = ("all", "any", "route", "handle", "handlefunc", "add_url_rule", "a
 _DECORATORS = (*_METHODS, "route", "api_route", "websocket")
 _DJANGO = ("path", "re_path")
 _MOUNTS = ("use", "mount", "nest", "merge", "route")
-_MOUNTS_WITH_AN_OPTION = ("include_router", "register_blueprint", "register")
+_MOUNTS_WITH_AN_OPTION = ("include_router", "register_blueprint", "register", "add_namespace")
+_FLASK_MOUNTS = ("register_blueprint", "add_namespace")
+# Each makes several routes from a class, in Django REST framework, Flask-RESTful or Laravel.
+_RESOURCES = ("register", "add_resource", "resource", "apiresource")
 _ROUTER_NAME = re.compile(r"\$?(r|\w*(router|routes?|group|mux|fastify))", re.IGNORECASE)
 _SENDER_NAME = re.compile(r"client|axios|http|req|session|fetch|api$|cache|^\$$", re.IGNORECASE)
 _NOT_HANDLERS = ("object", "dictionary", "keyword_argument", "string", "none", "null", "nil")
@@ -24,6 +27,9 @@ _TARGET = re.compile(r"""(?:require|include)\(\(?\s*["']([^"']+)|(?:include\()?(
 
 def route_of(call: Call, routers: Routers) -> Route | None:
     verb = call.name.removeprefix("Map").lower()
+    if verb in _RESOURCES and call.arguments[1:]:
+        is_router = verb == "add_resource" or _ROUTER_NAME.fullmatch(call.subject)
+        return _not_understood(call) if is_router else None
     if verb not in _DECORATORS + _ANY_METHOD + _DJANGO or not call.arguments:
         return None
     if call.node.parent and call.node.parent.type == "decorator":
@@ -32,8 +38,11 @@ def route_of(call: Call, routers: Routers) -> Route | None:
     if path is None and any(link.name == "route" for link in call.chain[:-1]):
         path, handlers = "", call.arguments
     handlers = [handler for handler in handlers if handler.type not in _NOT_HANDLERS]
-    if path is None or not handlers:
+    if not handlers:
         return None
+    if path is None:
+        is_route = _url_list(call) if verb in _DJANGO else routers.before(call).is_certain
+        return _not_understood(call) if is_route else None
     if verb in _DJANGO:
         router = _url_list(call)
         return router and _route(call, router, "", path.strip("^$"), _handler(handlers[0]))
@@ -61,7 +70,9 @@ def mount_of(call: Call, routers: Routers) -> Mount | None:
     else:
         router = routers.before(call) if call.receiver else None
         if verb in _MOUNTS_WITH_AN_OPTION:
-            path, last = prefix_option(call), first
+            is_given = verb == "add_namespace" and first is not last and last.type == "string"
+            option = prefix_option(call, "path" if verb == "add_namespace" else "prefix")
+            path, last = literal(last) if is_given else option, first
         elif first is last:
             path = ""
     target = _TARGET.match(last.text)
@@ -74,6 +85,7 @@ def mount_of(call: Call, routers: Routers) -> Mount | None:
         path=join_route(router.prefix, UNKNOWN_PREFIX if path is None else path),
         target=(target[1] or target[2])[:LONGEST_NAME],
         is_module=bool(target[1]),
+        replaces_base=verb in _FLASK_MOUNTS and path != "",
     )
 
 
@@ -88,8 +100,7 @@ def _registers(call: Call, router: Router, path: str, handler: Syntax) -> bool:
     if holder.startswith("await") or not (path.startswith("/") or (router.prefix and not path)):
         return False
     if call.receiver is None:
-        # Only Ruby declares routes with plain calls.
-        return call.node.field("method") is not None
+        return False
     if router.is_certain or _ROUTER_NAME.fullmatch(call.subject) or call.name.startswith("Handle"):
         return True
     if holder != "expression_statement" or _SENDER_NAME.search(call.subject):
@@ -103,12 +114,25 @@ def _decorated(call: Call, verb: str, routers: Routers) -> Route | None:
     path = literal(call.arguments[0])
     function = next(filter(None, (n.field("definition") for n in call.node.ancestors())), None)
     name = function and function.field("name")
-    if verb not in _DECORATORS or path is None or path[:1] not in "/" or name is None:
+    if verb not in _DECORATORS or function is None or name is None:
         return None
     router = routers.before(call) if call.receiver else Router(verb)
-    listed = "|".join(_LISTED_METHOD.findall(call.node.text))
+    if path is None or path[:1] not in "/":
+        return _not_understood(call) if router.is_certain else None
+    listed = "|".join(_LISTED_METHOD.findall(call.node.text) or _methods_of_class(function))
     method = listed if verb.endswith("route") else verb.upper()
     return _route(call, router, method, path, name.text[:LONGEST_NAME])
+
+
+def _methods_of_class(definition: Syntax) -> list[str]:
+    """A class that is a route answers the methods that it defines."""
+    members = definition.find(("function_definition",)) if "class" in definition.type else ()
+    names = (name.text for member in members if (name := member.field("name")))
+    return [name.upper() for name in names if name in _METHODS]
+
+
+def _not_understood(call: Call) -> Route:
+    return Route(method="ANY", path=UNKNOWN_PREFIX, handler="", line=call.line)
 
 
 def _url_list(call: Call) -> Router | None:
@@ -130,6 +154,8 @@ def _route(call: Call, router: Router, method: str, path: str, handler: str) -> 
     route = Route(method=method or "ANY", path=path, handler=handler, line=call.line)
     if router.name:
         route["router"] = router.name
+    if router.base:
+        route["base"] = router.base
     return route
 
 

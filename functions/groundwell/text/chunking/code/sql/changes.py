@@ -42,6 +42,10 @@ _FOREIGN_KEY = _pattern(
     r"(?:constraint (NAME) )?foreign key ?\( ?(NAME) ?\) ?references (QUALIFIED)"
 )
 _REFERENCES = _pattern(r"(?:constraint (NAME) )?\breferences (QUALIFIED)")
+_POLICY = _pattern(
+    r"(create|alter|drop) policy (?:if exists )?(NAME) ?on (QUALIFIED)"
+    r"(?: as \w+)?(?: for (\w+)| rename to (NAME))?"
+)
 _STRING = re.compile(r"'[^']*'")
 _UNLISTED = _pattern(r"create (?:\w+ )?temp(?:orary)? ")
 _TRIGGER_FUNCTION = _pattern(r"\breturns \"?(?:event_)?trigger\b")
@@ -52,6 +56,7 @@ def changes_of(tokens: list[Token]) -> Iterator[SchemaChange]:
         return
     tokens = [token for token in tokens if token[0] != ";"]
     first, *rest = parts = [_STRING.sub("''", written(part)) for part in split_at_commas(tokens)]
+    yield from _policy_change(first)
     if created := CREATE.match(first):
         yield from _creation(created, tokens)
     elif dropped := _DROP.match(first):
@@ -64,6 +69,19 @@ def changes_of(tokens: list[Token]) -> Iterator[SchemaChange]:
     elif first.lower().startswith("rename table "):
         for renamed in filter(None, map(_RENAME_TABLE.match, parts)):
             yield _change("rename", _name(renamed[1]), to=_name(renamed[2]))
+
+
+def _policy_change(text: str) -> Iterator[SchemaChange]:
+    if (statement := _POLICY.match(text)) is None:
+        return
+    verb, written_name, table, command, new_name = statement.groups()
+    name = name_parts(written_name)[0][:200]
+    if verb.lower() == "create":
+        yield _change("add policy", _name(table), name, to=(command or "all").lower())
+    elif verb.lower() == "drop":
+        yield _change("drop policy", _name(table), name)
+    elif new_name:
+        yield _change("rename policy", _name(table), name, to=name_parts(new_name)[0][:200])
 
 
 def _creation(created: re.Match[str], tokens: list[Token]) -> Iterator[SchemaChange]:
