@@ -6,7 +6,6 @@ import re
 import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,8 +48,7 @@ def compare(
         everything, _ = _references(client, project_id, symbol.word)
         within = getattr(everything.get(symbol.place), "within", None) or ""
         own_name = within if within.rpartition(".")[2] == symbol.word else symbol.word
-        module = [*takewhile(str.isidentifier, module_path(symbol.place[0])[::-1])][::-1]
-        name = ".".join([*module, own_name])
+        name = ".".join([*module_path(symbol.place[0]), own_name])
         listed, namesakes = _references(client, project_id, name)
         searched = {line for line in texts if not line[0].startswith(unsearched)}
         resolved = {line for line in searched & listed.keys() if listed[line].resolves_to}
@@ -63,7 +61,7 @@ def compare(
             inFilesNotSearched=len(texts) - len(searched),
             lost=max(0, len(dismissed) - namesakes),
         )
-        label = f"{name} ({symbol.place[0]}:{symbol.place[1]})"
+        label = f"{own_name} ({symbol.place[0]}:{symbol.place[1]})"
         if len(dismissed) > namesakes:
             faults["symbolsWithLostLines"].append(label)
         if symbol.place not in listed or listed[symbol.place].kind:

@@ -223,7 +223,35 @@ class Note
 end
 """,
 }
-DOUBTFUL = DOUBTFUL_PYTHON | DOUBTFUL_TYPESCRIPT | DOUBTFUL_JAVA | DOUBTFUL_RUBY
+DOUBTFUL_JSX = {
+    "ui/(shop)/price-tag.tsx": """\
+export const Price = shape()
+export type Price = Of<
+  typeof Price // yes
+>
+export function Tag() {
+  return <Price big> // yes
+    Best Price ever // maybe
+    <b>Price</b> // maybe
+  </Price> // yes
+}
+""",
+}
+MIXED_IN = {
+    "lib/signed.rb": """\
+module Signed
+  def secret # no
+  end
+
+  def sign
+    digest(secret) # maybe
+  end
+end
+""",
+    "lib/ticket.rb": "class Ticket\n  include Signed\n  def secret\n  end\nend\n",
+}
+DOUBTFUL = DOUBTFUL_PYTHON | DOUBTFUL_TYPESCRIPT | DOUBTFUL_JAVA | DOUBTFUL_RUBY | MIXED_IN
+DOUBTFUL |= DOUBTFUL_JSX
 RENAMED = {
     "ui/panel.ts": "export default function Drawer() {}\n",
     "ui/home.ts": "import Side from './panel'\nexport function home() {\n  Side()\n}\n",
@@ -310,6 +338,13 @@ class TestReferences:
         assert project.ask("source", qualifiedName=name)["text"].startswith(start)
 
 
+def test_a_qualifier_may_hold_any_character_of_a_path(doubtful):
+    reply = doubtful.ask("references", name="(shop).price-tag.Price")
+    resolved = {(use["path"], use["line"]): bool(use["resolvesTo"]) for use in reply["uses"]}
+    assert {line for line in resolved if resolved[line]} == marked(DOUBTFUL_JSX, "yes")
+    assert {line for line in resolved if not resolved[line]} == marked(DOUBTFUL_JSX, "maybe")
+
+
 @pytest.mark.parametrize(
     ("name", "files"),
     [
@@ -317,6 +352,7 @@ class TestReferences:
         ("text.trim", DOUBTFUL_TYPESCRIPT),
         ("Job.start", DOUBTFUL_JAVA),
         ("Note#stamp=", DOUBTFUL_RUBY),
+        ("Ticket#secret", MIXED_IN),
     ],
 )
 class TestOneRule:

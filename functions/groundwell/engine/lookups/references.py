@@ -16,7 +16,8 @@ from groundwell.engine.store.lookups import Places, find_places
 from groundwell.engine.wording import lines, most_that_fit, some_of, within
 from groundwell.text.labels import counted, paragraphs, verbatim
 
-_IDENTIFIER = re.compile(r"(?:[\w$]+\.)*([\w$#]+[?!]?)")
+# A qualifier comes from a file's path, so it may hold hyphens, brackets or slashes.
+_IDENTIFIER = re.compile(r"(?:\S+\.)?([\w$#]+[?!]?)")
 _FEWEST_TOKENS_A_PLACE = 3
 _NAMESAKES_NAMED = 3
 _ROOM_FOR_TIPS = 500

@@ -114,7 +114,9 @@ class Symbol:
         in_body = [
             each
             for each in assigned.get(name, ())
-            if each.has_value and file.definitions_around(each.offset)[:1] == [self]
+            # In `type Cart = …`, the assignment is the definition itself.
+            if each.has_value and name != self.name
+            if file.definitions_around(each.offset)[:1] == [self]
         ]
         on_self = [each for own in file.dialect.own for each in assigned.get(f"{own}.{name}", ())]
         return file.variable(self, name, [*found, *in_body, *on_self], is_local=False)

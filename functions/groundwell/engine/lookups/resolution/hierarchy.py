@@ -1,5 +1,7 @@
 """Which types implement or extend a type, and which methods override a method."""
 
+import re
+
 from groundwell.engine.lookups.resolution.expressions import receiver_of
 from groundwell.engine.lookups.resolution.files import Symbol
 from groundwell.engine.lookups.resolution.resolver import Resolver
@@ -80,11 +82,26 @@ def may_stand_for(resolver: Resolver, use: Use, target: Symbol) -> bool:
         return has_unknown_base or not family or target.file.language.name == "go"
     if not target.parent or (holder := resolver.owner(found)) is None:
         return False
+    if kind and is_member and _may_inherit(resolver, kind, holder, use):
+        return True
     if target.file.language.is_type_first:
         # An anonymous class may implement any type, and an overload looks like an override.
         return (target.is_callable and not is_member) or overrides(resolver, found, target)
     # A value can satisfy a structural type without naming it.
     return holder.kind in ("interface", "type") or "Protocol" in "".join(holder.bases)
+
+
+def _may_inherit(resolver: Resolver, kind: Symbol, holder: Symbol, use: Use) -> bool:
+    """Whether `kind` may build on `holder` in a way that is not followed."""
+    if holder.kind in ("module", "trait") and kind.file.language.name in ("ruby", "php"):
+        # Any class may mix it in, and its own calls then reach that class's methods.
+        return all(step.name in use.site.file.dialect.own for step in use.receiver)
+    named = re.compile(rf"\b{re.escape(holder.name)}\b")
+    return any(
+        named.search(base) and not resolver.type_named(each.file, each.offset, base)
+        for each in (kind, *resolver.ancestors(kind))
+        for base in each.written_bases()
+    )
 
 
 def _is(found: object, symbol: Symbol) -> bool:

@@ -13,6 +13,15 @@ from groundwell.engine.lookups.resolution.resolver import Resolver
 _NAME = r"[^\W\d]\w*"
 _MAKES_A_CALL = re.compile(r"(?:\bnew\s+|@|(?<![\w>])<)(?:\w+\.)*$")
 _AFTER_LABEL = re.compile(r"\s*(?:=(?![=>])|\??:(?!:))")
+_SCRIPT_KEYWORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "abstract as async await case class const declare default delete do else enum export "
+        "extends from function get implements import in infer instanceof interface is keyof let "
+        "namespace new of override private protected public readonly return satisfies set static "
+        "throw type typeof var void yield",
+    )
+)
 _AFTER_KEY = re.compile(r"\??:(?!:)")
 
 
@@ -67,7 +76,7 @@ def resolve_use(resolver: Resolver, site: Site) -> Use:
         found = resolver.modules.lookup(file, next(aliases, name))
         # A part of the module's path may have the name of one of the file's own definitions.
         return Use(site, "import", None if getattr(found, "file", None) is file else found)
-    if _is_label(site):
+    if _is_label(site) or _is_jsx_text(site):
         return Use(site, "use", None)
     is_call = _is_call(site)
     receiver = receiver_of(file.code, offset, file.dialect)
@@ -126,3 +135,16 @@ def _is_label(site: Site) -> bool:
         return True
     may_be_key = ":" in sigils or before.rstrip(" \t").endswith(("\n", ";"))
     return may_be_key and _AFTER_KEY.match(code, site.end) is not None
+
+
+def _is_jsx_text(site: Site) -> bool:
+    """In a script, two words stand side by side only if one is a keyword, or in an element."""
+    file, offset, _ = site
+    if not file.path.endswith((".tsx", ".jsx", ".js")):
+        return False
+    before = file.code[max(offset - 40, 0) : offset]
+    if re.search(r"<[\w.]*$", before):
+        return False
+    after = file.code[site.end : site.end + 40]
+    neighbours = {*re.findall(r"(\w+) $", before), *re.findall(r"^ (\w+)", after)}
+    return bool(neighbours - _SCRIPT_KEYWORDS) or after.lstrip().startswith("</")
