@@ -137,6 +137,8 @@ class Supervisor:
     def _release_leases(self) -> None:
         with connect(self._cluster.url()) as connection:
             connection.execute("select groundwell.release_leases()")
+            # Only a worker can tell that an upgrade has changed the chunker, so wake each once.
+            connection.execute("select groundwell.wake(name) from groundwell.collections")
 
 
 def trim_log(log: Path, limit: int) -> None:

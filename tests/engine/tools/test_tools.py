@@ -60,19 +60,29 @@ def test_a_common_word_fits_the_budget_and_says_what_was_left_out():
     assert "Gemini is down." in output.text
 
 
-@pytest.mark.parametrize(("second_score", "whole"), [(2, ["a.py"]), (3.9, ["a.py", "b.py"])])
-def test_only_the_clear_leaders_are_shown_whole(second_score, whole):
-    text = "tax = 1\r\n  rate = tax\r\n"
+def test_a_short_reply_has_the_lines_that_answer_and_one_line_for_each_other_hit():
+    text, long = "tax = 1\r\n  rate = tax\r\n", LINES[: LINES.index("value_61")]
+    at = long.index("value_30")
     hits = [
-        make_hit("a.py", text, score=4),
-        make_hit("b.py", text, score=second_score),
-        make_hit("c.py", text, start_line=8, highlights=[(0, 3), (11, 15), (18, 21)]),
-        *(make_hit(f"{number}.py", text, heading="Cart.total") for number in range(4)),
+        make_hit(
+            "a.py",
+            long,
+            start=5,
+            start_line=11,
+            highlights=[(0, 5), (at, at + 8), (at + 11, at + 18)],
+        ),
+        make_hit(
+            "b.py", text, start_line=8, heading="Cart.due", highlights=[(0, 3), (11, 15), (18, 21)]
+        ),
+        make_hit("c.py", text, heading="Cart.total"),
+        make_hit("b.py", text, start_line=30, highlights=[(0, 3)]),
     ]
     output = run("search_codebase", {"query": "tax rate"}, CannedBackend(hits=hits))
-    assert [passage.path for passage in output.passages] == whole
-    assert "\nc.py:9: rate = tax\n0.py:1-2 (Cart.total)\n" in output.text
-    assert "3.py" not in output.text
+    [passage] = output.passages
+    assert (passage.start_line, passage.end_line) == (40, 53)
+    assert passage.text == long[passage.start - 5 : passage.end - 5]
+    assert passage.text.startswith("value_30 =")
+    assert "\nb.py\n9 (due): rate = tax\n30: tax = 1\nc.py:1-2 (Cart.total)\n" in output.text
     assert "Left out" in output.text
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from groundwell.api.code import Reference
+from groundwell.engine.blueprint.paths import letters, name_of, without_suffix
 from groundwell.engine.wording import lines
 from groundwell.text.labels import one_line, verbatim
 
@@ -28,10 +29,17 @@ def by_file(places: Sequence[Reference], *, quotes_text: bool = True) -> str:
         rows.append(verbatim(path))
         named = None
         for place in group:
-            # A use's method is enough to place it, but a definition is told apart by its type.
-            label = place.within.rpartition(".")[2] if place.within and place.kind else place.within
-            is_news = place.within != named and (label or "") not in place.text
-            where = f" ({one_line(label, 80)})" if label and is_news else ""
+            label = _label(place)
+            is_news = place.within != named and label not in place.text
+            where = f" ({one_line(label, 80)})" if is_news else ""
             rows.append(f"{place.line}{where}: {one_line(place.text)}")
             named = place.within
     return lines(rows)
+
+
+def _label(place: Reference) -> str:
+    """The definition around a line, less what the line and its file's name already say."""
+    *outer, label = (place.within or "").split(".")
+    if place.kind is None and label in place.text:
+        label = "".join(outer[-1:])
+    return "" if letters(label) == letters(without_suffix(name_of(place.path))) else label

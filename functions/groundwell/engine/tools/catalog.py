@@ -13,7 +13,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         search.CodeSearchArguments,
         search.search_code,
         "Find code by meaning, by words or by name. Use it first when you do not know which file"
-        " to read. Returns the best passage or two in full, then one line for each other match.",
+        " to read. Returns the best lines of the best match, then one line for each other match.",
     ),
     Tool(
         "get_architecture",

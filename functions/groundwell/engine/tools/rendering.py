@@ -1,7 +1,6 @@
 """Fits a tool's text to its budget, and keeps users' text from passing for ours."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from groundwell.api.agent import Citation
@@ -11,7 +10,7 @@ from groundwell.engine.search.duplicates import name_duplicates
 from groundwell.engine.search.exchanges import labelled_parts
 from groundwell.engine.wording import row_as_text
 from groundwell.text.chunking.lines import LINE_END
-from groundwell.text.labels import clock, one_line, paragraphs, verbatim
+from groundwell.text.labels import clock, paragraphs, verbatim
 from groundwell.tokens import estimate_tokens, longest_prefix
 
 
@@ -44,18 +43,6 @@ def render_passage(passage: Citation, *, line_numbers: bool = False) -> str:
     if passage.row:
         parts.append(("Its row now:", row_as_text(passage.row)))
     return "\n".join([header, *(f"{name}\n{fenced(part)}".lstrip() for name, part in parts)])
-
-
-def render_in_one_line(hit: Hit) -> str:
-    """The hit's first line with the most of the query's words, or else its range and heading."""
-    words = defaultdict(set)
-    for start, end in hit.highlights or ():
-        words[len(LINE_END.findall(hit.text, 0, start))].add(hit.text[start:end].lower())
-    if not words:
-        return location(hit) + (f" ({verbatim(hit.heading, 100)})" if hit.heading else "")
-    best = max(sorted(words), key=lambda row: len(words[row]))
-    text = one_line(LINE_END.sub("\n", hit.text).split("\n")[best], 100)
-    return f"{verbatim(hit.path)}:{hit.start_line + best}: {verbatim(text)}"
 
 
 def _with_line_numbers(passage: Citation) -> str:

@@ -1,7 +1,6 @@
 """`search_codebase` and `search_knowledge`."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 from pydantic import Field
 
@@ -11,12 +10,12 @@ from groundwell.api.filters import CodeFilters, KnowledgeFilters
 from groundwell.api.search import Hit
 from groundwell.engine.search.exchanges import without_shown_neighbours
 from groundwell.engine.search.passages import passage_tokens_within
+from groundwell.engine.tools.excerpts import excerpt, one_line_each
 from groundwell.engine.tools.rendering import (
     cost,
     describe_freshness,
     fit_passages,
     location,
-    render_in_one_line,
 )
 from groundwell.engine.tools.tool import Arguments, ToolContext, ToolOutput
 from groundwell.text.labels import paragraphs
@@ -24,10 +23,7 @@ from groundwell.text.labels import paragraphs
 MAX_SEARCH_BUDGET = 5000
 _HITS_ASKED_FOR = 30
 _LOCATIONS_LISTED = 5
-# A short reply has so many hits. Those that score nearly as much as the first are shown whole.
 _SHORT_REPLY_HITS = 6
-_MOST_LEADERS = 2
-_LEADING_SHARE = 0.9
 _NO_MATCHES = "No matches. Try other words or fewer filters."
 
 
@@ -48,24 +44,25 @@ class KnowledgeSearchArguments(KnowledgeFilters, _SearchArguments):
 
 
 def search_code(context: ToolContext, arguments: CodeSearchArguments) -> ToolOutput:
-    """The clear leaders in full, and one line for each of the rest."""
+    """The best hit's lines that answer, and one line for each of the rest."""
     if arguments.full:
         return search(context, arguments)
     fields = arguments.model_dump(exclude={"budget", "full"})
-    reply = context.call(routes.SEARCH, **fields, limit=_SHORT_REPLY_HITS + 1, highlight=True)
-    hits, footer = reply.hits[:_SHORT_REPLY_HITS], describe_freshness(reply.freshness)
+    reply = context.call(routes.SEARCH, **fields, limit=_SHORT_REPLY_HITS, highlight=True)
+    hits, footer = reply.hits, describe_freshness(reply.freshness)
     if not hits:
         return ToolOutput(paragraphs(_NO_MATCHES, footer), reply.freshness)
-    close = takewhile(lambda hit: hit.score >= _LEADING_SHARE * hits[0].score, hits[1:])
-    leaders = [hits[0], *close][:_MOST_LEADERS]
-    note = "Left out: lower-ranked matches. Narrow by path, or set full."
+    best, note = (
+        excerpt(hits[0]),
+        "Left out: other lines and matches. Narrow by path, or set full.",
+    )
     room = context.budget(arguments.budget) - cost(note, footer)
-    blocks, passages = fit_passages(leaders, room, context.first_number, context.shown)
-    rest = [render_in_one_line(hit) for hit in hits[len(blocks) :]]
-    while rest and cost(*blocks, "\n".join(rest)) > room:
+    blocks, passages = fit_passages([best], room, context.first_number, context.shown)
+    rest = hits[len(blocks) :]
+    while rest and cost(*blocks, one_line_each(rest)) > room:
         rest.pop()
-    has_more = len(blocks) + len(rest) < len(reply.hits)
-    text = paragraphs(*blocks, "\n".join(rest), note if has_more else "", footer)
+    is_whole = len(hits) == 1 and best.text == hits[0].text
+    text = paragraphs(*blocks, one_line_each(rest), "" if is_whole else note, footer)
     return ToolOutput(text, reply.freshness, passages)
 
 
