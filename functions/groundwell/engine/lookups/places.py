@@ -38,8 +38,12 @@ def by_file(places: Sequence[Reference], *, quotes_text: bool = True) -> str:
 
 
 def _label(place: Reference) -> str:
-    """The definition around a line, less what the line and its file's name already say."""
+    """The definition around a line, less what the line and its file's name already say.
+
+    A caller is always named.
+    """
     *outer, label = (place.within or "").split(".")
     if place.kind is None and label in place.text:
         label = "".join(outer[-1:])
-    return "" if letters(label) == letters(without_suffix(name_of(place.path))) else label
+    is_files_name = letters(label) == letters(without_suffix(name_of(place.path)))
+    return "" if is_files_name and place.kind != "call" else label
