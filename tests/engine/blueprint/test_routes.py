@@ -121,6 +121,7 @@ Rails.application.routes.draw do
   end
   mount Jobs::Engine => "/jobs"
   devise_for :users
+  use_doorkeeper
   get Paths::HOME, to: "pages#home"
 end
 """,
@@ -248,7 +249,7 @@ def test_other_entry_points_and_the_present_row_policies_are_listed(project_map,
     [
         (
             "rails",
-            "Routes not understood, and so missing: 2 declarations in rails/config/routes.rb.",
+            "Routes not understood, and so missing: 3 declarations in rails/config/routes.rb.",
         ),
         ("flask", "Routes not understood, and so missing: 1 declaration in flask/app.py."),
         ("spring", "Routes not understood, and so missing: 1 declaration in spring/Pets.java."),

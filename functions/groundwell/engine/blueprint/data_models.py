@@ -1,7 +1,7 @@
 """The types that hold a project's data: tables and stored models first, then plain records."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from groundwell.engine.blueprint.layout import Entry, Section
@@ -59,10 +59,14 @@ def row_policies(project: Project) -> Section:
     return Section("## Row policies", 0.06, entries)
 
 
-def has_tables(project: Project) -> bool:
+def has_stored_models(project: Project) -> bool:
+    """Whether an ORM's classes describe tables, with their columns."""
     inherited = _inherited_weights(project)
-    is_stored = (_weight(definition, inherited) == _STORED for _, definition in _types(project))
-    return any(each.kind == "table" for each in project.sql_objects) or any(is_stored)
+    return any(
+        _weight(definition, inherited) == _STORED
+        and any(_fields(each, project.files[path].language, set()) for each in definition.fields)
+        for path, definition in _types(project)
+    )
 
 
 def _by_place(project: Project) -> dict[str, list[tuple[float, str]]]:
@@ -77,11 +81,17 @@ def _by_place(project: Project) -> dict[str, list[tuple[float, str]]]:
         kind_weight = _STORED if is_entity else _weight(definition, inherited)
         if path in project.code and kind_weight:
             weight = kind_weight * project.graph.name_weight(path, definition.name)
-            text = _describe(definition, project.files[path].language, models, with_fields)
-            found[path].append((weight * min(len(definition.fields) + 1, 5), text))
+            language = project.files[path].language
+            fields = [
+                name for each in definition.fields for name in _fields(each, language, models)
+            ]
+            text = _describe(definition, list(dict.fromkeys(fields)), with_fields)
+            found[path].append((weight * min(len(fields) + 1, 5), text))
     # A table that a model or another table has described already comes last.
     described = set(map(letters, models))
-    for table in project.sql_objects:
+    links = Counter(c.key.table for each in project.sql_objects for c in each.columns if c.key)
+    # Of tables that weigh the same, those that the most columns refer to come first.
+    for table in sorted(project.sql_objects, key=lambda each: -links[each.name]):
         if table.kind == "table" and table.path in project.code:
             name = table.name.rpartition(".")[2]
             weight = _PLAIN / 10 if letters(name) in described else _STORED * 5
@@ -143,11 +153,8 @@ def _base_name(base: str) -> str:
     return re.split(r"\.|::|\\", re.split(r"[\[<(]", base)[0])[-1].strip()
 
 
-def _describe(
-    definition: Definition, language: str | None, models: set[str], with_fields: set[str]
-) -> str:
-    fields = [name for field in definition.fields for name in _fields(field, language, models)]
-    text = _with_fields(definition.name, list(dict.fromkeys(fields)))
+def _describe(definition: Definition, fields: list[str], with_fields: set[str]) -> str:
+    text = _with_fields(definition.name, fields)
     base = _base_name(definition.bases[0]) if definition.bases else ""
     # Without its base, a model would seem to have only the fields that it adds.
     return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from groundwell.engine.blueprint.data_models import has_tables
+from groundwell.engine.blueprint.data_models import has_stored_models
 from groundwell.engine.blueprint.project import Project
 from groundwell.engine.blueprint.routes import Routes
 from groundwell.engine.blueprint.schema import unread_migrations
@@ -29,9 +29,9 @@ def gaps(project: Project, routes: Routes) -> Iterator[str]:
     if unread_routes:
         yield f"Routes not understood, and so missing: {some_of(unread_routes, _MOST_NAMED)}."
     tables = unread_migrations(project.code)
-    if (orms := _imported(project, _ORMS)) and not has_tables(project):
-        tables += orms
-    if tables:
+    if not any(each.kind == "table" for each in project.sql_objects):
+        tables += _imported(project, _ORMS)
+    if tables and not has_stored_models(project):
         yield f"Schema not understood, so tables may be missing: {some_of(tables, _MOST_NAMED)}."
 
 

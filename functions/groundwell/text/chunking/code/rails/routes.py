@@ -40,6 +40,7 @@ class _Scope:
 
 
 def routes_of(call: Call) -> Iterator[Route]:
+    yield from _bare_helpers(call)
     scope = None if call.receiver else _scope_around(call.node)
     if scope is None:
         return
@@ -54,6 +55,15 @@ def routes_of(call: Call) -> Iterator[Route]:
         found = [("ANY", UNKNOWN_PREFIX, "")]
     for method, path, handler in found:
         yield Route(method=method, path=path[:LONGEST_NAME], handler=handler, line=call.node.line)
+
+
+def _bare_helpers(call: Call) -> Iterator[Route]:
+    """A helper with no arguments, such as `use_doorkeeper`, is parsed as a plain name."""
+    block = call.node.field("block")
+    body = block and block.field("body")
+    for name in body.children(("identifier",)) if body else ():
+        if _is_drawn(name):
+            yield Route(method="ANY", path=UNKNOWN_PREFIX, handler="", line=name.line)
 
 
 def _blocks_around(node: Syntax) -> list[Call]:

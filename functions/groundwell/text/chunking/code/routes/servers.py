@@ -15,8 +15,10 @@ _DJANGO = ("path", "re_path")
 _MOUNTS = ("use", "mount", "nest", "merge", "route")
 _MOUNTS_WITH_AN_OPTION = ("include_router", "register_blueprint", "register", "add_namespace")
 _FLASK_MOUNTS = ("register_blueprint", "add_namespace")
-# Each makes several routes from a class, in Django REST framework, Flask-RESTful or Laravel.
-_RESOURCES = ("register", "add_resource", "resource", "apiresource")
+# Each makes routes from a class or a description: in Django REST framework and Laravel, and,
+# whatever the router is called, in Flask-RESTful and Hono.
+_RESOURCES = ("register", "resource", "apiresource")
+_SURE_RESOURCES = ("add_resource", "openapi")
 _ROUTER_NAME = re.compile(r"\$?(r|\w*(router|routes?|group|mux|fastify))", re.IGNORECASE)
 _SENDER_NAME = re.compile(r"client|axios|http|req|session|fetch|api$|cache|^\$$", re.IGNORECASE)
 _NOT_HANDLERS = ("object", "dictionary", "keyword_argument", "string", "none", "null", "nil")
@@ -27,8 +29,8 @@ _TARGET = re.compile(r"""(?:require|include)\(\(?\s*["']([^"']+)|(?:include\()?(
 
 def route_of(call: Call, routers: Routers) -> Route | None:
     verb = call.name.removeprefix("Map").lower()
-    if verb in _RESOURCES and call.arguments[1:]:
-        is_router = verb == "add_resource" or _ROUTER_NAME.fullmatch(call.subject)
+    if verb in _RESOURCES + _SURE_RESOURCES and call.arguments[1:]:
+        is_router = verb in _SURE_RESOURCES or _ROUTER_NAME.fullmatch(call.subject)
         return _not_understood(call) if is_router else None
     if verb not in _DECORATORS + _ANY_METHOD + _DJANGO or not call.arguments:
         return None
