@@ -1,11 +1,13 @@
 import json
 import math
 
+import openpyxl
 import pytest
 
 from groundwell.api.search import Hit
 from groundwell.cli.evaluation.metrics import score
-from groundwell.cli.evaluation.questions import Expected
+from groundwell.cli.evaluation.questions import Expected, read_questions
+from tests.support.documents import saved
 
 
 def hit(row, start=0, end=10):
@@ -77,6 +79,36 @@ def test_csv_lines_of_one_question_are_merged_and_may_name_their_scope(shell, sh
     assert sorted(question["ranks"]) == [1, 2]
 
 
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes", "on another sheet"])
+    sheet = book.create_sheet("Questions")
+    for row in rows:
+        sheet.append(row)
+    return saved(book)
+
+
+ASKED = "größte Tür, S | M"
+QUESTIONS = [{"query": ASKED, "expected": [15]}, {"query": "oak", "expected": ["Oak table"]}]
+SAVED_FORMS = {
+    "semicolons.csv": f"query;expected\n{ASKED};15\noak;Oak table\n".encode(),
+    "blank-line.csv": f'query,expected\n"{ASKED}",15\n   \noak,Oak table\n'.encode(),
+    "windows.csv": f"sep=;\r\nQuery;Expected;\r\n{ASKED};15;\r\noak;Oak table;".encode("cp1252"),
+    "unicode.txt": f"Tests\r\r\tquery\texpected\r1\t{ASKED}\t15\r2\toak\tOak table".encode(
+        "utf-16"
+    ),
+    "array.json": json.dumps(QUESTIONS, indent=2).encode(),
+    "sheet.xlsx": workbook(["Tests"], ["query", "expected"], [ASKED, 15], [], ["oak", "Oak table"]),
+}
+
+
+@pytest.mark.parametrize("name", SAVED_FORMS)
+def test_questions_are_read_as_other_programs_save_them(tmp_path, name):
+    (tmp_path / name).write_bytes(SAVED_FORMS[name])
+    found = [(each.query, each.expected[0].row) for each in read_questions(tmp_path / name)]
+    assert found == [(ASKED, "15"), ("oak", "Oak table")]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
@@ -85,7 +117,10 @@ def test_csv_lines_of_one_question_are_merged_and_may_name_their_scope(shell, sh
         ("q.jsonl", '{"query": "a", "expected": []}', "Line 1: expected is not valid"),
         ("q.jsonl", '{"query": "a", "expected": [{"row": "1", "end": 4}]}', "a span needs"),
         ("q.jsonl", '{"query": "a", "expected": 1, "limt": 3}', "line 1: limt is not valid"),
-        ("q.csv", "question,answer\na,1", "Line 2: query is not valid"),
+        ("q.csv", "question,answer\na,1", "No row names the columns query and expected"),
+        ("q.csv", "query,expected\n,1", "Line 2: query is not valid"),
+        ("q.csv", "query,expected,Query\na,1,b", "Two columns are named query"),
+        ("q.json", '[{"query": "a", "expected": 1},\n"b"]', "Item 2 is not a JSON object"),
         ("q.csv", "query,expected\na,b,1", "Line 2 has more values"),
         ("q.csv", 'query,expected\na,"1\nb,2\n', "Line 2 is not valid CSV"),
     ],

@@ -88,7 +88,7 @@ def make_docx(body, prolog="", **parts):
     """A Word file from the XML of its body and of other parts, such as `footnotes`."""
 
     def part(root, content):
-        namespaces = f'xmlns:w="{WORD}" xmlns:mc="urn:markup-compatibility"'
+        namespaces = f'xmlns:w="{WORD}" xmlns:r="{RELATIONSHIPS}" xmlns:mc="urn:compatibility"'
         return f"<w:{root} {namespaces}>{content}</w:{root}>"
 
     return make_zip(
@@ -139,6 +139,39 @@ def make_odf(kind, body, styles="", **parts):
             **{f"{name}/content.xml": part for name, part in parts.items()},
         }
     )
+
+
+def make_ole(members):
+    """An OLE compound file. A member is a stream's bytes, or a folder's members."""
+    from msgforge._builder import _OleWriter
+
+    writer = _OleWriter()
+
+    def add(parent, children):
+        for name, content in children.items():
+            if isinstance(content, dict):
+                add(writer.add_storage(parent, name), content)
+            else:
+                writer.add_stream(parent, name, content)
+
+    add(writer.root, members)
+    return writer.build()
+
+
+def with_parts(package, part, targets):
+    """An Office file in which `part` refers to more parts, each given as its kind and content.
+    A link's content is its address."""
+    archive = zipfile.ZipFile(io.BytesIO(package))
+    members = {name: archive.read(name) for name in archive.namelist()}
+    folder, _, file = part.rpartition("/")
+    listed = ""
+    for name, (kind, content) in targets.items():
+        target = f'"{content}" TargetMode="External"' if kind == "hyperlink" else f'"{name}"'
+        listed += f'<Relationship Id="{name}" Type="{RELATIONSHIPS}/{kind}" Target={target}/>'
+        members[f"{folder}/{name}"] = content
+    listing, end = f"{folder}/_rels/{file}.rels", b"</Relationships>"
+    members[listing] = members.get(listing, links({}).encode()).replace(end, listed.encode() + end)
+    return make_zip(members)
 
 
 def make_mail(subject, body, subtype="plain"):

@@ -360,12 +360,12 @@ def test_a_chart_gives_its_figures_as_they_are_displayed():
     ]
 
 
-def test_an_equation_on_an_opendocument_slide_is_read_and_a_chart_is_noted():
+def test_an_equation_on_an_opendocument_slide_is_read_and_a_missing_object_is_noted():
     third = "<o:math><o:mfrac><o:mn>1</o:mn><o:mn>3</o:mn></o:mfrac></o:math>"
     frames = f"<o:frame><o:object>{third}</o:object></o:frame><o:frame><o:object/></o:frame>"
     document = read_here(make_odf("presentation", f"<o:page>{frames}</o:page>"))
     assert document.text == "1/3"
-    assert "Charts" in document.note
+    assert "object was not read" in document.note
 
 
 def test_a_text_box_on_a_sheet_is_read():

@@ -72,7 +72,8 @@ def test_text_boxes_controls_and_notes_are_read_once_and_hidden_text_is_not():
 
 def test_clauses_get_their_numbers_and_translated_styles_are_headings():
     levels = "".join(
-        f"<w:lvl w:ilvl='{depth}'><w:numFmt w:val='{style}'/><w:lvlText w:val='{text}'/></w:lvl>"
+        f"<w:lvl w:ilvl='{depth}'><w:start w:val='1'/><w:numFmt w:val='{style}'/>"
+        f"<w:lvlText w:val='{text}'/></w:lvl>"
         for depth, (style, text) in enumerate(
             [("upperRoman", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)")]
         )

@@ -14,7 +14,7 @@ from groundwell.cli.search import RANKING_FIELDS, chosen_rows
 @takes_fields(SearchRequest, RANKING_FIELDS)
 def evaluate(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="The questions, as JSON Lines or a .csv file.")
+        Path, typer.Argument(metavar="FILE", help="The questions, as JSON, CSV or a workbook.")
     ],
     project: options.Project = None,
     contract: options.Contract = None,

@@ -1,8 +1,5 @@
-"""Reads questions with their expected rows, from JSON Lines or CSV."""
+"""Questions with their expected rows."""
 
-import csv
-import io
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,11 +10,11 @@ from pydantic.alias_generators import to_snake
 
 from groundwell.api.base import Key, Request, Text
 from groundwell.api.search import Hit, SearchRequest
+from groundwell.cli.evaluation.files import FORMAT, read_records
 from groundwell.client import build_request
 from groundwell.errors import InvalidRequestError
 
 _SCOPE_FIELDS = frozenset({"project_id", "contract_id", "scopes", "collection"})
-_FORMAT = 'Write one question a line, such as {"query": "late refund", "expected": ["42"]}.'
 
 
 class Expected(Request):
@@ -86,64 +83,12 @@ class Question(Request):
 
 
 def read_questions(file: Path) -> list[Question]:
-    try:
-        text = file.read_bytes().decode("utf-8-sig")
-    except OSError as error:
-        raise InvalidRequestError(f"{file} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InvalidRequestError(f"{file} is not UTF-8.", "Save it as UTF-8.") from error
-    is_csv = file.suffix.lower() == ".csv"
     questions = []
-    for line, fields in _csv_records(text) if is_csv else _json_records(text):
+    for place, fields in read_records(file):
         try:
-            questions.append(build_request(Question, {"id": f"line {line}", **fields}))
+            questions.append(build_request(Question, {"id": place, **fields}))
         except InvalidRequestError as error:
-            hint = "The header must name the columns query and expected." if is_csv else _FORMAT
-            raise InvalidRequestError(f"Line {line}: {error.message}", hint) from error
+            raise InvalidRequestError(f"{place.capitalize()}: {error.message}", FORMAT) from error
     if not questions:
-        raise InvalidRequestError(f"{file} holds no question.", _FORMAT)
+        raise InvalidRequestError(f"{file} holds no question.", FORMAT)
     return questions
-
-
-def _json_records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise InvalidRequestError(f"Line {number} is not JSON: {error.msg}.", _FORMAT) from None
-        if not isinstance(record, dict):
-            raise InvalidRequestError(f"Line {number} is not a JSON object.", _FORMAT)
-        yield number, record
-
-
-def _csv_records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Lines that differ only in `expected` are one question."""
-    merged: dict[tuple[tuple[str, str], ...], tuple[int, dict[str, Any]]] = {}
-    for line, record in _csv_lines(text):
-        fields = {name.strip(): value.strip() for name, value in record.items() if value}
-        if not fields:
-            continue
-        row = fields.pop("expected", None)
-        _, question = merged.setdefault(tuple(fields.items()), (line, fields | {"expected": []}))
-        if row and row not in question["expected"]:
-            question["expected"].append(row)
-    yield from merged.values()
-
-
-def _csv_lines(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    # Unless it is strict, a quote that is never closed swallows the questions after it.
-    reader = csv.DictReader(io.StringIO(text, newline=""), strict=True)
-    hint = "Put double quotes around a value that holds a comma or a quote, and double that quote."
-    try:
-        for record in reader:
-            if None in record:
-                raise InvalidRequestError(
-                    f"Line {reader.line_num} has more values than the header has columns.", hint
-                )
-            yield reader.line_num, record
-    except csv.Error as error:
-        raise InvalidRequestError(
-            f"Line {reader.line_num + 1} is not valid CSV: {error}.", hint
-        ) from None

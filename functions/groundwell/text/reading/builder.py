@@ -2,13 +2,15 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from groundwell.errors import GroundwellError
 from groundwell.text.labels import one_line
 from groundwell.text.reading.document import Block, Document
 from groundwell.text.reading.limits import Limits
 from groundwell.text.reading.outline import BlockList, Outline
+from groundwell.text.reading.runs import without_links
 from groundwell.text.reading.text import clean_text
 
 COMMENTS_NOTE = "Reviewers' comments are not indexed."
@@ -16,8 +18,10 @@ _ONLY_A_PAGE_NUMBER = re.compile(r"(?i)(?:page|of|\W|\b\d{1,3}\b)*+")
 
 
 class Builder:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, read: Callable[[str | bytes, str], Document]) -> None:
+        """`read` reads a file that is inside this one, given its content and name."""
         self.limits = limits
+        self._read = read
         self.page: int | None = None
         self._text = io.StringIO()
         self.length = 0
@@ -29,7 +33,7 @@ class Builder:
     def heading(self, level: int, title: str, *, ends_section: bool = False) -> None:
         """An empty title is ignored, unless it `ends_section`, as an untitled slide does."""
         if title.strip() or ends_section:
-            self._outline.enter(level, clean_text(title))
+            self._outline.enter(level, clean_text(without_links(title)))
             self.paragraph(one_line(title))
 
     def paragraph(self, text: str, speaker: str | None = None, time: float | None = None) -> None:
@@ -48,13 +52,33 @@ class Builder:
         kept = (line for line in map(one_line, lines) if not _ONLY_A_PAGE_NUMBER.fullmatch(line))
         self.paragraph("\n".join(dict.fromkeys(kept)))
 
+    def attachment(self, level: int, name: str, content: str | bytes) -> None:
+        """Add an embedded file under a heading of its own, if it can be read."""
+        name = one_line(name, 100)
+        if document := self.read_part(name, content):
+            self.heading(level, f"Attachment: {name}")
+            self.include(document)
+
+    def read_part(self, name: str, content: str | bytes) -> Document | None:
+        """Read a file that is inside this one. What cannot be read goes into the note."""
+        try:
+            document = self._read(content, name)
+        except GroundwellError as error:
+            self.note(f"“{name}” was not read: {error}")
+            return None
+        if document.note:
+            self.note(f"In “{name}”: {document.note}")
+        return document
+
     def include(self, document: Document) -> None:
-        """Put a whole document, such as an attachment, under the current heading."""
+        """Put a whole document under the current heading, and on the current page if any."""
         offset = self._write(document.text.rstrip(), "\n\n")
         self.spellings |= document.spellings
         for block in document.blocks:
-            headings = self._outline.path + block.headings
-            self._blocks.add(replace(block, start=offset + block.start, headings=headings))
+            headings, page = self._outline.path + block.headings, self.page or block.page
+            self._blocks.add(
+                replace(block, start=offset + block.start, headings=headings, page=page)
+            )
 
     def note(self, sentence: str) -> None:
         """Record something that could not be read."""

@@ -6,6 +6,7 @@ from formats that spell the month, which mean the same everywhere.
 
 import calendar
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -20,6 +21,9 @@ _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|[0#?.][0#?,.]*|[dD]+|[mM]+|[yY]
 _CURRENCY = re.compile(r"\[\$([^\]-]*)")
 # Scientific, fraction, text and conditional formats show the plain number instead.
 _UNSUPPORTED = re.compile(r"[Ee/@]|\[[<>=]")
+_MARGIN_CODE = re.compile(r'&("[^"]*"|K.{6}|\d+|.)')
+# L, C and R begin the left, centre and right parts.
+_MARGIN_SIGNS = {"&": "&", "L": "\n", "C": "\n", "R": "\n"}
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
@@ -139,3 +143,10 @@ def _literal(token: str) -> str:
     if token.startswith(("_", "*")):  # Padding.
         return ""
     return token[1:] if token.startswith("\\") else token.strip('"')
+
+
+def margin_lines(margins: Iterable[str]) -> Iterator[str]:
+    """The words of Excel's headers and footers, without their codes for fonts and fields."""
+    for margin in margins:
+        plain = _MARGIN_CODE.sub(lambda code: _MARGIN_SIGNS.get(code[1], ""), margin)
+        yield from plain.splitlines()

@@ -3,12 +3,15 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.tables import add_table
 from groundwell.text.reading.text import lines_of
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 _SEPARATORS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*[\r\n]+')
@@ -33,18 +36,22 @@ def find_separator(text: str, *, named_csv: bool) -> str | None:
 
 
 def read_delimited(text: str, separator: str, builder: Builder) -> None:
-    hint = _EXCEL_HINT.match(text)
-    text = text[hint.end() :] if hint else text
+    text = without_hint(text)
     if _is_well_quoted(text, separator):
-        add_table(builder, _rows(text, separator))
+        add_table(builder, csv_rows(text, separator))
     else:
         # One unclosed quote would take in every row below it, so each line stands alone.
         add_table(builder, (_lone_row(line, separator) for _, line in lines_of(text)))
 
 
+def without_hint(text: str) -> str:
+    """Excel's first line, `sep=;`, is made blank."""
+    return "\n" + text[hint.end() :] if (hint := _EXCEL_HINT.match(text)) else text
+
+
 def _is_well_quoted(text: str, separator: str) -> bool:
     try:
-        deque(_rows(text, separator, strict=True) if '"' in text else (), maxlen=0)
+        deque(csv_rows(text, separator, strict=True) if '"' in text else (), maxlen=0)
     except csv.Error:
         return False
     return True
@@ -52,14 +59,14 @@ def _is_well_quoted(text: str, separator: str) -> bool:
 
 def _lone_row(line: str, separator: str) -> list[str]:
     if _is_well_quoted(line, separator):
-        return next(_rows(line, separator), [])
+        return next(csv_rows(line, separator), [])
     return line.split(separator)
 
 
 def _regularity(sample: str, separator: str, named_csv: bool) -> float:
     if separator not in sample:
         return 0
-    rows = [row for row in islice(_rows(sample, separator), _SAMPLE_ROWS) if any(row)]
+    rows = [row for row in islice(csv_rows(sample, separator), _SAMPLE_ROWS) if any(row)]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0
@@ -75,7 +82,7 @@ def _regularity(sample: str, separator: str, named_csv: bool) -> float:
     return share if regular and labels and full and not spaced else 0
 
 
-def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+def csv_rows(text: str, separator: str, *, strict: bool = False) -> "Reader":
     # The module's own limit, 128 KB a cell, would refuse a column of long texts.
     csv.field_size_limit(2**31 - 1)
     lines = (line + "\n" for _, line in lines_of(text))

@@ -4,23 +4,24 @@ python-docx passes over insertions, text boxes, content controls and footnotes, 
 walked here.
 """
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
 from groundwell.text.reading.builder import COMMENTS_NOTE, Builder
-from groundwell.text.reading.docx_styles import RUN_MARKS, Numbering, Styles, value_of
+from groundwell.text.reading.docx_numbering import Numbering
+from groundwell.text.reading.docx_styles import OFF, RUN_MARKS, Styles, is_on, value_of
 from groundwell.text.reading.drawings import add_linked_drawings
 from groundwell.text.reading.equations import equation_text
-from groundwell.text.reading.runs import TICKED, UNTICKED, join_runs, styled, tick
+from groundwell.text.reading.runs import TICKED, UNTICKED, join_runs, link, styled, tick
 from groundwell.text.reading.tables import add_table
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
 
 # `Fallback` repeats a text box for older programs; `rt` is a pronunciation guide.
 _LEFT_OUT = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "instrText", "rt"})
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_MARKS = tuple(f"{{*}}{name}" for name in (*RUN_MARKS, "rStyle"))
-_OFF = frozenset({None, "0", "false", "off"})
+_MARKS = tuple(f"{{*}}{name}" for name in (*RUN_MARKS, "rStyle", "fldChar", "instrText"))
 _SYMBOLS = {
     **dict.fromkeys([("Wingdings", "FD"), ("Wingdings", "FE"), ("Wingdings", "78")], TICKED),
     **dict.fromkeys([("Wingdings 2", "52"), ("Wingdings 2", "54")], TICKED),
@@ -32,6 +33,7 @@ _SYMBOLS = {
     },
 }
 _CONTENTS_STYLE = re.compile(r"(?:toc|contents) \d")
+_HYPERLINK = re.compile(r'\s*HYPERLINK\s+"?([^"\s][^"]*)')
 
 
 def read_docx(package: Package, main: str, builder: Builder) -> None:
@@ -42,15 +44,19 @@ def read_docx(package: Package, main: str, builder: Builder) -> None:
     add_linked_drawings(package, main, builder)
     if next(find_all(package.linked(main, "comments"), "comment"), None) is not None:
         builder.note(COMMENTS_NOTE)
-    if package.links(main, "aFChunk"):
-        builder.note("A part embedded in another format was not read; save the file in Word.")
+    for key in list(body.imported):
+        body.add_imported(key)
+    for name, content in package.embedded(main):
+        builder.attachment(1, name, content)
 
 
 class _Body:
     def __init__(self, package: Package, main: str, builder: Builder) -> None:
-        self._builder = builder
+        self._package, self._builder = package, builder
+        self.imported = package.links(main, "aFChunk")
+        """The parts in other formats, such as HTML, that have not been added yet."""
         self._styles = Styles(package.linked(main, "styles"))
-        self._numbering = Numbering(package.linked(main, "numbering"))
+        self._numbering = Numbering(package.linked(main, "numbering"), builder.note)
         self._notes = {
             (f"{kind}Reference", attribute(note, "id")): note
             for kind in ("footnote", "endnote")
@@ -58,11 +64,15 @@ class _Body:
         }
         # Text boxes and notes, which follow the paragraph that holds them.
         self._asides: list[Element] = []
+        # The instruction of each field that has begun and not ended.
+        self._fields: list[str] = []
 
     def add(self, elements: Iterable[Element]) -> None:
         carried = ""
-        for element in _unwrapped(elements, ("p", "tbl")):
-            if name_of(element) == "tbl":
+        for element in _unwrapped(elements, ("p", "tbl", "altChunk")):
+            if name_of(element) == "altChunk":
+                self.add_imported(attribute(element, "id") or "")
+            elif name_of(element) == "tbl":
                 self._builder.paragraph(carried)
                 carried = ""
                 add_table(self._builder, self._rows(element))
@@ -76,6 +86,12 @@ class _Body:
                 self.add(aside)
         self._builder.paragraph(carried)
 
+    def add_imported(self, key: str) -> None:
+        if (part := self.imported.pop(key, "")) in self._package.names:
+            name, content = posixpath.basename(part), self._package.archive.read(part)
+            if document := self._builder.read_part(name, content):
+                self._builder.include(document)
+
     def margin_lines(self, parts: Iterable[Element]) -> list[str]:
         lines = [self._text(paragraph) for part in parts for paragraph in find_all(part, "p")]
         self._asides.clear()
@@ -83,7 +99,7 @@ class _Body:
 
     def _add_paragraph(self, paragraph: Element, text: str) -> None:
         properties = find(paragraph, "pPr")
-        label = self._numbering.next_label(*self._styles.list_position(properties))
+        label = self._label(paragraph)
         if not text.strip() or _CONTENTS_STYLE.match(self._styles.name(properties)):
             return
         level = self._styles.heading_level(properties)
@@ -91,6 +107,9 @@ class _Body:
             self._builder.paragraph(label + text)
         else:
             self._builder.heading(level, label + text)
+
+    def _label(self, paragraph: Element) -> str:
+        return self._numbering.next_label(*self._styles.list_position(find(paragraph, "pPr")))
 
     def _text(self, element: Element) -> str:
         # Formatting is looked for once in a paragraph, because checking every run is slow.
@@ -111,23 +130,39 @@ class _Body:
                 continue
             elif name == "r" and is_styled:
                 yield self._run(child, paragraph)
+                yield from self._field_links(child)
             elif name == "r":
                 yield from self._pieces(child, None, is_styled)
             elif (text := self._stand_in(child, name)) is not None:
                 yield text
             elif not _is_left_out(child):
                 yield from self._pieces(child, paragraph, is_styled)
+                if name == "hyperlink":
+                    yield link(child.get("address"))
+                elif name == "fldSimple":
+                    yield _field_link(attribute(child, "instr") or "")
+
+    def _field_links(self, run: Element) -> Iterator[str]:
+        """Follow the fields that span several runs, and give the address of a link that ends."""
+        for part in run.iterchildren("{*}fldChar", "{*}instrText"):
+            kind = attribute(part, "fldCharType")
+            if kind == "begin":
+                self._fields.append("")
+            elif kind == "end" and self._fields:
+                yield _field_link(self._fields.pop())
+            elif kind is None and self._fields:
+                self._fields[-1] += part.text or ""
 
     def _run(self, run: Element, paragraph: Element | None) -> str:
         value = partial(self._styles.run_value, find(run, "rPr"), paragraph)
-        if value("vanish") not in _OFF:
+        if value("vanish") not in OFF:
             if find(run, "t") is not None:
                 self._builder.note("Hidden text is not indexed.")
             return ""
         return styled(
             "".join(self._pieces(run, paragraph, is_styled=True)),
             raised=value("vertAlign") == "superscript",
-            struck=value("strike") not in _OFF or value("dstrike") not in _OFF,
+            struck=value("strike") not in OFF or value("dstrike") not in OFF,
         )
 
     def _stand_in(self, element: Element, name: str) -> str | None:
@@ -165,7 +200,7 @@ class _Body:
 
     def _cell_text(self, cell: Element) -> str:
         return " ".join(
-            self._text(part)
+            self._label(part) + self._text(part)
             if name_of(part) == "p"
             else "; ".join(", ".join(filter(None, row)) for row in self._rows(part))
             for part in _unwrapped(cell, ("p", "tbl"))
@@ -184,19 +219,20 @@ def _unwrapped(elements: Iterable[Element], names: tuple[str, ...]) -> Iterator[
 def _is_left_out(element: Element) -> bool:
     name = name_of(element)
     if name == "sdt":
-        return _is_on(find(element, "sdtPr", "showingPlcHdr"))
+        return is_on(find(element, "sdtPr", "showingPlcHdr"))
     return name in _LEFT_OUT
 
 
-def _is_on(switch: Element | None) -> bool:
-    return switch is not None and (attribute(switch, "val") or "on") not in _OFF
+def _field_link(instruction: str) -> str:
+    found = _HYPERLINK.match(instruction)
+    return link(found and found[1])
 
 
 def _field_value(field: Element) -> str:
     """An old-style form's tick box or list. Its text fields are ordinary runs."""
     if (box := find(field, "checkBox")) is not None:
         state = find(box, "checked")
-        return tick(_is_on(find(box, "default") if state is None else state))
+        return tick(is_on(find(box, "default") if state is None else state))
     choices = [attribute(entry, "val") or "" for entry in find_all(field, "listEntry")]
     chosen = int(value_of(field, "ddList", "result") or value_of(field, "ddList", "default") or 0)
     return choices[chosen] if chosen < len(choices) else ""

@@ -1,7 +1,6 @@
-"""What Word keeps outside the text: which paragraphs are headings, and their clause numbers."""
+"""What Word keeps outside the text: which paragraphs are headings, and how runs look."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -10,15 +9,16 @@ from groundwell.text.reading.xml import Element, attribute, find, find_all
 RUN_MARKS = ("vanish", "strike", "dstrike", "vertAlign")
 """The properties of a run that change how it is read."""
 
+OFF = frozenset({None, "0", "false", "off"})
 _BODY_TEXT_LEVEL = 9
-_ROMAN = (
-    *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
-    *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
-)
 
 
 def value_of(element: Element | None, *path: str) -> str | None:
     return attribute(find(element, *path), "val")
+
+
+def is_on(switch: Element | None) -> bool:
+    return switch is not None and (attribute(switch, "val") or "on") not in OFF
 
 
 class Styles:
@@ -79,63 +79,3 @@ class Styles:
 def _switch(properties: Element | None, name: str) -> str | None:
     element = find(properties, name)
     return None if element is None else attribute(element, "val") or "on"
-
-
-class Numbering:
-    """Counts list items, so that clause 4.2 can be found by its number."""
-
-    def __init__(self, root: Element | None) -> None:
-        self._lists = {attribute(item, "numId"): item for item in find_all(root, "num")}
-        self._levels = {
-            (attribute(scheme, "abstractNumId"), int(attribute(level, "ilvl") or 0)): level
-            for scheme in find_all(root, "abstractNum")
-            for level in find_all(scheme, "lvl")
-        }
-        self._counts: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
-        self._begun: set[str] = set()
-
-    def next_label(self, list_id: str | None, depth: int) -> str:
-        scheme = value_of(self._lists.get(list_id), "abstractNumId")
-        level = self._levels.get((scheme, depth))
-        if list_id is None or level is None:
-            return ""
-        if value_of(level, "numFmt") == "bullet":
-            return "- "
-        counts = self._counts[scheme]
-        if list_id not in self._begun:
-            self._begun.add(list_id)
-            for override in find_all(self._lists[list_id], "lvlOverride"):
-                if start := value_of(override, "startOverride"):
-                    counts[int(attribute(override, "ilvl") or 0)] = int(start) - 1
-        counts[depth] = counts[depth] + 1 if depth in counts else self._start(scheme, depth)
-        for deeper in [other for other in counts if other > depth]:
-            del counts[deeper]
-        template = value_of(level, "lvlText") or ""
-        label = re.sub(r"%(\d)", lambda slot: self._numeral(scheme, int(slot[1]) - 1), template)
-        return f"{label} " if label else ""
-
-    def _start(self, scheme: str | None, depth: int) -> int:
-        return int(value_of(self._levels.get((scheme, depth)), "start") or 1)
-
-    def _numeral(self, scheme: str | None, depth: int) -> str:
-        count = self._counts[scheme].get(depth, self._start(scheme, depth))
-        style = value_of(self._levels.get((scheme, depth)), "numFmt") or ""
-        if style == "none":
-            return ""
-        if not 0 < count < 4000 or not style.endswith(("Letter", "Roman")):
-            return str(count)
-        numeral = _roman(count) if style.endswith("Roman") else _letters(count)
-        return numeral.upper() if style.startswith("upper") else numeral
-
-
-def _letters(count: int) -> str:
-    rounds, letter = divmod(count - 1, 26)
-    return chr(ord("a") + letter) * (rounds + 1)
-
-
-def _roman(count: int) -> str:
-    numeral = ""
-    for value, digits in _ROMAN:
-        times, count = divmod(count, value)
-        numeral += digits * times
-    return numeral

@@ -1,18 +1,26 @@
 """The text of shapes, charts and SmartArt, which Word, PowerPoint and Excel store alike."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.equations import equation_text
-from groundwell.text.reading.runs import join_runs, styled
+from groundwell.text.reading.runs import join_runs, link, styled
 from groundwell.text.reading.tables import add_table
 from groundwell.text.reading.xml import Element, Package, find, find_all, name_of
 
 
 def drawing_text(element: Element | None) -> str:
     """One line for each paragraph below the element."""
-    lines = (join_runs(map(_run, paragraph)) for paragraph in find_all(element, "p"))
+    lines = (join_runs(_runs(paragraph)) for paragraph in find_all(element, "p"))
     return "\n".join(line for line in lines if line.strip())
+
+
+def _runs(paragraph: Element) -> Iterator[str]:
+    for run in paragraph:
+        yield _run(run)
+        if (target := find(run, "rPr", "hlinkClick")) is not None:
+            yield link(target.get("address"))
 
 
 def _run(run: Element) -> str:

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from groundwell.text.reading.builder import Builder
-from groundwell.text.reading.runs import join_runs, styled, tick
+from groundwell.text.reading.runs import join_runs, link, styled, tick
 from groundwell.text.reading.tables import add_table, spread_spans
 
 _LEVEL_WORDS = ("one", "two", "three", "four", "five", "six")
 _HEADING = re.compile(rf"(?:h|heading|header)(\d|{'|'.join(_LEVEL_WORDS)})|heading")
 _BREAKS = frozenset({"hardbreak", "linebreak"})
-_INLINE = frozenset({"a", "link", "autolink", "mention", "emoji", "mark", *_BREAKS})
+_LINKS = frozenset({"a", "link", "autolink"})
+_INLINE = frozenset({"mention", "emoji", "mark", *_LINKS, *_BREAKS})
 _LEXICAL_FORMATS = {4: "strikethrough", 64: "superscript"}
 _LABELS = (
     "label",
@@ -58,7 +59,7 @@ def add_nodes(nodes: list[Any], builder: Builder, marker: str = "") -> None:
     beside_text = any("text" in fields_of(node) for node in nodes[-1:])
     for node in [*nodes, None]:
         if node is not None and (beside_text or _is_inline(node)):
-            run.append(_text(node))
+            run += _runs(node)
             continue
         if text := join_runs(run).strip():
             builder.paragraph(marker + text)
@@ -116,11 +117,19 @@ def _marks(leaf: dict[str, Any]) -> Iterator[object]:
         yield from (name for bit, name in _LEXICAL_FORMATS.items() if bits & bit)
 
 
+def _runs(node: object) -> list[str]:
+    """A node's text and, if it is a link or is marked as one, the address."""
+    fields = fields_of(node)
+    marked = [fields, *map(fields_of, children_of(fields.get("marks")))]
+    links = (_attributes(each) for each in marked if _kind(each) in _LINKS)
+    return [_text(node), *(link(each.get("href") or each.get("url")) for each in links)]
+
+
 def _text(node: object) -> str:
     if isinstance(node, str):
         return node
     if isinstance(node, list):
-        return join_runs(map(_text, node))
+        return join_runs(run for each in node for run in _runs(each))
     fields = fields_of(node)
     if isinstance(fields.get("text"), str):
         return with_marks(fields["text"], _marks(fields))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from groundwell.text.reading.builder import Builder
@@ -12,7 +13,7 @@ from groundwell.text.reading.editor_trees import (
     heading_level,
     with_marks,
 )
-from groundwell.text.reading.runs import join_runs, tick
+from groundwell.text.reading.runs import join_runs, link, tick
 from groundwell.text.reading.tables import add_table
 
 _ROOT_KEYS = frozenset({"type", "root", "ops", "blocks"})
@@ -34,7 +35,7 @@ def add_editor_document(value: object, builder: Builder) -> str | None:
     elif _is_delta(operations := fields.get("ops", value)):
         found = "quill", _add_quill, operations
     elif "entityMap" in fields and _all_have(fields.get("blocks"), "text"):
-        found = "draftjs", _add_draft, fields["blocks"]
+        found = "draftjs", partial(_add_draft, fields_of(fields["entityMap"])), fields["blocks"]
     elif _is_editorjs(fields):
         found = "editorjs", _add_editorjs, fields["blocks"]
     elif _all_have(value, "type", "props", "children"):
@@ -86,21 +87,26 @@ def _add_quill(operations: list[Any], builder: Builder) -> None:
         for part in ended:
             _add_line(join_runs([*line, part]), attributes.get("header"), marker, builder)
             line = []
-        line.append(rest)
+        line += [rest, link(attributes.get("link"))]
     builder.paragraph(join_runs(line))
 
 
-def _add_draft(blocks: list[Any], builder: Builder) -> None:
+def _add_draft(entities: dict[str, Any], blocks: list[Any], builder: Builder) -> None:
     for block in blocks:
         marks: list[list[object]] = [[] for _ in str(block["text"])]
         for style in map(fields_of, children_of(block.get("inlineStyleRanges"))):
             start = style.get("offset", 0)
             for own in marks[start : start + style.get("length", 0)]:
                 own.append(style.get("style"))
-        runs = map(with_marks, str(block["text"]), marks)
-        text = join_runs(runs) if any(marks) else str(block["text"])
+        text = str(block["text"])
+        runs = list(map(with_marks, text, marks)) if any(marks) else list(text)
+        ranges = map(fields_of, children_of(block.get("entityRanges")))
+        ends = {each.get("offset", 0) + each.get("length", 0): each.get("key") for each in ranges}
+        for end in sorted(ends, reverse=True):
+            data = fields_of(fields_of(entities.get(str(ends[end]))).get("data"))
+            runs.insert(end, link(data.get("url") or data.get("href")))
         marker = "- " if str(block.get("type")).endswith("list-item") else ""
-        _add_line(text, heading_level(block), marker, builder)
+        _add_line(join_runs(runs), heading_level(block), marker, builder)
 
 
 def _add_line(text: str, level: object, marker: str, builder: Builder) -> None:

@@ -22,10 +22,10 @@ def has_only_text_bytes(data: bytes) -> bool:
 
 def decode_text(data: bytes) -> str:
     """Decode a text file. The byte-order mark goes; line ends stay as they are."""
-    encoding = _detect(data)
+    encoding = detect_encoding(data)
     if encoding is None and has_only_text_bytes(data):
         # chardet takes `BMW` for a bitmap's signature, and a log's colour codes for binary data.
-        encoding = _detect(b"\n" + data.replace(b"\x1b[", b"["))
+        encoding = detect_encoding(b"\n" + data.replace(b"\x1b[", b"["))
     if encoding is None:
         raise UnreadableDocumentError(
             "The content is binary data, not text.",
@@ -34,7 +34,7 @@ def decode_text(data: bytes) -> str:
     return clean_text(data.decode(encoding, "replace"))
 
 
-def _detect(data: bytes) -> str | None:
+def detect_encoding(data: bytes) -> str | None:
     import chardet
 
     return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]

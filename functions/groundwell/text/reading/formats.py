@@ -33,7 +33,7 @@ class Source:
     name: str
     limits: Limits
     depth: int = 0
-    """How many e-mails enclose it."""
+    """How many files enclose it."""
 
     @cached_property
     def suffix(self) -> str:
@@ -62,7 +62,7 @@ def read_source(source: Source) -> Document:
 
 
 def _read(source: Source) -> Document:
-    content, builder = source.content, Builder(source.limits)
+    content, builder = source.content, Builder(source.limits, partial(_read_enclosed, source))
     if isinstance(content, bytes):
         match signatures.binary_format(content):
             case "pdf":
@@ -77,7 +77,7 @@ def _read(source: Source) -> Document:
             case "ole":
                 from groundwell.text.reading.ole import read_ole
 
-                return builder.finish(read_ole(content, builder, partial(_read_enclosed, source)))
+                return builder.finish(read_ole(content, builder))
     text = decode_text(content) if isinstance(content, bytes) else clean_text(content)
     body = text.removeprefix("\ufeff")
     if format_name := _extract_markup(body, source, builder) or _extract_data(
@@ -104,7 +104,7 @@ def _extract_markup(text: str, source: Source, builder: Builder) -> str | None:
         # Each part names its own encoding, so the bytes are kept unless they are UTF-16.
         raw = source.content
         data = raw if isinstance(raw, bytes) and 0 not in raw[:8] else text.encode()
-        read_mail(data, builder, partial(_read_enclosed, source))
+        read_mail(data, builder)
         return "email"
     if signatures.is_html(text, source.suffix):
         from groundwell.text.reading.html import read_html

@@ -8,7 +8,7 @@ from lxml import etree
 from groundwell.text.labels import one_line
 from groundwell.text.reading.builder import Builder
 from groundwell.text.reading.equations import equation_text
-from groundwell.text.reading.runs import join_runs, styled, tick
+from groundwell.text.reading.runs import join_runs, link, styled, tick
 from groundwell.text.reading.tables import add_table, spread_spans
 from groundwell.text.reading.xml import Element
 
@@ -106,6 +106,7 @@ class _Page:
         else:
             self._marker = marker or self._marker
             self._visit_children(element)
+            self._parts.append(_link(element))
         if element.tag in _BLOCKS:
             self.end_paragraph()
 
@@ -180,7 +181,16 @@ def _inner_pieces(element: Element) -> Iterator[str]:
     for child in element:
         yield from _pieces(child)
         yield child.tail or ""
+    yield _link(element)
     yield edge
+
+
+def _link(element: Element) -> str:
+    """A link with no words, such as an icon, gives no address."""
+    if element.tag != "a" or not (address := link(element.get("href"))):
+        return ""
+    words = "".join(element.xpath(".//text() | .//img/@alt"))
+    return address if words.strip() else ""
 
 
 def _words(element: Element) -> str:

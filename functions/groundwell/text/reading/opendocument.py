@@ -8,7 +8,8 @@ from string import ascii_lowercase
 from groundwell.text.reading.builder import COMMENTS_NOTE, Builder
 from groundwell.text.reading.equations import equation_text
 from groundwell.text.reading.limits import password_protected
-from groundwell.text.reading.runs import join_runs, styled
+from groundwell.text.reading.ole_objects import unwrapped
+from groundwell.text.reading.runs import join_runs, link, styled
 from groundwell.text.reading.slide_order import Placed, in_reading_order
 from groundwell.text.reading.tables import add_sheet, add_table, fill_merged
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
@@ -18,6 +19,9 @@ FORMATS = {"text": "odt", "spreadsheet": "ods", "presentation": "odp", "graphics
 _LEFT_OUT = frozenset(
     {"tracked-changes", "annotation", "table-of-content", "note-citation", "ruby-text", "desc"}
 )
+# What a sheet's header shows by default, with stand-in values.
+_PAGE_FIELDS = ("sheet-name", "title", "file-name", "date", "time", "page-number", "page-count")
+_OBJECTS = frozenset({"object", "object-ole"})
 _FURNITURE = frozenset({"page-number", "footer", "header", "date-time"})
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
 _ROW_GROUPS = frozenset({"table-header-rows", "table-rows", "table-row-group"})
@@ -32,9 +36,14 @@ def read_opendocument(package: Package, format_name: str, builder: Builder) -> N
     content = package.parse("content.xml")
     shared = package.parse("styles.xml") if "styles.xml" in package.names else None
     reader = _Content(package, [shared, content], builder)
-    if format_name == "odt":
-        builder.margins(map(reader.text, find_all(find(shared, "master-styles"), "p")))
+    pages = find(shared, "master-styles")
+    if format_name == "ods":
+        for field in (field for name in _PAGE_FIELDS for field in find_all(pages, name)):
+            field.text = ""
+    if format_name in {"odt", "ods"}:
+        builder.margins(map(reader.text, find_all(pages, "p")))
     reader.add(content.iterchildren("{*}body"), sheets=format_name == "ods")
+    reader.add_objects(1)
     if next(find_all(content, "annotation"), None) is not None:
         builder.note(COMMENTS_NOTE)
 
@@ -42,6 +51,8 @@ def read_opendocument(package: Package, format_name: str, builder: Builder) -> N
 class _Content:
     def __init__(self, package: Package, roots: list[Element | None], builder: Builder) -> None:
         self._package, self._builder = package, builder
+        # The paths of embedded objects that have been met, and whether each has been added.
+        self._objects: dict[str, bool] = {}
         self._raised: set[str | None] = set()
         self._struck: set[str | None] = set()
         for style in (style for root in roots for style in find_all(root, "style")):
@@ -67,10 +78,24 @@ class _Content:
                 self._add_table(element, is_sheet=sheets)
             elif name == "page":
                 self._add_slide(element)
-            elif name == "object":
+            elif name in _OBJECTS:
                 self._builder.paragraph(self._equation(element))
             else:
                 self.add(element, sheets=sheets)
+
+    def add_objects(self, level: int) -> None:
+        """Add the embedded objects that have been met since the last call."""
+        for path in [path for path, is_added in self._objects.items() if not is_added]:
+            self._objects[path] = True
+            if path in self._package.names:
+                self._builder.attachment(level, *unwrapped(path, self._package.archive.read(path)))
+            elif f"{path}/content.xml" in self._package.names:
+                root = self._package.parse(f"{path}/content.xml")
+                self._builder.heading(level, f"Attachment: {path}")
+                inner = _Content(self._package, [root], self._builder)
+                inner.add(root.iterchildren("{*}body"))
+            else:
+                self._builder.note("A linked or embedded object was not read.")
 
     def text(self, element: Element) -> str:
         return self._joined(element, None).strip()
@@ -82,6 +107,7 @@ class _Content:
         shapes = [part for part in page if part is not title and name_of(part) != "notes"]
         self.add(in_reading_order([_placed(shape) for shape in shapes if self.text(shape)]))
         self.add(page.iterchildren("{*}notes"))
+        self.add_objects(2)
 
     def _add_table(self, table: Element, *, is_sheet: bool) -> None:
         merged = [
@@ -126,7 +152,7 @@ class _Content:
             name = name_of(child)
             if name in _SPACES:
                 yield _SPACES[name]
-            elif name == "object":
+            elif name in _OBJECTS:
                 yield self._equation(child)
             elif name == "frame" and (embedded := find(child, "object")) is not None:
                 yield self._equation(embedded)
@@ -135,14 +161,17 @@ class _Content:
             elif name not in _LEFT_OUT:
                 yield " " if name in {"p", "h"} else ""
                 yield from self._runs(child, asides)
+                yield link(attribute(child, "href")) if name == "a" else ""
             yield child.tail or ""
 
     def _equation(self, embedded: Element) -> str:
-        part = posixpath.normpath(f"{attribute(embedded, 'href')}/content.xml")
+        """An object's text if it is an equation. Any other is left for `add_objects`."""
+        path = posixpath.normpath(attribute(embedded, "href") or "")
+        part = f"{path}/content.xml"
         root = self._package.parse(part) if part in self._package.names else find(embedded, "math")
         if root is not None and name_of(root) == "math":
             return equation_text(root)
-        self._builder.note("Charts and other embedded objects are not indexed.")
+        self._objects.setdefault(path, False)
         return ""
 
     def _cell_rows(self, table: Element) -> Iterator[tuple[int, list[str]]]:

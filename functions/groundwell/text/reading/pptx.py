@@ -44,6 +44,8 @@ def _add_slide(package: Package, part: str, templates: _Templates, builder: Buil
     notes = "\n".join(map(drawing_text, _in_order(package.linked(part, "notesSlide"), []))).strip()
     if notes:
         builder.paragraph(f"Speaker notes: {notes}")
+    for name, content in package.embedded(part):
+        builder.attachment(2, name, content)
     if package.links(part, "comments"):
         builder.note(COMMENTS_NOTE)
     return builder.length > length

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from striprtf.striprtf import rtf_to_text
 
-from groundwell.text.reading.builder import Builder
-from groundwell.text.reading.runs import join_runs, styled
+from groundwell.text.reading.builder import COMMENTS_NOTE, Builder
+from groundwell.text.reading.ole_objects import File, packaged_file, unwrapped
+from groundwell.text.reading.runs import join_runs, link, styled
 
 _DELETION = re.compile(r"\{(?:\\[a-z]+-?\d* ?)*?\\deleted(?![a-z0])(?:\\.|[^{}\\])*+\}", re.DOTALL)
 _ASIDE = re.compile(r"\{(?:\\\*)?\\(?:footnote|shptxt)\b")
@@ -15,17 +16,23 @@ _MARKED = re.compile(r"\\(?:strike|striked1|super)(?![a-z0])")
 _STYLE = re.compile(r"\\(striked?|super|sub|nosupersub|plain)(?![a-z])(\d*) ?|\\.|[{}]", re.DOTALL)
 # Noncharacters, which no text holds, for plain, raised, struck, and both.
 _SIGNS = "\ufdd0\ufdd1\ufdd2\ufdd3"
-_DIVIDER = "\ufdd4"
+# More of them: before the margins, for a bar that is no cell's end, and around a link's address.
+_DIVIDER, _BAR, _ADDRESS_START, _ADDRESS_END = "\ufdd4\ufdd5\ufdd6\ufdd7"
+_FIELD = re.compile(r"\{\\field\b")
+_HYPERLINK = re.compile(r'HYPERLINK[^"]{0,200}?"([^"]*)"')
+_OBJECT = re.compile(r"\{\\\*\\objdata\b")
+_COMMENT = re.compile(r"\{\\\*\\annotation\b")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 
 
 def read_rtf(source: str, builder: Builder) -> None:
-    source = _DELETION.sub("", source)
+    source = _with_links_spelled(_DELETION.sub("", source)).replace("|", _BAR)
+    files = [_embedded_file(source[start:end]) for start, end in _groups(_OBJECT, source)]
     if _MARKED.search(source):
         source = "".join(_with_styles_spelled(source))
     # The library passes over these groups, so they are copied to the end as ordinary text.
     asides, margins = (
-        "".join(rf"\par{{{group}}}" for group in _groups(opener, source))
+        "".join(rf"\par{{{source[start:end]}}}" for start, end in _groups(opener, source))
         for opener in (_ASIDE, _MARGIN)
     )
     source = source.rstrip().removesuffix("}") + asides + _DIVIDER + margins + "}"
@@ -33,10 +40,40 @@ def read_rtf(source: str, builder: Builder) -> None:
     # Characters beyond the basic plane are written as two halves.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     body, _, margins = text.partition(_DIVIDER)
-    builder.margins(_styled_text(margins).splitlines())
+    builder.margins(_styled_text(margins).replace(_BAR, "|").splitlines())
     for line in _styled_text(body).splitlines():
         # The library ends each table cell with a bar.
-        builder.paragraph(line[:-1].replace("|", " | ") if line.endswith("|") else line)
+        is_row = line.endswith("|")
+        cells = line[:-1].replace("|", " | ") if is_row else line
+        builder.paragraph(cells.replace(_BAR, r"\|" if is_row else "|"))
+    for file in files:
+        builder.attachment(1, *file)
+    if _COMMENT.search(source):
+        builder.note(COMMENTS_NOTE)
+
+
+def _with_links_spelled(source: str) -> str:
+    """The library drops most addresses, so each is written after its link, between two signs."""
+    pieces, position = [], 0
+    for start, end in _groups(_FIELD, source):
+        instruction = source[start:end].partition(r"\fldrslt")[0]
+        if start >= position and (found := _HYPERLINK.search(instruction)):
+            field = source[position : end + 1].replace("HYPERLINK", "")
+            address = re.sub(r"\\[a-z]+-?\d* ?|[\\{}]", "", found[1])
+            pieces.append(f"{field}{_ADDRESS_START}{address}{_ADDRESS_END}")
+            position = end + 1
+    return "".join(pieces) + source[position:]
+
+
+def _embedded_file(digits: str) -> File:
+    """An OLE 1 object in hexadecimal: 8 bytes, three names and the data, each after its length."""
+    digits = re.sub(r"\\[a-z]+\d*|[^0-9a-fA-F]", "", digits)
+    data, values = bytes.fromhex(digits[: len(digits) // 2 * 2])[8:], []
+    for _ in range(4):
+        end = 4 + int.from_bytes(data[:4], "little")
+        values.append(data[4:end])
+        data = data[end:]
+    return unwrapped(*packaged_file(values[0].rstrip(b"\0").decode("latin-1"), values[3]))
 
 
 def _with_styles_spelled(source: str) -> Iterator[str]:
@@ -61,6 +98,8 @@ def _with_styles_spelled(source: str) -> Iterator[str]:
 
 
 def _styled_text(text: str) -> str:
+    parts = re.split(f"{_ADDRESS_START}(.*?){_ADDRESS_END}", text)
+    text = join_runs(link(part) if index % 2 else part for index, part in enumerate(parts))
     first, *rest = re.split(f"([{_SIGNS}])", text)
     styles = map(_SIGNS.index, rest[::2])
     runs = (
@@ -69,11 +108,12 @@ def _styled_text(text: str) -> str:
     return join_runs([first, *runs])
 
 
-def _groups(opener: re.Pattern[str], source: str) -> Iterator[str]:
+def _groups(opener: re.Pattern[str], source: str) -> Iterator[tuple[int, int]]:
+    """The start and end of what each such group holds."""
     for opening in opener.finditer(source):
         depth = 1
         for brace in _BRACE.finditer(source, opening.end()):
             depth += {"{": 1, "}": -1}.get(brace[0], 0)
             if depth == 0:
-                yield source[opening.end() : brace.start()]
+                yield opening.end(), brace.start()
                 break

@@ -59,7 +59,10 @@ def is_mail(text: str, suffix: str) -> bool:
     headers = _MAIL_HEADERS.match(re.sub(r"\r\n?", "\n", text[:100_000]))
     names = set(re.findall(r"(?m)^([\w-]+):", headers[1].lower())) if headers else set()
     transport = names & {"message-id", "mime-version", "received", "content-transfer-encoding"}
-    return bool(names & {"from", "subject"}) and bool(transport or suffix in {".eml", ".mbox"})
+    is_addressed = names & {"from", "subject"} or (names and text.startswith("From "))
+    # A saved web page (MHTML) is a message with no sender.
+    is_saved_page = names >= {"mime-version", "content-type"}
+    return is_saved_page or bool(is_addressed and (transport or suffix in {".eml", ".mbox"}))
 
 
 def is_html(text: str, suffix: str) -> bool:

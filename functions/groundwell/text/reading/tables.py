@@ -42,6 +42,11 @@ def add_table(builder: Builder, rows: Iterable[Sequence[str]]) -> None:
             expecting_header, previous = False, row
 
 
+def cells_of(line: str) -> list[str]:
+    """The cells of a row that `add_table` wrote."""
+    return [cell.strip().replace(r"\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
+
+
 def add_sheet(
     builder: Builder, name: str, rows: Iterable[Sequence[str]], *, has_more: bool = False
 ) -> None:
@@ -95,10 +100,13 @@ def fill_merged(
 
 
 def _tidy(rows: Iterable[Sequence[str]]) -> Iterable[list[str]]:
-    """Rows without trailing empty cells; any run of empty rows becomes one."""
+    """Rows without trailing empty cells; any run of empty rows becomes one.
+
+    A bar in a cell is escaped as in Markdown, so that it is not taken for the cell's end.
+    """
     after_gap = True
     for row in rows:
-        cells = [one_line(cell) if cell else "" for cell in row]
+        cells = [one_line(cell).replace("|", r"\|") if cell else "" for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells or not after_gap:

@@ -5,6 +5,7 @@ size limit, so the cells are walked here.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 
@@ -14,33 +15,50 @@ from openpyxl.utils.datetime import from_ISO8601
 from openpyxl.utils.escape import unescape
 
 from groundwell.text.reading.builder import COMMENTS_NOTE, Builder
-from groundwell.text.reading.cell_formats import EAST_ASIAN_DATES, display, show_date, show_number
+from groundwell.text.reading.cell_formats import (
+    EAST_ASIAN_DATES,
+    display,
+    margin_lines,
+    show_date,
+    show_number,
+)
 from groundwell.text.reading.drawings import add_linked_drawings, drawing_text
-from groundwell.text.reading.runs import join_runs, styled
+from groundwell.text.reading.runs import join_runs, link, styled
 from groundwell.text.reading.tables import add_sheet, fill_merged
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
 
 _REMEMBERED_VALUES = 16_384
-_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']""")
+_RANGE = re.compile(r"([A-Z]+)(\d+)(?::[A-Z]+(\d+))?")
+
+_Rows = Iterator[tuple[int, list[str]]]
 
 
 def read_xlsx(package: Package, main: str, builder: Builder) -> None:
     workbook = package.parse(main)
     cells = _Cells(package, main, workbook)
     parts = package.links(main, "worksheet") | package.links(main, "chartsheet")
-    for sheet in find_all(find(workbook, "sheets"), "sheet"):
-        if part := parts.get(attribute(sheet, "id") or ""):
-            rows = fill_merged(
-                cells.rows(package.stream(part, "sheetData")), _merged(package, part)
-            )
-            drawings = [
-                name for name in package.links(part, "drawing").values() if name in package.names
-            ]
-            add_sheet(builder, _unescaped(sheet.get("name", "")), rows, has_more=bool(drawings))
-            for drawing in drawings:
-                _add_drawing(package, drawing, builder)
-            if package.links(part, "comments"):
-                builder.note(COMMENTS_NOTE)
+    # What describes a sheet's cells comes after its rows, so it is read first.
+    sheets = [
+        (_unescaped(sheet.get("name", "")), part, package.parse_without(part, "sheetData"))
+        for sheet in find_all(find(workbook, "sheets"), "sheet")
+        if (part := parts.get(attribute(sheet, "id") or ""))
+    ]
+    margins = (each for *_, rest in sheets for each in rest.iterfind("{*}headerFooter/*"))
+    builder.margins(margin_lines(_unescaped(each.text or "") for each in margins))
+    for name, part, rest in sheets:
+        merged = [each for each in map(_range, find_all(rest, "mergeCell")) if each[0] != each[1]]
+        rows = _with_links(cells.rows(package.stream(part, "sheetData")), rest)
+        drawings = [
+            each for each in package.links(part, "drawing").values() if each in package.names
+        ]
+        files = list(package.embedded(part))
+        add_sheet(builder, name, fill_merged(rows, merged), has_more=bool(drawings or files))
+        for drawing in drawings:
+            _add_drawing(package, drawing, builder)
+        for file in files:
+            builder.attachment(2, *file)
+        if package.links(part, "comments"):
+            builder.note(COMMENTS_NOTE)
     if cells.lacks_results:
         builder.note(
             "Some formulas have no saved result and were left out; "
@@ -48,18 +66,23 @@ def read_xlsx(package: Package, main: str, builder: Builder) -> None:
         )
 
 
-def _merged(package: Package, part: str) -> list[tuple[int, int, int]]:
-    """They are listed after the rows. Searching the bytes is far quicker than parsing twice."""
-    found, tail = set(), b""
-    with package.archive.open(part) as stream:
-        while piece := stream.read(1 << 20):
-            found.update(_MERGED.findall(tail + piece))
-            tail = piece[-200:]
-    return [
-        (int(first), int(last), _column(letters.decode()) - 1)
-        for letters, first, last in found
-        if first != last
-    ]
+def _range(element: Element) -> tuple[int, int, int]:
+    """The first row, last row and first column of the cells that the element refers to."""
+    found = _RANGE.match(element.get("ref", "").replace("$", ""))
+    letters, first, last = found.groups() if found else ("A", 0, 0)
+    return int(first), int(last or first), _column(str(letters)) - 1
+
+
+def _with_links(rows: _Rows, sheet: Element) -> _Rows:
+    links = defaultdict(list)
+    for element in find_all(sheet, "hyperlink"):
+        number, _, column = _range(element)
+        links[number].append((column, link(element.get("address"))))
+    for number, cells in rows:
+        for column, address in links.get(number, ()):
+            if column < len(cells):
+                cells[column] = join_runs([cells[column], address])
+        yield number, cells
 
 
 def _add_drawing(package: Package, part: str, builder: Builder) -> None:
@@ -87,7 +110,7 @@ class _Cells:
         self.lacks_results = False
         """Libraries write formulas without calculating them."""
 
-    def rows(self, elements: Iterator[Element]) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, elements: Iterator[Element]) -> _Rows:
         """Numbered rows. An empty row stands for any number that the file passes over."""
         number = 0
         for row in elements:

@@ -5,6 +5,7 @@ Names are matched without their namespace, which differs between Strict and ordi
 
 import io
 import posixpath
+import re
 import zipfile
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,6 +15,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from groundwell.text.reading.limits import Limits
+from groundwell.text.reading.ole_objects import File, unwrapped
 
 Element: TypeAlias = etree._Element
 
@@ -32,13 +34,13 @@ class Package:
     def parse(self, part: str) -> Element:
         parser: etree.XMLParser[Element] = etree.XMLParser(**_PARSING)
         with self.archive.open(part) as stream:
-            return etree.parse(stream, parser).getroot()
+            return _with_addresses(etree.parse(stream, parser).getroot(), self._addresses(part))
 
     def stream(self, part: str, parent: str) -> Iterator[Element]:
         """The children of `parent`, one at a time, so that a long part is never whole in memory."""
         # An event for every element would cost more than the parsing does.
         parser = etree.XMLPullParser(["start"], tag="{*}" + parent, **_PARSING)
-        holder = None
+        holder, addresses = None, self._addresses(part)
         with self.archive.open(part) as stream:
             while piece := stream.read(_PIECE_BYTES):
                 parser.feed(piece)
@@ -46,25 +48,67 @@ class Package:
                     holder = element if holder is None else holder
                 if holder is not None:
                     # The last child may still be incomplete.
-                    yield from holder[:-1]
+                    yield from (_with_addresses(child, addresses) for child in holder[:-1])
                     del holder[:-1]
         parser.close()
-        yield from () if holder is None else holder
+        if holder is not None:
+            yield from _with_addresses(holder, addresses)
+
+    def parse_without(self, part: str, name: str) -> Element:
+        """A long part without its one element of this name. Searching the bytes for that element's
+        tags is far quicker than parsing it."""
+        opening, closing = (
+            re.compile(tag % name.encode()) for tag in (rb"<(\w+:)?%s\b", rb"</(\w+:)?%s\s*>")
+        )
+        with self.archive.open(part) as stream:
+            head = piece = stream.read(_PIECE_BYTES)
+            while not (start := opening.search(head)) and (piece := stream.read(len(head))):
+                head += piece
+            rest = head
+            while not (end := closing.search(rest)) and (piece := stream.read(_PIECE_BYTES)):
+                rest = rest[-100:] + piece
+            if not (start and end):
+                return self.parse(part)
+            kept = head[: start.start()] + rest[end.end() :] + stream.read()
+        root = etree.fromstring(kept, etree.XMLParser(**_PARSING))
+        return _with_addresses(root, self._addresses(part))
+
+    def embedded(self, part: str) -> Iterator[File]:
+        """The name and content of each file that is embedded in `part`."""
+        targets = self.links(part, "package") | self.links(part, "oleObject")
+        for target in sorted(self.names.intersection(targets.values())):
+            yield unwrapped(posixpath.basename(target), self.archive.read(target))
 
     def links(self, part: str, kind: str) -> dict[str, str]:
         """The parts of one kind that `part` refers to, by the reference's id."""
-        folder, name = posixpath.split(part)
-        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        folder = posixpath.dirname(part)
         targets = {
             link.get("Id", ""): posixpath.join("/", folder, unquote(link.get("Target", "")))
-            for link in (self.parse(listing) if listing in self.names else ())
-            if link.get("Type", "").endswith(f"/{kind}") and link.get("TargetMode") != "External"
+            for link in self._relationships(part, kind)
+            if link.get("TargetMode") != "External"
         }
         return {key: posixpath.normpath(target).lstrip("/") for key, target in targets.items()}
 
     def linked(self, part: str, kind: str) -> Element | None:
         target = next(iter(self.links(part, kind).values()), None)
         return self.parse(target) if target and target in self.names else None
+
+    def _addresses(self, part: str) -> dict[str | None, str]:
+        links = self._relationships(part, "hyperlink")
+        return {link.get("Id"): link.get("Target", "") for link in links}
+
+    def _relationships(self, part: str, kind: str) -> list[Element]:
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        links = self.parse(listing) if listing in self.names else ()
+        return [link for link in links if link.get("Type", "").endswith(f"/{kind}")]
+
+
+def _with_addresses(element: Element, addresses: dict[str | None, str]) -> Element:
+    """Give each link the attribute `address`. The file holds only an id that leads to it."""
+    for link in element.iter("{*}hyperlink", "{*}hlinkClick") if addresses else ():
+        link.set("address", addresses.get(attribute(link, "id"), ""))
+    return element
 
 
 def name_of(element: Element) -> str:

@@ -1,4 +1,4 @@
-"""What was added on top of a PDF page: form values, typed notes, strike-outs and comments."""
+"""What was added on top of a PDF page: form values, typed notes, strike-outs, files, comments."""
 
 import math
 from collections.abc import Callable
@@ -10,6 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from groundwell.text.labels import one_line
+from groundwell.text.reading.ole_objects import File
 from groundwell.text.reading.pdf.geometry import Box, Row, Span, View
 from groundwell.text.reading.pdf.rules import Rule
 from groundwell.text.reading.runs import TICKED, UNTICKED
@@ -23,6 +24,7 @@ _VALUE_SIZE = 10
 class Annotations:
     values: list[tuple[Box, str]] = field(default_factory=list)
     strikes: list[Rule] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
     has_comments: bool = False
 
 
@@ -36,6 +38,9 @@ def read_annotations(page: pdfium.PdfPage, view: View) -> Annotations:
             value = _field_value(page.formenv, annotation)
         elif kind == raw.FPDF_ANNOT_FREETEXT:
             value = contents
+        elif kind == raw.FPDF_ANNOT_FILEATTACHMENT:
+            if attached := raw.FPDFAnnot_GetFileAttachment(annotation):
+                found.files.append(attached_file(pdfium.PdfAttachment(attached, page.pdf)))
         elif contents and kind != raw.FPDF_ANNOT_LINK:
             found.has_comments = True
         if kind == raw.FPDF_ANNOT_STRIKEOUT:
@@ -45,6 +50,14 @@ def read_annotations(page: pdfium.PdfPage, view: View) -> Annotations:
             found.values.append((view.box(area.left, area.top, area.right, area.bottom), value))
         raw.FPDFPage_CloseAnnot(annotation)
     return found
+
+
+def attached_file(attachment: pdfium.PdfAttachment) -> File:
+    """A file that the PDF only refers to has no content."""
+    try:
+        return attachment.get_name(), bytes(attachment.get_data())
+    except pdfium.PdfiumError:
+        return attachment.get_name(), b""
 
 
 def add_values(rows: list[Row], values: list[tuple[Box, str]]) -> None:

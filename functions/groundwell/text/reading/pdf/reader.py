@@ -11,10 +11,12 @@ from groundwell.errors import UnreadableDocumentError
 from groundwell.text.labels import one_line
 from groundwell.text.reading.builder import COMMENTS_NOTE, Builder, name_numbers
 from groundwell.text.reading.limits import damaged, password_protected
+from groundwell.text.reading.ole_objects import File
 from groundwell.text.reading.pdf.columns import by_column
-from groundwell.text.reading.pdf.forms import add_values, read_annotations
+from groundwell.text.reading.pdf.forms import add_values, attached_file, read_annotations
 from groundwell.text.reading.pdf.geometry import Row, View
 from groundwell.text.reading.pdf.layout import Line, Page, add_pages, without_running_lines
+from groundwell.text.reading.pdf.links import add_links
 from groundwell.text.reading.pdf.rules import Rule, Rules, find_rules
 from groundwell.text.reading.pdf.tables import Table, with_tables
 from groundwell.text.reading.pdf.text import PageText
@@ -26,14 +28,20 @@ def read_pdf(data: bytes, builder: Builder) -> None:
     with closing(_open(data)) as pdf:
         builder.limits.check("max_pdf_pages", "The number of pages", len(pdf))
         pdf.init_forms()
-        pages = [_read_page(pdf, index, builder) for index in range(len(pdf))]
+        files = [attached_file(pdf.get_attachment(n)) for n in range(pdf.count_attachments())]
+        pages = [_read_page(pdf, index, files, builder) for index in range(len(pdf))]
         bookmarks = dict(_bookmarks(pdf))
+        if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+            builder.note("Its XFA form was not read; print it to PDF in Acrobat.")
     if empty := [number for number, lines in enumerate(pages, 1) if not lines]:
         reason = f"There is no text on {name_numbers('page', empty)}"
-        if len(empty) == len(pages):
+        if len(empty) == len(pages) and not files:
             raise UnreadableDocumentError(f"{reason}; the PDF may be a scan.", _OCR_HINT)
         builder.note(f"{reason}; a scanned page needs text recognition (OCR).")
     add_pages(without_running_lines(pages), bookmarks, builder)
+    builder.page = None
+    for file in dict.fromkeys(files):
+        builder.attachment(0, *file)
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:
@@ -45,7 +53,8 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         raise damaged("PDF") from None
 
 
-def _read_page(pdf: pdfium.PdfDocument, index: int, builder: Builder) -> Page:
+def _read_page(pdf: pdfium.PdfDocument, index: int, files: list[File], builder: Builder) -> Page:
+    """Files that are attached to the page are added to `files`."""
     try:
         with closing(pdf[index]) as page, closing(page.get_textpage()) as text:
             view = View(page)
@@ -54,8 +63,10 @@ def _read_page(pdf: pdfium.PdfDocument, index: int, builder: Builder) -> Page:
             edges = [Rule(box.left, box.top, box.bottom) for box, _ in annotations.values]
             marks = Rules(rules.horizontal + annotations.strikes, rules.vertical + edges)
             rows = list(PageText(text, view, marks).rows())
+            add_links(rows, text, view)
     except pdfium.PdfiumError:
         return []
+    files += annotations.files
     if annotations.has_comments:
         builder.note(COMMENTS_NOTE)
     add_values(rows, annotations.values)
