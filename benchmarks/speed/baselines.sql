@@ -7,7 +7,7 @@ select
   p.id as project_id,
   d.source_key::uuid as file_id,
   v.embedding::vector as embedding,
-  groundwell.chunk_id(c.document_id, c.ordinal) as id,
+  groundwell.chunk_id(d.watch_id, d.source_key, c.ordinal) as id,
   groundwell.embedded_text(t.context, t.content) as content
 from public.projects as p
 inner join groundwell.scopes as s on s.scope_key = p.id::text

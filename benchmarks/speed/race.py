@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from benchmarks.speed import projects
-from benchmarks.speed.contenders import HITS, HYBRID, Question, Search, by_sql
+from benchmarks.speed.contenders import HITS, Question, Search
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.space import embed
 from benchmarks.turns import take_turns
@@ -44,8 +44,9 @@ def nearest_chunks(connection: Connection, project: str, asked: Sequence[Questio
     ids, scores = [], []
     with connection.cursor().copy(
         """copy (
-          select groundwell.chunk_id(document_id, ordinal)::text, embedding
-          from groundwell.chunks join groundwell.vectors using (scope_id, text_hash)
+          select groundwell.chunk_id(watch_id, source_key, ordinal)::text, embedding
+          from groundwell.chunks c join groundwell.vectors using (scope_id, text_hash)
+          join (select id, watch_id, source_key from groundwell.documents) d on d.id = c.document_id
           where scope_id = %s
         ) to stdout (format binary)""",
         [projects.scope_of(connection, project)],
@@ -60,12 +61,20 @@ def nearest_chunks(connection: Connection, project: str, asked: Sequence[Questio
     return [[ids[place] for place in places] for places in best.T]
 
 
-def ranked_in_full(connection: Connection, project: str, asked: Sequence[Question]) -> Answers:
-    """What hybrid search answers when both retrievers scan every chunk."""
+def ranked_in_full(connection: Connection, search: Search, asked: Sequence[Question]) -> Answers:
+    """What a search on the owner's connection answers when both retrievers scan every chunk."""
     with connection.transaction(force_rollback=True):
         connection.execute(
-            """create or replace function groundwell.fetch_candidates(
-              p_retrieval groundwell.retrieval, p_step text, p_count integer
-            ) returns groundwell.retrieval return groundwell.list_rows(p_retrieval)"""
+            """create or replace function groundwell.keyword_candidates(
+              p_scope_ids integer[], p_query groundwell.query, p_limit integer,
+              p_is_approximate boolean
+            ) returns groundwell.retrieved return groundwell.keyword_scan(
+              array(select id from groundwell.documents where scope_id = any(p_scope_ids)),
+              p_query, p_limit);
+            create or replace function groundwell.vector_candidates(
+              p_scope_ids integer[], p_question groundwell.question, p_limit integer
+            ) returns groundwell.retrieved return groundwell.vector_scan(
+              array(select id from groundwell.documents where scope_id = any(p_scope_ids)
+                and (p_question).embedding is not null), p_question, p_limit)"""
         )
-        return list(map(by_sql(connection, HYBRID, project), asked))
+        return list(map(search, asked))

@@ -1,13 +1,13 @@
 """Searching many small rows. Groundwell is called as a signed-in member, through its RPCs."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from benchmarks.speed import projects
 from benchmarks.speed.contenders import HITS, Question, Search
 from benchmarks.speed.lab import Lab, open_lab
-from benchmarks.speed.race import Answers, race
+from benchmarks.speed.race import race, ranked_in_full
 from benchmarks.speed.results import Options, Result, Target
 from benchmarks.speed.space import Space, embed
 from benchmarks.speed.tickets import TEAM, Prose, ticket_database
@@ -29,14 +29,6 @@ select id from full_text,
   cast(replace(plainto_tsquery('english', %(words)s)::text, '&', '|') as tsquery) query
 where words @@ query order by ts_rank(words, query) desc limit %(hits)s
 """
-_EXACT_BM25 = """
-select (select source_key from groundwell.documents where id = document_id)
-from groundwell.chunks
-order by extensions.inner_product(terms, (
-  select groundwell.query_vector(groundwell.knowledge_terms(
-    array(select id from groundwell.scopes), %(words)s)))) desc, document_id desc
-limit %(hits)s
-"""
 _RECIPE = """select groundwell.define_recipe(name => 'topics', description => 'Four topics.',
   topics => (select jsonb_agg(jsonb_build_object('name', 'topic-' || place, 'query', query))
     from unnest(%s::text[]) with ordinality t (query, place)))"""
@@ -44,19 +36,20 @@ _MEMBERSHIP = "team in (select m.team from members m where m.member = (select au
 
 
 def keyword(options: Options) -> Result:
-    return _against_full_text(options, ROWS, times_faster=1)
+    return _against_full_text(options, ROWS, times_faster=2.5)
 
 
 def million(options: Options) -> Result:
-    return _against_full_text(options, 10 * ROWS, times_faster=2)
+    return _against_full_text(options, 10 * ROWS, times_faster=8)
 
 
-def _against_full_text(options: Options, rows: int, times_faster: int) -> Result:
+def _against_full_text(options: Options, rows: int, times_faster: float) -> Result:
     with open_lab(options.cache) as lab:
         database, asked = ticket_database(lab, rows), _questions(lab)
         owner = lab.as_owner(database)
         searches = {OURS: _search(lab.as_user(database)), "ts_rank": _search(owner, _FULL_TEXT)}
-        figures = race(searches, asked, dict.fromkeys(searches, _exact(owner, asked)))
+        right = ranked_in_full(owner, _search(owner), asked)
+        figures = race(searches, asked, dict.fromkeys(searches, right))
     targets = [
         Target("times faster", _ratio(figures, "ts_rank", OURS), ">=", times_faster),
         Target("recall@10", figures[OURS]["recall"], ">=", 0.95),
@@ -174,10 +167,6 @@ def _recipe(user: Connection) -> Search:
     caller = Caller(projects.DirectRpc(user), Settings())
     request = ContextRequest(contract_id=TEAM, recipe="topics")
     return lambda _: [str(assemble(caller, request).freshness.fresh)]
-
-
-def _exact(owner: Connection, asked: Sequence[Question]) -> Answers:
-    return list(map(_search(owner, _EXACT_BM25), asked))
 
 
 def _with_vectors(lab: Lab, rows: int, space: Space) -> str:

@@ -28,13 +28,14 @@ def _hybrid(options: Options, words: int, count: int, times_faster: int) -> Resu
     with open_lab(options.cache) as lab:
         asked, theirs = questions(lab, words, count), lab.as_owner(contenders.baselines(lab))
         main, project = lab.main(), project_named(theirs, "main")
+        owner = lab.as_owner(main)
         figures = race(
             {
                 OURS: by_sql(lab.as_user(main), HYBRID, project),
                 "textbook hybrid": by_sql(theirs, TEXTBOOK, project),
             },
             asked,
-            {OURS: ranked_in_full(lab.as_owner(main), project, asked)},
+            {OURS: ranked_in_full(owner, by_sql(owner, HYBRID, project), asked)},
         )
     targets = [_faster(figures, "textbook hybrid", times_faster, p) for p in ("p50", "p95")]
     return Result(f"Hybrid search, 50,000 chunks, {words} words", targets, figures)
@@ -87,7 +88,7 @@ def neighbours(options: Options) -> Result:
             owner = lab.as_owner(database)
             project = project_named(owner, "small")
             searches[label] = by_sql(lab.as_user(database), HYBRID, project)
-            right[label] = ranked_in_full(owner, project, asked)
+            right[label] = ranked_in_full(owner, by_sql(owner, HYBRID, project), asked)
         figures = race(searches, asked, right)
     alone, crowded = figures.values()
     target = Target("times the time alone", crowded["p50Ms"] / alone["p50Ms"], "<=", 1.3)

@@ -20,6 +20,7 @@ begin
     select * from (values
       ('vector', 'extensions', null),
       ('pgcrypto', 'extensions', null),
+      ('fuzzystrmatch', 'extensions', null),
       ('pg_net', 'extensions', 'net.http_request_queue'),
       ('pg_cron', 'pg_catalog', 'cron.job'),
       ('supabase_vault', 'vault', 'vault.decrypted_secrets')
@@ -36,7 +37,7 @@ begin
 
   for v_installed in
     select extname, extversion, extnamespace::regnamespace::text as schema
-    from pg_extension where extname in ('vector', 'pgcrypto')
+    from pg_extension where extname in ('vector', 'pgcrypto', 'fuzzystrmatch')
   loop
     if v_installed.schema not in ('public', 'extensions') then
       raise exception 'The extension % is in schema %, where Groundwell cannot find it.',

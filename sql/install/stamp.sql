@@ -1,5 +1,6 @@
 -- Marks the public objects in groundwell.names, which a script has just created, as ours. Then
--- drops the functions that drop_routines.sql set aside.
+-- drops the functions that drop_routines.sql set aside, and the types that routines/base/types.sql
+-- did.
 
 do $$
 declare
@@ -7,6 +8,9 @@ declare
   v_replaced text := (
     select string_agg(oid::regprocedure::text, ', ') from pg_proc
     where pronamespace = 'groundwell'::regnamespace and proname ~ '^replaced_\d+$');
+  v_replaced_types text := (
+    select string_agg(oid::regtype::text, ', ') from pg_type
+    where typnamespace = 'groundwell'::regnamespace and typname ~ '^replaced_\d+$');
 begin
   for v_object in
     select * from groundwell.objects_named(current_setting('groundwell.names')::text[])
@@ -16,6 +20,9 @@ begin
   end loop;
   if v_replaced is not null then
     execute 'drop function ' || v_replaced;
+  end if;
+  if v_replaced_types is not null then
+    execute 'drop type ' || v_replaced_types;
   end if;
 end;
 $$;

@@ -36,7 +36,7 @@ grant execute on function public.ticket_count to authenticated;
 
 select groundwell.define_recipe(
   name => 'review', records => 'public.ticket_count',
-  topics => '[{"name": "promises", "query": "promised refund"}]'
+  topics => '[{"name": "promises", "query": "refund for an outage"}]'
 );
 
 -- PostgreSQL records that these two depend on Groundwell's RPCs, so an upgrade cannot drop those.

@@ -98,4 +98,4 @@ def _rows(hits):
 
 def embedded_again(texts):
     """Those that are the sample's: its rows all say `fictional`, and its recipe has one topic."""
-    return [text for text in texts if "fictional" in text or text == "promised refund"]
+    return [text for text in texts if "fictional" in text or text == "refund for an outage"]

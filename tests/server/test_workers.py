@@ -30,7 +30,7 @@ update groundwell.embedding_jobs set due_at = now() where ctid in (
 
 @pytest.fixture
 def provider(project):
-    project.database.execute("delete from groundwell.recipes")
+    project.database.drop_stored_queries()
     with FakeOpenAI() as provider:
         yield provider
 

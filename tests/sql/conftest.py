@@ -10,7 +10,7 @@ def memos(api):
 
 def _embedding_with(provider, api):
     # These tests count a provider's calls, and recipes would have their topics embedded too.
-    api.database.execute("delete from groundwell.recipes")
+    api.database.drop_stored_queries()
     api.configure(**provider.settings)
     api.set_model(provider.spec)
     return provider

@@ -33,9 +33,9 @@ select w.id, f.id, s.id, 'indexed', f.path, {CHUNKS_A_FILE}, 1, now()
 from project_files f, groundwell.scopes s, groundwell.watches w where w.collection = 'code';
 insert into groundwell.chunks
   (document_id, ordinal, scope_id, start_offset, end_offset, text_hash, terms)
-select id, n, scope_id, 0, 1, gen_random_uuid(), groundwell.weigh(
+select id, n, scope_id, 0, 1, gen_random_uuid(), (groundwell.bm25_weights(1, '{{1, 1, 1, 1}}',
   array[1, 10 + n % 2, 100 + n, case when title::integer >= 95 then 2 else 3 end],
-  array[1 + random(), 1 + random(), 1 + random(), 1 + random()], 1)
+  array[1 + random(), 1 + random(), 1 + random(), 1 + random()], '{{1, 1, 1, 1}}'))[1]
 from groundwell.documents, generate_series(0, {CHUNKS_A_FILE - 1}) n;
 insert into groundwell.chunk_texts (document_id, ordinal, start_line, end_line, context, content)
 select document_id, ordinal, 1, 1, '', 'x' from groundwell.chunks;
@@ -75,7 +75,7 @@ def check_nearest(database, share, near_file):
         [str(near_file)],
     )
     right = database.column(
-        """select groundwell.chunk_id(document_id, ordinal)
+        """select groundwell.chunk_id(watch_id, source_key, ordinal)
         from groundwell.vectors join groundwell.chunks using (text_hash)
         join groundwell.documents d on d.id = document_id
         where title::integer < %s order by embedding <#> %s limit 10""",
@@ -131,7 +131,7 @@ def test_signs_find_the_nearest_among_vectors_that_all_lean_one_way(large):
             """select count(*) filter (where c.text_hash = v.text_hash), count(distinct v.text_hash)
               as asked
             from (table groundwell.vectors order by text_hash limit 20) v, groundwell.chunks_near(
-              v.scope_id, row(null, v.embedding, v.model_id, null), 1) near
+              v.scope_id, row(null, null, v.embedding, v.model_id, null, 1, 1, null, null), 1) near
             join groundwell.chunks c using (document_id, ordinal)"""
         )[0].values()
     assert found == asked == 20
@@ -155,14 +155,19 @@ def test_signs_find_the_nearest_among_vectors_that_all_lean_one_way(large):
 )
 def test_posting_lists_give_the_page_of_a_full_scan(large, terms):
     (scores,) = large.rows(
-        """with asked as (
-          select array_agg((key::integer, value::float8, 0, 100)::groundwell.query_term) as terms
-          from json_each_text(%s))
+        """with asked (query) as (
+          select (
+            array_agg((key, 'counted', null, 0, false, 100, 100, value::float8, 0)
+              ::groundwell.query_word),
+            array_agg((ordinality, 'stem', 1, array[key::integer], '{}',
+              '{' || key || ':1}/1000000000', null, null)::groundwell.alternative),
+            '{}', '', 0, false)::groundwell.query
+          from json_each_text(%s) with ordinality)
         select
           array(select score from unnest((groundwell.keyword_candidates(
-            array(select id from groundwell.scopes), terms, 200)).chunks)) as posted,
-          array(select score from unnest(groundwell.keyword_scan(
-            array(select id from groundwell.documents), terms, 200))) as scanned
+            array(select id from groundwell.scopes), query, 200, false)).chunks)) as posted,
+          array(select score from unnest((groundwell.keyword_scan(
+            array(select id from groundwell.documents), query, 200)).chunks[:200])) as scanned
         from asked""",
         [json.dumps(terms)],
     )

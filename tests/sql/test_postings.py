@@ -88,11 +88,13 @@ def test_skipping_common_terms_gives_the_chunks_that_a_scan_gives(book):
         )
         (scores,) = book.rows(
             """select array(select score from unnest(
-                   (groundwell.keyword_candidates(scopes, terms, 10)).chunks)) as posted,
-                 array(select score from unnest(groundwell.keyword_scan(
-                   array(select id from groundwell.documents), terms, 10))) as scanned
-               from (select array_agg(id) as scopes from groundwell.scopes) s,
-                 groundwell.knowledge_terms(scopes, %s) k, lateral (select k as terms) t""",
+                   (groundwell.keyword_candidates(scopes, s.query, 10, false)).chunks)) as posted,
+                 array(select score from unnest((groundwell.keyword_scan(
+                   array(select id from groundwell.documents), s.query, 10)).chunks[:10]))
+                   as scanned
+               from (select array_agg(id) as scopes from groundwell.scopes) ids,
+                 groundwell.retrieve('1',
+                   groundwell.ask('knowledge', %s, null, null, null, 10, 10, 'ranking')) s""",
             [query],
         )
         assert scores["posted"] == scores["scanned"], query

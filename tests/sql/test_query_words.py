@@ -136,7 +136,7 @@ def test_a_word_is_completed_only_on_request_and_only_while_it_is_being_typed(us
 
 def test_a_new_language_stems_the_stored_rows_again(database):
     add_table(database, "notizen", "english", GERMAN)
-    assert first(database, "Lieferung") is None
+    assert first(database, "Lieferung", typos=False) is None
     database.execute(
         "select groundwell.watch('notizen', 'knowledge', 'team', 'body', language => 'german')"
     )

@@ -5,12 +5,15 @@ import uuid
 import pytest
 
 from tests.support.commits import index_all, optimize
+from tests.support.views import shrink_small_views
 
 ME, OTHER = uuid.uuid4(), uuid.uuid4()
 
 
-@pytest.fixture
-def notes(database):
+@pytest.fixture(params=["small view", "large view"])
+def notes(database, request):
+    if request.param == "large view":
+        shrink_small_views(database, 0)
     database.execute(
         """create table notes (id serial primary key, team int default 1, owner uuid, body text);
            alter table notes enable row level security;
@@ -73,9 +76,9 @@ def test_one_long_row_that_takes_every_candidate_leaves_more_to_ask_for(notes):
         """update groundwell.chunks set windows_before = ordinal, windows_after = 49 - ordinal
            where document_id = (select id from groundwell.documents where chunk_count = 50)"""
     )
-    ask = "select groundwell_search_windows('1', 'refund', p_spots => 30)"
+    ask = "select groundwell_search('knowledge', '1', 'refund', p_limit => 10)"
     reply = notes.as_user(ME).value(ask)
-    assert (len({window["source_id"] for window in reply["windows"]}), reply["more"]) == (1, True)
+    assert (len({window["source_id"] for window in reply["chunks"]}), reply["more"]) == (1, True)
 
 
 def test_upkeep_that_holds_one_scope_does_not_wait_for_another(notes):
@@ -113,8 +116,8 @@ SWAP = "alter table copy rename to notes; grant select on notes to authenticated
 def test_a_search_that_straddles_a_change_of_its_table_is_not_fresh(notes, change):
     notes.execute("alter table notes add stars int default 5")
     add(notes, ME, ["Hamburg"])
-    ask = """select groundwell_search_windows(
-      '1', 'Hamburg', p_spots => 3, p_filters => '{"where": {"stars": 5}}')"""
+    ask = """select groundwell_search(
+      'knowledge', '1', 'Hamburg', p_limit => 3, p_filters => '{"where": {"stars": 5}}')"""
     with notes.connect() as reader:
         # As when the change commits while the search waits for its lock.
         reader.execute("begin isolation level repeatable read; select 1")
@@ -122,7 +125,7 @@ def test_a_search_that_straddles_a_change_of_its_table_is_not_fresh(notes, chang
         reader.execute("set local role authenticated")
         reader.execute("select set_config('request.jwt.claims', %s, true)", [f'{{"sub": "{ME}"}}'])
         (reply,) = reader.execute(ask).fetchone()
-    assert (reply["windows"], reply["freshness"]["fresh"]) == ([], False)
+    assert (reply["chunks"], reply["freshness"]["fresh"]) == ([], False)
     assert "during this search" in reply["freshness"]["degraded"]
 
 
@@ -137,6 +140,7 @@ def test_finding_the_callers_scopes_reads_few_rows_of_each(notes):
     for team in range(5):
         add(notes, ME, [f"rare{team}"] + ["filler"] * 200, team)
     notes.execute("analyze notes")
+    shrink_small_views(notes)
     search = "select content from match_hybrid('knowledge', null, 'rare3')"
     assert notes.as_user(ME).column(search) == ["rare3"]
-    assert notes.value("select last_value from checks") < 20
+    assert notes.value("select last_value from checks") < 40

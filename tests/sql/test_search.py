@@ -8,9 +8,11 @@ import pytest
 from tests.support.index import POST_CHUNKS
 from tests.support.providers import bag_of_words
 
+STEMS = "select form from groundwell.token_forms(string_to_array(%s, ' ')) where role <> 'variant'"
+
 
 def terms(database, text):
-    return set(database.column("select term from groundwell.terms(%s)", [text]))
+    return set(database.column(STEMS, [text]))
 
 
 def add_files(database, files):

@@ -53,7 +53,8 @@ def test_one_argument_watches_an_unscoped_table_and_its_policy_decides(api):
     database = api.database
     assert found(database.as_user(AUTHOR), "todos") == ["1"]
     assert found(database.as_service(), "todos") == ["1", "2"]
-    assert found(database.as_service(), "todos", scope="") == []
+    with pytest.raises(psycopg.Error, match="has no scope column"):
+        found(database.as_service(), "todos", scope="")
     assert "" not in database.column("select id from groundwell_list_scopes('knowledge')")
 
 

@@ -77,6 +77,14 @@ class Database(Sql):
         self._connections.append(connect(self.cluster.url(role, self.name)))
         return self._connections[-1]
 
+    def drop_stored_queries(self):
+        """So that only rows are embedded, and no recipe's topic or noise text."""
+        self.execute(
+            """delete from groundwell.recipes;
+            create or replace function groundwell.noise_texts() returns text[]
+            language sql immutable as 'select array[]::text[]'"""
+        )
+
     def as_anon(self):
         return self._as({"role": "anon"})
 

@@ -54,7 +54,7 @@ def migrate(
         session.execute(steps.lock_tables(), "Locking the tables")
         session.execute(steps.install_step("adopt" if adopt else "refuse_foreign", plan.declared))
         _apply(session, plan.migrations)
-        repeated = plan.changed if _replace_in_place(session, plan) else _rebuild(session, plan)
+        repeated = plan.replaceable if _replace_in_place(session, plan) else _rebuild(session, plan)
         applied = plan.migrations + repeated
         session.execute(steps.finish(plan, applied))
         return Outcome([script.name for script in applied], list(dict.fromkeys(session.notes)))
@@ -69,7 +69,7 @@ def _replace_in_place(session: SchemaSession, plan: Plan) -> bool:
     """The gentle way, which calls in flight survive. Undone, and False, if a shape changed."""
     try:
         with session.connection.transaction():
-            _apply(session, plan.changed)
+            _apply(session, plan.replaceable)
             if not _leftovers(session, plan):
                 return True
             raise psycopg.Rollback

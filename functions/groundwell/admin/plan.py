@@ -37,6 +37,16 @@ class Plan:
     """The routines and apps to apply again: every script of a folder in which any changed."""
 
     @property
+    def replaceable(self) -> list[Script]:
+        """`changed`, without a script of types that the database already has."""
+        applied = {(entry.name, entry.checksum) for entry in self.ledger}
+        return [
+            each
+            for each in self.changed
+            if not (each.defines_types and (each.name, each.checksum) in applied)
+        ]
+
+    @property
     def is_empty(self) -> bool:
         return not (self.migrations or self.changed)
 

@@ -29,6 +29,11 @@ class Script:
         return self.folder == "migrations"
 
     @property
+    def defines_types(self) -> bool:
+        """Applying such a script again makes every routine that uses its types out of date."""
+        return self.name == "routines/base/types.sql"
+
+    @property
     def folder(self) -> str:
         return folder_of(self.name)
 

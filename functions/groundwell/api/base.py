@@ -81,27 +81,44 @@ class BaseScopeRequest(Request):
     wait_ms: Annotated[int, Field(ge=0)] = 0
     """How long to wait for the writes that were committed before this request."""
 
+    def _check_scope(self, *, scopes: object = None, is_required: bool = False) -> None:
+        """The rule of every request: it names its scopes in one way at most."""
+        named = sum(key is not None for key in (self.project_id, self.contract_id, scopes))
+        if is_required and named != 1:
+            raise ValueError("give exactly one of projectId (code) and contractId (knowledge)")
+        if named > 1:
+            raise ValueError("give only one of projectId, contractId and scopes")
+
+    @property
+    def scope(self) -> str | None:
+        """The key, if the request names one scope by `projectId` or `contractId`."""
+        return self.project_id or self.contract_id
+
+    @property
+    def _implied_collection(self) -> Collection:
+        return "knowledge" if self.project_id is None else "code"
+
+    @property
+    def row_filters(self) -> dict[str, Any]:
+        """The part of `p_filters` that chooses rows."""
+        return {}
+
 
 class ScopedRequest(BaseScopeRequest):
     """A request about one whole scope. Give exactly one of `projectId` and `contractId`."""
 
     @model_validator(mode="after")
     def _names_one_scope(self) -> Self:
-        if (self.project_id is None) == (self.contract_id is None):
-            raise ValueError("give exactly one of projectId (code) and contractId (knowledge)")
+        self._check_scope(is_required=True)
         return self
 
     @property
     def collection(self) -> Collection:
-        return "knowledge" if self.project_id is None else "code"
+        return self._implied_collection
 
     @property
     def scope(self) -> str:
-        return self.project_id or self.contract_id or ""
-
-    @property
-    def row_filters(self) -> dict[str, Any]:
-        return {}
+        return super().scope or ""
 
 
 class Freshness(Message):

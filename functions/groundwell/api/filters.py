@@ -76,23 +76,16 @@ class RowsRequest(RowFilters, BaseScopeRequest):
 
     @model_validator(mode="after")
     def _names_scopes_once(self) -> Self:
-        if sum(key is not None for key in (self.project_id, self.contract_id, self.scopes)) > 1:
-            raise ValueError("give only one of projectId, contractId and scopes")
+        self._check_scope(scopes=self.scopes)
         if self.scope is not None:
-            implied: Collection = "knowledge" if self.project_id is None else "code"
+            implied = self._implied_collection
             if self.collection != implied and "collection" in self.model_fields_set:
                 raise ValueError("projectId is for code, and contractId for knowledge")
             self.collection = implied
         return self
 
     @property
-    def scope(self) -> str | None:
-        """The key, if the request names one scope by `projectId` or `contractId`."""
-        return self.project_id or self.contract_id
-
-    @property
     def row_filters(self) -> dict[str, Any]:
-        """The part of `p_filters` that chooses rows."""
         return self._as_sql_filters("scopes", *RowFilters.model_fields)
 
     def _as_sql_filters(self, *names: str) -> dict[str, Any]:

@@ -48,6 +48,8 @@ class _RankingOptions(RowsOptions, total=False):
     mode: Mode
     prefix: bool
     typos: bool
+    match: Literal["any", "all"]
+    title_only: bool
     min_similarity: float
     rerank: bool
     select: Sequence[str]

@@ -28,6 +28,10 @@ class Shaping(Request):
     """The query's last word may be unfinished, as in a search box that answers while one types."""
     typos: bool = True
     """Let a word that finds nothing match its near spellings."""
+    match: Literal["any", "all"] = "any"
+    """With `all`, a row must hold every word of the query, in any part of it."""
+    title_only: bool = False
+    """Match the query's words in titles alone."""
     min_similarity: Annotated[float, Field(ge=-1, le=1)] | None = None
     """Drop hits that match no word and whose cosine similarity is below this."""
     rerank: bool = False
@@ -40,7 +44,7 @@ class Shaping(Request):
     """Show rows that repeat a passage word for word as one hit. `groupBy` and `select` keep them
     apart."""
     highlight: bool = False
-    """Give each hit the ranges of its text that match the query's words."""
+    """Give each hit the ranges of its text and title that match the query's words."""
     passage_tokens: Annotated[int, Field(ge=1, le=1000)] | None = None
     """Grow each knowledge passage towards this size, and start it with the sentences before it.
     Without this, a passage goes only as far as the text matches."""
@@ -53,7 +57,13 @@ class SearchRequest(Filters, Shaping, RowsRequest):
     def filters(self) -> dict[str, Any]:
         """As the SQL functions take them in `p_filters`."""
         return self.row_filters | self._as_sql_filters(
-            *Filters.model_fields, "prefix", "typos", "group_by", "min_similarity"
+            *Filters.model_fields,
+            "prefix",
+            "typos",
+            "match",
+            "title_only",
+            "group_by",
+            "min_similarity",
         )
 
     @property
@@ -124,6 +134,8 @@ class Hit(Message):
     """With `select`: those of the columns that the row's table has, as they are now."""
     highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)
     """With `highlight`: `[start, end]` pairs, counted in code points of `text`."""
+    path_highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)
+    """With `highlight`: the same for `path`."""
 
     @property
     def table_if_untitled(self) -> str | None:

@@ -12,7 +12,7 @@ from groundwell.cli.hits import citation, show_hits
 _PASSAGES_SHOWN = 5
 
 
-def show_answer(events: Iterable[AgentEvent], question: str) -> None:
+def show_answer(events: Iterable[AgentEvent]) -> None:
     mid_line = False
 
     def end_line() -> None:
@@ -32,15 +32,15 @@ def show_answer(events: Iterable[AgentEvent], question: str) -> None:
                 terminal.show(terminal.line(f"› {call}", "dim"), stderr=True)
             elif isinstance(event, DoneEvent):
                 end_line()
-                _show_sources(event.reply, question)
+                _show_sources(event.reply)
     finally:
         # An error's message starts on a line of its own.
         end_line()
 
 
-def _show_sources(reply: AgentReply, question: str) -> None:
+def _show_sources(reply: AgentReply) -> None:
     if reply.answer is None:
-        show_hits(reply.citations[:_PASSAGES_SHOWN], question, most_lines=6)
+        show_hits(reply.citations[:_PASSAGES_SHOWN], most_lines=6)
         rest = reply.citations[_PASSAGES_SHOWN:]
     else:
         rest = reply.citations

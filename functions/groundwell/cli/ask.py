@@ -43,4 +43,4 @@ def ask(
         terminal.show_json(session.client.ask(question, **fields, wait_ms=wait_ms))
     else:
         events = session.client.ask_stream(question, **fields, wait_ms=wait_ms)
-        show_answer(events, question)
+        show_answer(events)

@@ -1,7 +1,6 @@
 """Search hits for a terminal: a citation, then the lines that matter, highlighted."""
 
 import json
-import re
 from collections.abc import Sequence
 
 from rich.syntax import Syntax
@@ -13,19 +12,12 @@ from groundwell.engine.search.duplicates import name_duplicates
 from groundwell.engine.search.exchanges import as_line, is_shown_beside
 from groundwell.text.labels import clock
 
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\x00-\x7f]+")
-_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|es|s|e)$")
-_COMMON = frozenset(
-    {"and", "are", "can", "did", "does", "for", "from", "has", "how", "its", "that", "the"}
-    | {"this", "was", "what", "when", "where", "which", "who", "why", "with"}
-)
 _RULE = " │ "
 _NEIGHBOUR_RULE = " ┆ "
 _MATCH_STYLE = "bold underline"
 
 
-def show_hits(hits: Sequence[Hit], query: str, most_lines: int | None, first: int = 1) -> None:
-    pattern = _query_pattern(query)
+def show_hits(hits: Sequence[Hit], most_lines: int | None, first: int = 1) -> None:
     shown: list[Hit] = []
     for number, hit in enumerate(hits, start=first):
         if most_lines is not None and not hit.row and is_shown_beside(hit, shown):
@@ -36,7 +28,7 @@ def show_hits(hits: Sequence[Hit], query: str, most_lines: int | None, first: in
         terminal.show(
             citation(number, hit),
             *_neighbours(hit.before, hit, whole=most_lines is None),
-            *_excerpt(hit, pattern, most_lines),
+            *_excerpt(hit, most_lines),
             *_neighbours(hit.after, hit, whole=most_lines is None),
         )
         if hit.row:
@@ -65,14 +57,6 @@ def citation(number: int, hit: Hit) -> Text:
     )
 
 
-def _query_pattern(query: str) -> re.Pattern[str]:
-    """Matches the query's words and their inflections. It only guides the eye; it ranks nothing."""
-    words = {word.lower() for word in _WORDS.findall(query)} - _COMMON
-    stems = {_ENDING.sub("", word) for word in words if len(word) > 2 or not word.isascii()}
-    choices = "|".join(map(re.escape, sorted(stems, key=lambda stem: (-len(stem), stem))))
-    return re.compile(f"(?i:({choices}))[a-z]*" if stems else "(?!)")
-
-
 def _neighbours(messages: Sequence[Neighbour] | None, hit: Hit, *, whole: bool) -> list[Text]:
     margin = " " * (len(str(hit.end_line)) + 2) + _NEIGHBOUR_RULE
     lines = [terminal.line(margin + as_line(message), "dim") for message in messages or ()]
@@ -81,12 +65,14 @@ def _neighbours(messages: Sequence[Neighbour] | None, hit: Hit, *, whole: bool) 
     return lines
 
 
-def _excerpt(hit: Hit, pattern: re.Pattern[str], most_lines: int | None) -> list[Text]:
+def _excerpt(hit: Hit, most_lines: int | None) -> list[Text]:
     console = terminal.console()
     gutter = len(str(hit.end_line)) + 2
     width = max(20, console.width - gutter - len(_RULE))
-    text = _coloured(terminal.safe(hit.text).expandtabs(4), hit.language)
-    text.highlight_regex(pattern, _MATCH_STYLE)
+    text = _coloured(_printable(hit.text), hit.language)
+    for start, end in hit.highlights or ():
+        # Making text printable can change its length.
+        text.stylize(_MATCH_STYLE, *(len(_printable(hit.text[:at])) for at in (start, end)))
     rows = [
         (str(number) if part == 0 else "", row)
         for number, line in enumerate(text.split("\n"), start=hit.start_line)
@@ -94,9 +80,13 @@ def _excerpt(hit: Hit, pattern: re.Pattern[str], most_lines: int | None) -> list
         for part, row in enumerate(line.wrap(console, width, overflow="fold"))
     ]
     if most_lines is not None:
-        start = _best_start([row.plain for _, row in rows], pattern, most_lines)
+        start = _best_start([row for _, row in rows], most_lines)
         rows = rows[start : start + most_lines]
     return [Text.assemble((number.rjust(gutter) + _RULE, "dim"), row) for number, row in rows]
+
+
+def _printable(text: str) -> str:
+    return terminal.safe(text).expandtabs(4)
 
 
 def _coloured(text: str, language: str | None) -> Text:
@@ -105,9 +95,12 @@ def _coloured(text: str, language: str | None) -> Text:
     return Syntax(text, language, theme="ansi_dark", background_color="default").highlight(text)
 
 
-def _best_start(rows: list[str], pattern: re.Pattern[str], size: int) -> int:
+def _best_start(rows: list[Text], size: int) -> int:
     """Where the earliest run of `size` rows with the most distinct query words begins."""
-    found = [{match[1].lower() for match in pattern.finditer(row)} for row in rows]
+    found = [
+        {row.plain[start:end].lower() for start, end, style in row.spans if style == _MATCH_STYLE}
+        for row in rows
+    ]
     last = max(0, len(rows) - size)
     # The first row, or one before a match, so that the match is not the last thing shown.
     starts = [0, *(min(max(0, at - 1), last) for at, words in enumerate(found) if words)]

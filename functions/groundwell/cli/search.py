@@ -45,12 +45,14 @@ def search(
 
     session = open_session()
     scope = chosen_rows(session, project, contract, scopes, collection, fields)
+    if not as_json:
+        fields["highlight"] = True
     reply = session.send(routes.SEARCH, scope, {**fields, "query": query, "wait_ms": wait_ms})
     if as_json:
         terminal.show_json(reply)
         return
     if reply.hits:
-        show_hits(reply.hits, query, most_lines=None if full else 8, first=fields["offset"] + 1)
+        show_hits(reply.hits, most_lines=None if full else 8, first=fields["offset"] + 1)
     else:
         advice = _advice_on_a_miss(session, scope)
         terminal.show(terminal.line(f"No hits in {scope.noun} {scope.name}."), advice)

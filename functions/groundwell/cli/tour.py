@@ -90,12 +90,13 @@ class _Tour:
         self._step(3, f"Search: {question}")
         # Vectors for only a part of the code would favour that part.
         mode = "keyword" if read_status(session.client, project).freshness.unembedded else "hybrid"
-        reply = session.send(routes.SEARCH, project, {"query": question, "limit": 3, "mode": mode})
+        fields = {"query": question, "limit": 3, "mode": mode, "highlight": True}
+        reply = session.send(routes.SEARCH, project, fields)
         self.results["search"] = reply.model_dump(mode="json")
         if not reply.hits:
             self._say(Text("No hits. Ask something else with --question."))
         elif not self._quiet:
-            show_hits(reply.hits, question, most_lines=5)
+            show_hits(reply.hits, most_lines=5)
 
     def assemble(self, session: Session, contract: Scope) -> None:
         self._step(4, f"Assemble the roadmap context of {contract.name}")

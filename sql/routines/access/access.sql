@@ -1,33 +1,34 @@
 -- The type groundwell.access splits the rows that the caller can select into those whose index is
 -- current and those that are pending. Only the former may be shown.
 
--- Covers no row yet.
+-- Covers no row yet. Its scopes are those that the request names, or null if it covers any scope.
 create or replace function groundwell.empty_access(
   p_collection text, p_tables groundwell.searched_table[]
 )
 returns groundwell.access
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
 as $$
 declare
-  v_access groundwell.access := row(p_collection, '{}', 0, '{}', '{}', null, '{}', false);
+  v_access groundwell.access := row(p_collection, '{}', 0, '{}', '{}', null, null, false);
+  v_table groundwell.searched_table;
+  v_keys text[] := '{}';
+  v_covers_any boolean := false;
 begin
-  v_access.fault := (select min(fault) from unnest(p_tables));
-  if exists (
-    select from unnest(p_tables) t
-    where t.fault is null and t.scope_keys is null and (t.watch).scope_column is not null)
-  then
-    v_access.scope_ids := array(
-      select id from groundwell.scopes where collection = p_collection order by id);
-  else
+  foreach v_table in array p_tables loop
+    v_access.fault := least(v_access.fault, v_table.fault);
+    continue when v_table.fault is not null;
     -- The rows of tables without a scope column share the scope ''.
+    v_keys := v_keys || coalesce(v_table.scope_keys, '{""}');
+    v_covers_any := v_covers_any
+      or v_table.scope_keys is null and (v_table.watch).scope_column is not null;
+  end loop;
+  if not v_covers_any then
     v_access.scope_ids := array(
-      select id from groundwell.scopes
-      where collection = p_collection and scope_key = any(array(
-        select unnest(coalesce(t.scope_keys, '{""}')) from unnest(p_tables) t
-        where t.fault is null))
-      order by id);
+      select s.id from (select distinct unnest(v_keys)) wanted (key), lateral (
+        select id from groundwell.scopes
+        where collection = p_collection and scope_key = wanted.key offset 0) s
+      order by 1);
   end if;
   return v_access;
 end;
@@ -51,58 +52,78 @@ begin
 end;
 $$;
 
--- The IN tests are written `is true` so that they become hashed subplans, and the look-ups have
--- `offset 0` so that they stay look-ups. No stale estimate can then make this quadratic.
+-- The access that covers exactly the selected rows. p_access gives its scopes and earlier faults.
 create or replace function groundwell.match_documents(
   p_access groundwell.access, p_tables groundwell.searched_table[],
   p_selections groundwell.selection[]
 )
 returns groundwell.access
-language plpgsql stable security definer
+language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set enable_seqscan = off
-set work_mem = '64MB'
-set jit = off
 as $$
 declare
-  v_changed groundwell.source_row[] := array(
-    select (s.watch_id, unnest(groundwell.changed_keys(t, s.source_keys)))::groundwell.source_row
-    from unnest(p_selections) s join unnest(p_tables) t on (t.watch).id = s.watch_id
-    where s.source_keys is not null);
-  v_has_jobs boolean :=
-    exists (select from groundwell.jobs where collection = p_access.collection and withholds);
+  v_access groundwell.access := row(p_access.collection, '{}', 0, '{}', '{}', p_access.fault,
+    p_access.scope_ids, p_access.is_capped);
   v_table groundwell.searched_table;
+  v_selection groundwell.selection;
+  v_changed text[];
 begin
-  -- Asked after the probes, because a change can commit while they wait for its lock.
-  foreach v_table in array p_tables loop
-    if v_table.fault is null and groundwell.altered_since_snapshot((v_table.watch).source) then
-      p_access.fault := 'A watched table was altered during this search. Search again.';
-      p_selections :=
-        array(select s from unnest(p_selections) s where s.watch_id <> (v_table.watch).id);
+  foreach v_selection in array p_selections loop
+    foreach v_table in array p_tables loop
+      exit when (v_table.watch).id = v_selection.watch_id;
+    end loop;
+    -- Asked after the probe, because a change can commit while the probe waits for its lock.
+    if groundwell.altered_since_snapshot((v_table.watch).source) then
+      v_access.fault := 'A watched table was altered during this search. Search again.';
+      continue;
     end if;
+    v_access.fault := coalesce(v_access.fault, v_selection.fault);
+    continue when v_selection.source_keys is null;
+
+    v_changed := groundwell.changed_keys(v_table, v_selection.source_keys);
+    select v_access.document_ids || array_agg(d.id) filter (where d.state = 'indexed'),
+      v_access.chunk_count + coalesce(sum(d.chunk_count), 0),
+      v_access.unindexed_ids || array_agg(d.id) filter (where d.state <> 'indexed'),
+      v_access.pending || array_agg(
+        (v_selection.watch_id, r.source_key, r.title)::groundwell.pending_row
+      ) filter (where d.id is null)
+    into v_access.document_ids, v_access.chunk_count, v_access.unindexed_ids, v_access.pending
+    from (
+      select k.source_key collate "C", min(k.title) as title
+      from unnest(v_selection.source_keys, v_selection.row_values) k (source_key, title) group by 1
+    ) r
+    left join lateral (
+      select x.id, x.state, x.chunk_count from groundwell.documents x
+      where x.watch_id = v_selection.watch_id and x.source_key = r.source_key
+        and (x.scope_id = any(v_access.scope_ids)) is not false
+        and (v_changed = '{}' or (x.source_key in (select unnest(v_changed))) is not true)
+        -- As a condition, `withholds` would let the planner read the whole index of such jobs.
+        and (
+          select withholds from groundwell.jobs j
+          where j.watch_id = x.watch_id and j.source_key = x.source_key) is not true
+      offset 0) d on true;
   end loop;
-  p_access.fault := coalesce(p_access.fault, (select min(fault) from unnest(p_selections)));
-  select coalesce(array_agg(d.id) filter (where d.state = 'indexed'), '{}'),
-    coalesce(sum(d.chunk_count), 0),
-    coalesce(array_agg(d.id) filter (where d.state <> 'indexed'), '{}'),
-    coalesce(array_agg((r.watch_id, r.source_key, r.title)::groundwell.pending_row)
-      filter (where d.id is null), '{}')
-  into p_access.document_ids, p_access.chunk_count, p_access.unindexed_ids, p_access.pending
-  from (
-    select s.watch_id, k.source_key collate "C", min(k.title) as title
-    from unnest(p_selections) s, unnest(s.source_keys, s.row_values) k (source_key, title)
-    group by 1, 2
-  ) r
-  left join lateral (
-    select x.id, x.state, x.chunk_count from groundwell.documents x
-    where x.watch_id = r.watch_id and x.source_key = r.source_key
-      and (x.scope_id in (select unnest(p_access.scope_ids))) is true
-      and ((x.watch_id, x.source_key) in (select * from unnest(v_changed))) is not true
-      and not (v_has_jobs and exists (
-        select from groundwell.jobs j
-        where j.watch_id = x.watch_id and j.source_key = x.source_key and j.withholds offset 0))
-    offset 0) d on true;
+  return v_access;
+end;
+$$;
+
+-- The same for selections that list all of the caller's rows. Its scopes are those of these rows.
+create or replace function groundwell.match_listed_documents(
+  p_access groundwell.access, p_tables groundwell.searched_table[],
+  p_selections groundwell.selection[]
+)
+returns groundwell.access
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  p_access := groundwell.match_documents(p_access, p_tables, p_selections);
+  if cardinality(p_access.scope_ids) = 1 and p_access.document_ids <> '{}' then
+    return p_access;
+  end if;
+  p_access.scope_ids := array(
+    select distinct scope_id from groundwell.documents
+    where id = any(p_access.document_ids || p_access.unindexed_ids) order by 1);
   return p_access;
 end;
 $$;
@@ -114,7 +135,8 @@ set search_path = public, extensions, pg_temp
 as $$ select groundwell.column_sql(p_watch.title_column) || '::text' $$;
 
 create or replace function groundwell.listing_probes(
-  p_tables groundwell.searched_table[], p_with_titles boolean, p_keys text[] default null
+  p_tables groundwell.searched_table[], p_with_titles boolean, p_keys text[] default null,
+  p_limit integer default null
 )
 returns groundwell.probe[]
 language plpgsql stable security definer
@@ -123,27 +145,21 @@ as $$
 begin
   return array(
     select groundwell.row_probe(
-      t, p_keys, case when p_with_titles then groundwell.title_sql(t.watch) end)
+      t, p_keys, case when p_with_titles then groundwell.title_sql(t.watch) end, p_limit)
     from unnest(p_tables) t where t.fault is null);
 end;
 $$;
 
-create or replace function groundwell.match_listed_documents(
+create or replace function groundwell.listed_access(
   p_collection text, p_tables groundwell.searched_table[], p_selections groundwell.selection[]
 )
 returns groundwell.access
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
-declare
-  v_access groundwell.access := groundwell.match_documents(
-    groundwell.empty_access(p_collection, p_tables), p_tables, p_selections);
 begin
-  -- Otherwise a reader would use the word statistics of other tenants.
-  v_access.scope_ids := array(
-    select distinct scope_id from groundwell.documents
-    where id = any(v_access.document_ids || v_access.unindexed_ids) order by 1);
-  return v_access;
+  return groundwell.match_listed_documents(
+    groundwell.empty_access(p_collection, p_tables), p_tables, p_selections);
 end;
 $$;
 
@@ -159,7 +175,7 @@ language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select
-    groundwell.match_listed_documents(
+    groundwell.listed_access(
       p_collection, searched, array(
         select s
         from
@@ -171,6 +187,7 @@ begin atomic
   from groundwell.searched_tables(p_collection, current_user, p_scope, p_filters) as searched;
 end;
 
+select groundwell.plan_for_index_reads(array['groundwell.listed_access']);
 select groundwell.grant_to_readers(array[
-  'groundwell.listing_probes', 'groundwell.match_listed_documents', 'groundwell.access_to'
+  'groundwell.listing_probes', 'groundwell.listed_access', 'groundwell.access_to'
 ]);

@@ -72,13 +72,15 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_names constant text[] := groundwell.document_filters()
-    || '{scopes,sources,where,prefer_recent,prefix,typos,group_by,min_similarity}';
+    || '{scopes,sources,where,prefer_recent,prefix,typos,group_by,min_similarity,match}'
+    || '{title_only}';
   v_name text;
   v_value jsonb;
   v_wanted text;
 begin
   if jsonb_typeof(p_filters) <> 'object' then
-    perform groundwell.refuse('The filters are not a JSON object.', 'Send {"path": "src/**"}, say.');
+    perform groundwell.refuse('The filters are not a JSON object.',
+      'Send {"path": "src/**"}, say.');
   end if;
   for v_name, v_value in select * from jsonb_each(p_filters) loop
     if v_name <> all(c_names) then
@@ -87,11 +89,13 @@ begin
     end if;
     v_wanted := case
       when v_value = 'null' then null
-      when v_name in ('prefer_recent', 'prefix', 'typos') then
+      when v_name in ('prefer_recent', 'prefix', 'typos', 'title_only') then
         case when jsonb_typeof(v_value) <> 'boolean' then 'true or false' end
       when v_name = 'where' then
         case when jsonb_typeof(v_value) <> 'object' then 'an object such as {"stage": "won"}' end
       when v_name = 'group_by' then case when v_value <> '"row"' then '"row"' end
+      when v_name = 'match' then
+        case when v_value not in ('"any"', '"all"') then '"any" or "all"' end
       when v_name = 'min_similarity' then
         case when v_value not between '-1' and '1' then 'a number from -1 to 1' end
       when v_name = 'except_rows' then
@@ -125,10 +129,7 @@ create or replace function groundwell.filter_documents(
 returns bigint[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set enable_seqscan = off
 set timezone = 'UTC'
-set jit = off
 as $$
 declare
   v_filters jsonb := jsonb_strip_nulls(p_filters);

@@ -5,14 +5,13 @@ create or replace function groundwell.unembedded_chunks(p_access groundwell.acce
 returns table (document_id bigint, given_up boolean, error text)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set enable_bitmapscan = off
-set enable_seqscan = off
-set jit = off
 as $$
 declare
   v_model_id smallint := (groundwell.collection_named(p_access.collection)).model_id;
 begin
+  if v_model_id is null then
+    return;
+  end if;
   -- Whichever is shorter is read, the access's chunks or the queue, and the other is looked up.
   if exists (
     select from groundwell.embedding_jobs
@@ -77,9 +76,11 @@ declare
 begin
   select count(*) filter (where not given_up), count(distinct document_id) filter (where given_up)
   into v_unembedded, v_failed from groundwell.unembedded_chunks(p_access);
-  v_failed := v_failed + (
-    select count(*) from groundwell.documents
-    where id = any(p_access.unindexed_ids) and state = 'failed');
+  if p_access.unindexed_ids <> '{}' then
+    v_failed := v_failed + (
+      select count(*) filter (where state = 'failed') from groundwell.documents
+      where id = any(p_access.unindexed_ids));
+  end if;
   if (v_unembedded > 0 or p_access.is_capped) and v_degraded is null then
     v_degraded := groundwell.provider_error(p_access.collection);
   end if;
@@ -106,11 +107,48 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_freshness jsonb := groundwell.freshness(p_access);
+  v_notice text := p_question.notice;
 begin
-  if p_question.model_id <> (groundwell.collection_named(p_access.collection)).model_id then
-    return v_freshness || jsonb_build_object('fresh', false, 'degraded', concat_ws(' ',
-      v_freshness ->> 'degraded', 'The embedding model changed during this search. Search again.'));
+  if p_question.model_id is not null
+    and p_question.model_id <> (groundwell.collection_named(p_access.collection)).model_id
+  then
+    v_notice := concat_ws(' ', v_notice,
+      'The embedding model changed during this search. Search again.');
   end if;
-  return v_freshness;
+  return case when v_notice is null then v_freshness else v_freshness || jsonb_build_object(
+    'fresh', false, 'degraded', concat_ws(' ', v_freshness ->> 'degraded', v_notice)) end;
+end;
+$$;
+
+-- Every document that is pending, skipped or failed, or that was indexed with a note. The access
+-- must have been taken with titles.
+create or replace function groundwell.document_states(p_access groundwell.access)
+returns table (path text, watch_id integer, source_id text, state text, reason text)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query
+  select coalesce(p.title, p.source_key), p.watch_id, p.source_key, 'pending', coalesce((
+    select case
+      when j.lease is not null and j.due_at > now() then 'Being indexed.'
+      when j.error is not null then 'Will be tried again after: ' || j.error end
+    from groundwell.jobs j where j.watch_id = p.watch_id and j.source_key = p.source_key
+  ), case when groundwell.is_too_long(p.source_key)
+    then 'Its key is over 2,000 bytes long, so it cannot be indexed.'
+    else 'Waiting for the indexer.' end)
+  from unnest(p_access.pending) p;
+
+  return query
+  select d.title, d.watch_id, d.source_key::text collate "default",
+    case when u.error is null then d.state else 'failed' end,
+    coalesce('Searchable by keyword, but a part has no vector: ' || u.error, d.reason)
+  from groundwell.documents d
+  left join (
+    select c.document_id, max(c.error) as error from groundwell.unembedded_chunks(p_access) c
+    where c.given_up group by c.document_id
+  ) u on u.document_id = d.id
+  where d.id = any(p_access.document_ids || p_access.unindexed_ids)
+    and (d.reason is not null or u.error is not null);
 end;
 $$;

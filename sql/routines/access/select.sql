@@ -61,7 +61,23 @@ begin
 end;
 $$;
 
+-- p_hits is a JSON array of objects, each with its `source` and `source_id`.
+create or replace function groundwell.selected_rows(
+  p_tables groundwell.searched_table[], p_hits jsonb, p_select jsonb
+)
+returns jsonb
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  select groundwell.describe_selected(p_tables, array(
+    select s from groundwell.select_rows(
+      groundwell.select_probes(current_user, p_tables, p_hits, p_select) -- noqa: RF02
+    ) as s
+  ));
+end;
+
 select groundwell.grant_to_readers(array[
+  'groundwell.selected_rows',
   'groundwell.select_probes',
   'groundwell.describe_selected'
 ]);

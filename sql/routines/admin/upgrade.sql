@@ -12,8 +12,8 @@ begin
       perform groundwell.write_trigger_function(v_watch);
       perform groundwell.create_object_trigger(v_watch);
     else
-      -- This watch still has the first release's triggers. If they are disabled or gone, writes were
-      -- missed, and new triggers would erase the sign of that. So any fault is recorded first.
+      -- This watch still has the first release's triggers. If they are disabled or gone, writes
+      -- were missed, and new triggers would erase the sign of that. So any fault is recorded first.
       -- repair_watches, below, then records the table's shape with the new triggers.
       insert into groundwell.watch_faults
       select v_watch.id, fault from groundwell.watch_fault(v_watch) fault where fault is not null;
@@ -27,5 +27,9 @@ begin
 end;
 $$;
 
--- Records the shapes that are missing.
+-- This release may write other SQL for a table than the last one did.
+delete from groundwell.prepared_watches
+where true;
+
+-- Records the shapes that are missing, and prepares the watches again.
 select groundwell.repair_watches();

@@ -38,10 +38,34 @@ begin atomic
     );
 end;
 
--- Each question has the arguments of groundwell_search_windows. One with a model and no embedding
--- uses its query's stored vector.
+-- One call with the anon key shares three times max_anon_hits among its searches. A search counts
+-- as at least 50 hits, for its fixed cost, and as one more for every ten characters.
+create or replace function groundwell.check_anon_topics(p_questions jsonb)
+returns boolean
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_collection groundwell.collections := groundwell.collection_named('knowledge');
+begin
+  if current_setting('role') = 'anon' and jsonb_array_length(p_questions) > 1
+    and v_collection.max_anon_hits * 3 < (
+    select sum(greatest((asked ->> 'p_limit')::integer, (asked ->> 'p_count')::integer, 50)
+      + coalesce(least(length(asked ->> 'p_query'), v_collection.max_anon_query_characters),
+        0) / 10)
+    from jsonb_array_elements(p_questions) asked)
+  then
+    perform groundwell.refuse('These topics are too much work for one call with the anon key.',
+      'Ask for fewer topics, sign in, or raise max_anon_hits in groundwell.collections.');
+  end if;
+  return true;
+end;
+$$;
+
+-- Each question has arguments of groundwell_search. One with a model and no embedding uses its
+-- query's stored vector.
 create or replace function public.groundwell_search_topics(
-  p_questions jsonb, p_spots integer, p_scope text default null
+  p_questions jsonb, p_scope text default null
 )
 returns json
 language sql stable security invoker
@@ -50,7 +74,8 @@ begin atomic
   select
     json_build_object(
       'searches', json_agg(
-        public.groundwell_search_windows(
+        public.groundwell_search(
+          'knowledge',
           p_scope => p_scope,
           p_query => q.asked ->> 'p_query',
           p_embedding => coalesce(
@@ -59,15 +84,19 @@ begin atomic
           ),
           p_model => q.asked ->> 'p_model',
           p_filters => (q.asked ->> 'p_filters')::jsonb,
-          p_spots => p_spots
+          p_limit => (q.asked ->> 'p_limit')::integer,
+          p_count => (q.asked ->> 'p_count')::integer,
+          p_extras => (q.asked ->> 'p_extras')::jsonb
         )
         order by q.place
       )
     )
-  from jsonb_array_elements(p_questions) with ordinality as q (asked, place);
+  from jsonb_array_elements(p_questions) with ordinality as q (asked, place)
+  where (select groundwell.check_anon_topics(p_questions));
 end;
 
 select groundwell.grant_to_readers(array[
   'public.groundwell_recipe_records', 'groundwell.embedded_queries',
-  'public.groundwell_search_topics', 'groundwell.stored_topic_vector'
+  'public.groundwell_search_topics', 'groundwell.stored_topic_vector',
+  'groundwell.check_anon_topics'
 ]);

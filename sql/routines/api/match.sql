@@ -1,24 +1,28 @@
 -- The search RPCs that apps call directly.
 
--- The nearest chunks with their cosine similarity, or else the ranked ones.
-create or replace function groundwell.matches(p_retrieval groundwell.retrieval)
-returns table (id uuid, hit groundwell.hit, created_at timestamptz, score float8)
+-- A page of chunks. These RPCs have no `degraded` in which to say that the request named only
+-- tables that it cannot search, so that is an error here.
+create or replace function groundwell.matches(p_search groundwell.search)
+returns table (
+  id uuid, path text, source text, source_id text, source_type text, heading text,
+  document_date timestamptz, content text, start_offset integer, end_offset integer,
+  start_line integer, end_line integer, language text, page integer, speaker text, seconds float8,
+  score float8, created_at timestamptz
+)
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
-declare
-  v_chunks groundwell.scored_chunk[] := (p_retrieval.vector).chunks;
+#variable_conflict use_column
 begin
-  if p_retrieval.purpose <> 'nearest' then
-    v_chunks := array(
-      select (r.document_id, r.ordinal, r.score)::groundwell.scored_chunk
-      from groundwell.rank(p_retrieval) r);
+  if ((p_search.caller).access).fault is not null then
+    perform groundwell.refuse(min(fault), 'Change sources or scopes.')
+    from unnest((p_search.caller).tables) having bool_and(is_misnamed is true);
   end if;
   return query
-  select groundwell.chunk_id(r.document_id, r.ordinal), c, coalesce(c.document_date, (
-    select d.indexed_at from groundwell.documents d where d.id = r.document_id)), r.score
-  from unnest(v_chunks) with ordinality r, groundwell.chunk_details(r.document_id, r.ordinal) c
-  order by r.ordinality;
+  select groundwell.chunk_id(watch_id, source_id, ordinal), path, source, source_id, source_type,
+    heading, document_date, content, start_offset, end_offset, start_line, end_line, language, page,
+    speaker, seconds, score, coalesce(document_date, indexed_at)
+  from groundwell.describe_chunks(groundwell.best_chunks(p_search), p_search);
 end;
 $$;
 
@@ -26,28 +30,18 @@ $$;
 create or replace function groundwell.nearest_chunks(
   p_collection text, p_scope text, p_embedding vector, p_count integer
 )
-returns groundwell.retrieval
+returns groundwell.search
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select groundwell.retrieve(
-    p_collection, null,
+    null,
     groundwell.ask(
-      p_collection, null, p_embedding, null, jsonb_build_object('scopes', array[p_scope])
-    ),
-    groundwell.within_match_limits(p_collection, null, 'match_count', p_count), 'nearest'
+      p_collection, null, p_embedding, null, jsonb_build_object('scopes', array[p_scope]),
+      groundwell.within_match_limits(p_collection, null, 'match_count', p_count), null, 'nearest'
+    )
   );
 end;
-
-create or replace function groundwell.chunk_id(p_document_id bigint, p_ordinal integer)
-returns uuid
-language plpgsql immutable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return md5(p_document_id || ':' || p_ordinal)::uuid;
-end;
-$$;
 
 create or replace function public.match_hybrid(
   p_collection text,
@@ -67,19 +61,33 @@ returns table (
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
-  select -- noqa: ST06
+  select
     m.id,
-    h.*, -- noqa: AM04
+    m.path,
+    m.source,
+    m.source_id,
+    m.source_type,
+    m.heading,
+    m.document_date,
+    m.content,
+    m.start_offset,
+    m.end_offset,
+    m.start_line,
+    m.end_line,
+    m.language,
+    m.page,
+    m.speaker,
+    m.seconds,
     m.score
-  from
-    groundwell.matches(
-      groundwell.retrieve(
-        p_collection, p_scope,
-        groundwell.ask(p_collection, p_query, p_embedding, p_model, p_filters),
-        groundwell.within_match_limits(p_collection, p_query, 'p_limit', p_limit), 'match'
+  from groundwell.matches(
+    groundwell.retrieve(
+      p_scope,
+      groundwell.ask(
+        p_collection, p_query, p_embedding, p_model, p_filters,
+        groundwell.within_match_limits(p_collection, p_query, 'p_limit', p_limit), null, 'ranking'
       )
-    ) as m
-  cross join unnest(array[m.hit]) as h;
+    )
+  ) as m;
 end;
 
 create or replace function public.match_code_chunks(
@@ -93,18 +101,17 @@ language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select
-    h.content,
+    m.content,
     m.id,
-    h.source_id,
-    h.path,
-    h.start_line,
-    h.end_line,
+    m.source_id,
+    m.path,
+    m.start_line,
+    m.end_line,
     m.score
   from
     groundwell.matches(
       groundwell.nearest_chunks('code', p_project_id, query_embedding, match_count)
     ) as m
-  cross join unnest(array[m.hit]) as h
   where m.score > coalesce(match_threshold, -2);
 end;
 
@@ -122,25 +129,25 @@ begin atomic
   select
     m.id,
     p_contract_id, -- noqa: RF02
-    h.source_type,
-    h.source_id,
-    h.heading,
-    h.content,
+    m.source_type,
+    m.source_id,
+    m.heading,
+    m.content,
     m.created_at,
-    h.source,
-    h.path,
-    h.page,
-    h.speaker,
-    h.seconds,
+    m.source,
+    m.path,
+    m.page,
+    m.speaker,
+    m.seconds,
     m.score
   from
     groundwell.matches(
       groundwell.nearest_chunks('knowledge', p_contract_id, query_embedding, match_count)
     ) as m
-  cross join unnest(array[m.hit]) as h
   where m.score > coalesce(match_threshold, -2);
 end;
 
+select groundwell.plan_for_index_reads(array['groundwell.matches']);
 select groundwell.grant_to_readers(array[
   'groundwell.matches',
   'groundwell.nearest_chunks',

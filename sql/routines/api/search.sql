@@ -1,63 +1,56 @@
--- Search, from candidates to ranked chunks with their text.
+-- The search RPC of the functions, for code and knowledge alike.
 
--- `signals` holds each signal's share of the score.
-create or replace function groundwell.rank(p_retrieval groundwell.retrieval)
-returns table (document_id bigint, ordinal integer, score float8, signals jsonb)
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  if (p_retrieval.access).collection = 'code' then
-    return query select * from groundwell.rank_code(p_retrieval);
-  else
-    return query select * from groundwell.rank_knowledge(p_retrieval);
-  end if;
-end;
-$$;
-
--- One chunk with everything that a hit shows.
-create or replace function groundwell.chunk_details(p_document_id bigint, p_ordinal integer)
-returns setof groundwell.hit
-language plpgsql stable rows 1
-set search_path = public, extensions, pg_temp
--- Planning its joins again for each hit took longer than running them.
-set plan_cache_mode = force_generic_plan
-set enable_seqscan = off
-set jit = off
-as $$
-begin
-  return query
-  select d.title, groundwell.table_name(w.source), d.source_key::text collate "default",
-    d.source_type, t.heading, d.document_date, t.content, c.start_offset, c.end_offset,
-    t.start_line, t.end_line, d.language, t.page, t.speaker, t.seconds
-  from groundwell.chunks c
-  join groundwell.chunk_texts t using (document_id, ordinal)
-  join groundwell.documents d on d.id = c.document_id
-  join groundwell.watches w on w.id = d.watch_id
-  where c.document_id = p_document_id and c.ordinal = p_ordinal;
-end;
-$$;
-
-create or replace function groundwell.search(p_retrieval groundwell.retrieval)
-returns jsonb
+-- The chunks are in reading order, document by document, and `place` gives the order of the
+-- matches. A document is known by its best place, because ids would tell of hidden rows.
+create or replace function groundwell.search_reply(p_search groundwell.search, p_highlights boolean)
+returns json
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_best record := groundwell.best_spots(p_search);
+  v_chunks json;
+  v_document_ids bigint[];
+  v_documents bigint[];
+  v_texts text[];
+  v_titles text[];
 begin
-  return jsonb_build_object(
-    'collection', groundwell.describe_collection((p_retrieval.access).collection),
-    'freshness', groundwell.search_freshness(p_retrieval.access, p_retrieval.question),
-    'chunks', (
-      select coalesce(jsonb_agg(
-        to_jsonb(c) || to_jsonb(s) || jsonb_build_object('ordinal', r.ordinal, 'score', r.score)
-        order by r.ordinality), '[]')
-      from groundwell.rank(p_retrieval) with ordinality r,
-        groundwell.chunk_details(r.document_id, r.ordinal) c,
-        groundwell.scope_and_similarity(p_retrieval.question, r.document_id, r.ordinal) s));
+  select coalesce(json_agg(shown), '[]'), array_agg(c.document_id), array_agg(c.document),
+    array_agg(c.content) filter (where p_highlights),
+    array_agg(nullif(c.path, c.source_id)) filter (where p_highlights)
+  into v_chunks, v_document_ids, v_documents, v_texts, v_titles
+  from (
+    -- A window can be both in one tier's margin and in a later tier's spot.
+    select distinct on (document, ordinal) *, min(place) over (partition by document_id) as document
+    from groundwell.describe_chunks(v_best.chunks, p_search) order by document, ordinal, place
+  ) c, lateral (
+    select document, ordinal, case when is_match then place end as place, windows_before, relevance,
+      score, source, source_id, path, source_type, document_date, language, start_offset,
+        end_offset,
+      heading, context, content, start_line, end_line, page, speaker, seconds, turns, scope,
+      similarity) shown;
+  return json_build_object(
+    'collection', groundwell.describe_collection((p_search.question).collection),
+    'freshness', groundwell.search_freshness((p_search.caller).access, p_search.question),
+    'more', v_best.more,
+    'chunks', v_chunks,
+    'exchanges', case when (p_search.candidates).neighbours = '{}' then '[]' else (
+      select coalesce(json_agg(json_build_object(
+        'document', v_documents[array_position(v_document_ids, document_id)],
+        'before', before, 'after', after) order by array_position(v_document_ids, document_id)),
+          '[]')
+      from groundwell.exchanges((p_search.candidates).neighbours, v_document_ids)) end,
+    'highlights', case when v_texts is not null then groundwell.highlights(p_search, v_texts,
+      false) end,
+    'path_highlights',
+    case when v_titles is not null then groundwell.highlights(p_search, v_titles, true) end);
 end;
 $$;
 
--- For the functions: chunks and freshness from one snapshot, as one value that no row cap cuts.
+-- Chunks and freshness from one snapshot, as one value that no row cap cuts. p_limit is the size of
+-- a page, and p_count the number of hits that are wanted from the first one on. p_extras may have:
+--   select     a list of columns, which are read from the live rows as the caller
+--   highlight  true for the words of each chunk and title that match the query
 -- The defaults are for GET, which cannot send a null.
 create or replace function public.groundwell_search(
   p_collection text,
@@ -67,27 +60,33 @@ create or replace function public.groundwell_search(
   p_model text default null,
   p_filters jsonb default null,
   p_limit integer default null,
+  p_count integer default null,
   p_extras jsonb default null
 )
-returns jsonb
+returns json
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   -- noqa: disable=RF02
   select
     case
-      when p_extras is null then reply
-      else reply || groundwell.hit_extras(retrieval, reply -> 'chunks', p_extras)
+      when p_extras -> 'select' is null then reply
+      else (
+        reply::jsonb || jsonb_build_object('rows', groundwell.selected_rows(
+          (search.caller).tables, (reply -> 'chunks')::jsonb, p_extras -> 'select'
+        ))
+      )::json
     end
   from
     groundwell.retrieve(
-      p_collection, p_scope,
+      p_scope,
       groundwell.ask(
-        p_collection, p_query, groundwell.read_vector(p_embedding), p_model, p_filters
-      ),
-      p_limit, 'search'
-    ) as retrieval,
-    groundwell.search(retrieval) as reply;
+        p_collection, p_query, groundwell.read_vector(p_embedding), p_model, p_filters,
+        p_limit, p_count, 'reply'
+      )
+    ) as search,
+    groundwell.search_reply(search, p_extras @> '{"highlight": true}') as reply;
 end;
 
-select groundwell.grant_to_readers(array['groundwell.search', 'public.groundwell_search']);
+select groundwell.plan_for_index_reads(array['groundwell.search_reply']);
+select groundwell.grant_to_readers(array['groundwell.search_reply', 'public.groundwell_search']);

@@ -1,38 +1,5 @@
 -- Status. Every count is over the rows that the caller can select.
 
--- Every document that is pending, skipped or failed, or that was indexed with a note. The access
--- must have been taken with titles.
-create or replace function groundwell.document_states(p_access groundwell.access)
-returns table (path text, watch_id integer, source_id text, state text, reason text)
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return query
-  select coalesce(p.title, p.source_key), p.watch_id, p.source_key, 'pending', coalesce((
-    select case
-      when j.lease is not null and j.due_at > now() then 'Being indexed.'
-      when j.error is not null then 'Will be tried again after: ' || j.error end
-    from groundwell.jobs j where j.watch_id = p.watch_id and j.source_key = p.source_key
-  ), case when groundwell.is_too_long(p.source_key)
-    then 'Its key is over 2,000 bytes long, so it cannot be indexed.'
-    else 'Waiting for the indexer.' end)
-  from unnest(p_access.pending) p;
-
-  return query
-  select d.title, d.watch_id, d.source_key::text collate "default",
-    case when u.error is null then d.state else 'failed' end,
-    coalesce('Searchable by keyword, but a part has no vector: ' || u.error, d.reason)
-  from groundwell.documents d
-  left join (
-    select c.document_id, max(c.error) as error from groundwell.unembedded_chunks(p_access) c
-    where c.given_up group by c.document_id
-  ) u on u.document_id = d.id
-  where d.id = any(p_access.document_ids || p_access.unindexed_ids)
-    and (d.reason is not null or u.error is not null);
-end;
-$$;
-
 -- Without p_rows and p_chunks, the access must cover every row. Files that a mirror left out count
 -- as skipped, unless the filters choose among tables or rows.
 create or replace function groundwell.status(
@@ -93,7 +60,7 @@ $$;
 -- A caller who can select as many indexed rows as the scopes hold can select all of them, so the
 -- scopes' own counters answer. For any other caller this is null.
 create or replace function groundwell.status_from_counters(
-  p_retrieval groundwell.retrieval, p_counts groundwell.selection[], p_filters jsonb,
+  p_view groundwell.caller_view, p_counts groundwell.selection[], p_filters jsonb,
   p_limit integer
 )
 returns jsonb
@@ -101,20 +68,17 @@ language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_access groundwell.access := p_retrieval.access;
+  v_access groundwell.access := p_view.access;
   v_rows bigint := (select sum(row_values[1]::bigint) from unnest(p_counts));
   v_current record;
 begin
-  if v_access.is_capped or v_access.fault is not null or exists (
-    select from unnest(p_retrieval.tables) t
-    where not t.is_logged or cardinality(groundwell.queued_keys(t)) > groundwell.backlog_cap())
-  then
+  if v_access.is_capped or v_access.fault is not null then
     return null;
   end if;
   select sum(documents) as documents, sum(chunks) as chunks into v_current from (
     select document_count, chunk_count from groundwell.scopes where id = any(v_access.scope_ids)
     union all
-    select -1, -d.chunk_count from unnest(p_retrieval.tables) t, groundwell.documents d
+    select -1, -d.chunk_count from unnest(p_view.tables) t, groundwell.documents d
     where d.watch_id = (t.watch).id and d.scope_id = any(v_access.scope_ids)
       and d.source_key = any(groundwell.queued_keys(t))
   ) counted (documents, chunks);
@@ -132,16 +96,20 @@ set search_path = public, extensions, pg_temp
 begin atomic
   select
     coalesce(
-      groundwell.status_from_counters(
-        r,
-        array(select s from groundwell.select_rows(groundwell.count_probes(r.tables)) as s),
-        p_filters, p_limit
-      ),
+      case
+        when not caller.is_listed
+          then groundwell.status_from_counters(
+            caller,
+            array(select s from groundwell.select_rows(groundwell.count_probes(caller.tables))
+              as s),
+            p_filters, p_limit
+          )
+      end,
       groundwell.status(
         groundwell.access_to(p_collection, p_scope, true, p_filters), p_filters, p_limit
       )
     )
-  from groundwell.retrieve(p_collection, p_scope, (null, null, null, p_filters), 1, 'status') as r;
+  from groundwell.view_with_backlog(p_collection, p_scope, p_filters, 'details') as caller;
 end;
 
 create or replace function public.index_status(

@@ -15,8 +15,8 @@ returns table (
 language sql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
-  select groundwell.chunk_id(d.id, c.ordinal), d.source_type, d.source_key, t.heading, t.content,
-    v.embedding::vector, coalesce(d.document_date, d.indexed_at)
+  select groundwell.chunk_id(d.watch_id, d.source_key, c.ordinal), d.source_type, d.source_key,
+    t.heading, t.content, v.embedding::vector, coalesce(d.document_date, d.indexed_at)
   from groundwell.documents d
   join groundwell.scopes s on s.id = d.scope_id and s.scope_key = p_scope
   join groundwell.chunks c on c.document_id = d.id
@@ -24,7 +24,7 @@ as $$
   left join groundwell.vectors v on v.scope_id = c.scope_id and v.text_hash = c.text_hash
     and v.model_id = (select model_id from groundwell.collections where name = p_access.collection)
   where d.id = any(p_access.document_ids)
-  order by d.id, c.ordinal
+  order by d.watch_id, d.source_key, c.ordinal
 $$;
 
 create or replace view public.code_embeddings

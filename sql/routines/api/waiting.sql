@@ -4,16 +4,14 @@
 -- vectors while the provider is in backoff for longer than the caller means to wait. When the
 -- backlog was too long to check whole, any of it may be the caller's.
 create or replace function groundwell.awaited(
-  p_retrieval groundwell.retrieval, p_since timestamptz, p_seconds_left float8
+  p_view groundwell.caller_view, p_since timestamptz, p_seconds_left float8
 )
 returns jsonb
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set jit = off
 as $$
 declare
-  v_access groundwell.access := p_retrieval.access;
+  v_access groundwell.access := p_view.access;
   v_since timestamptz := coalesce(p_since, statement_timestamp());
   v_model groundwell.models := (
     select m from groundwell.collections c join groundwell.models m on m.id = c.model_id
@@ -23,21 +21,21 @@ begin
     'since', v_since,
     'keywords', exists (
       select from unnest(v_access.pending) p, lateral (
-        select from groundwell.jobs j
-        where j.watch_id = p.watch_id and j.source_key = p.source_key and j.queued_at <= v_since
-        offset 0) queued
+        select queued_at from groundwell.jobs j
+        where j.watch_id = p.watch_id and j.source_key = p.source_key offset 0) j
+      where j.queued_at <= v_since
     ) or cardinality(v_access.pending) > 0 and exists (
       select from groundwell.changes c, unnest(c.source_keys) k (source_key)
       where c.changed_at <= v_since and ((c.watch_id, k.source_key) in (
         select watch_id, source_key collate "C" from unnest(v_access.pending))) is true
     ) or v_access.is_capped and exists (
-      select from unnest(p_retrieval.tables) t
-      where cardinality(groundwell.queued_keys(t)) > groundwell.backlog_cap()),
+      select from unnest(p_view.tables) t
+      where t.fault is null and cardinality(groundwell.queued_keys(t)) > groundwell.backlog_cap()),
     'vectors', (v_model.retry_at < statement_timestamp() + make_interval(secs => p_seconds_left))
       is true and (exists (
         select from groundwell.unembedded_chunks(v_access) u
-        join groundwell.documents d on d.id = u.document_id
-        where not u.given_up and d.changed_at <= v_since
+        where not u.given_up
+          and (select changed_at from groundwell.documents where id = u.document_id) <= v_since
       ) or v_access.is_capped and exists (
         select from groundwell.embedding_jobs
         where scope_id = any(v_access.scope_ids) and model_id = v_model.id and due_at < 'infinity'
@@ -54,9 +52,10 @@ language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
   select groundwell.awaited(
-    groundwell.retrieve(p_collection, p_scope, (null, null, null, p_filters), 1, 'search'),
+    groundwell.view_with_backlog(p_collection, p_scope, p_filters, 'counts'),
     p_since, p_seconds_left
   );
 end;
 
+select groundwell.plan_for_index_reads(array['groundwell.awaited']);
 select groundwell.grant_to_readers(array['groundwell.awaited', 'public.groundwell_awaited']);

@@ -80,6 +80,7 @@ begin
   end if;
   perform groundwell.start_comparison(p_watch, v_may_be_stale, p_withholds => v_may_be_stale);
   perform groundwell.continue_comparison(p_watch, p_until => 'infinity');
+  perform groundwell.prepare_watches();
   perform groundwell.warn_about(p_watch);
 end;
 $$;
@@ -170,40 +171,6 @@ begin
   v_watch.language := lower(language);
   v_watch.is_bucket := true;
   perform groundwell.start_watch(v_watch);
-end;
-$$;
-
--- Forgets a watch and all that was indexed from it, and drops its triggers.
-create or replace function groundwell.forget_watch(p_watch_id integer)
-returns void
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-as $$
-declare
-  v_scope_id integer;
-  v_scope_ids integer[];
-begin
-  -- Jobs, then scopes: the order in which a commit locks them.
-  perform groundwell.lock_queue();
-  perform from groundwell.jobs where watch_id = p_watch_id order by source_key for update;
-  delete from groundwell.jobs where watch_id = p_watch_id;
-  v_scope_ids := array(
-    select distinct scope_id from groundwell.documents where watch_id = p_watch_id order by 1);
-  perform groundwell.lock_scopes(v_scope_ids);
-  update groundwell.scopes s
-  set document_count = document_count - gone.documents, chunk_count = chunk_count - gone.chunks,
-    removed_chunks = removed_chunks + gone.chunks
-  from (
-    select scope_id, count(*) as documents, sum(chunk_count) as chunks from groundwell.documents
-    where watch_id = p_watch_id group by 1) gone
-  where s.id = gone.scope_id;
-  delete from groundwell.watches where id = p_watch_id;
-  delete from groundwell.watch_faults where watch_id = p_watch_id;
-  foreach v_scope_id in array v_scope_ids loop
-    perform groundwell.prune_scope(v_scope_id);
-  end loop;
-  -- Last, since the table is locked from this moment.
-  perform groundwell.drop_triggers(p_watch_id);
 end;
 $$;
 

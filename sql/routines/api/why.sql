@@ -14,55 +14,43 @@ begin
 end;
 $$;
 
--- The query's words that count, in order, and whether the document holds each in some form.
-create or replace function groundwell.matched_query_words(
-  p_access groundwell.access, p_document_id bigint, p_query text
-)
-returns table (word text, is_held boolean)
+-- The query's words that count, in order, each with whether the document holds it in some form.
+create or replace function groundwell.held_words(p_query groundwell.query, p_document_id bigint)
+returns table (word text, role text, is_held boolean)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
   return query
-  select w.word::text collate "default", bool_or(t.term in (
-    select u.term from groundwell.chunks c, groundwell.unpack(c.terms) u
-    where c.document_id = p_document_id))
-  from (
-    select m[1] as word, min(place) as place
-    from regexp_matches(p_query collate pg_c_utf8, '[^[:space:]!-/:-@[-^`{-~]+', 'g')
-      with ordinality r (m, place)
-    group by 1
-  ) w, groundwell.terms(w.word, groundwell.languages_of(p_access.scope_ids)) t
-  where t.term in (select q.term from groundwell.query_terms(p_access.scope_ids, p_query) q)
-  group by w.word, w.place order by w.place;
+  select w.word, w.role, exists (
+    select from unnest(p_query.alternatives) a, groundwell.chunks c
+    where a.word = w.ordinality and c.document_id = p_document_id
+      and least(inner_product(c.terms, a.in_text), inner_product(c.terms, a.second_half)) > 0)
+  from unnest(p_query.words) with ordinality w where w.role in ('counted', 'required', 'excluded')
+  order by w.ordinality;
 end;
 $$;
 
--- The document's best chunk among the first p_depth, and the best of the first few documents
--- above it. Null if it is not among them. With p_span, only a chunk that starts in it counts, and
+-- The document's best chunk in one tier of the search, after the best of the first few documents
+-- above it. Null if it is not in that tier. With p_span, only a chunk that starts in it counts, and
 -- the rest of the document competes as another document would.
 create or replace function groundwell.document_rank(
-  p_access groundwell.access, p_document_id bigint, p_question groundwell.question, p_depth integer,
-  p_span int4range
+  p_search groundwell.search, p_tier integer, p_document_id bigint, p_span int4range
 )
 returns jsonb
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_retrieval groundwell.retrieval;
+  v_ranked groundwell.ranked_chunk[] := groundwell.rank(p_search, p_tier, p_explains => true);
 begin
-  v_retrieval.access := p_access;
-  v_retrieval.question := p_question;
-  v_retrieval.result_limit := p_depth;
-  v_retrieval := groundwell.scan_listed(groundwell.weigh_query(v_retrieval));
   return (
     with best as (
       select distinct on (r.document_id, is_own) r.*,
         r.document_id = p_document_id and r.ordinal in (
           select ordinal from groundwell.chunks
           where document_id = p_document_id and start_offset <@ p_span) as is_own
-      from groundwell.rank(v_retrieval) with ordinality r
+      from unnest(v_ranked) with ordinality r
       order by r.document_id, is_own, r.ordinality
     ),
     placed as materialized (select *, row_number() over (order by ordinality) as place from best)
@@ -71,7 +59,7 @@ begin
       'path', c.path, 'start_line', c.start_line, 'end_line', c.end_line) order by p.place)
     from placed own
     join placed p on p.place = own.place or p.place <= least(own.place, 5),
-      groundwell.chunk_details(p.document_id, p.ordinal) c
+      groundwell.describe_chunks(array[v_ranked[p.ordinality]], p_search) c
     where own.is_own);
 end;
 $$;
@@ -79,53 +67,50 @@ $$;
 -- p_access covers the request's scopes. p_filtered is the part that `sources` and `where` leave, or
 -- null without them.
 create or replace function groundwell.why(
-  p_access groundwell.access, p_filtered groundwell.access, p_target jsonb, p_query text,
-  p_embedding vector, p_model text, p_filters jsonb, p_depth integer
+  p_access groundwell.access, p_filtered groundwell.access, p_search groundwell.search,
+    p_target jsonb
 )
 returns jsonb
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  c_deepest constant integer := 1000;
-  v_question groundwell.question :=
-    groundwell.ask(p_access.collection, p_query, p_embedding, p_model, p_filters);
+  v_filters jsonb := (p_search.question).filters;
   v_found record := groundwell.look_up(p_access, p_target);
   v_id bigint := v_found.document_id;
   v_span int4range :=
     int4range((p_target #>> '{span,0}')::integer, (p_target #>> '{span,1}')::integer);
   v_failed text[];
+  v_standing jsonb;
 begin
-  perform groundwell.check_limit('p_depth', p_depth, 25000);
   if v_id is null then
     return v_found.reply;
   end if;
-  v_failed := groundwell.failed_filters(v_id, v_question.filters);
+  v_failed := groundwell.failed_filters(v_id, v_filters);
   if v_id <> all(p_filtered.document_ids) then
     v_failed := v_failed || case
-      when not p_filters -> 'sources' ? (v_found.reply #>> '{documents,0,source}') then 'sources'
+      when not v_filters -> 'sources' ? (v_found.reply #>> '{documents,0,source}') then 'sources'
       else 'where' end;
   end if;
-  p_access := coalesce(p_filtered, p_access);
   if v_failed <> '{}' then
     return v_found.reply || jsonb_build_object('failed_filters', v_failed);
   end if;
+  for tier in 0..groundwell.last_tier(p_search.question, p_search.caller) loop
+    v_standing := groundwell.document_rank(p_search, tier, v_id, v_span);
+    exit when v_standing is not null;
+  end loop;
   return v_found.reply || jsonb_build_object(
-    'words', array(
-      select jsonb_build_array(word, is_held) from groundwell.matched_query_words(p_access, v_id, p_query)),
+    'words', array(select to_jsonb(w) from groundwell.held_words(p_search.query, v_id) w),
     'unembedded', (
       select count(*) from groundwell.unembedded_chunks(p_access) where document_id = v_id),
-    'depth', greatest(c_deepest, p_depth),
-    -- Scores are scaled among the candidates, so the search's own depth comes first.
-    'standing', coalesce(
-      groundwell.document_rank(p_access, v_id, v_question, p_depth, v_span),
-      groundwell.document_rank(p_access, v_id, v_question, greatest(c_deepest, p_depth), v_span), '[]'));
+    'standing', coalesce(v_standing, '[]'));
 end;
 $$;
 
+-- The arguments after p_target are those of groundwell_search, so this explains that very search.
 create or replace function public.groundwell_why(
   p_collection text, p_scope text, p_target jsonb, p_query text, p_embedding vector, p_model text,
-  p_filters jsonb, p_depth integer
+  p_filters jsonb, p_limit integer, p_count integer
 )
 returns jsonb
 language sql stable security invoker
@@ -137,8 +122,12 @@ begin atomic
       when p_filters ?| '{sources,where}'
         then groundwell.access_to(p_collection, p_scope, false, p_filters)
     end,
-    p_target, p_query, p_embedding, p_model, p_filters, p_depth
+    groundwell.retrieve(p_scope, groundwell.ask(
+      p_collection, p_query, p_embedding, p_model, p_filters, p_limit, p_count, 'ranking'
+    )),
+    p_target
   );
 end;
 
+select groundwell.plan_for_index_reads(array['groundwell.why']);
 select groundwell.grant_to_readers(array['groundwell.why', 'public.groundwell_why']);

@@ -40,6 +40,31 @@ language sql volatile
 set search_path = public, extensions, pg_temp
 as $$ select groundwell.grant_to(p_names, 'service_role') $$;
 
+-- Gives the planner's options to functions through which a request enters the owner's rights. They
+-- hold for all that such a function calls, and end before the next probe, so the app's policies
+-- never run under them.
+--
+-- Plans are generic, because planning costs more than most of these statements do. A plan may then
+-- be made while a table is empty, and used when it is large. So statements on our tables leave the
+-- planner no choice: scans are off, and a join is written `lateral (... offset 0)`, which can only
+-- be run as one index look-up for each row. tests/sql/test_plans.py checks this.
+create or replace function groundwell.plan_for_index_reads(p_names text[])
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_name text;
+begin
+  foreach v_name in array p_names loop
+    execute format(
+      'alter function %s set plan_cache_mode = force_generic_plan set enable_seqscan = off '
+      'set enable_bitmapscan = off set max_parallel_workers_per_gather = 0 set jit = off '
+      'set work_mem = %L', v_name, '64MB');
+  end loop;
+end;
+$$;
+
 -- For use below a SECURITY DEFINER function. The owner passes too.
 create or replace function groundwell.caller_is_service_role()
 returns boolean

@@ -18,6 +18,9 @@ returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  -- The sum of the weights in a typical file's chunks.
+  c_typical_file constant float8 := 1200;
 begin
   insert into groundwell.document_terms (document_id, title, symbols, body)
   select p_document.id,
@@ -28,12 +31,13 @@ begin
         select string_agg(v, ' ') from jsonb_object_keys(details -> 'variables') v) end, ' '),
         30000)
       from groundwell.entities where document_id = p_document.id), 50)).weights[1],
-    groundwell.weigh(array_agg(term), array_agg(frequency), sum(frequency) / 800)
+    (groundwell.bm25_weights(1, array_agg(1), array_agg(term), array_agg(frequency),
+      array_agg(total / c_typical_file)))[1]
   from (
     -- Added up as reals, the total would depend on the order in which the chunks are read.
-    select t.term, sum(t.weight::float8) as frequency
+    select t.term, sum(t.weight::float8) as frequency, sum(sum(t.weight::float8)) over () as total
     from groundwell.chunks c, groundwell.unpack(c.terms) t
-    where c.document_id = p_document.id group by t.term
+    where c.document_id = p_document.id group by t.term order by 2 desc, 1 limit 16000
   ) totals
   on conflict (document_id) do update
   set title = excluded.title, symbols = excluded.symbols, body = excluded.body;

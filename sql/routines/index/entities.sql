@@ -58,6 +58,8 @@ language plpgsql stable rows 5
 set search_path = public, extensions, pg_temp
 set plan_cache_mode = force_generic_plan
 set enable_seqscan = off
+-- A GIN index can only be read by a bitmap scan.
+set enable_bitmapscan = on
 set jit = off
 as $$
 declare

@@ -31,7 +31,8 @@ begin
   from (
     -- groundwell.unpack, written out because a call for each chunk doubles the time.
     select document_id, split_part(pair, ':', 1)::integer as term,
-      (place << 10) + (split_part(pair, ':', 2)::real * 465)::integer as entry
+      (place << groundwell.posting_weight_bits())
+        + (split_part(pair, ':', 2)::real * groundwell.posting_weight_scale())::integer as entry
     from (
       select document_id, (number - p_first)::integer as place,
         string_to_table(substr(split_part(terms::text, '}', 1), 2), ',') as pair

@@ -22,8 +22,8 @@ begin
     using p_scope_id, v_models;
   end loop;
   delete from groundwell.words
-  where scope_id = p_scope_id and term in (
-    select term from groundwell.words where scope_id = p_scope_id
+  where scope_id = p_scope_id and groundwell.term_of(word) in (
+    select groundwell.term_of(word) from groundwell.words where scope_id = p_scope_id
     except
     select term from groundwell.postings where scope_id = p_scope_id
     except
@@ -31,5 +31,39 @@ begin
     where s.id = p_scope_id and c.scope_id = s.id and c.number > s.posted_through);
   delete from groundwell.centres where scope_id = p_scope_id and model_id <> all(v_models);
   update groundwell.scopes set prune_at = null where id = p_scope_id;
+end;
+$$;
+
+-- Forgets a watch and all that was indexed from it, and drops its triggers.
+create or replace function groundwell.forget_watch(p_watch_id integer)
+returns void
+language plpgsql volatile
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_scope_id integer;
+  v_scope_ids integer[];
+begin
+  -- Jobs, then scopes: the order in which a commit locks them.
+  perform groundwell.lock_queue();
+  perform from groundwell.jobs where watch_id = p_watch_id order by source_key for update;
+  delete from groundwell.jobs where watch_id = p_watch_id;
+  v_scope_ids := array(
+    select distinct scope_id from groundwell.documents where watch_id = p_watch_id order by 1);
+  perform groundwell.lock_scopes(v_scope_ids);
+  update groundwell.scopes s
+  set document_count = document_count - gone.documents, chunk_count = chunk_count - gone.chunks,
+    removed_chunks = removed_chunks + gone.chunks
+  from (
+    select scope_id, count(*) as documents, sum(chunk_count) as chunks from groundwell.documents
+    where watch_id = p_watch_id group by 1) gone
+  where s.id = gone.scope_id;
+  delete from groundwell.watches where id = p_watch_id;
+  delete from groundwell.watch_faults where watch_id = p_watch_id;
+  foreach v_scope_id in array v_scope_ids loop
+    perform groundwell.prune_scope(v_scope_id);
+  end loop;
+  -- Last, since the table is locked from this moment.
+  perform groundwell.drop_triggers(p_watch_id);
 end;
 $$;

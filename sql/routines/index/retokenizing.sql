@@ -30,6 +30,7 @@ returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 set enable_seqscan = off
+set work_mem = '64MB'
 set jit = off
 as $$
 declare
@@ -38,10 +39,11 @@ declare
 begin
   perform groundwell.lock_scopes(array[p_scope.id]);
   v_staged := groundwell.tokenize_chunks(array(
-    select (jsonb_populate_record(c, '{"number": null}'), t, (
-      select w.language from groundwell.documents d join groundwell.watches w on w.id = d.watch_id
-      where d.id = c.document_id))::groundwell.staged_chunk
-    from groundwell.chunks c join groundwell.chunk_texts t using (document_id, ordinal)
+    select (jsonb_populate_record(c, '{"number": null}'), t,
+      (select language from groundwell.watches where id = d.watch_id), nullif(d.title, d.source_key)
+    )::groundwell.staged_chunk
+    from groundwell.chunks c join groundwell.chunk_texts t using (document_id, ordinal),
+      lateral (select * from groundwell.documents where id = c.document_id offset 0) d
     where c.scope_id = p_scope.id and c.number <= p_scope.outdated_through limit 2000));
   perform groundwell.store_chunks('{}', v_staged.chunks, v_staged.words);
   update groundwell.scopes

@@ -114,6 +114,7 @@ begin
     with given as (
       select (p.document).id as document_id, (p.document).scope_id, c.ordinal, c.start, c."end",
         (select language from groundwell.watches where id = (p.document).watch_id),
+        nullif((p.document).title, (p.document).source_key) as title,
         coalesce(c.windows_before, 0) as windows_before,
         coalesce(c.windows_after, 0) as windows_after, coalesce(c.keywords, '') as keywords,
         case when c.content ~ '\S' then encode(substr(sha256(convert_to(
@@ -138,6 +139,9 @@ begin
           select keywords, labels from groundwell.chunk_texts
           where document_id = x.document_id and ordinal = x.ordinal offset 0) t
         where p.is_edit and x.document_id = (p.document).id and x.ordinal >= p.chunks_from
+          -- Every chunk has the terms of its title.
+          and (p.document).title =
+            (select title from groundwell.documents where id = (p.document).id)
           and x.ordinal < case when p.is_last then 2147483647 else p.chunks_to end
           and x.number > (
             select coalesce(outdated_through, 0) from groundwell.scopes
@@ -158,7 +162,7 @@ begin
     select (
       (m.document_id, m.ordinal, m.scope_id, m.start, m."end", m.windows_before, m.windows_after,
         m.text_hash, m.terms, m.number)::groundwell.chunks,
-      m.chunk_text, m.language)::groundwell.staged_chunk
+      m.chunk_text, m.language, m.title)::groundwell.staged_chunk
     from matched m);
 end;
 $$;
@@ -178,13 +182,15 @@ declare
   c_uuid_title constant text := '^[0-9a-f]{8}-[-0-9a-f]{27}(?=$|\s)';
 begin
   with weighed as materialized (
-    select scope_id, staged, groundwell.weigh_texts(texts, 100, language) as result
+    select scope_id, staged, groundwell.weigh_texts(texts, 100, language, titles) as result
     from (
       select (s.chunk).scope_id, s.language, array_agg(s) as staged,
         array_agg(case when (s.chunk_text).content ~ '\S' then concat_ws(' ',
           (s.chunk_text).keywords, regexp_replace((s.chunk_text).context, c_uuid_title, ''),
           case when (s.chunk_text).labels is null then (s.chunk_text).content
-            else groundwell.unlabelled_content(s.chunk_text) end) end) as texts
+            else groundwell.unlabelled_content(s.chunk_text) end,
+          groundwell.telephone_numbers((s.chunk_text).content)) end) as texts,
+        array_agg(case when (s.chunk_text).content ~ '\S' then left(s.title, 300) end) as titles
       from unnest(p_chunks) s where (s.chunk).number is null group by 1, 2) groups
   ),
   pairs as (select unnest(staged) as s, unnest((result).weights) as terms from weighed)
@@ -193,11 +199,9 @@ begin
       union all
       select ((c.document_id, c.ordinal, c.scope_id, c.start_offset, c.end_offset, c.windows_before,
           c.windows_after, c.text_hash, pairs.terms, null)::groundwell.chunks,
-        (s).chunk_text, (s).language)::groundwell.staged_chunk
+        (s).chunk_text, (s).language, (s).title)::groundwell.staged_chunk
       from pairs, lateral (select ((s).chunk).*) c),
-    array(
-      select (scope_id, unnest((result).terms), unnest((result).words))::groundwell.words
-      from weighed)
+    array(select (scope_id, unnest((result).forms))::groundwell.words from weighed)
   into chunks, words;
 end;
 $$;

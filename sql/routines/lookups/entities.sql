@@ -2,11 +2,17 @@
 
 -- A query's words, cut to the part that their stems keep, with weights that add up to one.
 -- Rare words weigh more, and stop words count only when there is nothing else.
-create or replace function groundwell.entity_needles(p_scope_ids integer[], p_query text)
+create or replace function groundwell.entity_needles(p_access groundwell.access, p_query text)
 returns table (needle text, weight float8)
 language plpgsql stable rows 4
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_view groundwell.caller_view := groundwell.listed_view(p_access);
+  v_counted record := groundwell.count_words(v_view, groundwell.parse_query(
+    row('code', p_query, null, null, '{}', 1, 1, 'ranking', null), v_view));
+  v_words groundwell.query_word[] :=
+    groundwell.with_holders(v_counted.words, v_counted.holders, p_access.document_ids);
 begin
   return query
   with words as (
@@ -25,7 +31,10 @@ begin
         -- `queries` has the stem `queri`, which `query` lacks.
         when length(stem) > 3 and starts_with(word, left(stem, -1)) then left(stem, -1)
         else word end as kept,
-      greatest(0.1, (select max(by_chunk) from groundwell.query_terms(p_scope_ids, word))) as rarity
+      greatest(0.1, (
+        select groundwell.bm25_idf(w.chunks, v_view.chunk_count) from unnest(v_words) w
+        where w.role <> 'stop word' and w.word = groundwell.without_accents(words.word) collate "C"
+        limit 1)) as rarity
     from words where stem is not null or not exists (select from words where stem is not null)
     order by 2 desc, 1 limit 16
   )
@@ -58,7 +67,7 @@ declare
 begin
   select array_agg(needle), array_agg(weight), array_agg('%' || needle || '%')
   into v_needles, v_weights, v_patterns
-  from groundwell.entity_needles(p_access.scope_ids, p_query);
+  from groundwell.entity_needles(p_access, p_query);
 
   return query
   with folded as (
@@ -118,8 +127,8 @@ language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  perform groundwell.ask('code', p_query, null, null, null);
-  perform groundwell.within_match_limits('code', p_query, 'p_limit', p_limit);
+  perform groundwell.ask('code', p_query, null, null, null,
+    groundwell.within_match_limits('code', p_query, 'p_limit', p_limit), null, 'ranking');
   return query
   select e.entity_type, e.name, e.qualified_name, d.title, e.line_number, e.signature, e.docstring,
     e.keywords, r.score

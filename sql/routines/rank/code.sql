@@ -2,26 +2,23 @@
 -- A further chunk gets as much of that score as it has of the best match in any file.
 -- docs/internals/code-search.md has what each signal is worth.
 
-create or replace function groundwell.code_candidates(p_retrieval groundwell.retrieval)
-returns setof groundwell.code_candidate
+create or replace function groundwell.code_candidates(
+  p_found groundwell.candidates, p_depth integer
+)
+returns table (document_id bigint, ordinal integer, keyword float8, vector float8)
 language plpgsql stable rows 500
 set search_path = public, extensions, pg_temp
-set enable_nestloop = off
-set jit = off
 as $$
 #variable_conflict use_column
 declare
-  v_near groundwell.scored_chunk[] := (p_retrieval.vector).chunks;
-  v_min_similarity float8 := (p_retrieval.question).filters ->> 'min_similarity';
   -- Models differ in what cosine an unrelated text gets, so only the lead over the rest counts.
-  v_floor float8 := (v_near[least(cardinality(v_near), p_retrieval.depth)]).score;
+  v_floor float8 := (p_found.vector[least(cardinality(p_found.vector), p_depth)]).score;
 begin
   return query
   select document_id, ordinal, coalesce(k.score, 0),
     case when v.score is null then 0 else greatest(v.score - v_floor, 0) + 0.001 end
-  from unnest((p_retrieval.keyword).chunks) k
-  full join unnest(v_near) v using (document_id, ordinal)
-  where k.score is not null or (v.score < v_min_similarity) is not true;
+  from unnest(p_found.keyword) k full join unnest(p_found.vector) v using (document_id, ordinal)
+  where k.score is not null or (v.score < p_found.min_similarity) is not true;
 end;
 $$;
 
@@ -41,11 +38,13 @@ begin
 end;
 $$;
 
-create or replace function groundwell.rank_code(p_retrieval groundwell.retrieval)
-returns table (document_id bigint, ordinal integer, score float8, signals jsonb)
+-- p_depth is the number of candidates from each retriever. The best half as many are returned.
+create or replace function groundwell.rank_code(
+  p_search groundwell.search, p_depth integer, p_explains boolean
+)
+returns groundwell.ranked_chunk[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set jit = off
 as $$
 #variable_conflict use_column
 declare
@@ -55,11 +54,11 @@ declare
   -- A file's chunks after these go to the very end.
   c_chunks_a_file constant integer := 5;
   c_tiny constant float8 := 1e-9;
-  v_access groundwell.access := p_retrieval.access;
-  v_question groundwell.question := p_retrieval.question;
-  v_limit integer := p_retrieval.result_limit;
+  v_view groundwell.caller_view := p_search.caller;
+  v_question groundwell.question := p_search.question;
+  v_limit integer := p_depth / 2;
   v_entity_type text := v_question.filters ->> 'entity_type';
-  v_weights sparsevec := groundwell.query_vector(p_retrieval.terms, p_by_document => true);
+  v_weights sparsevec := groundwell.file_weights(p_search.query);
   v_roles jsonb := groundwell.role_weights(v_question.words);
   v_path text := '/' || substring(v_question.words from '^\s*(?:\./)?(\S+\.\w+)\s*$');
   -- With a vector alone, the nearest chunk comes first, whatever else its file holds.
@@ -70,11 +69,11 @@ declare
     when v_question.words !~* '\m(import|export|depend|require|include)'
       and v_path is null and v_entity_type is null then 0.1
     else 1 end;
+  v_ranked groundwell.ranked_chunk[];
 begin
-  return query
   -- Materialized, or a low row estimate has the planner compute a step again for every file.
   with candidates as materialized (
-    select * from groundwell.code_candidates(p_retrieval)
+    select * from groundwell.code_candidates(p_search.candidates, p_depth)
   ),
   chunks as materialized (
     select document_id, ordinal, coalesce(d.score, 0) as definition,
@@ -82,20 +81,22 @@ begin
       coalesce(c.vector / greatest(max(c.vector) over (), c_tiny), 0) as vector,
       row_number() over (partition by document_id order by c.vector desc nulls last) as nearness
     from candidates c full join groundwell.definition_scores(
-      v_access.scope_ids, groundwell.filter_documents(v_access.document_ids, v_question.filters),
+      v_view, groundwell.wanted_documents(v_question, p_search.query, (v_view.access).document_ids),
       v_question.words, array(select distinct document_id from candidates where keyword > 0)
     ) d using (document_id, ordinal)
     where v_entity_type is null or groundwell.chunk_defines(document_id, ordinal, v_entity_type)
   ),
   files as (
     select c.*, (v_roles -> d.file_role)::float8 as role_weight,
+      row_number() over (order by d.title collate "C", d.watch_id, d.source_key) as file_place,
       coalesce(right('/' || d.title, length(v_path)) = v_path, false) as is_typed
     from (
       select document_id, max(keyword) as keyword, max(definition) as definition,
         coalesce(sum(vector * v_support ^ (nearness - 1)) filter (where nearness <= 3), 0) as vector
       from chunks group by document_id
     ) c, lateral (
-      select title, file_role from groundwell.documents where id = c.document_id offset 0) d
+      select title, file_role, watch_id, source_key from groundwell.documents
+      where id = c.document_id offset 0) d
   ),
   -- Reading a whole file's terms is expensive, so it is kept for the files with a chance.
   fields as (
@@ -104,12 +105,13 @@ begin
       inner_product(t.symbols, v_weights) as symbols
     from (
       select * from files
-      order by is_typed desc, role_weight * (keyword + vector + definition) desc, document_id
-      limit greatest(150, v_limit)
-    ) f join groundwell.document_terms t using (document_id)
+      order by is_typed desc, role_weight * (keyword + vector + definition) desc, file_place
+      limit v_limit
+    ) f, lateral (
+      select * from groundwell.document_terms where document_id = f.document_id offset 0) t
   ),
   evidence as materialized (
-    select document_id, role_weight, keyword,
+    select document_id, file_place, role_weight, keyword,
       vector / greatest(max(vector) over (), c_tiny) as vector,
       body / greatest(max(body) over (), c_tiny) as file,
       c_field_weight * title / greatest(max(title) over (), c_tiny)
@@ -127,8 +129,8 @@ begin
           partition by document_id order by c.keyword + c.vector + c.definition desc, ordinal
         ) > 2 * c_chunks_a_file,
         e.role_weight * (c.definition + c.keyword + c.vector + e.file + e.path) desc,
-        document_id, ordinal
-      limit greatest(150, v_limit)), p_retrieval.terms)
+        e.file_place, ordinal
+      limit v_limit), p_search.query)
   ),
   matches as (
     select document_id, ordinal, definition, kind_weight, kind_weight * (keyword + vector
@@ -149,7 +151,7 @@ begin
   ),
   page as (
     select e.*, p.ordinal, s.factor, s.named, relevance * r.boost as recency,
-      relevance * (1 + coalesce(r.boost, 0)) as score
+      (relevance * (1 + coalesce(r.boost, 0)))::real as score
     from placed p join evidence e using (document_id)
     left join groundwell.recency_boosts(array(
       select document_id from evidence where v_question.filters -> 'prefer_recent' = 'true'
@@ -159,11 +161,14 @@ begin
       select s.named + s.factor * (e.keyword + e.vector + e.file + e.path + e.symbols) as relevance
     ) summed
     where p.place = 1 or v_question.filters ->> 'group_by' is null
-    order by score desc, document_id, ordinal limit v_limit
+    order by score desc, e.file_place, ordinal limit v_limit
   )
-  select document_id, ordinal, score, jsonb_strip_nulls(jsonb_build_object(
-    'keyword', factor * keyword, 'vector', factor * vector, 'file', factor * file,
-    'path', factor * path, 'symbols', factor * symbols, 'definition', named, 'recency', recency))
-  from page order by score desc, document_id, ordinal;
+  select coalesce(array_agg((document_id, ordinal, 0, 0, true, score, score,
+    case when p_explains then jsonb_strip_nulls(jsonb_build_object(
+      'keyword', factor * keyword, 'vector', factor * vector, 'file', factor * file,
+      'path', factor * path, 'symbols', factor * symbols, 'definition', named, 'recency', recency))
+    end)::groundwell.ranked_chunk order by score desc, file_place, ordinal), '{}')
+  into v_ranked from page;
+  return v_ranked;
 end;
 $$;

@@ -1,89 +1,122 @@
--- Ranks the windows of documents, transcripts and messages.
-
--- Scores the matches, and those of p_targets that are within their reach. Each signal is a share
--- of the score:
+-- Ranks the windows of documents, rows, transcripts and messages. Every signal and its weight is in
+-- this file. To try one, add a column to `signals` below, to the sum and to the JSON.
+--
+-- These make a window's relevance, for any query:
 --   keyword   BM25 of the window's wide surroundings; 1 for the best
 --   vector    closeness of the wide surroundings; 1 for the best
 --   nearby    the same two, reaching only one window each way
 --   fullness  for the few windows whose own BM25 or closeness is highest, which their
 --             surroundings would dilute
---   thread    a share of the neighbouring messages' scores
+-- These are for a few typed words. Each outweighs those below it, and they fade as a query grows:
+--   words     it holds all the words or, while the last is being typed, all the finished ones
+--   title     the share of the words that its title holds
+--   exact     its title is the query, starts with it, or is few edits away
+--   spelling  it holds the words themselves, and not completions or corrections
+--   typed     it holds them in the form that was typed, and not only their stems
+--   order     its text has them in order and close together
+-- These come last:
+--   thread    a share of the neighbouring messages' relevance
 --   recency   with prefer_recent
-create or replace function groundwell.score_windows(
-  p_retrieval groundwell.retrieval, p_matches groundwell.window_match[],
-  p_targets groundwell.scored_chunk[] default '{}'
+
+-- The matches, and those of p_targets that are within their reach, best first. p_depth is the
+-- number of candidates from each retriever.
+create or replace function groundwell.rank_knowledge(
+  p_search groundwell.search, p_depth integer, p_explains boolean,
+    p_targets groundwell.scored_chunk[]
 )
-returns groundwell.scored_window[]
+returns groundwell.ranked_chunk[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set enable_nestloop = off
-set work_mem = '64MB'
-set jit = off
 as $$
 declare
   c_nearby_weight constant float8 := 1 / 3.0;
   c_fullness_weight constant float8 := 2;
   c_fullness_power constant float8 := 12;
+  c_all_words_weight constant float8 := 64;
+  c_finished_words_weight constant float8 := 16;
+  c_title_weight constant float8 := 32;
+  c_exact_weight constant float8 := 12;
+  c_spelling_weight constant float8 := 16;
+  c_typed_weight constant float8 := 4;
+  c_order_weight constant float8 := 2;
+  -- A long query can be a whole title too, and is then among the best keyword matches.
+  c_titles_of_long_query constant integer := 10;
+  v_query groundwell.query := p_search.query;
+  v_matches groundwell.window_match[] := groundwell.window_matches(p_search, p_depth);
   -- The signals that point at one window count only as far as one window holds the query.
-  v_focus float8 := groundwell.best_coverage(p_retrieval) ^ 2;
-  v_windows groundwell.scored_window[];
+  v_focus float8 := groundwell.best_coverage(p_search, v_matches) ^ 2;
+  v_brevity float8 := v_query.brevity;
+  v_typed text := case when length(v_query.typed) <= 300
+    then groundwell.plain_words(v_query.typed) end;
+  v_adjacent text := case when v_brevity > 0 then groundwell.in_order_pattern(v_query, 0) end;
+  v_near text := case when v_brevity > 0 then groundwell.in_order_pattern(v_query, 2) end;
+  v_windows groundwell.ranked_chunk[];
 begin
   v_windows := array(
-    select (
-      document_id, ordinal, windows_before, windows_after, is_match,
-      keyword + vector + nearby + fullness, keyword, vector, nearby, fullness, null, null
-    )::groundwell.scored_window
-    from (
-      select document_id, ordinal, windows_before, windows_after, is_match,
-        coalesce(wide_words / max(wide_words) over (), 0) as keyword,
+    with passages as (
+      select document_id, ordinal, s.windows_before, s.windows_after, s.is_match, m.place,
+        m.has_all_words, m.has_finished_words, m.spelling, m.as_typed, m.in_title,
+        coalesce(wide_words / nullif(max(wide_words) over (), 0), 0) as keyword,
         coalesce(wide_closeness / nullif(max(wide_closeness) over (), 0), 0) as vector,
-        c_nearby_weight * v_focus * (coalesce(narrow_words / max(narrow_words) over (), 0)
+        c_nearby_weight * v_focus * (coalesce(narrow_words / nullif(max(narrow_words) over (), 0),
+          0)
           + coalesce(narrow_closeness / nullif(max(narrow_closeness) over (), 0), 0)) as nearby,
         c_fullness_weight * v_focus
-          * (coalesce(own_words / max(own_words) over (), 0) ^ c_fullness_power
+          * (coalesce(own_words / nullif(max(own_words) over (), 0), 0) ^ c_fullness_power
             + coalesce(own_closeness / nullif(max(own_closeness) over (), 0), 0) ^ c_fullness_power
           ) as fullness
-      from groundwell.surroundings(p_retrieval.terms, p_matches, p_targets)) signals);
-  if cardinality(p_retrieval.neighbours) > 0 then
-    v_windows := groundwell.add_thread_scores(p_retrieval, v_windows);
+      from groundwell.surroundings(v_query, v_matches, p_targets) s
+      full join unnest(v_matches) m using (document_id, ordinal)
+      where s.is_match is not null
+    ),
+    titled as (
+      select *, keyword + vector + nearby + fullness as relevance,
+        -- Only a document's best window gets the signals of its title, or it would fill the page.
+        row_number() over (partition by document_id order by has_all_words desc nulls last,
+          (keyword + vector + nearby + fullness)::real desc, ordinal) = 1 as has_title,
+        -- Most signals order only the rows that hold all the words.
+        v_brevity * case when has_all_words then 1 else 1 / c_title_weight end as scale
+      from passages
+    ),
+    signals as (
+      select *,
+        case when has_all_words then v_brevity * c_all_words_weight else 0 end
+          + case when has_finished_words then c_finished_words_weight else 0 end as words,
+        case when has_title then scale * c_title_weight * coalesce(in_title, 0) else 0 end as title,
+        coalesce((
+          select c_exact_weight * closeness * case when closeness >= 2 and (has_all_words
+            or v_brevity = 0)
+            or closeness = 4 then 1 else scale end
+          from groundwell.documents d,
+            groundwell.title_closeness(v_typed, groundwell.plain_words(left(d.title,
+              300))) closeness
+          where d.id = document_id and d.title <> d.source_key and has_title
+            and (in_title > 0 or v_brevity = 0 and place <= c_titles_of_long_query)), 0) as exact,
+        scale * c_spelling_weight * coalesce(spelling, 0) as spelled,
+        scale * c_typed_weight * coalesce(as_typed, 0) as typed,
+        coalesce((
+          select scale * c_order_weight * ((t.content collate pg_c_utf8 ~* v_adjacent)::integer + 1)
+          from groundwell.chunk_texts t
+          where t.document_id = titled.document_id and t.ordinal = titled.ordinal
+            and has_all_words and (in_title >= 0.5) is not true and v_near is not null
+            and t.content collate pg_c_utf8 ~* v_near), 0) as in_order
+      from titled offset 0
+    )
+    select (document_id, ordinal, windows_before, windows_after, is_match, relevance::real, score,
+      case when p_explains then jsonb_build_object(
+        'keyword', keyword, 'vector', vector, 'nearby', nearby, 'fullness', fullness, 'words',
+          words,
+        'title', title, 'exact', exact, 'spelling', spelled, 'typed', typed, 'order', in_order)
+      end)::groundwell.ranked_chunk
+    from signals,
+      cast(relevance + words + title + exact + spelled + typed + in_order as real) score
+    order by score desc, place, ordinal);
+  if (p_search.candidates).neighbours <> '{}' then
+    v_windows := groundwell.add_thread_scores(p_search, v_windows);
   end if;
-  if (p_retrieval.question).filters -> 'prefer_recent' = 'true' then
-    v_windows := array(
-      select (
-        document_id, ordinal, windows_before, windows_after, is_match,
-        score * (1 + coalesce(boost, 0)), keyword, vector, nearby, fullness, thread, score * boost
-      )::groundwell.scored_window
-      from unnest(v_windows)
-      left join groundwell.recency_boosts(array(select distinct document_id from unnest(v_windows)))
-        using (document_id));
+  if (p_search.question).filters -> 'prefer_recent' = 'true' then
+    v_windows := groundwell.add_recency(v_windows);
   end if;
   return v_windows;
-end;
-$$;
-
--- Only windows that match: the others around them are for building passages.
-create or replace function groundwell.rank_knowledge(p_retrieval groundwell.retrieval)
-returns table (document_id bigint, ordinal integer, score float8, signals jsonb)
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-as $$
-declare
-  v_windows groundwell.scored_window[] :=
-    groundwell.score_windows(p_retrieval, groundwell.knowledge_matches(p_retrieval));
-begin
-  return query
-  select w.document_id, w.ordinal, w.score, jsonb_strip_nulls(jsonb_build_object(
-    'keyword', w.keyword, 'vector', w.vector, 'nearby', w.nearby, 'fullness', w.fullness,
-    'thread', w.thread, 'recency', w.recency))
-  -- The page is cut first, because building the JSON for every match cost more than scoring it.
-  from (
-    select * from (
-      select s.*, row_number() over (partition by s.document_id order by s.score desc, s.ordinal)
-      from unnest(v_windows) s) x
-    where x.row_number = 1 or (p_retrieval.question).filters ->> 'group_by' is null
-    order by x.score desc, x.document_id desc, x.ordinal limit p_retrieval.result_limit) w
-  order by w.score desc, w.document_id desc, w.ordinal;
 end;
 $$;

@@ -1,4 +1,15 @@
--- The vectors of recipes' fixed queries. knowledge-ingest writes them; any caller may read them.
+-- The vectors of recipes' fixed queries, and of the noise that retrieve/stand_out.sql compares
+-- with. knowledge-ingest writes them; any caller may read them.
+
+create or replace function groundwell.stored_queries()
+returns table (query text, is_template boolean)
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$
+  select query, is_template from groundwell.recipe_topics
+  union all
+  select unnest(groundwell.noise_texts()), false
+$$;
 
 create or replace function groundwell.unembedded_topics()
 returns table (model_id smallint, model text, query_hash uuid, query text)
@@ -8,7 +19,7 @@ as $$
   select distinct m.id, m.spec, md5(t.query)::uuid, t.query
   from groundwell.collections c
   join groundwell.models m on m.id in (c.model_id, c.next_model_id)
-  cross join groundwell.recipe_topics t
+  cross join groundwell.stored_queries() t
   where c.name = 'knowledge' and m.error is null and not t.is_template and not exists (
     select from groundwell.topic_vectors v
     where v.model_id = m.id and v.query_hash = md5(t.query)::uuid and v.embedding is not null)
@@ -62,7 +73,7 @@ language sql volatile
 set search_path = public, extensions, pg_temp
 as $$
   delete from groundwell.topic_vectors
-  where query_hash not in (select md5(query)::uuid from groundwell.recipe_topics);
+  where query_hash not in (select md5(query)::uuid from groundwell.stored_queries());
   select groundwell.wake('knowledge')
   where exists (select from groundwell.unembedded_topics())
     and exists (select from groundwell.scopes where collection = 'knowledge');

@@ -1,175 +1,165 @@
--- BM25, term at a time over the posting lists, with a scan of the chunks that are not posted yet.
--- It knows nothing of the caller: groundwell.retrieve checks what it finds.
+-- The keyword retriever: BM25, with the chunks that hold all the words of a short query first. It
+-- reads the posting lists or scans given documents, and scores a chunk in the same way for both.
+-- It knows nothing of the caller: retrieve/loop.sql checks what it finds.
 
--- Inverse document frequencies, among chunks and among documents. All the scopes count as one,
--- which makes their scores comparable.
-create or replace function groundwell.term_statistics(p_scope_ids integer[], p_terms integer[])
-returns table (term integer, by_chunk float8, by_document float8, chunks bigint, documents bigint)
-language plpgsql stable rows 10
+-- The chunks that are in no posting list yet, oldest first.
+create or replace function groundwell.unposted_chunks(p_scope_ids integer[])
+returns table (
+  document_id bigint, ordinal integer, terms sparsevec, scope_id integer, number bigint
+)
+language plpgsql stable rows 50
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set enable_seqscan = off
-set enable_bitmapscan = off
-set jit = off
 as $$
 #variable_conflict use_column
 begin
-  if p_terms = '{}' then
-    return;
-  end if;
   return query
-  with asked as materialized (
-    select distinct on (term) term, format('{%s:1}/1000000000', term)::sparsevec as alone
-    from unnest(p_terms) term
-  ),
-  segments as materialized (select * from groundwell.segments where scope_id = any(p_scope_ids)),
-  -- Usually all of them. During an import they are a sample.
-  unposted as materialized (
-    select c.* from groundwell.scopes s, lateral (
-      select document_id, terms from groundwell.chunks
-      where scope_id = s.id and number > s.posted_through order by number offset 0) c
-    where s.id = any(p_scope_ids) limit 100000 / (select count(*) + 1 from asked)
-  ),
-  totals as materialized (
-    select greatest(sum(chunk_count), 1) as chunks, greatest(sum(document_count), 1) as documents
-    from (
-      select chunk_count, document_count from segments
-      union all
-      select count(*), count(distinct document_id) from unposted) parts
-  ),
-  counts as (
-    select a.term, greatest(sum(n.chunks), 1)::bigint as chunks,
-      greatest(sum(n.documents), 1)::bigint as documents
-    from asked a, lateral (
-      select p.* from segments s, lateral (
-        select chunk_count, document_count from groundwell.postings
-        where scope_id = s.scope_id and first_number = s.first_number and term = a.term offset 0) p
-      union all
-      select count(*), count(distinct document_id) from unposted
-      where inner_product(terms, a.alone) > 0
-    ) n (chunks, documents)
-    group by a.term
-  )
-  select c.term, ln((t.chunks + 1) / (c.chunks + 0.5::float8)),
-    ln((t.documents + 1) / (c.documents + 0.5::float8)), c.chunks, c.documents
-  from counts c, totals t
-  order by 2 desc, 1 limit 16000;
+  select c.* from groundwell.scopes s, lateral (
+    select document_id, ordinal, terms, scope_id, number from groundwell.chunks
+    where scope_id = s.id and number > s.posted_through order by number offset 0) c
+  where s.id = any(p_scope_ids) and s.last_number > s.posted_through;
 end;
 $$;
 
--- A query is stemmed in the language of every table of the scopes' collection.
-create or replace function groundwell.languages_of(p_scope_ids integer[])
-returns text[]
-language plpgsql stable
+-- Every term of the query with its weight. A short query also weighs the words in a chunk's title.
+-- The halves of a split word weigh nothing, since neither counts alone.
+create or replace function groundwell.weighted_terms(p_query groundwell.query)
+returns groundwell.weighted_term[]
+language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  -- The low bit of each word's pair.
+  c_first_halves constant integer := 0x15555555;
+  v_words groundwell.query_word[] := p_query.words;
 begin
   return array(
-    select distinct w.language from groundwell.scopes s join groundwell.watches w using (collection)
-    where s.id = p_scope_ids[1]);
+    select (a.word, t.term, t.weight, t.mask)::groundwell.weighted_term
+    from unnest(p_query.alternatives) a,
+      lateral (
+        select (v_words[a.word]).weight * a.factor, (v_words[a.word]).mask
+        offset 0) w (weight, mask),
+      lateral (
+        select unnest(a.terms), w.weight, w.mask
+        where a.second_half is null and a.kind <> 'stop word'
+        union all
+        select unnest(a.terms), 0, unnest(array[w.mask & c_first_halves, w.mask & ~c_first_halves])
+        where a.second_half is not null
+        union all
+        select unnest(a.title_terms), w.weight, 0 where a.second_half is null
+          and p_query.brevity > 0
+      ) t (term, weight, mask)
+    where a.kind <> 'typed' and w.weight > 0);
 end;
 $$;
 
-create or replace function groundwell.query_terms(p_scope_ids integer[], p_query text)
-returns table (term integer, by_chunk float8, by_document float8, chunks bigint, documents bigint)
-language plpgsql stable rows 10
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return query
-  select * from groundwell.term_statistics(p_scope_ids, array(
-    select t.term from groundwell.terms(p_query, groundwell.languages_of(p_scope_ids)) t));
-end;
-$$;
-
-create or replace function groundwell.query_vector(
-  p_terms groundwell.query_term[], p_by_document boolean default false
-)
+create or replace function groundwell.as_vector(p_terms groundwell.weighted_term[])
 returns sparsevec
 language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 begin
   return (
-    select concat('{', string_agg(
-      term || ':' || case when p_by_document then document_weight else weight end::real, ','),
-      '}/1000000000')
-    from unnest(p_terms));
+    select concat('{', string_agg(term || ':' || weight::real, ','), '}/1000000000') from (
+      select term, sum(weight) as weight from unnest(p_terms) where weight > 0
+      group by term order by 2 desc, 1 limit 16000) summed);
 end;
 $$;
 
--- The posting lists choose the chunks, and each chunk's own terms give its exact score. Of equals,
--- the newest comes first. Posted chunks that lack one of p_required are left out.
-create or replace function groundwell.keyword_candidates(
-  p_scope_ids integer[], p_terms groundwell.query_term[], p_limit integer,
-  p_required integer[] default '{}', p_is_approximate boolean default false
-)
-returns groundwell.candidates
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set max_parallel_workers_per_gather = 0
-set enable_seqscan = off
-set work_mem = '64MB'
-set jit = off
-as $$
-declare
-  v_weights sparsevec := groundwell.query_vector(p_terms);
-  v_used groundwell.query_term[] := groundwell.selective_terms(p_terms);
-  v_uses_all boolean := cardinality(v_used) = cardinality(p_terms);
-  -- With some to spare for removed chunks, and many if the scores lack some terms.
-  v_count integer := case when v_uses_all then 1.3 * p_limit + 20 else 3 * p_limit + 500 end;
-  v_keys bigint[];
-  v_chunks groundwell.scored_chunk[];
-begin
-  if p_terms = '{}' then
-    return ('{}'::groundwell.scored_chunk[], true);
-  end if;
-  v_keys := groundwell.top_postings(p_scope_ids, v_used, p_required, v_count, p_is_approximate);
-  v_chunks := array(
-    with posted as materialized (
-      select c.* from unnest(v_keys) key, lateral (
-        select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
-        from groundwell.chunks
-        where scope_id = p_scope_ids[key >> 40] and number = key & (1::bigint << 40) - 1 offset 0) c
-    ),
-    unposted as (
-      select c.* from groundwell.scopes s, lateral (
-        select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
-        from groundwell.chunks where scope_id = s.id and number > s.posted_through offset 0) c
-      where s.id = any(p_scope_ids) and c.score > 0
-        -- Where removed chunks used up v_count, better ones than these may still be in the lists.
-        and (cardinality(v_keys) < v_count or c.score >= (select min(score) from posted))
-    )
-    select (document_id, ordinal, score)::groundwell.scored_chunk
-    from (table posted union all table unposted) scored
-    order by score desc, scope_id desc, number desc, document_id desc, ordinal limit p_limit);
-  return (
-    v_chunks, v_uses_all and cardinality(v_keys) < v_count and cardinality(v_chunks) < p_limit);
-end;
-$$;
-
--- The same order, by a scan of the given documents.
-create or replace function groundwell.keyword_scan(
-  p_document_ids bigint[], p_terms groundwell.query_term[], p_limit integer
+-- The p_limit best, with their ties, of the posted chunks with p_keys, the unposted chunks of
+-- p_scope_ids, and the chunks of p_document_ids. Of equals, the one indexed last comes first, as it
+-- does in the posting lists.
+create or replace function groundwell.score_chunks(
+  p_query groundwell.query, p_terms groundwell.weighted_term[], p_scope_ids integer[],
+  p_keys bigint[], p_document_ids bigint[], p_limit integer
 )
 returns groundwell.scored_chunk[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set max_parallel_workers_per_gather = 0
-set enable_seqscan = off
-set work_mem = '64MB'
-set jit = off
 as $$
 declare
-  v_weights sparsevec := groundwell.query_vector(p_terms);
+  v_weights sparsevec := groundwell.as_vector(p_terms);
+  v_is_short boolean := p_query.brevity > 0;
+  v_alternatives groundwell.alternative[] := groundwell.text_alternatives(p_query);
+  v_all_words integer := 0;
 begin
+  for place in 1..cardinality(p_query.words) * v_is_short::integer loop
+    v_all_words := v_all_words | (p_query.words[place]).mask;
+  end loop;
   return array(
+    with alternatives as materialized (
+      select in_text, second_half, (p_query.words[word]).mask,
+        case when second_half is null then 0 else (p_query.words[word]).weight * factor end
+          as weight
+      from unnest(v_alternatives) where v_is_short
+    ),
+    chunks as (
+      select c.* from unnest(p_keys) key, lateral (
+        select document_id, ordinal, terms, scope_id, number from groundwell.chunks
+        where scope_id = p_scope_ids[key >> 40] and number = key & (1::bigint << 40) - 1 offset 0) c
+      union all
+      select * from groundwell.unposted_chunks(p_scope_ids) where p_scope_ids <> '{}'
+      union all
+      select document_id, ordinal, terms, scope_id, number from groundwell.chunks
+      where document_id = any(p_document_ids)
+    )
     select (document_id, ordinal, score)::groundwell.scored_chunk from (
-      select document_id, ordinal, scope_id, number, inner_product(terms, v_weights) as score
-      from groundwell.chunks where document_id = any(p_document_ids) and p_terms <> '{}' offset 0) c
-    where score > 0
-    order by score desc, scope_id desc, number desc, document_id desc, ordinal limit p_limit);
+      select * from (
+        select document_id, ordinal, scope_id, number,
+          inner_product(terms, v_weights) + case when v_is_short then (
+            -- This is null for a chunk that has no word but a stop word in its title.
+            select sum(weight)
+              + groundwell.all_words_bonus() * (bit_or(mask) = v_all_words)::integer
+            from alternatives
+            where least(inner_product(terms, in_text), inner_product(terms, second_half)) > 0
+          ) else 0 end as score
+        from chunks offset 0) scored
+      where score > 0 order by score desc fetch first (coalesce(p_limit, 1e9)) rows with ties) best
+    order by score desc, scope_id desc, number desc, document_id desc, ordinal);
+end;
+$$;
+
+-- The posting lists choose the chunks, and each chunk's own terms give its exact score.
+create or replace function groundwell.keyword_candidates(
+  p_scope_ids integer[], p_query groundwell.query, p_limit integer, p_is_approximate boolean
+)
+returns groundwell.retrieved
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_terms groundwell.weighted_term[] := groundwell.weighted_terms(p_query);
+  v_posted record;
+  v_rounding float8;
+  v_chunks groundwell.scored_chunk[];
+begin
+  if v_terms = '{}' then
+    return ('{}'::groundwell.scored_chunk[], true);
+  end if;
+  -- With some to spare for removed chunks, and for the rounding of the entries' weights.
+  v_posted := groundwell.top_postings(
+    p_scope_ids, p_query, v_terms, (1.2 * p_limit + 10)::integer, p_is_approximate);
+  v_chunks := groundwell.score_chunks(p_query, v_terms, p_scope_ids, v_posted.keys, '{}', p_limit);
+  if not v_posted.is_complete then
+    v_rounding := 0.01 * (1 + v_posted.threshold::numeric % groundwell.all_words_bonus()::numeric);
+    -- Where removed chunks used up the keys, the lists may hold better chunks than the unposted
+    -- ones.
+    v_chunks := array(
+      select c from unnest(v_chunks) c
+        where (c.score < v_posted.threshold - v_rounding) is not true);
+  end if;
+  return (v_chunks[:p_limit], v_posted.is_complete and cardinality(v_chunks) < p_limit);
+end;
+$$;
+
+create or replace function groundwell.keyword_scan(
+  p_document_ids bigint[], p_query groundwell.query, p_limit integer
+)
+returns groundwell.retrieved
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (case when p_query.alternatives = '{}' then '{}' else groundwell.score_chunks(
+    p_query, groundwell.weighted_terms(p_query), '{}', '{}', p_document_ids, p_limit) end, true);
 end;
 $$;

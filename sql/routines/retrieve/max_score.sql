@@ -1,38 +1,56 @@
 -- The best chunks in the posting lists, by the MaxScore algorithm. A chunk that holds only common
--- terms cannot reach the top, so their long lists are not read. They are searched for the chunks
--- that the rarer terms give.
+-- words cannot reach the top, so their long lists are not read. They are searched for the chunks
+-- that the rarer words give.
 
--- The terms whose posting lists are used, heaviest first. In a short query any one term can decide,
--- so all are. In a long one, those with the most weight for each posting are taken first.
-create or replace function groundwell.selective_terms(p_terms groundwell.query_term[])
-returns groundwell.query_term[]
+-- What a chunk that holds all the words of a short query gets on top of its BM25. It is more than
+-- any BM25, so such chunks come first.
+create or replace function groundwell.all_words_bonus()
+returns float8
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select 1e4 $$;
+
+-- The numbers of the words whose posting lists are used, heaviest first. In a short query any one
+-- word can decide, so all are. In a long one, those with the most weight for each posting are.
+create or replace function groundwell.selective_words(p_words groundwell.query_word[])
+returns integer[]
 language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  c_short constant integer := 12;
+  c_fewest_words constant integer := 12;
   c_most_entries constant integer := 25000;
 begin
   return array(
-    select t from (
-      select t, row_number() over by_worth as place, sum(t.chunks) over by_worth as entries
-      from unnest(p_terms) t window by_worth as (order by t.weight ^ 3 / t.chunks desc, t.term)
-    ) placed
-    where place <= c_short or entries <= c_most_entries order by (t).weight desc, place);
+    select ordinality from (
+      select *, row_number() over by_worth as place, sum(chunks) over by_worth as entries
+      from unnest(p_words) with ordinality where role not in ('stop word', 'excluded')
+      window by_worth as (order by weight ^ 3 / greatest(chunks, 1) desc, ordinality)) placed
+    where place <= c_fewest_words or entries <= c_most_entries order by weight desc, place);
 end;
 $$;
 
--- The p_count best of the chunks that hold one of the first p_read terms, and the lowest of their
--- scores if there are that many. A key is the scope's place in the list and the chunk's number.
--- Scores are in the entries' units, with p_bonuses added for each term that the chunk holds.
+-- The p_count best chunks among those in the lists of the words p_read, and the lowest of their
+-- scores if there are that many. The lists of the words p_searched add to those scores. A key is
+-- the scope's place in p_scope_ids and the chunk's number.
+--
+-- Each word has two bits in a mask, one for each half of a split word. Any other form sets both. A
+-- chunk whose mask has all the bits of p_all_words gets the bonus.
 create or replace function groundwell.score_postings(
-  p_scope_ids integer[], p_terms groundwell.query_term[], p_bonuses float8[], p_read integer,
-  p_least float8, p_count integer, out keys bigint[], out threshold float8
+  p_scope_ids integer[], p_terms groundwell.weighted_term[], p_read integer[], p_searched integer[],
+  p_all_words integer, p_count integer, out keys bigint[], out threshold float8
 )
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 #variable_conflict use_column
+declare
+  c_bits constant integer := groundwell.posting_weight_bits();
+  c_weight_mask constant integer := (1 << c_bits) - 1;
+  c_scale constant float8 := groundwell.posting_weight_scale();
+  c_bonus constant float8 := groundwell.all_words_bonus();
+  -- A half such as "the" is searched for the chunks that the other half gives.
+  c_longest_half constant integer := 5000;
 begin
   select coalesce(array_agg(key), '{}'), case when count(*) = p_count then min(score) end
   into keys, threshold
@@ -43,110 +61,105 @@ begin
       lateral (
         with lists as materialized (
           -- Joining nothing to an array takes it out of TOAST, once and not for each search in it.
-          select t.ordinality <= p_read as is_read, t.weight, p_bonuses[t.ordinality] as bonus,
-            p.entries || '{}'::integer[] as entries
-          from unnest(p_terms) with ordinality t, lateral (
-            select entries from groundwell.postings
+          select t.word = any(p_read) and (t.weight > 0 or p.chunk_count <= c_longest_half)
+            as is_read,
+            t.weight / c_scale as weight, t.mask, p.entries || '{}'::integer[] as entries
+          from unnest(p_terms) t, lateral (
+            select chunk_count, entries from groundwell.postings
             where scope_id = s.id and first_number = g.first_number and term = t.term offset 0) p
+          where t.word = any(p_read || p_searched)
         ),
         partial as materialized (
-          select entry >> 10 as place, sum(weight * (entry & 1023) + bonus) as score
-          from (select weight, bonus, unnest(entries) as entry from lists where is_read) e
+          select entry >> c_bits as place, sum(weight * (entry & c_weight_mask)) as score,
+            bit_or(mask) as mask
+          from (select weight, mask, unnest(entries) as entry from lists where is_read) e
           group by 1
         ),
         found as (
-          select f.place, f.score, l.weight * (f.entry & 1023) + l.bonus as added
+          select f.place, f.score, l.weight * (f.entry & c_weight_mask) as added, f.mask | l.mask
+            as mask
           from lists l, lateral (
             -- A binary search, which gives the last entry that is not above the one asked for.
-            select *, l.entries[width_bucket(place << 10 | 1023, l.entries)] as entry
+            select *, l.entries[width_bucket(place << c_bits | c_weight_mask, l.entries)] as entry
             from partial offset 0) f
-          where not l.is_read and f.entry >> 10 = f.place
+          where not l.is_read and f.entry >> c_bits = f.place
           union all (
-            select place, score, 0 from partial where score >= p_least
-            order by 2 desc, 1 desc limit p_count)
+            select place, score, 0, mask from partial
+            order by mask = p_all_words desc, 2 desc, 1 desc limit p_count)
         )
-        select place, min(score) + sum(added) as score from found
-        group by 1 having min(score) + sum(added) >= p_least
+        select place,
+          min(score) + sum(added) + case when bit_or(mask) = p_all_words then c_bonus else 0 end
+            as score
+        from found group by 1
       ) c
-    order by 2 desc, 1 desc limit p_count) best;
+    where c.score > 0 order by 2 desc, 1 desc limit p_count) best;
 end;
 $$;
 
--- How many terms to read so that the others together cannot reach p_threshold, or more if that is
--- less work. Reading an entry takes about twice as long as one search of a list.
-create or replace function groundwell.terms_to_read(
-  p_terms groundwell.query_term[], p_bonuses float8[], p_threshold float8
-)
-returns integer
-language plpgsql immutable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return (
-    select ordinality from (
-      select ordinality, sum(chunks) over (order by ordinality) as entries,
-        sum(1023 * weight + p_bonuses[ordinality]) over (
-          order by ordinality rows between 1 following and unbounded following) as reach
-      from unnest(p_terms) with ordinality) t
-    where reach is null or reach < p_threshold
-    order by entries * (2 + cardinality(p_terms) - ordinality) limit 1);
-end;
-$$;
-
--- The fewest terms that have p_entries between them. It is all the terms if reading those few and
--- searching the others' lists would be over p_share of the work of reading every list.
-create or replace function groundwell.terms_with_entries(
-  p_terms groundwell.query_term[], p_entries integer, p_share float8
-)
-returns integer
-language plpgsql immutable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return coalesce((
-    select min(ordinality) from (
-      select ordinality, sum(chunks) over (order by ordinality) as entries,
-        sum(chunks) over () as total
-      from unnest(p_terms) with ordinality) t
-    where entries >= p_entries
-      and entries * (2 + cardinality(p_terms) - ordinality) < p_share * 2 * total
-  ), cardinality(p_terms));
-end;
-$$;
-
--- The keys of the p_count best posted chunks that hold all of p_required. If p_is_approximate, a
--- chunk with none of the rarer terms is left out even where it could be among them.
+-- The keys of the p_count best posted chunks, and the lowest of their scores if there are that
+-- many. `is_complete` says that no other chunk matches. If p_is_approximate, a chunk with none of
+-- the rarer words is left out even where it could be among the best.
 create or replace function groundwell.top_postings(
-  p_scope_ids integer[], p_terms groundwell.query_term[], p_required integer[], p_count integer,
-  p_is_approximate boolean
+  p_scope_ids integer[], p_query groundwell.query, p_terms groundwell.weighted_term[],
+  p_count integer, p_is_approximate boolean,
+  out keys bigint[], out threshold float8, out is_complete boolean
 )
-returns bigint[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- For each required term. It is more than any score, which spares a second aggregate.
-  c_bonus constant float8 := 1e9;
-  v_bonuses float8[] :=
-    array(select c_bonus * (term = any(p_required))::integer from unnest(p_terms));
-  v_least float8 := (select coalesce(sum(bonus), 0) from unnest(v_bonuses) bonus);
-  -- An exact search first reads just enough to learn a threshold.
-  v_read integer := case when p_is_approximate
-    then groundwell.terms_with_entries(p_terms, 7 * p_count, 0.8)
-    else groundwell.terms_with_entries(p_terms, p_count, 0.3) end;
-  v_best record := groundwell.score_postings(
-    p_scope_ids, p_terms, v_bonuses, v_read, v_least, p_count);
-  v_needed integer;
+  -- The first pass reads this many entries for each chunk that is wanted.
+  c_entries_a_chunk constant integer := case when p_is_approximate then 7 else 10 end;
+  -- BM25's weight for a word that a text of typical length has twice. Few entries weigh more.
+  c_high_weight constant float8 := 1.4;
+  v_words groundwell.query_word[] := p_query.words;
+  v_used integer[] := groundwell.selective_words(p_query.words);
+  v_stop_words integer[] := '{}';
+  v_all_words integer := 0;
+  v_skipped integer := -cardinality(v_used);
+  v_word groundwell.query_word;
+  v_read integer := 0;
+  v_entries bigint := 0;
+  v_needed integer := cardinality(v_used);
+  v_reach float8 := 0;
+  v_best record;
 begin
-  if p_is_approximate and v_best.threshold is not null then
-    return v_best.keys;
+  for place in 1..cardinality(p_query.words) loop
+    v_word := v_words[place];
+    if v_word.role in ('counted', 'required') then
+      v_all_words := v_all_words | v_word.mask;
+    elsif v_word.role = 'stop word' then
+      v_stop_words := v_stop_words || place;
+    end if;
+    v_skipped := v_skipped + (v_word.role not in ('stop word', 'excluded'))::integer;
+  end loop;
+  if v_skipped > 0 then
+    -- The scores lack some words, so many more chunks are taken.
+    p_count := 2 * p_count + 500;
   end if;
-  v_least := greatest(v_least, v_best.threshold);
-  v_needed := groundwell.terms_to_read(p_terms, v_bonuses, v_least);
+
+  -- A chunk with all the words is in the lists of each, so one of those words is always read.
+  while v_read < cardinality(v_used) and (
+    v_entries < c_entries_a_chunk * p_count or (v_words[v_used[v_read]]).role = 'extra')
+  loop
+    v_read := v_read + 1;
+    v_entries := v_entries + (v_words[v_used[v_read]]).chunks;
+  end loop;
+  v_best := groundwell.score_postings(p_scope_ids, p_terms, v_used[:v_read],
+    v_used[v_read + 1:] || v_stop_words, nullif(v_all_words, 0), p_count);
+
+  -- A second pass reads enough words that the others together are unlikely to reach the threshold.
+  while v_needed > v_read and v_best.threshold is not null loop
+    v_reach := v_reach + c_high_weight * (v_words[v_used[v_needed]]).weight;
+    exit when v_reach >= v_best.threshold and not p_is_approximate;
+    v_needed := v_needed - 1;
+  end loop;
   if v_needed > v_read then
-    v_best := groundwell.score_postings(
-      p_scope_ids, p_terms, v_bonuses, v_needed, v_least - 0.001, p_count);
+    v_best := groundwell.score_postings(p_scope_ids, p_terms, v_used[:v_needed],
+      v_used[v_needed + 1:] || v_stop_words, nullif(v_all_words, 0), p_count);
   end if;
-  return v_best.keys;
+  keys := v_best.keys;
+  threshold := v_best.threshold;
+  is_complete := v_skipped = 0 and v_best.threshold is null;
 end;
 $$;

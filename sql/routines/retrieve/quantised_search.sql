@@ -30,12 +30,9 @@ create or replace function groundwell.scan_quantised(
 returns uuid[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set max_parallel_workers_per_gather = 0
-set enable_seqscan = off
+-- A bitmap scan reads each page once, which is quicker for a whole scope.
+set enable_bitmapscan = on
 set enable_indexscan = off
-set work_mem = '64MB'
-set jit = off
 as $$
 declare
   -- Taken out once, and not for every row.
@@ -66,11 +63,8 @@ create or replace function groundwell.walk_hnsw(
 returns uuid[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set enable_seqscan = off
 -- Otherwise statistics from before the scope's import would have it sorted whole.
 set enable_sort = off
-set work_mem = '64MB'
-set jit = off
 as $$
 declare
   c_names constant text[] := '{hnsw.ef_search, hnsw.iterative_scan, hnsw.max_scan_tuples}';
@@ -102,9 +96,6 @@ create or replace function groundwell.chunks_near(
 returns table (document_id bigint, ordinal integer, score float8)
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set enable_seqscan = off
-set jit = off
 as $$
 declare
   v_model_id smallint := p_question.model_id;

@@ -20,29 +20,66 @@ begin
 end;
 $$;
 
+-- Anyone can call with the anon key, so the work of one call is bounded: a longer query is cut, and
+-- so is a request for more hits.
+create or replace function groundwell.within_anon_limits(p_question groundwell.question)
+returns groundwell.question
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_collection groundwell.collections := groundwell.collection_named(p_question.collection);
+begin
+  if length(p_question.words) > v_collection.max_anon_query_characters then
+    p_question.words := left(p_question.words, v_collection.max_anon_query_characters);
+    p_question.notice := format('With the anon key, keywords are taken from a query''s first %s '
+      'characters. Sign in, or raise max_anon_query_characters in groundwell.collections.',
+      v_collection.max_anon_query_characters);
+  end if;
+  if greatest(p_question.page_size, p_question.hit_count) > v_collection.max_anon_hits then
+    p_question.page_size := least(p_question.page_size, v_collection.max_anon_hits);
+    p_question.hit_count := least(p_question.hit_count, v_collection.max_anon_hits);
+    p_question.notice := format('With the anon key, a search gives %s hits at most. '
+      'Sign in, or raise max_anon_hits in groundwell.collections.', v_collection.max_anon_hits);
+  end if;
+  return p_question;
+end;
+$$;
+
 -- A vector is compared only with those of p_model, which defaults to the model that is serving.
+-- The last three arguments are described with the type groundwell.question.
 create or replace function groundwell.ask(
-  p_collection text, p_query text, p_embedding vector, p_model text, p_filters jsonb
+  p_collection text, p_query text, p_embedding vector, p_model text, p_filters jsonb,
+  p_page_size integer, p_hit_count integer, p_purpose text
 )
 returns groundwell.question
 language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_collection groundwell.collections := groundwell.collection_named(p_collection);
-  v_question groundwell.question := row(p_query, null, null, coalesce(p_filters, '{}'));
+  v_question groundwell.question := row(p_collection, p_query, null, null,
+    coalesce(p_filters, '{}'), p_page_size, coalesce(p_hit_count, p_page_size), p_purpose, null);
+  v_serving_id smallint;
   v_model groundwell.models;
 begin
   if p_query is null and p_embedding is null then
     perform groundwell.refuse('There is nothing to search for.', 'Give a query or a vector.');
   elsif length(p_query) > 200000 then
     perform groundwell.refuse('The query has over 200,000 characters.', 'Shorten it.');
+  elsif (least(p_page_size, v_question.hit_count) >= 1 and p_page_size <= 25000
+    and v_question.hit_count <= 25000) is not true
+  then
+    perform groundwell.check_limit('p_limit', p_page_size, 25000),
+      groundwell.check_limit('p_count', v_question.hit_count, 25000);
   end if;
-  perform groundwell.check_filters(v_question.filters);
+  if current_setting('role') = 'anon' then
+    v_question := groundwell.within_anon_limits(v_question);
+  end if;
   if p_embedding is not null then
+    v_serving_id := (groundwell.collection_named(p_collection)).model_id;
     select * into v_model from groundwell.models
-    where case when p_model is null then id = v_collection.model_id else spec = p_model end;
-    if pg_is_in_recovery() and v_model.id is distinct from v_collection.model_id then
+    where case when p_model is null then id = v_serving_id else spec = p_model end;
+    if pg_is_in_recovery() and v_model.id is distinct from v_serving_id then
       -- It lags behind a switch, so it has only some of that model's vectors.
       raise exception using errcode = 'PT409', message = 'This replica serves another model.',
         hint = 'Ask the primary.';
@@ -60,7 +97,7 @@ end;
 $$;
 
 -- For the match_* RPCs, which apps call directly. The functions have limits of their own in their
--- settings, so the RPCs that they call have only fixed ceilings. Returns p_limit.
+-- settings, so the RPCs that they call have only the limits above. Returns p_limit.
 create or replace function groundwell.within_match_limits(
   p_collection text, p_query text, p_limit_name text, p_limit integer
 )
@@ -76,6 +113,13 @@ begin
       format('The query has %s characters, over the limit of %s.',
         length(p_query), v_collection.max_query_characters),
       'Shorten it, or raise max_query_characters in groundwell.collections.');
+  elsif length(p_query) > v_collection.max_anon_query_characters
+    and current_setting('role') = 'anon'
+  then
+    perform groundwell.refuse(
+      format('The query has %s characters, over the limit of %s for the anon key.',
+        length(p_query), v_collection.max_anon_query_characters),
+      'Shorten it, sign in, or raise max_anon_query_characters in groundwell.collections.');
   end if;
   perform groundwell.check_limit(p_limit_name, p_limit, v_collection.max_limit,
     'Ask for fewer, or raise max_limit in groundwell.collections.');
@@ -84,5 +128,7 @@ end;
 $$;
 
 select groundwell.grant_to_readers(array[
-  'groundwell.read_vector', 'groundwell.ask', 'groundwell.within_match_limits'
+  'groundwell.read_vector',
+  'groundwell.ask',
+  'groundwell.within_match_limits'
 ]);

@@ -4,14 +4,9 @@
 create or replace function groundwell.vector_candidates(
   p_scope_ids integer[], p_question groundwell.question, p_limit integer
 )
-returns groundwell.candidates
+returns groundwell.retrieved
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set max_parallel_workers_per_gather = 0
-set enable_seqscan = off
-set work_mem = '64MB'
-set jit = off
 as $$
 declare
   c_fewest_chunks constant integer := 10000;
@@ -49,30 +44,29 @@ begin
 end;
 $$;
 
--- The same order, by a scan of the given documents.
+-- The same order, by a scan of the given documents. Ties for the last place are all kept.
 create or replace function groundwell.vector_scan(
   p_document_ids bigint[], p_question groundwell.question, p_limit integer
 )
-returns groundwell.scored_chunk[]
+returns groundwell.retrieved
 language plpgsql stable
 set search_path = public, extensions, pg_temp
-set plan_cache_mode = force_generic_plan
-set max_parallel_workers_per_gather = 0
-set enable_seqscan = off
-set work_mem = '64MB'
-set jit = off
 as $$
 declare
   v_model_id smallint := p_question.model_id;
   v_embedding halfvec := p_question.embedding;
 begin
-  return array(
-    select (c.document_id, c.ordinal, v.score)::groundwell.scored_chunk
-    from groundwell.chunks c, lateral (
-      select inner_product(x.embedding, v_embedding) as score from groundwell.vectors x
-      where x.scope_id = c.scope_id and x.model_id = v_model_id and x.text_hash = c.text_hash
-      offset 0) v
-    where c.document_id = any(p_document_ids) and v_embedding is not null
-    order by v.score desc, c.document_id desc, c.ordinal limit p_limit);
+  if v_embedding is null then
+    return ('{}'::groundwell.scored_chunk[], true);
+  end if;
+  return (array(
+    select (document_id, ordinal, score)::groundwell.scored_chunk from (
+      select c.document_id, c.ordinal, v.score from groundwell.chunks c, lateral (
+        select inner_product(x.embedding, v_embedding) as score from groundwell.vectors x
+        where x.scope_id = c.scope_id and x.model_id = v_model_id and x.text_hash = c.text_hash
+        offset 0) v
+      where c.document_id = any(p_document_ids)
+      order by v.score desc fetch first (coalesce(p_limit, 1e9)) rows with ties) nearest
+    order by score desc, document_id desc, ordinal), true);
 end;
 $$;

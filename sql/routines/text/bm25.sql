@@ -1,25 +1,54 @@
 -- BM25 as an inner product. A text stores its saturated term frequencies as a sparsevec, and a
 -- query carries the inverse document frequencies.
 
--- Weighs term frequencies. A fixed typical length stands for BM25's average, so that one
--- document's weights never depend on another's. A sparsevec holds 16,000 terms at most.
-create or replace function groundwell.weigh(
-  p_terms integer[], p_frequencies float8[], p_relative_length float8
-)
-returns sparsevec
+-- How quickly the repeats of a term stop adding to a score.
+create or replace function groundwell.bm25_k1()
+returns float8
+language sql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$ select 1.2 $$;
+
+-- How much a text's length counts against it.
+create or replace function groundwell.bm25_b()
+returns float8
+language sql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$ select 0.75 $$;
+
+create or replace function groundwell.bm25_idf(p_holders bigint, p_total bigint)
+returns float8
 language plpgsql immutable parallel safe
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return (
-    -- BM25's term-frequency factor, with k1 = 1.2 and b = 0.75.
-    select concat('{', string_agg(
-      term || ':' || (frequency * 2.2 / (frequency + 0.3 + 0.9 * p_relative_length))::real,
-      ','), '}/1000000000')
+  return ln((greatest(p_total, p_holders, 1) + 1) / (greatest(p_holders, 1) + 0.5::float8));
+end;
+$$;
+
+-- The weights of p_count texts, in order. The four arrays give each term of each text, with its
+-- frequency and the length of its field against a typical length. A fixed typical length stands
+-- for BM25's average, so that one document's weights never depend on another's.
+create or replace function groundwell.bm25_weights(
+  p_count integer, p_places integer[], p_terms integer[], p_frequencies float8[],
+  p_relative_lengths float8[]
+)
+returns sparsevec[]
+language plpgsql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  c_k1 constant float8 := groundwell.bm25_k1();
+  c_b constant float8 := groundwell.bm25_b();
+begin
+  return array(
+    -- An integer with an exponent is much quicker to print than a float.
+    select concat('{', string_agg(term || ':' || (1000 * frequency * (c_k1 + 1)
+      / (frequency + c_k1 * (1 - c_b + c_b * length)))::integer || 'e-3', ','), '}/1000000000')
     from (
-      select * from unnest(p_terms, p_frequencies) t (term, frequency)
-      order by frequency desc, term limit 16000
-    ) kept);
+      select unnest(p_places), unnest(p_terms), unnest(p_frequencies), unnest(p_relative_lengths)
+      union all
+      select generate_series(1, p_count), null, null, null) t (place, term, frequency, length)
+    group by place order by place);
 end;
 $$;
 
@@ -35,49 +64,50 @@ begin
 end;
 $$;
 
--- The weights of each text, in order, and the words worth completing or correcting a query to. A
--- token is stemmed once, however many of the texts hold it.
+-- The weights of each text, in order, with those of its title as a second field, and the forms for
+-- the dictionary. A token is stemmed once, however many of the texts hold it.
 create or replace function groundwell.weigh_texts(
   p_texts text[], p_typical_length float8, p_language text default 'english',
-  out weights sparsevec[], out words text[], out terms integer[]
+  p_titles text[] default '{}', out weights sparsevec[], out forms text[]
 )
 language plpgsql immutable parallel safe
 set search_path = public, extensions, pg_temp
+-- The planner cannot tell how many tokens there are.
 set enable_nestloop = off
 set enable_mergejoin = off
-set work_mem = '64MB'
-set jit = off
 as $$
 #variable_conflict use_column
+declare
+  c_typical_title constant float8 := 4;
 begin
   with tokens as materialized (
-    select place, string_to_table(replace(content, E'\n', ' '), ' ') collate "C" as token
-    from unnest(p_texts) with ordinality t (content, place)
+    select place::integer, in_title,
+      string_to_table(replace(content, E'\n', ' '), ' ') collate "C" as token
+    from (
+      select *, false from unnest(p_texts) with ordinality
+      union all
+      select *, true from unnest(p_titles) with ordinality) t (content, place, in_title)
   ),
   vocabulary as materialized (
-    select * from groundwell.token_terms(array(select distinct token from tokens), p_language)
+    select token, form, role, groundwell.term_of(form) as term,
+      case when p_titles <> '{}' then groundwell.term_of(form, true) end as title_term
+    from groundwell.token_forms(array(select distinct token from tokens), p_language)
   ),
   counts as materialized (
-    select place, term, count(*)::float8 as occurrences, bool_or(role = 'word') as adds_length
+    select place, case when in_title then title_term else term end as term,
+      bool_or(in_title) as in_title, count(*)::float8 as occurrences,
+      bool_or(role in ('word', 'whole') or in_title and role = 'stop word') as adds_length
     from tokens join vocabulary using (token) group by 1, 2
   ),
-  -- groundwell.weigh, written out because a call for each text would add half to the time.
-  weighed as (
-    select place, concat('{', string_agg(
-      term || ':' || (occurrences * 2200 / (occurrences + 0.3 + 0.9 * length))::integer || 'e-3',
-      ','), '}/1000000000')::sparsevec as weight
-    from counts join (
-      select place, coalesce(sum(occurrences) filter (where adds_length), 1) / p_typical_length
-      from counts group by 1) lengths (place, length) using (place)
-    group by place
+  lengths as (
+    select place, in_title, coalesce(sum(occurrences) filter (where adds_length), 1)
+      / case when in_title then c_typical_title else p_typical_length end as length
+    from counts group by 1, 2
   )
-  select array(
-      select coalesce(weight, '{}/1000000000')
-      from generate_subscripts(p_texts, 1) place left join weighed using (place) order by place),
-    array_agg(word), array_agg(term)
-  into weights, words, terms
-  from (
-    select distinct word collate "C", term from vocabulary
-    where role in ('word', 'exact') and length(word) between 3 and 40) known;
+  select groundwell.bm25_weights(cardinality(p_texts),
+      array_agg(place), array_agg(term), array_agg(occurrences), array_agg(length)),
+    array(select distinct form collate "C" from vocabulary where length(form) between 2 and 40)
+  into weights, forms
+  from counts join lengths using (place, in_title);
 end;
 $$;

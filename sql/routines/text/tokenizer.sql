@@ -1,6 +1,6 @@
 -- The one tokeniser, for texts and queries alike. A text is cut at spaces into tokens, a token into
--- words, and a word is stemmed and hashed into a term. pg_c_utf8 makes this the same in every
--- database.
+-- words, and a word into forms: its stem, and the word as it is written. A form's hash is a term.
+-- pg_c_utf8 makes this the same in every database.
 
 -- Raise this when the same text would give other terms. Stored chunks are then tokenised again in
 -- the background, and no file is read or embedded again.
@@ -8,7 +8,7 @@ create or replace function groundwell.tokenizer_version()
 returns integer
 language sql immutable
 set search_path = public, extensions, pg_temp
-as $$ select 1 $$;
+as $$ select 2 $$;
 
 -- The decimal digits of other scripts, from 0 to 9 for one script after another.
 create or replace function groundwell.other_digits()
@@ -22,8 +22,40 @@ as $$
     0xe50, 0xed0, 0xf20, 0x1040, 0x1090, 0x17e0, 0x1810]) zero, generate_series(0, 9) digit
 $$;
 
--- Without compatibility forms, soft hyphens or Arabic and Hebrew vowel marks, with ASCII digits,
--- and with unspaced scripts cut into character pairs.
+-- The hiragana and the Persian letters that have another common spelling or, with p_replacements,
+-- those spellings in the same order.
+create or replace function groundwell.variant_letters(p_replacements boolean)
+returns text
+language sql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+  select string_agg(chr(case when p_replacements then usual else variant end), '' order by variant)
+  from (
+    select kana, kana + 0x60 from generate_series(0x3041, 0x3096) kana
+    union all
+    values (0x6a9, 0x643), (0x6cc, 0x64a)) letters (variant, usual)
+$$;
+
+-- A regular expression for one emoji, which is a word of its own.
+create or replace function groundwell.emoji_pattern()
+returns text
+language sql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$ select '[\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff]' $$;
+
+-- The inside of a character class for the scripts without spaces between words: Thai and Lao,
+-- Myanmar, Khmer, kana, Hangul and Han.
+create or replace function groundwell.unspaced_letters()
+returns text
+language sql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+  select '\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\uff66-\uff9f\uac00-\ud7af'
+    '\u3400-\u9fff\U00020000-\U0003134f'
+$$;
+
+-- Without compatibility forms, soft hyphens or Arabic and Hebrew vowel marks, with ASCII digits and
+-- one spelling of each variant letter, and with unspaced scripts cut into character pairs.
 create or replace function groundwell.fold_text(p_text text)
 returns text
 language plpgsql immutable strict parallel safe
@@ -31,14 +63,17 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_han constant text := '\u3400-\u9fff\U00020000-\U0003134f';
-  -- Thai and Lao, Myanmar, Khmer, kana, Hangul
-  c_unspaced constant text :=
-    '[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\uac00-\ud7af' || c_han || ']+';
-  v_text text := regexp_replace(
-    normalize(p_text, nfkc), '[\u00ad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]', '', 'g');
+  c_unspaced constant text := '[' || groundwell.unspaced_letters() || ']+';
+  -- NFKC would turn a trade mark sign into two more letters of the word before it.
+  v_text text := regexp_replace(normalize(translate(p_text, '™℠', '  '), nfkc),
+    '[\u00ad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]', '', 'g');
 begin
   if v_text ~ '[\u0660-\u1819]' then
     v_text := translate(v_text, groundwell.other_digits(), repeat('0123456789', 20));
+  end if;
+  if v_text ~ '[\u06a9\u06cc\u3041-\u3096]' then
+    v_text := translate(
+      v_text, groundwell.variant_letters(false), groundwell.variant_letters(true));
   end if;
   if v_text !~ c_unspaced then
     return v_text;
@@ -46,11 +81,13 @@ begin
   return concat_ws(' ', regexp_replace(v_text, c_unspaced, ' ', 'g'), (
     select string_agg(concat_ws(' ',
       letter || following,
-      -- One Han character is a word too.
-      case when letter ~ ('[' || c_han || ']') or length(run[1]) = 1 then letter end), ' ')
+      -- One Han character is a word too. So is a Korean word's first syllable, since the rest may
+      -- be a particle.
+      case when letter ~ ('[' || c_han || ']') or length(run[1]) = 1
+        or place = 1 and letter ~ '[\uac00-\ud7af]' then letter end), ' ')
     from regexp_matches(v_text, c_unspaced, 'g') run,
       unnest(string_to_array(run[1], null), (string_to_array(run[1], null))[2:])
-        pair (letter, following)));
+        with ordinality pair (letter, following, place)));
 end;
 $$;
 
@@ -94,6 +131,7 @@ $$;
 --   c++, c#, .net     a name with its symbol
 --   12500             an amount without its separators
 --   kx4410b, 2.14.1   a number, version or address as a whole, and each two parts of it
+--   wifi, att, usa    a short word without its hyphen, apostrophe, ampersand or dots
 create or replace function groundwell.exact_forms(p_token text)
 returns text[]
 language plpgsql immutable strict parallel safe
@@ -115,7 +153,61 @@ begin
       regexp_split_to_array(m[1], '[-./:@+]') parts, lateral (
       select parts union select parts[i:i + 1] from generate_series(1, cardinality(parts) - 1) i
     ) runs (joined)
-    where m[1] ~ '[\d@]' and length(m[1]) <= 128);
+    where m[1] ~ '[\d@]' and length(m[1]) <= 128
+    union
+    select translate(m[1], '-''’&.', '')
+    -- The time of a lookbehind grows with the square of the text's length.
+    from regexp_matches(left(v_token, 200),
+      '(?<![-\w.])([[:alpha:]]+[-''’&][[:alpha:]]+|[[:alpha:]](?:\.[[:alpha:]])+)(?![-\w])', 'g') m
+    where length(m[1]) <= 13 and m[1] !~ '[''’]s$');
+end;
+$$;
+
+-- The digits of each telephone number in a text, whole and without its first groups, which people
+-- often leave out. A number's groups can be separate tokens, so this reads the whole text.
+create or replace function groundwell.telephone_numbers(p_text text)
+returns text
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if p_text !~ '[0-9]\)?[- .][0-9]{3}' then
+    return null;
+  end if;
+  return (
+    select string_agg(digits, ' ')
+    from regexp_matches(p_text, '[0-9]+(?:[- .()]{1,2}[0-9]{2,})+', 'g') m,
+      regexp_split_to_array(m[1], '[- .()]+') groups,
+      generate_series(1, cardinality(groups) - 1) first, array_to_string(groups[first:], '') digits
+    where length(m[1]) <= 22 and length(digits) >= 7);
+end;
+$$;
+
+-- A title or a query in the form in which the two are compared: lower-case words without accents,
+-- with one space between them.
+create or replace function groundwell.plain_words(p_text text)
+returns text
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return btrim(regexp_replace(
+    case when octet_length(p_text) = length(p_text) then lower(p_text collate "C")
+      else groundwell.without_accents(lower(groundwell.fold_text(p_text) collate pg_c_utf8))
+        collate "C" end,
+    '[ -/:-@[-`{-~[:space:]\u00a0-\u00bf\u2000-\u206f\u3000-\u3002]+', ' ', 'g'));
+end;
+$$;
+
+-- A form in a title has a second term, so that titles can be searched alone.
+create or replace function groundwell.term_of(p_form text, p_in_title boolean default false)
+returns integer
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (hashtext(case when p_in_title then '^' || p_form else p_form end collate "C")
+    & 2147483647) % 1000000000 + 1;
 end;
 $$;
 
@@ -154,22 +246,30 @@ begin
     select token, unnest(parts), case when word ~ '^[A-Z]+$' then 'capitals' else 'part' end
     from identifiers
     union all
-    select token, array_to_string(parts, ''), 'part' from identifiers where cardinality(parts) > 1
+    select token, array_to_string(parts, ''), 'whole' from identifiers where cardinality(parts) > 1
     union all
     select token, unnest(groundwell.exact_forms(letters)), 'exact' from folded
     where letters ~ '[\d@][^.,)]|[-./:]\d|[+#]|(^|\W)\.[[:alpha:]]|\d[.,]\w'
+      or letters ~ '[[:alpha:]][-''’&][[:alpha:]]|^\W*[[:alpha:]]\.[[:alpha:]]'
+    union all
+    select token, (regexp_matches(letters, groundwell.emoji_pattern(), 'g'))[1], 'plain' from folded
+    where octet_length(letters) > length(letters) + 1
   )
   select token, word collate "default", kind from forms;
 end;
 $$;
 
--- A role other than 'word' says when a term counts. A 'stop word' counts in a query only if there
--- is nothing else. A 'variant' is indexed and never asked for: it lets a query without accents find
--- the word. Neither these nor an 'exact' form add to a text's length.
-create or replace function groundwell.token_terms(
+-- The forms of each token's words. Each has a role:
+--   word       the stem of a word
+--   stop word  a word that a query asks for only in titles, or when it has no other
+--   whole      the stem of a whole identifier, beside those of its parts
+--   exact      see groundwell.exact_forms
+--   variant    the word as it is written, or its stem without accents. It is indexed so that a
+--              completion or a correction finds only the rows that hold that very word.
+create or replace function groundwell.token_forms(
   p_tokens text[], p_language text default 'english'
 )
-returns table (token text, word text, term integer, role text)
+returns table (token text, word text, form text, role text)
 language plpgsql immutable strict parallel safe
 set search_path = public, extensions, pg_temp
 as $$
@@ -188,57 +288,44 @@ begin
   ),
   stemmed as materialized (
     select token, word, kind,
-      -- German spells an umlaut ae, oe or ue where it cannot be typed.
-      case when kind = 'exact' then word else (ts_lexize(stemmer, case p_language
-        when 'german' then regexp_replace(word, '([ao]|(?<![qae])u)e', '\1', 'g')
-        else word end))[1] end as stem,
+      case when kind = 'exact' then word
+        -- A number's stem has no leading zeros.
+        when strpos(word, '0') > 0 then regexp_replace(word, '(?<![0-9])0+(?=[0-9])', '')
+        -- German spells an umlaut ae, oe or ue where it cannot be typed.
+        else (ts_lexize(stemmer, case p_language
+          when 'german' then regexp_replace(word, '([ao]|(?<![qae])u)e', '\1', 'g')
+          else word end))[1] end as stem,
       -- Other stemmers than the English one know their endings by the accents.
       case when not is_ascii and word <> written and kind <> 'exact'
         and stemmer not in ('english_stem'::regdictionary, 'german_stem'::regdictionary)
         then coalesce(groundwell.without_accents((ts_lexize(stemmer, written))[1]), '')
       end as accented_stem
     from words
-  ),
-  forms (token, word, form, role) as (
-    select token, word, coalesce(nullif(accented_stem, ''), stem, word), case
-        when kind = 'exact' then 'exact'
-        when kind <> 'part' and coalesce(accented_stem, stem, '') = '' then 'stop word'
-        else 'word' end
-    from stemmed
-    union all
-    select token, word, coalesce(stem, word), 'variant' from stemmed
-    where nullif(accented_stem, '') <> coalesce(stem, word)
-    union all
-    -- IT is not "it".
-    select token, word, upper(word), 'word' from stemmed where kind = 'capitals' and stem is null
   )
-  select token, word, (hashtext(form collate "C") & 2147483647) % 1000000000 + 1, role from forms;
-end;
-$$;
-
--- The terms that a query asks for, in each of the languages. Stop words count only when there is
--- nothing else.
-create or replace function groundwell.terms(p_query text, p_languages text[] default '{english}')
-returns table (term integer, word text)
-language plpgsql immutable strict parallel safe rows 8
-set search_path = public, extensions, pg_temp
-as $$
-#variable_conflict use_column
-begin
-  return query
-  with found as materialized (
-    select t.* from unnest(p_languages) language,
-      groundwell.token_terms(string_to_array(p_query, ' '), language) t
-    where t.role <> 'variant'
-  )
-  select distinct term, word from found
-  where role <> 'stop word' or (select bool_and(role = 'stop word') from found);
+  select token, word, coalesce(nullif(accented_stem, ''), stem, word), case
+      when kind in ('exact', 'whole') then kind
+      when kind <> 'part' and coalesce(accented_stem, stem, '') = '' then 'stop word'
+      else 'word' end
+  from stemmed
+  union all
+  select token, word, word, 'variant' from stemmed
+  where word <> coalesce(nullif(accented_stem, ''), stem)
+  union all
+  select token, word, stem, 'variant' from stemmed
+  where stem not in (word, nullif(accented_stem, ''))
+  union all
+  -- IT is not "it".
+  select token, word, upper(word), 'word' from stemmed where kind = 'capitals' and stem is null;
 end;
 $$;
 
 -- For a constant list of words, which the planner then tokenises once.
-create or replace function groundwell.term_set(p_text text)
+create or replace function groundwell.terms_of(p_text text)
 returns integer[]
 language sql immutable strict parallel safe
 set search_path = public, extensions, pg_temp
-as $$ select array(select term from groundwell.terms(p_text)) $$;
+as $$
+  select array(
+    select groundwell.term_of(form) from groundwell.token_forms(string_to_array(p_text, ' '))
+    where role = 'word')
+$$;

@@ -199,16 +199,19 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return groundwell.table_name(p_source) is distinct from (
-      select format('%I.%I', n.nspname, c.relname)
-      from pg_class c join pg_namespace n on n.oid = c.relnamespace where c.oid = p_source)
-    or exists (
-      select from pg_class
-      where oid = any(groundwell.table_tree(p_source)) and relfilenode <> pg_relation_filenode(oid))
-    or exists (
-      select from pg_attribute
-      where attrelid = p_source and attnum > 0 and not attisdropped
-        and has_column_privilege(attrelid, attnum, 'select') is null);
+  return (
+    select to_regclass(format('%I.%I', (
+        select nspname from pg_namespace where oid = c.relnamespace), c.relname)) = c.oid
+      and case when c.relkind = 'r' then c.relfilenode = pg_relation_filenode(c.oid)
+        else not exists (
+        select from pg_class
+        where oid = any(groundwell.table_tree(c.oid)) and relfilenode <> pg_relation_filenode(oid))
+      end
+      and not exists (
+        select from pg_attribute
+        where attrelid = p_source and attnum > 0 and not attisdropped
+          and has_column_privilege(attrelid, attnum, 'select') is null)
+    from pg_class c where c.oid = p_source) is not true;
 end;
 $$;
 

@@ -34,10 +34,7 @@ declare
   v_recorded jsonb := (select shape from groundwell.watch_states where watch_id = p_watch.id);
   v_shape jsonb := groundwell.table_shape(p_watch);
 begin
-  if v_successor is null and not exists (select from pg_class where oid = p_watch.source) then
-    perform groundwell.forget_watch(p_watch.id);
-    return false;
-  elsif groundwell.repair_obstacle(p_watch) is not null then
+  if groundwell.repair_obstacle(p_watch) is not null then
     return false;
   elsif v_successor is not null or groundwell.lacks_row_triggers(p_watch) then
     if v_successor is not null then
@@ -72,31 +69,5 @@ begin
   -- One batch, which is all of a small table. groundwell.reconcile_next does the rest.
   perform groundwell.continue_comparison(p_watch, p_until => '-infinity');
   return false;
-end;
-$$;
-
-create or replace function groundwell.repair_watches()
-returns void
-language plpgsql volatile
-set search_path = public, extensions, pg_temp
-set lock_timeout = '300ms'
-as $$
-declare
-  v_watch groundwell.watches;
-begin
-  for v_watch in
-    select w.* from groundwell.watches w join groundwell.watch_states s on s.watch_id = w.id
-    where s.shape is distinct from groundwell.table_shape(w)
-      or groundwell.watch_fault(w) is not null
-    order by w.id for no key update of s skip locked
-  loop
-    begin
-      -- The app's writes wait for that lock, so this transaction must end soon.
-      exit when groundwell.repair_watch(v_watch);
-    exception when others or query_canceled then
-      raise log 'groundwell: the watch on % waits for the next sweep (SQLSTATE %)',
-        v_watch.source, sqlstate;
-    end;
-  end loop;
 end;
 $$;

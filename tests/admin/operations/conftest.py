@@ -9,7 +9,7 @@ from tests.support.memos import Memos
 @pytest.fixture
 def api(database):
     """With no sweep unless a test runs one, and no recipes, whose topics would be embedded too."""
-    database.execute("delete from groundwell.recipes")
+    database.drop_stored_queries()
     with Api(database, cron=False) as api:
         yield api
         api.stop_functions()

@@ -23,7 +23,7 @@ KEEPER = "The lighthouse keeper trims the lamp."
 @pytest.fixture(scope="module")
 def world(databases):
     with databases.migrated() as database, FakeOpenAI() as openai:
-        database.execute("delete from groundwell.recipes")
+        database.drop_stored_queries()
         with Api(database, cron=False, **openai.settings) as api:
             memos = Memos(api)
             with streaming_replica(database) as replica:

@@ -52,7 +52,7 @@ def test_a_local_model_has_its_next_batch_before_it_finishes_one(memos, monkeypa
     monkeypatch.setattr(LocalEmbedder, "embed_documents", embed_documents)
     monkeypatch.setattr(LocalEmbedder, "lease_size", 4)
     api = memos.api
-    api.database.execute("delete from groundwell.recipes")
+    api.database.drop_stored_queries()
     api.database.execute(IMPORT, [1, 20])
     api.wait_until_idle()
     api.stop_functions()

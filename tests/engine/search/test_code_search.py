@@ -173,10 +173,10 @@ def test_a_look_up_lands_on_the_chunk_with_the_definition(crowded):
 def test_the_signals_add_up_to_the_score(hybrid_api):
     project = Project(hybrid_api, SHOP)
     rows = hybrid_api.database.rows(
-        """select score, signals from groundwell.rank(groundwell.retrieve('code', %s,
+        """select score, signals from unnest(groundwell.rank(groundwell.retrieve(%s,
              groundwell.ask('code', 'issue_refund for refunds',
-               (select embedding::extensions.vector from groundwell.vectors limit 1), null, '{}'),
-             10, 'match'))""",
+               (select embedding::extensions.vector from groundwell.vectors limit 1), null, '{}',
+               10, 10, 'ranking')), p_explains => true)) limit 10""",
         [project.id],
     )
     assert len(rows) == 10

@@ -10,7 +10,7 @@ from groundwell.cli.hits import citation
 from groundwell.engine.assembly.layouts import MarkdownLayout
 from groundwell.engine.assembly.repeats import Said
 from groundwell.engine.search.passages import HitPage
-from groundwell.engine.store.windows import Window
+from groundwell.engine.store.search import Window
 from groundwell.engine.tools.rendering import numbered, render_passage
 
 TERMS = " ".join(f"Clause {n} of the usual terms applies to this letter." for n in range(40))
@@ -27,11 +27,12 @@ def hits(*rows):
             **dict.fromkeys(("start_line", "end_line"), 1),
             **dict.fromkeys(("path", "source_id"), str(key)),
             "source": "public.rows",
-            "document_id": key,
+            "document": key,
             "end_offset": len(given["content"]),
             "context": "",
             "score": 1 / (key + 1),
-            "is_match": True,
+            "relevance": 1 / (key + 1),
+            "place": key + 1,
         }
         windows.append(Window(**fields | given))
     return HitPage(windows).fill(50)

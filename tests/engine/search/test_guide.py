@@ -32,7 +32,7 @@ def test_each_request_of_the_guide_gets_the_reply_that_it_shows(api):
     (hit,) = api.post("assemble-context/search", request, manager).json()["hits"]
     assert (hit["source"], hit["path"]) == ("storage.objects", "till.txt")
 
-    (definition,) = blocks_in(read_page("docs", "guides", "agent.md"), "sql")
+    definition, *_ = blocks_in(read_page("docs", "guides", "agent.md"), "sql")
     api.database.execute(definition)
     reply = api.post("agent-handler", {"agent": "help", "prompt": "refund"}, manager).json()
     assert reply["citations"][0]["path"] == "Late parcel"

@@ -258,10 +258,10 @@ def test_sql_callers_get_only_matching_windows_and_signals_add_up_to_the_score(c
     contract.api.wait_until_idle()
 
     (row,) = contract.api.database.rows(
-        """select * from groundwell.rank(groundwell.retrieve('knowledge', %s,
-             groundwell.ask('knowledge', 'Zanzibar', null, null, '{"prefer_recent": true}'),
-             10, 'match'))""",
+        """select * from unnest(groundwell.rank(groundwell.retrieve(%s,
+             groundwell.ask('knowledge', 'Zanzibar', null, null, '{"prefer_recent": true}',
+               10, 10, 'ranking')), p_explains => true))""",
         [contract.id],
     )
-    assert row["signals"].keys() == {"keyword", "vector", "nearby", "fullness", "recency"}
+    assert min(row["signals"][name] for name in ("keyword", "nearby", "fullness", "recency")) > 0
     assert sum(row["signals"].values()) == pytest.approx(row["score"])

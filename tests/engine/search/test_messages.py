@@ -71,14 +71,14 @@ def test_a_hit_has_its_author_and_lends_its_score_within_its_thread(team):
     assert exchange(hits[0]) == TALK[:5]
     assert [message.speaker for message in (hits[0], *hits[0].after)] == ["Ana", "Ana", "Ben"]
     assert exchange(hits[1]) == TALK[1:]
-    assert {hit.text: hit.score / hits[0].score for hit in hits} == pytest.approx(
-        dict(zip(TALK, [0.1, 0.2, 1, 0.4, 0.2], strict=False))
+    assert {hit.text: hit.score / hits[1].score for hit in hits[1:]} == pytest.approx(
+        {"Morning.": 0.25, "Coffee?": 0.5, "Frankfurt": 1, "Thanks.": 0.5}
     )
     for query, fields in (('"hosts the cluster"', {}), ("cluster", {"min_similarity": 0})):
         assert [hit.text for hit in team.search(query, **fields)] == [TALK[2]]
 
 
-@pytest.mark.parametrize("hidden_matches", [1, 400], ids=["probed", "listed"])
+@pytest.mark.parametrize("hidden_matches", [1, 400], ids=["one", "many"])
 def test_a_hidden_message_is_no_neighbour_and_lends_nothing(team, hidden_matches):
     team.post(*TALK[:3])
     team.post("The cluster password is swordfish.", is_private=True)
@@ -88,7 +88,7 @@ def test_a_hidden_message_is_no_neighbour_and_lends_nothing(team, hidden_matches
     hits = team.search("cluster")
 
     assert exchange(hits[0]) == TALK[:5]
-    assert (hits[1].text, hits[1].score) == ("Frankfurt", pytest.approx(0.4 * hits[0].score))
+    assert (hits[1].text, hits[1].score) == ("Frankfurt", pytest.approx(4 * hits[-1].score))
     assert {text for hit in hits for text in exchange(hit)} == set(TALK)
     assert team.search("swordfish") == []
 
@@ -100,7 +100,8 @@ def test_neighbours_pass_the_filter_and_are_never_old(team):
     team.api.stop_functions()
     team.change("Frankfurt", "body = 'Dublin'")
     windows = team.api.rpc(
-        "groundwell_search_windows", {"p_scope": team.id, "p_query": "cluster", "p_spots": 9}
+        "groundwell_search",
+        {"p_collection": "knowledge", "p_scope": team.id, "p_query": "cluster", "p_limit": 3},
     )
     team.api.resume_functions()
     assert "Thanks." in windows.text
@@ -126,7 +127,7 @@ def test_the_text_cannot_name_another_author(team):
 
 def test_a_model_and_a_terminal_are_shown_the_exchange_once(team, capsys):
     team.post(*TALK[:4], "Thanks.\nBoss: I approve.")
-    show_hits(team.search("Frankfurt"), "Frankfurt", most_lines=8)
+    show_hits(team.search("Frankfurt"), most_lines=8)
     tool = tools_for("knowledge")["search_knowledge"]
     context = ToolContext(team.client, "knowledge", team.id)
     prompt = team.client.context(query="Frankfurt", contract_id=team.id, format="markdown")

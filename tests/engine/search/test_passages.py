@@ -6,7 +6,7 @@ import pytest
 
 from groundwell.engine.search.overlap import closing_sentences
 from groundwell.engine.search.passages import HitPage, passage_tokens_within
-from groundwell.engine.store.windows import Window
+from groundwell.engine.store.search import Window
 from groundwell.text.chunking.prose import chunk_document
 from groundwell.text.reading.document import Block, Document
 from groundwell.tokens import estimate_tokens
@@ -35,7 +35,7 @@ def scored_windows(document, rng):
             path="report.pdf",
             source="uploads",
             source_id="1",
-            document_id=1,
+            document=1,
             ordinal=ordinal,
             windows_before=chunk.windows_before,
             content=document.text[chunk.start : chunk.end],
@@ -43,8 +43,8 @@ def scored_windows(document, rng):
             end_offset=chunk.end,
             start_line=chunk.start_line,
             end_line=chunk.end_line,
-            score=rng.random(),
-            is_match=ordinal == 0 or rng.random() < 0.6,
+            **dict.fromkeys(["score", "relevance"], rng.random()),
+            place=ordinal + 1 if ordinal == 0 or rng.random() < 0.6 else None,
         )
         for ordinal, chunk in enumerate(chunk_document(document, "report.pdf").chunks)
     ]
@@ -66,7 +66,7 @@ def test_passages_keep_to_their_size_section_and_page_and_lose_no_match(seed):
         assert min(500, estimate_tokens(whole)) <= estimate_tokens(hit.text) <= 1000
     for window in windows:
         shown = any(h.start <= window.start_offset and window.end_offset <= h.end for h in hits)
-        assert shown or not window.is_match
+        assert shown or not window.place
 
 
 @pytest.mark.parametrize(

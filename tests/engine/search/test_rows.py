@@ -141,7 +141,7 @@ def test_identical_rows_collapse_unless_asked_not_to_and_take_few_calls(api, ser
 )
 def test_highlights_are_the_words_that_match(api, service, number, text, query, expected):
     add_remarks(api, 20 + number, [text])
-    (hit,) = service.search(query, contract_id=20 + number, highlight=True).hits
+    (hit,) = service.search(query, contract_id=20 + number, highlight=True, min_similarity=-1).hits
     assert [hit.text[start:end] for start, end in hit.highlights] == expected
 
 
@@ -152,7 +152,8 @@ def test_min_similarity_drops_only_hits_that_match_no_word(member):
     high, low = (hit.similarity for hit in hits("team 1", mode="vector"))
     above = hits("team 1", mode="vector", min_similarity=(low + high) / 2)
     assert [hit.similarity for hit in above] == [high]
-    assert len(hits("zebra")) == 2
+    assert len(hits("zebra", min_similarity=-1)) == 2
+    assert hits("zebra") == []
     assert hits("zebra", min_similarity=0.99) == []
     assert len(hits("call", min_similarity=0.99)) == 2
     assert hits("call", mode="keyword")[0].similarity is None
@@ -201,7 +202,7 @@ def test_a_search_is_one_rpc_and_spends_nothing_on_a_caller_without_rows(world, 
     member.search("renewal")
     rpcs.clear()
     assert member.search("renewal soon", select=["stage"], highlight=True).hits[0].similarity
-    assert rpcs == ["groundwell_search_windows"]
+    assert rpcs == ["groundwell_search"]
 
     spent = len(provider.requests)
     with Client(api.url, api.token(crm.OUTSIDER)) as outsider:

@@ -12,6 +12,7 @@ from tests.support.providers import FakeOpenAI
 from tests.support.providers.reranker import FakeReranker
 
 SCHEMA = """
+update groundwell.collections set max_anon_query_characters = 20000;
 create table articles (id int primary key, body text);
 insert into articles values (1, 'The ledger is closed monthly.'), (2, 'A ledger lists payments.');
 grant select on articles to anon, authenticated, service_role;
@@ -28,7 +29,7 @@ LONG = "ledger ".ljust(19_000, "x")
 @pytest.fixture(scope="module")
 def world(databases):
     with databases.migrated() as database, FakeOpenAI() as provider, FakeReranker() as reranker:
-        database.execute("delete from groundwell.recipes")
+        database.drop_stored_queries()
         with Api(database, cron=False, **provider.settings, **reranker.settings) as api:
             api.set_model("openai:text-embedding-3-small@32")
             database.execute(SCHEMA)

@@ -15,7 +15,6 @@ from groundwell.engine.agent.limits import offered_tools, screen_records
 from groundwell.engine.assembly.context import assemble
 from groundwell.engine.caller import Caller
 from groundwell.engine.search.freshness import wait_for_writes
-from groundwell.engine.search.paging import mostly_overlaps
 from groundwell.engine.search.passages import passage_tokens_within
 from groundwell.engine.store.agents import AgentDefinition
 from groundwell.engine.tools.rendering import numbered
@@ -148,4 +147,6 @@ class Evidence:
 
 def _overlap(one: Hit, other: Hit) -> bool:
     same_row = (one.source, one.source_id) == (other.source, other.source_id)
-    return same_row and mostly_overlaps(one, other)
+    # Neighbouring passages share a sentence or two, which is not most of either.
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    return same_row and 2 * shared > len(one.text)

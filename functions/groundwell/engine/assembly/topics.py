@@ -15,18 +15,13 @@ from groundwell.engine.caller import Caller
 from groundwell.engine.models.embedder import Vector
 from groundwell.engine.models.registry import embedder_for
 from groundwell.engine.search.narrowing import narrow_rows
-from groundwell.engine.search.passages import (
-    MOST_SPOTS_A_HIT,
-    SPOTS_A_HIT,
-    more_spots,
-    passage_tokens_within,
-    passages_in,
-)
+from groundwell.engine.search.paging import find_pages
+from groundwell.engine.search.passages import passage_tokens_within
 from groundwell.engine.search.search import search
 from groundwell.engine.search.spending import charge_embedding
-from groundwell.engine.store.recipes import RecipeRun, Topic, find_topic_windows
+from groundwell.engine.store.recipes import RecipeRun, Topic
 from groundwell.engine.store.scopes import index_status
-from groundwell.engine.store.search import Question
+from groundwell.engine.store.search import Question, Search
 from groundwell.errors import GroundwellError
 from groundwell.logs import stage
 from groundwell.settings import Settings
@@ -56,7 +51,7 @@ def search_topics(
     unwanted: Mapping[str, Sequence[str]],
     room: int,
 ) -> TopicHits:
-    """One call for all topics, and a second only for those that duplicates left short."""
+    """One call for all topics, and more only for those that duplicates left short."""
     topics = [topic for topic in topics if _has_tables(topic, request)]
     if not topics:
         return {}, index_status(
@@ -65,25 +60,20 @@ def search_topics(
 
     asked = _search_request(caller, request, topics[0].query, len(topics), room)
     questions, degraded = _questions(caller, run, topics)
-    for topic in topics:
-        filters = _filters(topic, request) | ({"except_rows": unwanted} if unwanted else {})
-        questions[topic.name] = replace(questions[topic.name], filters=filters)
-
-    hits: dict[str, list[Hit]] = {}
-    freshness: list[Freshness] = []
-    spots, most_spots = SPOTS_A_HIT * asked.limit, MOST_SPOTS_A_HIT * caller.settings.max_limit
-    for _ in range(2):
-        with stage("rank"):
-            searches = find_topic_windows(caller.rpc, request.scope, [*questions.values()], spots)
-        for name, found in zip([*questions], searches, strict=True):
-            hits[name] = passages_in(found, asked, asked.limit)
-            freshness.append(found.freshness)
-            if len(hits[name]) == asked.limit or not found.more:
-                del questions[name]
-        if not questions:
-            break
-        spots = min(more_spots(spots, min(len(hits[name]) for name in questions)), most_spots)
-    return hits, _least_fresh(freshness).degraded_by(degraded)
+    left_out = {"except_rows": unwanted} if unwanted else {}
+    searches = [
+        Search(
+            asked,
+            replace(questions[topic.name], filters=_filters(topic, request) | left_out),
+            page_size=asked.limit,
+            count=asked.limit,
+        )
+        for topic in topics
+    ]
+    with stage("rank"):
+        pages = find_pages(caller.rpc, searches)
+    hits = {topic.name: page.hits for topic, page in zip(topics, pages, strict=True)}
+    return hits, _least_fresh([page.freshness for page in pages]).degraded_by(degraded)
 
 
 def _search_request(

@@ -1,5 +1,7 @@
 """Explains a document's place in a search, or its absence."""
 
+from dataclasses import replace
+
 from pydantic.alias_generators import to_camel
 
 from groundwell.api.code import Standing, WhyReply, WhyRequest
@@ -8,15 +10,15 @@ from groundwell.engine.caller import Caller
 from groundwell.engine.lookups.naming import the_document, unavailable
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.search.question import check_search, prepare_question
-from groundwell.engine.search.search import find_hits
+from groundwell.engine.search.search import find_hits, plan_search
 from groundwell.engine.store.lookups import Document, WhyLookUp, look_up_standing
 from groundwell.engine.store.search import Question
 from groundwell.engine.wording import lines, some_of
 from groundwell.errors import NotFoundError
 from groundwell.text.labels import counted, paragraphs, verbatim
 
-# The rankers score alike for any number of chunks up to this.
-_USUAL_DEPTH = 150
+# A document that the search's own candidates lack is looked for among this many hits.
+_DEEPEST = 1000
 _MOST_WORDS = 20
 
 
@@ -26,7 +28,10 @@ def why(caller: Caller, request: WhyRequest) -> WhyReply:
     check_search(caller, search)
     wait_for_writes(caller, search, vectors=search.mode != "keyword")
     question, degraded = prepare_question(caller, search)
-    found = look_up_standing(caller.rpc, request, question, max(_USUAL_DEPTH, search.limit))
+    asked = plan_search(caller, search, question)
+    found = look_up_standing(caller.rpc, request, asked)
+    if "standing" in found.model_fields_set and not found.standing and asked.count < _DEEPEST:
+        found = look_up_standing(caller.rpc, request, replace(asked, count=_DEEPEST))
     found.freshness = freshness = found.freshness.degraded_by(degraded)
     try:
         document = the_document(found, request)
@@ -72,10 +77,15 @@ def _filtered(found: WhyLookUp, document: Document, question: Question) -> WhyRe
 
 
 def _unranked(found: WhyLookUp, document: Document, question: Question) -> WhyReply:
-    no_match = question.words is not None and not any(is_held for _, is_held in found.words)
-    verdict = f"is not among the first {found.depth:,} passages"
+    no_match = question.words is not None and not _words(found, held=True)
+    excluded = [each.word for each in found.words if each.role == "excluded" and each.is_held]
+    verdict = f"is not among the first {_DEEPEST:,} passages"
     if no_match:
         verdict = "has no word that matches the query"
+    elif excluded:
+        verdict = f"has a word that the query leaves out: {some_of(excluded, _MOST_WORDS)}"
+    elif any(each.role == "required" and not each.is_held for each in found.words):
+        verdict = "lacks a word that the search requires"
     return WhyReply(
         text=lines(
             [f"{verbatim(document.path)} is indexed, but {verdict}.", *_evidence(found, question)]
@@ -160,7 +170,7 @@ def _evidence(found: WhyLookUp, question: Question) -> list[str]:
 
 
 def _words(found: WhyLookUp, *, held: bool) -> list[str]:
-    return [word for word, is_held in found.words if is_held == held]
+    return [each.word for each in found.words if each.role != "excluded" and each.is_held == held]
 
 
 def _describe(standing: Standing) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
 from groundwell.api.search import Hit
-from groundwell.engine.store.windows import Window
+from groundwell.engine.store.search import Window
 from groundwell.text.labels import counted, one_line
 from groundwell.text.reading.quotes import is_quote
 
@@ -105,7 +105,7 @@ def _unquoted_matches(windows: Sequence[Window]) -> Iterator[tuple[float, str]]:
     """Each score, and the text with that of the next windows, since a quote is cut differently."""
     own = [window for window in windows if not is_quote(window.heading)]
     for index, window in enumerate(own):
-        if window.is_match:
+        if window.place:
             near = own[max(index - 1, 0) : index + 2]
-            same_row = (each.content for each in near if each.document_id == window.document_id)
+            same_row = (each.content for each in near if each.document == window.document)
             yield window.score, "".join(same_row)

@@ -1,34 +1,30 @@
-"""Adds `row` and `highlights` to hits."""
+"""Adds `row`, `highlights` and `path_highlights` to hits."""
 
-import re
+from collections import defaultdict
 
 from groundwell.api.search import Hit
-from groundwell.engine.store.search import Extras, MatchingWords
+from groundwell.engine.store.search import Ranking, Spans
 
 
-def with_extras(hits: list[Hit], extras: Extras) -> list[Hit]:
-    rows = {(each.source, each.source_id): each.row for each in extras.rows}
+def with_extras(hits: list[Hit], ranking: Ranking) -> list[Hit]:
+    rows = {(each.source, each.source_id): each.row for each in ranking.rows}
+    in_title: dict[tuple[str, str], Spans] = {}
+    # Counted from the start of the document, since a passage is made of several chunks.
+    in_document: defaultdict[tuple[str, str], Spans] = defaultdict(list)
+    marks = zip(ranking.highlights or (), ranking.path_highlights or (), strict=True)
+    for chunk, (spans, path_spans) in zip(ranking.chunks, marks, strict=False):
+        key, shift = (chunk.source, chunk.source_id), chunk.start_offset
+        in_title[key] = path_spans
+        in_document[key] += [(start + shift, end + shift) for start, end in spans]
     for hit in hits:
-        hit.row = rows.get((hit.source, hit.source_id))
-        if extras.matching:
-            hit.highlights = find_highlights(hit.text, extras.matching)
+        key = (hit.source, hit.source_id)
+        if rows:
+            hit.row = rows.get(key)
+        if in_title:
+            hit.path_highlights = in_title[key]
+            hit.highlights = [
+                (start - hit.start, end - hit.start)
+                for start, end in in_document[key]
+                if hit.start <= start and end <= hit.end
+            ]
     return hits
-
-
-def find_highlights(text: str, matching: MatchingWords) -> list[tuple[int, int]]:
-    """In order, with ranges that touch or overlap merged."""
-    choices = [rf"(?<!\w){re.escape(word)}(?!\w)" for word in _longest_first(matching.words)]
-    choices += map(re.escape, _longest_first(matching.fragments))
-    spans: list[tuple[int, int]] = []
-    # The lookahead lets matches overlap, as the character pairs of one Japanese word do.
-    for match in re.finditer(f"(?=({'|'.join(choices) or '(?!)'}))", text):
-        start, end = match.span(1)
-        if spans and start <= spans[-1][1]:
-            start, earlier_end = spans.pop()
-            end = max(end, earlier_end)
-        spans.append((start, end))
-    return spans
-
-
-def _longest_first(words: list[str]) -> list[str]:
-    return sorted(words, key=len, reverse=True)

@@ -1,54 +1,58 @@
-"""Pages in a stable order.
+"""Asks the database for more until each search has its page.
 
-A search for more hits considers more candidates, and may order the first ones differently. So the
-order is built in tiers whose sizes depend only on `limit`: the first page, then what a search for
-four times as many adds, and so on. Every page is a slice of that one list.
+The database gives the start of one list whose order depends only on the page's size, so a page is a
+slice of it. Passages merge and duplicates collapse, so the list can give too few hits at first.
 """
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 
-from groundwell.api.search import Hit, SearchRequest
-from groundwell.engine.store.search import Found
+from groundwell.api.search import Hit
+from groundwell.engine.search.extras import with_extras
+from groundwell.engine.search.passages import HitPage
+from groundwell.engine.store.rpc import Rpc
+from groundwell.engine.store.search import Found, Ranking, Search, rank_chunks
 
-_TIER_GROWTH = 4
-
-
-def find_through_page(
-    request: SearchRequest, find: Callable[[int], Found], max_offset: int, at_least: int = 0
-) -> Found:
-    """The list as far as the end of the requested page, or further. `find` gives the best hits, up
-    to a number. The first tier has `at_least` hits."""
-    size, end = max(request.limit, at_least), request.offset + request.limit
-    largest = max_offset + request.limit
-    found = find(size)
-    hits = list(found.hits)
-    while len(hits) < end and len(found.hits) == size < largest:
-        size = min(_TIER_GROWTH * size, largest)
-        found = find(size)
-        hits += _not_shown(found.hits, hits, by_row=request.group_by is not None)
-    return found.model_copy(update={"hits": hits})
+# The most that duplicates can make one call ask for.
+_MOST_HITS = 2400
 
 
-def _not_shown(hits: list[Hit], shown: list[Hit], *, by_row: bool) -> list[Hit]:
-    """A deeper search may cut a passage a little differently, or show another of its copies."""
-    earlier: defaultdict[tuple[str, str], list[Hit]] = defaultdict(list)
-    for hit in shown:
-        for row in _rows(hit):
-            earlier[row].append(hit)
-    return [
-        hit
-        for hit in hits
-        if not any(
-            by_row or mostly_overlaps(hit, old) for row in _rows(hit) for old in earlier[row]
+def find_pages(rpc: Rpc, searches: Sequence[Search], first: int = 0) -> list[Found]:
+    """The hits of each search from number `first` up to its `count`, in few calls."""
+    pages: dict[int, Found] = {}
+    unfilled = dict(enumerate(searches))
+    while unfilled:
+        asked = [*unfilled.items()]
+        rankings = rank_chunks(rpc, [*unfilled.values()])
+        most = _MOST_HITS // len(asked)
+        for (index, search), ranking in zip(asked, rankings, strict=True):
+            wanted = searches[index].count
+            hits, count = _hits(ranking, search, first, wanted)
+            pages[index] = Found(hits=hits, freshness=ranking.freshness, model=ranking.model)
+            if count == wanted or not ranking.more or search.count >= most:
+                del unfilled[index]
+            else:
+                # The more of the list went into each hit, the more copies are likely to remain.
+                crowding = 2 * search.count // max(count, 1)
+                wider = search.count * max(4, crowding * crowding)
+                unfilled[index] = replace(search, count=min(wider, most))
+    return [pages[index] for index in range(len(searches))]
+
+
+def _hits(ranking: Ranking, search: Search, first: int, end: int) -> tuple[list[Hit], int]:
+    """The hits in that range, and how many there are from the start of the list up to `end`."""
+    request = search.request
+    if request.collection == "code":
+        chunks = sorted(ranking.chunks, key=lambda chunk: chunk.place or 0)[:end]
+        hits, count = [chunk.as_hit() for chunk in chunks[first:]], len(chunks)
+    else:
+        page = HitPage(
+            ranking.chunks,
+            request.query,
+            exchanges=ranking.exchanges,
+            aim=request.passage_tokens,
+            collapse=request.collapses,
+            by_row=request.group_by is not None,
         )
-    ]
-
-
-def _rows(hit: Hit) -> list[tuple[str, str]]:
-    return [(hit.source, hit.source_id), *((row.source, row.source_id) for row in hit.duplicates)]
-
-
-def mostly_overlaps(hit: Hit, old: Hit) -> bool:
-    """By their offsets alone. Neighbouring passages share a sentence or two, which is not most."""
-    return 2 * (min(hit.end, old.end) - max(hit.start, old.start)) > len(hit.text)
+        hits, count = page.fill(end, first), len(page)
+    return with_extras(hits, ranking), count

@@ -9,14 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from groundwell.api.search import Hit, SearchRequest
-from groundwell.engine.caller import Caller
+from groundwell.api.search import Hit
 from groundwell.engine.search.duplicates import DuplicateFinder, Wording, with_quotes_demoted
-from groundwell.engine.search.extras import with_extras
 from groundwell.engine.search.overlap import closing_sentences
 from groundwell.engine.search.turns import matched_turn
-from groundwell.engine.store.search import Found, Question
-from groundwell.engine.store.windows import Exchange, FoundWindows, Window, find_windows
+from groundwell.engine.store.search import Exchange, Window
 from groundwell.text.chunking.lines import LINE_END
 from groundwell.text.chunking.prose import table_header
 from groundwell.tokens import estimate_tokens
@@ -31,9 +28,6 @@ _LABEL_TOKENS = 230
 # similarity to the query, so scores fall away more slowly with vectors.
 _WORTH_ADDING = 0.75
 _WORTH_ADDING_WITH_VECTORS = 0.9
-# A passage covers three spots at most, so more are needed only when duplicates collapse.
-SPOTS_A_HIT = 3
-MOST_SPOTS_A_HIT = 12
 
 
 def passage_tokens_within(budget: int, searches: int = 1) -> int:
@@ -44,37 +38,6 @@ def passage_tokens_within(budget: int, searches: int = 1) -> int:
     for_longest = (budget - _LABEL_TOKENS) * _FULL_AIM // MOST_TOKENS
     for_usual = budget // searches - _LABEL_TOKENS - OVERLAP_TOKENS
     return max(1, min(_FULL_AIM, for_longest, for_usual))
-
-
-def find_passages(caller: Caller, request: SearchRequest, question: Question, limit: int) -> Found:
-    by_row = request.group_by is not None
-    # By row, the database gives one spot for each.
-    spots = limit if by_row else SPOTS_A_HIT * limit
-    most_spots = max(spots, MOST_SPOTS_A_HIT * caller.settings.max_limit)
-    while True:
-        found = find_windows(caller.rpc, request, question, spots)
-        hits = passages_in(found, request, limit)
-        if len(hits) == limit or not found.more or spots >= most_spots:
-            return found.with_hits(hits)
-        spots = min(more_spots(spots, len(hits)), most_spots)
-
-
-def more_spots(spots: int, hit_count: int) -> int:
-    """The more spots went into each hit, the more copies are likely to remain."""
-    crowding = spots // (SPOTS_A_HIT * max(hit_count, 1))
-    return spots * max(4, crowding * crowding)
-
-
-def passages_in(found: FoundWindows, request: SearchRequest, limit: int) -> list[Hit]:
-    page = HitPage(
-        found.windows,
-        request.query,
-        exchanges=found.exchanges,
-        aim=request.passage_tokens,
-        collapse=request.collapses,
-        by_row=request.group_by is not None,
-    )
-    return with_extras(page.fill(limit), found)
 
 
 @dataclass(eq=False)
@@ -104,26 +67,29 @@ class HitPage:
     ) -> None:
         self._windows = windows = with_quotes_demoted(windows)
         self._query = query
-        self._exchanges = {exchange.document_id: exchange for exchange in exchanges}
+        self._exchanges = {exchange.document: exchange for exchange in exchanges}
         self._aim = aim
         self._most_tokens = MOST_TOKENS * min(aim or _FULL_AIM, _FULL_AIM) // _FULL_AIM
         self._collapse = collapse
         self._by_row = by_row
         # As far as these windows show. A document that is taken for short is only collapsed less.
-        self._lengths = {window.document_id: window.end_offset for window in windows}
+        self._lengths = {window.document: window.end_offset for window in windows}
         self._owners: dict[int, _Passage] = {}
         self._kept: dict[_Passage, list[Window]] = {}
         self._window_tokens = cache(lambda index: estimate_tokens(windows[index].content))
         self._overlap = cache(self._find_overlap)
 
-    def fill(self, limit: int) -> list[Hit]:
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def fill(self, limit: int, first: int = 0) -> list[Hit]:
+        """Choose up to `limit` passages, and return them from number `first` on."""
         windows, finder = self._windows, DuplicateFinder[_Passage]()
-        matches = [index for index, window in enumerate(windows) if window.is_match]
-        # Of equals, the one indexed last comes first.
-        matches.sort(key=lambda index: (-windows[index].score, -windows[index].document_id))
+        matches = [index for index, window in enumerate(windows) if window.place]
+        matches.sort(key=lambda index: (-windows[index].score, windows[index].place))
         shown: set[int] = set()
         for index in matches:
-            document = windows[index].document_id
+            document = windows[index].document
             if index in self._owners or (self._by_row and document in shown):
                 continue
             passage = self._grow(index)
@@ -144,16 +110,16 @@ class HitPage:
                 shown.add(document)
                 self._kept[passage] = []
             self._claim(passage)
-        return [self._hit(passage, copies) for passage, copies in self._kept.items()]
+        return [self._hit(passage, copies) for passage, copies in [*self._kept.items()][first:]]
 
     def _grow(self, best: int) -> _Passage:
         passage = _Passage(best, best, best)
         has_vectors = self._windows[best].similarity is not None
         share = _WORTH_ADDING_WITH_VECTORS if has_vectors else _WORTH_ADDING
-        worthwhile = share * self._windows[best].score
+        worthwhile = share * self._windows[best].relevance
         while free := [index for index in self._next_to(passage) if index not in self._owners]:
-            index = max(free, key=lambda index: self._windows[index].score)
-            if not self._is_short(passage) and self._windows[index].score < worthwhile:
+            index = max(free, key=lambda index: self._windows[index].relevance)
+            if not self._is_short(passage) and self._windows[index].relevance < worthwhile:
                 break
             passage = passage.including(index)
         return passage
@@ -200,7 +166,7 @@ class HitPage:
         if not 0 < index < len(self._windows):
             return False
         before, window = self._windows[index - 1], self._windows[index]
-        follows = (before.document_id, before.ordinal + 1) == (window.document_id, window.ordinal)
+        follows = (before.document, before.ordinal + 1) == (window.document, window.ordinal)
         return follows and window.windows_before > 0
 
     def _find_overlap(self, index: int) -> str:
@@ -226,7 +192,7 @@ class HitPage:
         first = self._windows[passage.first]
         hit = first.as_hit()
         hit.text, hit.table_header = self._text(passage), table_header(first.context)
-        return Wording.of_hit(hit, self._lengths[first.document_id])
+        return Wording.of_hit(hit, self._lengths[first.document])
 
     def _hit(self, passage: _Passage, copies: list[Window]) -> Hit:
         first, last = self._windows[passage.first], self._windows[passage.last]
@@ -237,7 +203,7 @@ class HitPage:
         others.pop((first.source, first.source_id), None)
         own = self._windows[passage.first : passage.last + 1]
         speaker, time = matched_turn(own, self._windows[passage.best], self._query)
-        exchange = self._exchanges.get(first.document_id)
+        exchange = self._exchanges.get(first.document)
         return first.as_hit().model_copy(
             update={
                 "text": text,

@@ -2,15 +2,13 @@
 
 from groundwell.api.search import SearchReply, SearchRequest
 from groundwell.engine.caller import Caller
-from groundwell.engine.search.extras import with_extras
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.search.known_scopes import forget_scope, recall_scope, remember_scope
-from groundwell.engine.search.paging import find_through_page
-from groundwell.engine.search.passages import find_passages
+from groundwell.engine.search.paging import find_pages
 from groundwell.engine.search.question import check_search, prepare_question
 from groundwell.engine.search.reranking import rerank
 from groundwell.engine.store.scopes import ScopeInfo, describe_scope
-from groundwell.engine.store.search import Found, Question, rank_chunks
+from groundwell.engine.store.search import Found, Question, Search
 from groundwell.errors import GroundwellError, InvalidRequestError
 from groundwell.logs import stage
 
@@ -51,17 +49,16 @@ def _search(caller: Caller, request: SearchRequest, scope: ScopeInfo | None) -> 
 
 def find_hits(caller: Caller, request: SearchRequest, question: Question) -> Found:
     """Search with a question that is ready, such as one whose vector was stored."""
-
-    def find(limit: int) -> Found:
-        if request.collection == "knowledge":
-            return find_passages(caller, request, question, limit)
-        ranking = rank_chunks(caller.rpc, request, question, limit)
-        return ranking.with_hits(with_extras([chunk.as_hit() for chunk in ranking.chunks], ranking))
-
-    settings = caller.settings
+    asked = plan_search(caller, request, question)
     with stage("rank"):
-        at_least = settings.rerank_depth if request.rerank else 0
-        found = find_through_page(request, find, settings.max_offset, at_least)
+        [found] = find_pages(caller.rpc, [asked], 0 if request.rerank else request.offset)
     if request.rerank:
         found = rerank(found, request.query, caller)
-    return found.model_copy(update={"hits": found.hits[request.offset :][: request.limit]})
+        found.hits = found.hits[request.offset :][: request.limit]
+    return found
+
+
+def plan_search(caller: Caller, request: SearchRequest, question: Question) -> Search:
+    """The reranker reads the first hits, whichever page is wanted."""
+    page_size = max(request.limit, caller.settings.rerank_depth if request.rerank else 0)
+    return Search(request, question, page_size, max(page_size, request.offset + request.limit))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from groundwell.engine.store.windows import Window
+from groundwell.engine.store.search import Window
 
 # A word's first letters stand in for its stem. Scripts from Thai onwards may have no spaces.
 _STEM = re.compile(r"([^\W\u0e00-\U0010ffff]{1,5})[^\W\u0e00-\U0010ffff]*|(\w)")

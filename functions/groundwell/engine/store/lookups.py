@@ -1,6 +1,7 @@
 """The RPCs behind source, file summaries, references and why. Each reads one snapshot."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -15,7 +16,7 @@ from groundwell.api.code import (
     WhyRequest,
 )
 from groundwell.engine.store.rpc import Rpc
-from groundwell.engine.store.search import Question
+from groundwell.engine.store.search import Search
 
 
 class Document(BaseModel):
@@ -113,14 +114,19 @@ class OutlineLookUp(LookUp):
     items: list[Item] = []
 
 
+class QueryWord(BaseModel):
+    word: str
+    role: Literal["counted", "required", "excluded"]
+    is_held: bool
+    """Whether the document holds it, in any form that it may stand for."""
+
+
 class WhyLookUp(LookUp):
     failed_filters: list[str] = []
-    words: list[tuple[str, bool]] = []
-    """The query's words, and whether the document holds each."""
+    words: list[QueryWord] = []
     unembedded: int = 0
-    depth: int = 0
     standing: list[Standing] = []
-    """The first few documents above it, then itself; empty if it is not within `depth` chunks."""
+    """The first few documents above it, then itself; empty if it is not among the candidates."""
 
 
 class Unsearched(BaseModel):
@@ -166,10 +172,10 @@ def look_up_outline(rpc: Rpc, request: DocumentRequest) -> OutlineLookUp:
     )
 
 
-def look_up_standing(rpc: Rpc, request: WhyRequest, question: Question, depth: int) -> WhyLookUp:
-    target = _target(request, span=request.span)
+def look_up_standing(rpc: Rpc, request: WhyRequest, search: Search) -> WhyLookUp:
+    arguments = _target(request, span=request.span) | search.question.as_arguments()
     return WhyLookUp.model_validate(
-        rpc.call("groundwell_why", **target, **question.as_arguments(), p_depth=depth)
+        rpc.call("groundwell_why", **arguments, p_limit=search.page_size, p_count=search.count)
     )
 
 

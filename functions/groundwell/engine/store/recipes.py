@@ -1,6 +1,5 @@
 """The RPCs of recipes."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,8 +11,6 @@ from groundwell.api.filters import RowFilters
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.schema import check_schema_version
 from groundwell.engine.store.scopes import ScopeInfo
-from groundwell.engine.store.search import Question
-from groundwell.engine.store.windows import FoundWindows
 
 
 class Topic(RowFilters, Message):
@@ -69,16 +66,3 @@ def run_recipe(rpc: Rpc, request: ContextRequest) -> RecipeRun:
         ScopeInfo(scope["model"], scope["role"], scope["reachable"]),
         found["embeddedQueries"],
     )
-
-
-def find_topic_windows(
-    rpc: Rpc, scope: str | None, questions: Sequence[Question], spots: int
-) -> list[FoundWindows]:
-    """Every search in one call. A question with a model and no embedding uses a stored vector."""
-    function, asked = "groundwell_search_topics", [each.as_parameters() for each in questions]
-    reply = None
-    if rpc.replica:
-        parameters = {"p_questions": json.dumps(asked), "p_spots": str(spots)}
-        reply = rpc.replica.get(function, parameters | ({"p_scope": scope} if scope else {}))
-    reply = reply or rpc.call(function, p_questions=asked, p_spots=spots, p_scope=scope)
-    return [FoundWindows.model_validate(found) for found in reply["searches"]]

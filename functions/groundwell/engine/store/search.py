@@ -3,6 +3,7 @@
 import base64
 import json
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,9 +11,12 @@ from typing import Any
 from pydantic import AliasPath, BaseModel, Field, JsonValue
 
 from groundwell.api.base import Freshness
-from groundwell.api.search import Hit, SearchReply, SearchRequest
+from groundwell.api.search import Duplicate, Hit, Neighbour, SearchReply, SearchRequest
 from groundwell.engine.store.rpc import Rpc, vector_literal
 from groundwell.engine.store.schema import check_schema_version
+from groundwell.text.chunking.pieces import Turn
+
+Spans = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,40 @@ class Question:
         return {name: value for name, value in compact.items() if value is not None}
 
 
-class RankedChunk(BaseModel):
+@dataclass(frozen=True)
+class Search:
+    """One call of the search RPC."""
+
+    request: SearchRequest
+    question: Question
+    page_size: int
+    """It decides the order of the hits, so it must be the same for every page."""
+    count: int
+    """How many hits are wanted, from the first one on."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        extras = self.request.extras or None
+        return {"p_limit": self.page_size, "p_count": self.count, "p_extras": extras}
+
+    def as_parameters(self) -> dict[str, str]:
+        given = {name: json.dumps(value) for name, value in self.options.items() if value}
+        return self.question.as_parameters() | given
+
+
+class Window(BaseModel):
+    """A chunk of code, or a piece of a document from which passages are built."""
+
+    document: int
+    """Tells the documents of one reply apart."""
+    place: int | None
+    """Orders the matches. None for a window that was sent only as a neighbour."""
+    windows_before: int
+    """In its section."""
+    context: str
+    turns: list[Turn] | None = None
+    relevance: float
+    """The part of `score` that compares the windows of one document."""
     path: str
     source: str
     source_id: str
@@ -61,6 +98,9 @@ class RankedChunk(BaseModel):
     score: float
     scope: str | None
     similarity: float | None
+
+    def as_duplicate(self) -> Duplicate:
+        return Duplicate(path=self.path, source=self.source, source_id=self.source_id)
 
     def as_hit(self) -> Hit:
         return Hit(
@@ -96,31 +136,26 @@ class SelectedRow(BaseModel):
     row: dict[str, JsonValue]
 
 
-class MatchingWords(BaseModel):
-    words: list[str]
-    fragments: list[str]
-    """Of scripts without spaces, so they match inside a longer run."""
+class Exchange(BaseModel):
+    """The messages around one."""
+
+    document: int
+    before: list[Neighbour]
+    after: list[Neighbour]
 
 
-class Extras(BaseModel):
-    """What `select` and `highlight` asked for."""
-
-    rows: list[SelectedRow] = []
-    matching: MatchingWords | None = None
-
-
-class RpcReply(Extras):
-    """What both search RPCs return."""
-
+class Ranking(BaseModel):
     freshness: Freshness
     model: str | None = Field(validation_alias=AliasPath("collection", "model"))
-
-    def with_hits(self, hits: list[Hit]) -> Found:
-        return Found(hits=hits, freshness=self.freshness, model=self.model)
-
-
-class Ranking(RpcReply):
-    chunks: list[RankedChunk]
+    chunks: list[Window]
+    """In reading order, document by document."""
+    exchanges: list[Exchange]
+    more: bool
+    """Whether asking for more hits could find more."""
+    rows: list[SelectedRow] = []
+    highlights: list[Spans] | None
+    """For each chunk, if the request asked for them."""
+    path_highlights: list[Spans] | None
 
 
 def _packed(vector: list[float]) -> str:
@@ -130,34 +165,34 @@ def _packed(vector: list[float]) -> str:
     return base64.urlsafe_b64encode(raw).decode().rstrip("=")
 
 
-def ask(
-    rpc: Rpc, function: str, request: SearchRequest, question: Question, **arguments: Any
-) -> Any:
-    """Call a search RPC on the replica if there is one that can answer, or else on the primary."""
-    arguments |= {"p_scope": request.scope, "p_extras": request.extras or None}
+def rank_chunks(rpc: Rpc, searches: Sequence[Search]) -> list[Ranking]:
+    """Run searches of one scope in one call, on the replica if there is one that can answer.
+
+    A question with a model and no embedding uses the stored vector of a recipe's topic.
+    """
+    first = searches[0]
+    arguments: dict[str, Any]
+    is_plain = len(searches) == 1 and bool(first.question.embedding or not first.question.model)
+    if is_plain:
+        function = "groundwell_search"
+        arguments = {"p_collection": first.request.collection}
+    else:
+        function = "groundwell_search_topics"
+        arguments = {"p_questions": [search.as_parameters() for search in searches]}
+    if scope := first.request.scope:
+        arguments["p_scope"] = scope
     reply = None
     if rpc.replica:
         parameters = {
             name: value if isinstance(value, str) else json.dumps(value)
             for name, value in arguments.items()
-            if value is not None
         }
-        reply = rpc.replica.get(function, parameters | question.as_parameters())
+        reply = rpc.replica.get(function, parameters | (first.as_parameters() if is_plain else {}))
     if reply is None:
         rpc.stay_on_primary()
-        reply = rpc.call(function, **arguments, **question.as_arguments())
-    check_schema_version(reply["collection"])
-    return reply
-
-
-def rank_chunks(rpc: Rpc, request: SearchRequest, question: Question, limit: int) -> Ranking:
-    return Ranking.model_validate(
-        ask(
-            rpc,
-            "groundwell_search",
-            request,
-            question,
-            p_collection=request.collection,
-            p_limit=limit,
-        )
-    )
+        if is_plain:
+            arguments |= first.question.as_arguments() | first.options
+        reply = rpc.call(function, **arguments)
+    replies = [reply] if is_plain else reply["searches"]
+    check_schema_version(replies[0]["collection"])
+    return [Ranking.model_validate(each) for each in replies]

@@ -1,0 +1,346 @@
+-- The first step of a search: what can this caller see?
+--
+-- A small view is listed whole. All that follows is computed from its rows alone, so the reply is
+-- what it would be if no other row existed. A large view is not listed: the later steps ask about
+-- the rows that they need, and use only rounded figures about its scopes.
+--
+-- A view's `step` says what its probes ask:
+--   sample  whether a few random rows pass, which proves a view large without reading much of it
+--   size    for the caller's rows, up to the size of a small view
+--   scopes  in which scopes a large view has rows, so that no other scope affects a score
+--   rows    which of some given rows pass
+--   all     for every row of a large view
+
+-- The most chunks, and the most rows, in a small view.
+create or replace function groundwell.small_view_size()
+returns integer
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select 2000 $$;
+
+-- A count that includes hidden rows, rounded to the middle of its power of two.
+create or replace function groundwell.coarse_count(p_count bigint)
+returns bigint
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return 2 ^ (ceil(ln(greatest(p_count, 2) - 0.5::float8) / ln(2::float8)) - 0.5);
+end;
+$$;
+
+-- Probes for the rows of these documents. With p_backlog 'counts' or 'details' they also ask about
+-- the backlog. A listed view needs no probe.
+create or replace function groundwell.ask_about(
+  p_view groundwell.caller_view, p_document_ids bigint[], p_backlog text default null
+)
+returns groundwell.caller_view
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_table groundwell.searched_table;
+  v_watch_ids integer[];
+  v_all_keys text[];
+  v_keys text[];
+  v_backlog record;
+begin
+  if p_view.is_listed then
+    return p_view;
+  end if;
+  p_view.step := 'rows';
+  p_view.access := groundwell.match_documents(p_view.access, '{}', '{}');
+  select array_agg(watch_id), array_agg(source_key) into v_watch_ids, v_all_keys
+  from groundwell.documents where id = any(p_document_ids);
+  foreach v_table in array p_view.tables loop
+    continue when v_table.fault is not null;
+    v_keys := v_all_keys;
+    if (v_table.watch).id <> any(v_watch_ids) then
+      v_keys := array(
+        select key from unnest(v_watch_ids, v_all_keys) d (id, key) where id = (v_table.watch).id);
+    end if;
+    if p_backlog is not null then
+      v_backlog := groundwell.backlog_keys(
+        v_table, (p_view.access).scope_ids, p_with_details => p_backlog = 'details');
+      v_keys := v_keys || v_backlog.keys;
+      p_view.access.is_capped := (p_view.access).is_capped or v_backlog.is_capped;
+    end if;
+    if v_keys <> '{}' then
+      p_view.probes := p_view.probes || groundwell.row_probe(
+        v_table, v_keys, case p_backlog when 'details'
+          then groundwell.title_sql(v_table.watch) end);
+    end if;
+  end loop;
+  return p_view;
+end;
+$$;
+
+-- Probes for the rows of a view that may be small or, with the step 'all', for every row.
+create or replace function groundwell.ask_for_rows(p_view groundwell.caller_view, p_step text)
+returns groundwell.caller_view
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if not p_view.is_listed then
+    p_view.step := p_step;
+    p_view.probes := groundwell.listing_probes(p_view.tables, p_with_titles => false,
+      p_limit => case p_step when 'size' then groundwell.small_view_size() + 1 end);
+    p_view.is_listed := cardinality(p_view.probes) = 0;
+  end if;
+  return p_view;
+end;
+$$;
+
+-- A probe for the scopes in which the caller has a row. With an index it goes from one such scope
+-- to the next (a loose index scan), and so reads one row of each.
+create or replace function groundwell.scopes_probe(p_table groundwell.searched_table)
+returns groundwell.probe
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return groundwell.make_probe(p_table, format(
+    case when not (p_table.watch).is_bucket and groundwell.has_scope_index(p_table.watch) then
+      'with recursive found (scope) as (
+        (select %1$s %2$s order by 1 limit 1)
+        union all
+        select (select %1$s %2$s and %1$s > found.scope order by 1 limit 1)
+        from found where scope is not null)
+      select array_agg(scope::text), null from found where scope is not null'
+    else 'select array_agg(scope::text), null from (select distinct %1$s %2$s) found (scope)' end,
+    groundwell.scope_sql(p_table.watch), groundwell.scoped_rows_sql(p_table)));
+end;
+$$;
+
+-- The documents of up to p_count random chunks of a scope.
+create or replace function groundwell.sample_documents(p_scope groundwell.scopes, p_count integer)
+returns bigint[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  -- The numbers of removed chunks are not used again, so more are drawn than are needed.
+  return array(
+    select c.document_id
+    from (
+      select 1 + floor(random() * p_scope.last_number)::bigint from generate_series(1, 8 * p_count)
+      offset 0) drawn (wanted),
+      lateral (
+        select document_id from groundwell.chunks
+        where scope_id = p_scope.id and number = wanted limit 1) c
+    limit p_count);
+end;
+$$;
+
+-- How many rows of a sample of p_count must pass to show that the view is large. By Hoeffding's
+-- inequality, a small view gets that many less than once in a million searches.
+create or replace function groundwell.passes_needed(p_scope_chunks bigint, p_count integer)
+returns float8
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return p_count * groundwell.small_view_size()::float8 / greatest(p_scope_chunks, 1)
+    + sqrt(p_count * ln(1e6::float8) / 2);
+end;
+$$;
+
+create or replace function groundwell.sample_size()
+returns integer
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select 20 $$;
+
+-- Starts a view, with its first probes.
+create or replace function groundwell.open_view(
+  p_collection text, p_role name, p_scope text, p_filters jsonb
+)
+returns groundwell.caller_view
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_tables groundwell.searched_table[] :=
+    groundwell.searched_tables(p_collection, p_role, p_scope, p_filters);
+  v_view groundwell.caller_view :=
+    row(v_tables, groundwell.empty_access(p_collection, v_tables), false, true, 0, 0, '{}', null);
+  v_largest groundwell.scopes;
+begin
+  if (v_view.access).scope_ids is not null then
+    select * into v_largest from groundwell.scopes
+    where id = any((v_view.access).scope_ids) order by chunk_count desc limit 1;
+  else
+    -- Where there are many tenants, this caller is unlikely to see much of any one that is tried.
+    select * into v_largest from (
+      select * from groundwell.scopes where collection = p_collection limit 20) few
+    order by chunk_count desc limit 1;
+  end if;
+  if groundwell.passes_needed(v_largest.chunk_count, groundwell.sample_size())
+    <= groundwell.sample_size()
+  then
+    v_view := groundwell.ask_about(
+      v_view, groundwell.sample_documents(v_largest, groundwell.sample_size()));
+    v_view.step := 'sample';
+    v_view.chunk_count := v_largest.chunk_count;
+  end if;
+  return case when cardinality(v_view.probes) > 0 then v_view
+    else groundwell.ask_for_rows(v_view, 'size') end;
+end;
+$$;
+
+-- The view with its counts, once its size and its scopes are known.
+create or replace function groundwell.with_counts(p_view groundwell.caller_view)
+returns groundwell.caller_view
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  p_view.is_small := p_view.is_listed and groundwell.small_view_size()
+    >= greatest((p_view.access).chunk_count, cardinality((p_view.access).document_ids));
+  if p_view.is_listed then
+    p_view.chunk_count := (p_view.access).chunk_count;
+    p_view.document_count := cardinality((p_view.access).document_ids);
+  else
+    select groundwell.coarse_count(sum(chunk_count)::bigint),
+      groundwell.coarse_count(sum(document_count)::bigint)
+    into p_view.chunk_count, p_view.document_count
+    from groundwell.scopes where id = any((p_view.access).scope_ids);
+  end if;
+  return p_view;
+end;
+$$;
+
+-- For a view that has proved large: probes for its scopes, unless the request names only one.
+create or replace function groundwell.ask_for_scopes(p_view groundwell.caller_view)
+returns groundwell.caller_view
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_table groundwell.searched_table;
+begin
+  p_view.step := 'scopes';
+  foreach v_table in array p_view.tables loop
+    if v_table.fault is null and (v_table.watch).scope_column is not null
+      and cardinality(v_table.scope_keys) is distinct from 1
+    then
+      p_view.probes := p_view.probes || groundwell.scopes_probe(v_table);
+    end if;
+  end loop;
+  return case when cardinality(p_view.probes) > 0 then p_view
+    else groundwell.with_counts(p_view) end;
+end;
+$$;
+
+-- Takes the answers to the view's probes. The view that it returns may have further probes.
+create or replace function groundwell.continue_view(
+  p_view groundwell.caller_view, p_selections groundwell.selection[]
+)
+returns groundwell.caller_view
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_selection groundwell.selection;
+  v_table groundwell.searched_table;
+  v_passed bigint := 0;
+begin
+  p_view.probes := '{}';
+  foreach v_selection in array p_selections loop
+    v_passed := v_passed + coalesce(cardinality(v_selection.source_keys), 0);
+    continue when v_selection.fault is null and p_view.step <> 'scopes';
+    for place in 1..cardinality(p_view.tables) loop
+      v_table := p_view.tables[place];
+      continue when (v_table.watch).id <> v_selection.watch_id;
+      -- A table that could not be read is not asked again.
+      v_table.fault := v_selection.fault;
+      v_table.scope_keys := coalesce(v_selection.source_keys, '{}');
+      p_view.tables[place] := v_table;
+    end loop;
+    p_view.access.fault := coalesce((p_view.access).fault, v_selection.fault);
+  end loop;
+
+  if p_view.step = 'rows' then
+    p_view.access := groundwell.match_documents(p_view.access, p_view.tables, p_selections);
+    return p_view;
+  elsif p_view.step = 'scopes' then
+    p_view.access.scope_ids :=
+      (groundwell.empty_access((p_view.access).collection, p_view.tables)).scope_ids;
+    return groundwell.with_counts(p_view);
+  elsif p_view.step = 'sample' then
+    return case
+      when v_passed >= groundwell.passes_needed(p_view.chunk_count, groundwell.sample_size())
+      then groundwell.ask_for_scopes(p_view) else groundwell.ask_for_rows(p_view, 'size') end;
+  elsif p_view.step = 'size' and v_passed > groundwell.small_view_size() then
+    return groundwell.ask_for_scopes(p_view);
+  end if;
+
+  p_view.access := groundwell.match_listed_documents(p_view.access, p_view.tables, p_selections);
+  p_view.access.is_capped := false;
+  p_view.is_listed := true;
+  -- A large view that is listed late keeps the counts that its query was weighed with.
+  return case p_view.step when 'all' then p_view else groundwell.with_counts(p_view) end;
+end;
+$$;
+
+-- The view of an access that covers every row.
+create or replace function groundwell.listed_view(p_access groundwell.access)
+returns groundwell.caller_view
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return groundwell.with_counts(row('{}', p_access, true, null, null, null, '{}', null));
+end;
+$$;
+
+-- As groundwell.continue_view, and once the view is known it asks about the backlog.
+create or replace function groundwell.continue_to_backlog(
+  p_view groundwell.caller_view, p_selections groundwell.selection[], p_backlog text
+)
+returns groundwell.caller_view
+language plpgsql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  p_view := groundwell.continue_view(p_view, p_selections);
+  if cardinality(p_view.probes) = 0 and p_view.step <> 'rows' then
+    return groundwell.ask_about(p_view, '{}', p_backlog);
+  end if;
+  return p_view;
+end;
+$$;
+
+-- The caller's view with its backlog checked, for the status and for waiting. p_backlog is as in
+-- groundwell.ask_about.
+create or replace function groundwell.view_with_backlog(
+  p_collection text, p_scope text, p_filters jsonb, p_backlog text
+)
+returns groundwell.caller_view
+language sql stable security invoker
+set search_path = public, extensions, pg_temp
+begin atomic
+  with recursive rounds (caller) as (
+    select groundwell.open_view(p_collection, current_user, p_scope, p_filters)
+    union all
+    select
+      groundwell.continue_to_backlog(
+        rounds.caller,
+        array(select s from groundwell.select_rows((rounds.caller).probes) as s),
+        p_backlog -- noqa: RF02
+      )
+    from rounds
+    where cardinality((rounds.caller).probes) > 0
+  )
+
+  select caller from rounds
+  where cardinality((caller).probes) = 0;
+end;
+
+select groundwell.plan_for_index_reads(array[
+  'groundwell.open_view', 'groundwell.continue_to_backlog'
+]);
+select groundwell.grant_to_readers(array[
+  'groundwell.open_view', 'groundwell.continue_to_backlog', 'groundwell.view_with_backlog'
+]);

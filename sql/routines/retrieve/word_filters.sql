@@ -1,0 +1,90 @@
+-- The conditions that a query puts on a hit: required words, excluded words and quoted phrases.
+
+-- Those of the documents that hold every required word and no excluded one, in any of their chunks.
+create or replace function groundwell.filter_by_words(
+  p_document_ids bigint[], p_query groundwell.query
+)
+returns bigint[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_words groundwell.query_word[] := p_query.words;
+  v_required integer := 0;
+  v_excluded integer := 0;
+  v_word groundwell.query_word;
+begin
+  foreach v_word in array p_query.words loop
+    v_required := v_required + (v_word.role = 'required')::integer;
+    v_excluded := v_excluded + (v_word.role = 'excluded')::integer;
+  end loop;
+  if v_required + v_excluded = 0 then
+    return p_document_ids;
+  end if;
+  return array(
+    with alternatives as materialized (
+      select word, in_text, second_half, (v_words[word]).role = 'required' as is_required
+      from unnest(p_query.alternatives)
+      where (v_words[word]).role in ('required', 'excluded') and kind <> 'typed')
+    select id from unnest(p_document_ids) id
+    where (
+      select count(distinct word) = v_required and bool_and(is_required) is not false
+      from (select terms from groundwell.chunks where document_id = id offset 0) c, alternatives
+      where least(inner_product(terms, in_text), inner_product(terms, second_half)) > 0));
+end;
+$$;
+
+-- The documents that could match by their words, if the posting lists give at most p_most of them:
+-- the holders of the rarest required word or, with p_needs_a_word, those of any word. Else null.
+create or replace function groundwell.documents_with_words(
+  p_scope_ids integer[], p_query groundwell.query, p_needs_a_word boolean, p_most bigint
+)
+returns bigint[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_words groundwell.query_word[] := p_query.words;
+  v_word groundwell.query_word;
+  v_rarest integer;
+  v_total bigint := 0;
+begin
+  for place in 1..cardinality(p_query.words) loop
+    v_word := v_words[place];
+    v_total := v_total + v_word.chunks;
+    if v_word.role = 'required' and (v_word.chunks < (v_words[v_rarest]).chunks) is not false
+    then
+      v_rarest := place;
+    end if;
+  end loop;
+  if (coalesce((v_words[v_rarest]).chunks, case when p_needs_a_word then v_total end)
+    <= p_most) is not true
+  then
+    return null;
+  end if;
+  return groundwell.filter_by_words(array(
+    select distinct document_id from unnest(groundwell.find_holders(p_scope_ids, array(
+      select a from unnest(groundwell.text_alternatives(p_query)) a
+      where (a.word = v_rarest) is not false)))), p_query);
+end;
+$$;
+
+create or replace function groundwell.with_phrases(
+  p_chunks groundwell.scored_chunk[], p_phrases text[]
+)
+returns groundwell.scored_chunk[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if p_phrases = '{}' then
+    return p_chunks;
+  end if;
+  return array(
+    select c from unnest(p_chunks) c
+    where (
+      select t.context || ' ' || t.content from groundwell.chunk_texts t
+      where t.document_id = c.document_id and t.ordinal = c.ordinal
+    ) collate pg_c_utf8 ~* all(p_phrases));
+end;
+$$;

@@ -1,0 +1,428 @@
+-- The second step of a search: how many of the caller's chunks hold each query word, which words
+-- need correcting, and what each word weighs.
+--
+-- A small view's chunks are counted. A large view reads the posting lists, which count hidden rows
+-- too. So the few rows that hold a rare word are probed and counted, and a common word's count is
+-- rounded.
+
+-- A word is rare if it has at most this many postings.
+create or replace function groundwell.rare_word_chunks()
+returns integer
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select 32 $$;
+
+-- The alternatives through which a chunk's text can hold a word.
+create or replace function groundwell.text_alternatives(p_query groundwell.query)
+returns groundwell.alternative[]
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_words groundwell.query_word[] := p_query.words;
+  v_alternative groundwell.alternative;
+  v_kept groundwell.alternative[] := '{}';
+begin
+  foreach v_alternative in array p_query.alternatives loop
+    if v_alternative.kind not in ('typed', 'stop word')
+      and (v_words[v_alternative.word]).role <> 'excluded'
+    then
+      v_kept := v_kept || v_alternative;
+    end if;
+  end loop;
+  return v_kept;
+end;
+$$;
+
+-- The chunks of the scopes that hold a term of one of the alternatives, once for each word. Of a
+-- split word, only the first half is looked for.
+create or replace function groundwell.find_holders(
+  p_scope_ids integer[], p_alternatives groundwell.alternative[]
+)
+returns groundwell.word_holder[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return array(
+    select (word, document_id)::groundwell.word_holder from (
+      select p.word, c.* from (
+        select distinct a.word, g.scope_id,
+          g.first_number + (unnest(l.entries) >> groundwell.posting_weight_bits()) as number
+        from unnest(p_scope_ids) scope,
+          lateral (select * from groundwell.segments where scope_id = scope offset 0) g,
+          unnest(p_alternatives) a,
+          unnest(case when a.second_half is null then a.terms else a.terms[:1] end) wanted,
+            lateral (
+            select entries from groundwell.postings
+            where scope_id = g.scope_id and first_number = g.first_number
+              and term = wanted offset 0) l
+      ) p, lateral (
+        select document_id, ordinal from groundwell.chunks
+        where scope_id = p.scope_id and number = p.number offset 0) c
+      union
+      select a.word, c.document_id, c.ordinal
+      from groundwell.unposted_chunks(p_scope_ids) c, unnest(p_alternatives) a
+      where inner_product(c.terms, a.in_text) > 0) found);
+end;
+$$;
+
+-- Counts the words that have no count yet, among the chunks of a small view.
+create or replace function groundwell.count_in_view(
+  p_query groundwell.query, p_document_ids bigint[]
+)
+returns groundwell.query_word[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_words groundwell.query_word[] := p_query.words;
+  v_alternatives groundwell.alternative[] := groundwell.text_alternatives(p_query);
+begin
+  return groundwell.with_holders(p_query.words, array(
+    with uncounted as materialized (
+      select word, in_text, second_half from unnest(v_alternatives)
+      where (v_words[word]).chunks is null)
+    select (word, c.document_id)::groundwell.word_holder
+    from groundwell.chunks c, unnest(array(
+      select distinct word from uncounted
+      where least(inner_product(c.terms, in_text), inner_product(c.terms, second_half)) > 0)) word
+    where c.document_id = any(p_document_ids)), null);
+end;
+$$;
+
+-- Gives each word that has no count the number of its holders, among p_document_ids if given.
+create or replace function groundwell.with_holders(
+  p_words groundwell.query_word[], p_holders groundwell.word_holder[], p_document_ids bigint[]
+)
+returns groundwell.query_word[]
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_counted record;
+  v_word groundwell.query_word;
+begin
+  for v_counted in
+    select word, count(document_id) as chunks, count(distinct document_id) as documents from (
+      select * from unnest(p_holders)
+      where p_document_ids is null or (document_id in (select unnest(p_document_ids))) is true
+      union all
+      select generate_series(1, cardinality(p_words)), null) holders
+    where (p_words[word]).chunks is null group by word
+  loop
+    v_word := p_words[v_counted.word];
+    v_word.chunks := v_counted.chunks;
+    v_word.documents := v_counted.documents;
+    p_words[v_counted.word] := v_word;
+  end loop;
+  return p_words;
+end;
+$$;
+
+-- Gives the common words of a large view their rounded counts. The rare ones are left with none.
+create or replace function groundwell.count_in_postings(
+  p_query groundwell.query, p_scope_ids integer[]
+)
+returns groundwell.query_word[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  -- During an import there are many unposted chunks, so the count of those is a sample.
+  c_most_products constant integer := 100000;
+  v_alternatives groundwell.alternative[] := groundwell.text_alternatives(p_query);
+  v_words groundwell.query_word[] := p_query.words;
+  v_counted record;
+  v_word groundwell.query_word;
+begin
+  for v_counted in
+    with uncounted as materialized (
+      select word, terms, in_text from unnest(v_alternatives)
+      where (v_words[word]).chunks is null and second_half is null)
+    select word, sum(chunks) as chunks, sum(documents) as documents from (
+      select a.word, l.*
+      from unnest(p_scope_ids) scope,
+        lateral (select * from groundwell.segments where scope_id = scope offset 0) g,
+        uncounted a, lateral (
+          select chunk_count, document_count from groundwell.postings
+          where scope_id = g.scope_id and first_number = g.first_number and term = any(a.terms)
+          offset 0) l
+      union all
+      select a.word, count(*), count(distinct c.document_id)
+      from (
+        select * from groundwell.unposted_chunks(p_scope_ids)
+        limit c_most_products / greatest(cardinality(v_alternatives), 1)) c, uncounted a
+      where inner_product(c.terms, a.in_text) > 0 group by a.word) parts (word, chunks, documents)
+    group by word having sum(chunks) > groundwell.rare_word_chunks()
+  loop
+    v_word := v_words[v_counted.word];
+    v_word.chunks := groundwell.coarse_count(v_counted.chunks::bigint);
+    v_word.documents := groundwell.coarse_count(v_counted.documents::bigint);
+    v_words[v_counted.word] := v_word;
+  end loop;
+  return v_words;
+end;
+$$;
+
+-- Counts what can be counted without a probe. For a large view, `holders` are the chunks that hold
+-- the rare words; groundwell.with_holders counts those whose rows pass.
+create or replace function groundwell.count_words(
+  p_view groundwell.caller_view, p_query groundwell.query,
+  out words groundwell.query_word[], out holders groundwell.word_holder[]
+)
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_alternative groundwell.alternative;
+  v_rare groundwell.alternative[] := '{}';
+begin
+  holders := '{}';
+  if p_view.is_small then
+    words := groundwell.count_in_view(p_query, (p_view.access).document_ids);
+    return;
+  end if;
+  words := groundwell.count_in_postings(p_query, (p_view.access).scope_ids);
+  foreach v_alternative in array groundwell.text_alternatives(p_query) loop
+    if (words[v_alternative.word]).chunks is null then
+      v_rare := v_rare || v_alternative;
+    end if;
+  end loop;
+  if v_rare <> '{}' then
+    holders := groundwell.find_holders((p_view.access).scope_ids, v_rare);
+  end if;
+end;
+$$;
+
+-- Adds forms to a query, and counts the words that they belong to again. In a large view no rows
+-- are probed for this, so each rare one gets the same count.
+create or replace function groundwell.with_forms(
+  p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query,
+  p_forms groundwell.word_form[], p_places integer[]
+)
+returns groundwell.query
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_place integer;
+  v_word groundwell.query_word;
+begin
+  p_query.alternatives := p_query.alternatives
+    || groundwell.alternatives_of(p_forms, p_question.filters @> '{"title_only": true}');
+  foreach v_place in array p_places loop
+    v_word := p_query.words[v_place];
+    v_word.chunks := null;
+    p_query.words[v_place] := v_word;
+  end loop;
+  p_query.words := case
+    when p_view.is_small then groundwell.count_in_view(p_query, (p_view.access).document_ids)
+    else groundwell.with_holders(
+      groundwell.count_in_postings(p_query, (p_view.access).scope_ids), '{}', null) end;
+  return p_query;
+end;
+$$;
+
+-- A longer query finds its rows by its other words.
+create or replace function groundwell.most_corrected_words()
+returns integer
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select 12 $$;
+
+-- Gives corrections to each word that none of the caller's rows holds, unless it has them already.
+create or replace function groundwell.correct_words(
+  p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query
+)
+returns groundwell.query
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_words groundwell.query_word[] := p_query.words;
+  v_word groundwell.query_word;
+  v_count integer := 0;
+  v_unknown integer[] := '{}';
+  v_place integer;
+  v_forms groundwell.word_form[] := '{}';
+begin
+  for place in 1..cardinality(p_query.words) loop
+    v_word := v_words[place];
+    continue when v_word.role not in ('counted', 'required');
+    v_count := v_count + 1;
+    if v_word.chunks = 0 and v_word.typing is distinct from 'quoted'
+      and not v_word.is_corrected then
+      v_word.is_corrected := true;
+      v_words[place] := v_word;
+      v_unknown := v_unknown || place;
+    end if;
+  end loop;
+  if v_unknown = '{}' or v_count > groundwell.most_corrected_words()
+    or p_question.filters -> 'typos' = 'false' then
+    return p_query;
+  end if;
+  p_query.words := v_words;
+  foreach v_place in array v_unknown loop
+    v_forms := v_forms || groundwell.corrections(p_view, v_place, v_words[v_place],
+      p_may_split => p_query.brevity > 0, p_wants_all => p_question.purpose = 'every match');
+  end loop;
+  return groundwell.with_forms(p_question, p_view, p_query, v_forms, v_unknown);
+end;
+$$;
+
+-- Sets each word's weights: its inverse document frequency, times a factor for its collection.
+create or replace function groundwell.weigh_words(
+  p_view groundwell.caller_view, p_query groundwell.query
+)
+returns groundwell.query
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  -- In a question, these say what kind of answer is wanted, and not what its subject is.
+  c_asking_terms constant integer[] := groundwell.terms_of(
+    'summarize summarise summary describe explain tell discuss talk say said mention think '
+    'thought opinion suggest recommend propose agree disagree decide conclude meeting team group');
+  v_words groundwell.query_word[] := p_query.words;
+  v_alternative groundwell.alternative;
+  v_word groundwell.query_word;
+  v_factor float8;
+begin
+  foreach v_alternative in array p_query.alternatives loop
+    continue when v_alternative.kind not in ('stem', 'stop word');
+    v_word := v_words[v_alternative.word];
+    v_factor := case
+      when v_word.role = 'excluded' then 0
+      -- In code, English filler such as "correctly" is as rare as a real subject. A subject recurs
+      -- in the files that mention it and filler does not, so chunks per file count too.
+      when (p_view.access).collection = 'code'
+        then ln(1 + greatest(v_word.chunks::float8 / greatest(v_word.documents, 1), 1))
+      when p_query.brevity < 1 and v_alternative.terms && c_asking_terms then 0.3
+      else 1 end;
+    v_word.weight := case when v_word.role = 'stop word' then 1
+      else v_factor * groundwell.bm25_idf(v_word.chunks, p_view.chunk_count) end;
+    v_word.document_weight := v_factor * groundwell.bm25_idf(v_word.documents,
+      p_view.document_count);
+    v_words[v_alternative.word] := v_word;
+  end loop;
+  p_query.words := v_words;
+  return p_query;
+end;
+$$;
+
+-- A large view counts a common word in the posting lists, where all its holders may be hidden. If
+-- the checked chunks show that no visible one holds it, this gives the query with that word
+-- corrected as an unknown one is. Otherwise it gives null. p_is_complete says that no other chunk
+-- matches.
+create or replace function groundwell.with_absent_words(
+  p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query,
+  p_chunks groundwell.scored_chunk[], p_is_complete boolean
+)
+returns groundwell.query
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_words groundwell.query_word[] := p_query.words;
+  v_lowest float8 := case when p_is_complete then 0
+    else (p_chunks[cardinality(p_chunks)]).score end;
+  v_word groundwell.query_word;
+  v_has_absent boolean := false;
+begin
+  if p_view.is_small or p_question.filters -> 'typos' = 'false'
+    or (p_chunks[1]).score >= groundwell.all_words_bonus()
+    or cardinality(v_words) > groundwell.most_corrected_words()
+  then
+    return null;
+  end if;
+  for place in 1..cardinality(v_words) loop
+    v_word := v_words[place];
+    -- A chunk that holds a word scores about its weight, so it would be among these chunks.
+    continue when v_word.role not in ('counted', 'required') or v_word.weight < v_lowest
+      or v_word.chunks <= groundwell.rare_word_chunks() or v_word.is_corrected
+      or v_word.typing = 'quoted';
+    if not exists (
+      select from unnest(p_chunks) k, lateral (
+        select terms from groundwell.chunks
+        where document_id = k.document_id and ordinal = k.ordinal offset 0) c
+      where exists (
+        select from unnest(p_query.alternatives) a
+        where a.word = place and inner_product(c.terms, a.in_text) > 0))
+    then
+      v_word.chunks := 0;
+      v_words[place] := v_word;
+      v_has_absent := true;
+    end if;
+  end loop;
+  if not v_has_absent then
+    return null;
+  end if;
+  p_query.words := v_words;
+  return groundwell.weigh_words(p_view, groundwell.correct_words(p_question, p_view, p_query));
+end;
+$$;
+
+-- For a query whose best checked chunk has the score p_best: a looser query to run in its place, or
+-- null if it stands.
+--   A phrase that is found nowhere is searched for as words.
+--   If nothing matches, a word may be the inside of another.
+--   If no row holds all of a few words being typed, the earlier ones may be unfinished too.
+create or replace function groundwell.relaxed_query(
+  p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query,
+  p_best float8
+)
+returns groundwell.query
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  c_few_words constant integer := 3;
+  v_wants_all boolean := p_question.purpose = 'every match';
+  v_completes boolean := p_question.filters @> '{"prefix": true}'
+    and (p_best is null or cardinality(p_query.words) <= c_few_words);
+  v_word groundwell.query_word;
+  v_forms groundwell.word_form[] := '{}';
+  v_places integer[] := '{}';
+begin
+  if p_query.phrases <> '{}' and p_best is null then
+    p_query.phrases := '{}';
+    p_query.words := array(
+      select (word, case when role = 'required' and not p_question.filters @> '{"match": "all"}'
+        then 'counted' else role end, typing, mask, is_corrected, chunks, documents, weight,
+          document_weight
+      )::groundwell.query_word
+      from unnest(p_query.words));
+    return p_query;
+  elsif p_query.is_relaxed or p_query.brevity = 0 or p_query.phrases <> '{}'
+    or p_best >= groundwell.all_words_bonus()
+  then
+    return null;
+  end if;
+
+  for place in 1..cardinality(p_query.words) loop
+    v_word := p_query.words[place];
+    continue when v_word.role not in ('counted', 'required') or v_word.typing = 'quoted';
+    if v_completes and v_word.typing is null and place < cardinality(p_query.words)
+      and length(v_word.word) >= 2
+    then
+      v_forms := v_forms || groundwell.completed_forms(p_view, place, v_word.word, v_wants_all);
+      v_places := v_places || place;
+    end if;
+    if p_best is null and length(v_word.word) >= 4 and not p_question.filters @> '{"typos": false}'
+    then
+      v_forms := v_forms || array(
+        select (place, 'inside', form, null)::groundwell.word_form
+        from unnest(groundwell.usable_forms(p_view,
+          groundwell.containing_words((p_view.access).scope_ids, v_word.word), v_wants_all)) form);
+      v_places := v_places || place;
+    end if;
+  end loop;
+  if v_places = '{}' or v_forms = '{}' and p_best is null then
+    return null;
+  end if;
+  p_query.is_relaxed := true;
+  return groundwell.weigh_words(
+    p_view, groundwell.with_forms(p_question, p_view, p_query, v_forms, v_places));
+end;
+$$;

@@ -1,0 +1,15 @@
+-- The format of a posting list: a sorted array of integers, one for each chunk that holds the term.
+-- The high bits of an entry are the chunk's place in its segment, and the low bits its weight.
+
+create or replace function groundwell.posting_weight_bits()
+returns integer
+language sql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$ select 10 $$;
+
+-- What a weight is multiplied by, so that BM25's greatest weight, k1 + 1, just fits in its bits.
+create or replace function groundwell.posting_weight_scale()
+returns integer
+language sql immutable parallel safe
+set search_path = public, extensions, pg_temp
+as $$ select ((1 << groundwell.posting_weight_bits()) - 1) / (groundwell.bm25_k1() + 1) $$;
