@@ -63,6 +63,7 @@ def test_it_proposes_what_users_write_and_comments_out_the_rest(blank_database):
         "topics": ["title"],
     }
     assert arguments["posts"]["thread_column"] == "topic_id"
+    assert arguments["parts"]["title_column"] == "part_number"
     assert "thread_column" not in arguments["blog_posts"]
     # Two tables' policies read a profile's key, and two a topic's. Neither is a tenant.
     assert not any("scope_column" in each for each in arguments.values())

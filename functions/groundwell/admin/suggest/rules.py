@@ -60,7 +60,7 @@ def judge_table(table: Table, sample: Sample | None, tenant: str | None = None) 
     readable = columns.readable(table)
     scope = tenants.scope_column(table, tenant)
     date = first_named((c for c in readable if c.type in DATE_TYPES), _DATES)
-    title = None if _MESSAGES.search(table.plain_name) else first_named(texts, _TITLES)
+    title = None if _MESSAGES.search(table.plain_name) else _title(texts)
     thread = _thread(table, scope) if date and not title else None
     author = first_named(readable, _AUTHORS) if thread else None
     # A surname stays in the text too, beside the first name.
@@ -139,6 +139,12 @@ def _why_seldom_searched(table: Table, texts: Sequence[Column], rows: int) -> st
     is_writing = not all(map(columns.is_short, texts)) or first_named(texts, HEADINGS)
     is_wanted = is_writing or _PEOPLE.search(table.plain_name) or rows > _MOST_IN_A_MENU
     return None if is_wanted and not _LOOKUP.search(table.plain_name) else "names or labels"
+
+
+def _title(texts: Sequence[Column]) -> Column | None:
+    """Failing a name, a reference such as `invoice_number`."""
+    numbers = (column for column in texts if column.plain_name.endswith("_number"))
+    return first_named(texts, _TITLES) or next(numbers, None)
 
 
 def _thread(table: Table, scope: Column | None) -> Column | None:
