@@ -231,3 +231,38 @@ begin
     from unnest(p_tables) t));
 end;
 $$;
+
+-- Those of the names that none of the tables has, leaving aside the tables that are withheld.
+create or replace function groundwell.missing_columns(
+  p_tables groundwell.searched_table[], p_names text[]
+)
+returns text[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if p_names = '{}' then
+    return p_names;
+  end if;
+  return array(
+    select n from unnest(p_names) n where not exists (
+      select from unnest(p_tables) t
+      where t.fault is null and (groundwell.find_column((t.watch).source, n)).name is not null));
+end;
+$$;
+
+create or replace function groundwell.check_columns_exist(
+  p_role name, p_tables groundwell.searched_table[], p_field text, p_names text[]
+)
+returns void
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_missing text[] := groundwell.missing_columns(p_tables, p_names);
+begin
+  if v_missing <> '{}' and cardinality(p_tables) > 0 then
+    perform groundwell.refuse_unknown_column(p_role, p_tables, p_field, v_missing);
+  end if;
+end;
+$$;

@@ -33,8 +33,10 @@ begin
 end;
 $$;
 
--- SQL, from FROM on, for the rows `t` in the request's scopes.
-create or replace function groundwell.scoped_rows_sql(p_table groundwell.searched_table)
+-- SQL, from FROM on, for the rows `t` in the request's scopes, whose keys are p_keys_sql.
+create or replace function groundwell.scoped_rows_sql(
+  p_table groundwell.searched_table, p_keys_sql text default '$2'
+)
 returns text
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -43,20 +45,23 @@ declare
   v_type regtype := (p_table.pieces).scope_type;
 begin
   return concat_ws(' and ', (p_table.pieces).rows_sql,
-    case when p_table.scope_keys is not null then format('%s = any($2::%s[])',
-      groundwell.scope_sql(p_table.watch),
+    case when p_table.scope_keys is not null then format('%s = any(%s::%s[])',
+      groundwell.scope_sql(p_table.watch), p_keys_sql,
       case when v_type = any('{smallint,integer}'::regtype[]) then 'bigint' else v_type end) end);
 end;
 $$;
 
 -- The same for the rows that also pass the request's `where`.
-create or replace function groundwell.covered_rows_sql(p_table groundwell.searched_table)
+create or replace function groundwell.covered_rows_sql(
+  p_table groundwell.searched_table, p_keys_sql text default '$2'
+)
 returns text
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return concat_ws(' and ', groundwell.scoped_rows_sql(p_table), '(' || p_table.filter_sql || ')');
+  return concat_ws(
+    ' and ', groundwell.scoped_rows_sql(p_table, p_keys_sql), '(' || p_table.filter_sql || ')');
 end;
 $$;
 

@@ -11,7 +11,6 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_names text[];
-  v_unknown text[];
 begin
   if p_select is null then
     return '{}';
@@ -20,13 +19,7 @@ begin
   end if;
   p_tables := array(select t from unnest(p_tables) t where t.fault is null);
   v_names := array(select distinct jsonb_array_elements_text(p_select));
-  v_unknown := array(
-    select n from unnest(v_names) n where not exists (
-      select from unnest(p_tables) t
-      where (groundwell.find_column((t.watch).source, n)).name is not null));
-  if v_unknown <> '{}' and cardinality(p_tables) > 0 then
-    perform groundwell.refuse_unknown_column(p_role, p_tables, 'select', v_unknown);
-  end if;
+  perform groundwell.check_columns_exist(p_role, p_tables, 'select', v_names);
   return array(
     select groundwell.row_probe(t, array(
         select distinct hit ->> 'source_id' from jsonb_array_elements(p_hits) hit

@@ -233,7 +233,8 @@ begin
 end;
 $$;
 
--- The tables that have every column in p_where, each with its condition.
+-- The tables that have every column in p_where, each with its condition. A table's parameters
+-- start with those of the table before it, so the last one's serve a statement over all of them.
 create or replace function groundwell.apply_where(
   p_role name, p_tables groundwell.searched_table[], p_where jsonb
 )
@@ -247,6 +248,7 @@ declare
   v_all_missing text[];
   v_table groundwell.searched_table;
   v_kept groundwell.searched_table[] := '{}';
+  v_parameters jsonb := '[]';
 begin
   foreach v_table in array p_tables loop
     if v_table.fault is null then
@@ -255,7 +257,8 @@ begin
       v_all_missing := array(select distinct unnest(v_all_missing || v_missing));
       continue when v_missing <> '{}';
       select * into v_table.parameters, v_table.filter_sql
-      from groundwell.where_sql(p_role, v_table.watch, p_where, false, '[]');
+      from groundwell.where_sql(p_role, v_table.watch, p_where, false, v_parameters);
+      v_parameters := v_table.parameters;
     end if;
     v_kept := v_kept || v_table;
   end loop;

@@ -305,3 +305,38 @@ create type groundwell.ranked_chunk as (
   -- Each signal's share of the score, when `why` asks for it.
   signals jsonb
 );
+
+---- A page of rows
+
+-- The checked options of match_rows.
+create type groundwell.page_options as (
+  filters jsonb,
+  page_size integer,
+  page_offset integer,
+  -- The names in order_by, and `asc` or `desc` for each.
+  sorts text[],
+  directions text[],
+  facets text[],
+  facet_limit integer,
+  facet_query text,
+  selected text[],
+  -- How many rows an empty query counts.
+  most_counted integer
+);
+
+-- A row that matches, with its best chunk.
+create type groundwell.matched_row as (
+  watch_id integer,
+  source_key text,
+  document_id bigint,
+  ordinal integer,
+  score double precision
+);
+
+-- A column to sort or count by. The arrays have an element for each searched table.
+create type groundwell.page_column as (
+  type regtype,
+  value_sql text[],
+  -- Whether it cannot be null there.
+  is_required boolean[]
+);
