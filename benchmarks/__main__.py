@@ -5,6 +5,7 @@ import sys
 import typer
 
 from benchmarks import baseline, docstrings, encoder, entities, fuzz, load, quality, tiers
+from benchmarks.catalogue import page
 from benchmarks.code_tools import command as code_tools
 from benchmarks.faults import command as faults
 from benchmarks.limits import command as limits
@@ -14,6 +15,7 @@ from groundwell.errors import GroundwellError
 
 app = typer.Typer(help="Measure Groundwell.", no_args_is_help=True, add_completion=False)
 app.command("quality")(quality.run)
+app.command("page")(page.run)
 app.command("baseline")(baseline.run)
 app.command("docstrings")(docstrings.run)
 app.command("encoder")(encoder.run)

@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.labelled import Query, Row
+from benchmarks.labelled import Json, Query, Row
 from groundwell.admin.database import Connection
 from groundwell.errors import InvalidRequestError, UnavailableError
 from groundwell.local.ports import HOST, free_port, is_listening, url_of
@@ -19,6 +19,8 @@ from groundwell.local.ports import HOST, free_port, is_listening, url_of
 Search = Callable[[Query], list[str]]
 
 _POLL_SECONDS = 0.1
+# Meilisearch takes 100 MB in one request.
+_BATCH = 200_000
 _TRIGRAM_TABLE = """
 create extension if not exists pg_trgm schema extensions;
 set search_path = public, extensions;
@@ -66,20 +68,27 @@ def find_meilisearch() -> str:
 @contextmanager
 def meilisearch(program: str, rows: Sequence[Row], limit: int) -> Iterator[Search]:
     """A new server with the default ranking, which prefers the title to the body."""
-    with _meilisearch_server(program) as http:
-        _await_task(
-            http,
-            http.patch("/indexes/rows/settings", json={"searchableAttributes": ["title", "body"]}),
-        )
-        # The key is the row's position, because Meilisearch allows few characters in a key.
-        documents = [{"id": n, "title": row.title, "body": row.text} for n, row in enumerate(rows)]
-        _await_task(http, http.post("/indexes/rows/documents", json=documents))
+    with meilisearch_index(program, [{"title": r.title, "body": r.text} for r in rows]) as ask:
 
         def search(query: Query) -> list[str]:
-            reply = http.post("/indexes/rows/search", json={"q": query.query, "limit": limit})
-            return [rows[hit["id"]].id for hit in _body(reply)["hits"]]
+            return [rows[hit["id"]].id for hit in ask({"q": query.query, "limit": limit})["hits"]]
 
         yield search
+
+
+@contextmanager
+def meilisearch_index(
+    program: str, rows: Sequence[Json], **settings: list[str]
+) -> Iterator[Callable[[Json], Json]]:
+    """Indexes the rows' `title` and `body`, and gives a function from a request to its reply."""
+    with _meilisearch_server(program) as http:
+        settings["searchableAttributes"] = ["title", "body"]
+        _await_task(http, http.patch("/indexes/rows/settings", json=settings))
+        for start in range(0, len(rows), _BATCH):
+            # The key is the row's position, because Meilisearch allows few characters in a key.
+            batch = [row | {"id": n} for n, row in enumerate(rows[start : start + _BATCH], start)]
+            _await_task(http, http.post("/indexes/rows/documents", json=batch))
+        yield lambda request: _body(http.post("/indexes/rows/search", json=request))
 
 
 @contextmanager
