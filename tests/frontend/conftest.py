@@ -1,4 +1,4 @@
-"""A signed-in user's fictional project, the sample contract and the example's help centre."""
+"""A signed-in user's fictional project, the sample contract and the example's shop."""
 
 import uuid
 from types import SimpleNamespace
@@ -11,6 +11,7 @@ from tests.support.api import Api
 from tests.support.providers import FakeOpenAI
 
 FILES = {"login.py": "def check_password(password):\n    return scrypt(password)\n", "empty.py": ""}
+MARKUP = "🌳 <img src=x> <mark>a</mark> __ais-highlight__ doorplate"
 
 
 @pytest.fixture(scope="package")
@@ -30,7 +31,13 @@ def shared_world(databases):
                 [project, path, content],
             )
         load_sample(database)
-        database.execute(resource_path("clients", "typescript", "example", "app.sql").read_text())
+        for name in ("app.sql", "catalogue.sql"):
+            database.execute(resource_path("clients", "typescript", "example", name).read_text())
+        database.execute(
+            """insert into products (name, description, category, materials, price)
+            values (%s, 'Engraved.', 'Signs', '{}', 5)""",
+            [MARKUP],
+        )
         api.wait_until_idle()
         yield SimpleNamespace(api=api, chat=chat, owner=owner, project=project)
 

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -15,6 +14,7 @@ from werkzeug.middleware.shared_data import SharedDataMiddleware
 from groundwell import Client
 from groundwell.local.web import WebServer
 from groundwell.resources import resource_path
+from tests.frontend.conftest import MARKUP
 from tests.support.browser import browser as browser
 from tests.support.commands import Shell
 from tests.support.folders import write_files
@@ -117,6 +117,11 @@ def test_the_client_searches_streams_and_fails_with_types(app, world, runtime):
     assert world.chat.hung_up.wait(20)
 
 
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_rows_and_the_instantsearch_client_need_no_function(app, world, runtime):
+    run_script(app, world, runtime, "rows")
+
+
 def test_the_ai_sdk_holds_a_conversation_and_uses_the_search_tools(app, world):
     script_a_conversation(world.chat)
     world.chat.say("Yes.", Call("searchHelp", {"query": "refunds"}), "Five days.")
@@ -129,7 +134,9 @@ def test_the_example_page_searches_and_chats(app, world, browser, tmp_path):
     bundle = ("example/main.tsx", "--bundle", "--format=esm", "--outdir=example/dist")
     run(app, "node_modules/esbuild/bin/esbuild", *bundle)
     site = WebServer(SharedDataMiddleware(NotFound(), {"/": str(app / "example")}), threads=2)
-    link = {"url": world.api.url, "key": world.api.anon_key, "token": world.api.token(world.owner)}
+    tokens = {"Owner": world.api.token(world.owner)}
+    project = {"url": world.api.url, "key": world.api.anon_key, "tokens": tokens}
+    (app / "example" / "project.json").write_text(json.dumps(project))
     script_a_conversation(world.chat)
     page, faults = browser.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
@@ -140,12 +147,14 @@ def test_the_example_page_searches_and_chats(app, world, browser, tmp_path):
         page.keyboard.press("Enter")
 
     try:
-        page.goto(f"{site.url}/index.html#{urlencode(link)}")
-        page.get_by_label("Search").press_sequentially("card refu")
-        expect(page.locator("li").first.locator("mark")).to_have_text(["Refunds", "card"])
+        page.goto(f"{site.url}/index.html")
+        page.get_by_placeholder("Search the shop").press_sequentially("doorpl")
+        title = page.locator(".ais-Highlight", has_text="doorplate")
+        expect(title.locator("mark")).to_have_text(["doorplate"])
+        assert title.text_content().replace("\u2060", "") == MARKUP
         send("When do refunds arrive?")
         page.get_by_text("[1] Refunds").click()
-        expect(page.locator("details[open]")).to_contain_text("within five days")
+        expect(page.locator("article details[open]")).to_contain_text("within five days")
         send("My parcel has no tracking. Please open a ticket.")
         expect(page.get_by_text("[2] Shipping")).to_be_visible()
         expect(page.locator("article .note")).to_have_text(

@@ -1,54 +1,108 @@
-import { type Groundwell, type Hit, markRanges } from "groundwell";
-import { useEffect, useState } from "react";
+import { type Groundwell, GroundwellError } from "groundwell";
+import { createSearchClient } from "groundwell/instantsearch";
+import { type ComponentProps, useMemo } from "react";
+import {
+  Configure,
+  Highlight,
+  Hits,
+  InstantSearch,
+  Pagination,
+  RangeInput,
+  RefinementList,
+  SearchBox,
+  Snippet,
+  SortBy,
+  Stats,
+  useInstantSearch,
+} from "react-instantsearch";
 
-const AS_YOU_TYPE = { prefix: true, mode: "keyword", groupBy: "row", highlight: true } as const;
+const products = { sources: ["public.products"], select: ["category", "price"] };
+const indices = {
+  products,
+  cheapest: { ...products, orderBy: [{ column: "price" }] },
+  dearest: { ...products, orderBy: [{ column: "price", descending: true }] },
+};
+const orders = [
+  { value: "products", label: "Best match" },
+  { value: "cheapest", label: "Lowest price" },
+  { value: "dearest", label: "Highest price" },
+];
+const money = new Intl.NumberFormat("en", {
+  style: "currency",
+  currency: "EUR",
+  maximumFractionDigits: 0,
+});
 
 export function Search({ groundwell }: { groundwell: Groundwell }) {
-  const [query, setQuery] = useState("");
-  const [hits, setHits] = useState<Hit[]>();
-  const [error, setError] = useState<Error>();
-
-  useEffect(() => {
-    setError(undefined);
-    if (!query.trim()) return setHits(undefined);
-    // Each keystroke aborts the search before it, so a slow reply cannot replace a newer one.
-    const controller = new AbortController();
-    const { signal } = controller;
-    const timer = setTimeout(() => {
-      groundwell
-        .search({ ...AS_YOU_TYPE, query, where: { status: "published" } }, { signal })
-        .then((reply) => setHits(reply.hits))
-        .catch((failure) => signal.aborted || setError(failure));
-    }, 150);
-    return () => {
-      clearTimeout(timer);
-      controller.abort();
-    };
-  }, [groundwell, query]);
-
+  const searchClient = useMemo(() => createSearchClient(groundwell, indices), [groundwell]);
   return (
-    <section>
-      <h2>Search</h2>
-      <input
-        type="search"
-        aria-label="Search"
-        value={query}
-        onChange={(event) => setQuery(event.target.value)}
-      />
-      {error && <p role="alert">{error.message}</p>}
-      {hits?.length === 0 && <p className="note">No results.</p>}
-      <ul>
-        {hits?.map((hit) => (
-          <li key={`${hit.source}/${hit.sourceId}`}>
-            <strong>{hit.path}</strong>
-            <p>
-              {markRanges(hit.text, hit.highlights).map(({ text, marked }, n) =>
-                marked ? <mark key={n}>{text}</mark> : text,
-              )}
-            </p>
-          </li>
-        ))}
-      </ul>
+    <InstantSearch
+      searchClient={searchClient}
+      indexName="products"
+      future={{ preserveSharedStateOnUnmount: true }}
+    >
+      <Configure hitsPerPage={6} />
+      <Catalogue />
+    </InstantSearch>
+  );
+}
+
+function Catalogue() {
+  const { error, refresh } = useInstantSearch({ catchError: true });
+  return (
+    <section className="catalogue">
+      <SearchBox placeholder="Search the shop" />
+      {error && (
+        <div role="alert">
+          <p>{error.message}</p>
+          {error instanceof GroundwellError && <p className="note">{error.hint}</p>}
+          {/* After a failure InstantSearch returns to the last search that worked. */}
+          <button onClick={refresh}>Go back</button>
+        </div>
+      )}
+      {/* InstantSearch keeps the last results after a failure, so they are hidden. Unmounting the
+          widgets would clear the user's filters too. */}
+      <div className="results" hidden={Boolean(error)}>
+        <details open={matchMedia("(min-width: 40rem)").matches}>
+          <summary>Filters</summary>
+          <h3>Category</h3>
+          <RefinementList attribute="category" />
+          <h3>Material</h3>
+          <RefinementList
+            attribute="materials"
+            limit={5}
+            searchable
+            searchablePlaceholder="Find a material"
+          />
+          <h3>Price</h3>
+          <RangeInput attribute="price" />
+        </details>
+        <div>
+          <header>
+            <Stats translations={{ rootElementText: ({ nbHits }) => `${nbHits} found` }} />
+            <SortBy items={orders} />
+          </header>
+          <Hits hitComponent={Product} />
+          <Pagination padding={2} showFirst={false} showLast={false} />
+        </div>
+      </div>
     </section>
+  );
+}
+
+type ProductHit = ComponentProps<typeof Highlight>["hit"] & { category: string; price: number };
+
+function Product({ hit }: { hit: ProductHit }) {
+  return (
+    <>
+      <h3>
+        <Highlight hit={hit} attribute="title" />
+        <span>{money.format(hit.price)}</span>
+      </h3>
+      <p>
+        <Snippet hit={hit} attribute="snippet" />
+      </p>
+      <p className="note">{hit.category}</p>
+    </>
   );
 }

@@ -1,6 +1,7 @@
 import { Connection, type Supabase } from "./connection.js";
 import { failure } from "./errors.js";
 import { readEvents } from "./events.js";
+import { fromResult, type RowsReply, type RowsRequest, toArguments } from "./rows.js";
 import type { AgentEvent, AgentRequest, CallOptions, ReplyOf, RequestOf, Route } from "./types.js";
 
 export class Groundwell {
@@ -31,6 +32,14 @@ export class Groundwell {
   readonly files = this.#method("/assemble-context/files");
   /** Explains a document's rank in a search, or its absence. */
   readonly why = this.#method("/assemble-context/why");
+
+  /** A search page with its total and facets, by keywords. It calls the database, and no function. */
+  async rows<Row = Record<string, unknown>>(
+    request: RowsRequest = {},
+    { signal }: CallOptions = {},
+  ): Promise<RowsReply<Row>> {
+    return fromResult(await this.#connection.rpc("match_rows", toArguments(request), signal));
+  }
 
   /** The events of an answer, ending with `done`. To stop it, abort or leave the loop. */
   async *ask(

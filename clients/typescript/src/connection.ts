@@ -1,4 +1,4 @@
-import { failure, GroundwellError, unavailable } from "./errors.js";
+import { DATABASE_HINT, databaseError, failure, GroundwellError, unavailable } from "./errors.js";
 import type { Route } from "./types.js";
 
 /** What is used of a supabase-js client. */
@@ -6,7 +6,7 @@ export interface Supabase {
   schema(name: never): { url: string; headers: HeadersInit; fetch?: typeof fetch };
 }
 
-/** Posts to the functions with whatever token the supabase-js client would send at that moment. */
+/** Posts to the functions and the database with whatever token the supabase-js client would send at that moment. */
 export class Connection {
   constructor(
     private readonly supabase: Supabase,
@@ -14,15 +14,8 @@ export class Connection {
   ) {}
 
   async post(route: Route, body: object, signal: AbortSignal | undefined): Promise<Response> {
-    // The client's own `fetch` adds the token, whether that comes from a session, from the
-    // `accessToken` option or from a forwarded header. `functions.invoke` cannot change hosts.
-    const rest = this.supabase.schema("public" as never);
-    const url = routeUrl(this.functionsUrl ?? rest.url.replace(/\/rest\/v1$/, ""), route);
-    const headers = new Headers(rest.headers);
-    headers.set("Content-Type", "application/json");
-    const init = { method: "POST", headers, body: JSON.stringify(body), signal };
-    const send = rest.fetch ?? fetch;
-    const response = await send(url, init).catch((error: unknown) => {
+    const url = routeUrl(this.functionsUrl ?? this.rest().url.replace(/\/rest\/v1$/, ""), route);
+    const response = await this.send(url, body, {}, signal).catch((error: unknown) => {
       throw failure(error, signal);
     });
     if (response.ok) return response;
@@ -31,6 +24,33 @@ export class Connection {
     const reply = await response.json().catch(() => null);
     if (reply?.error?.code) throw new GroundwellError(reply.error, response.status);
     throw unavailable(`${url} answered with HTTP ${response.status}.`, response.status);
+  }
+
+  /** Calls a function in the database's schema `public`, and gives its result. */
+  async rpc(name: string, body: object, signal: AbortSignal | undefined): Promise<unknown> {
+    try {
+      const url = `${this.rest().url}/rpc/${name}`;
+      const response = await this.send(url, body, { "Content-Profile": "public" }, signal);
+      if (response.ok) return await response.json();
+      throw databaseError(await response.json().catch(() => null), response.status);
+    } catch (error) {
+      throw failure(error, signal, DATABASE_HINT);
+    }
+  }
+
+  private rest() {
+    return this.supabase.schema("public" as never);
+  }
+
+  private send(url: string, body: object, more: Record<string, string>, signal?: AbortSignal) {
+    // The client's own `fetch` adds the token, whether that comes from a session, from the
+    // `accessToken` option or from a forwarded header. `functions.invoke` cannot change hosts.
+    const rest = this.rest();
+    const headers = new Headers(rest.headers);
+    for (const [name, value] of Object.entries({ "Content-Type": "application/json", ...more }))
+      headers.set(name, value);
+    const send = rest.fetch ?? fetch;
+    return send(url, { method: "POST", headers, body: JSON.stringify(body), signal });
   }
 }
 

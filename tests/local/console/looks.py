@@ -48,4 +48,5 @@ def assert_legible(target):
     for screen, theme in itertools.product(SCREENS, ("dark", "light")):
         target.page.set_viewport_size(SCREENS[screen])
         target.page.emulate_media(color_scheme=theme)
-        assert target.evaluate_all(_FAULTS) == [], (screen, theme)
+        faults = target.evaluate_all(_FAULTS)
+        assert not faults, (screen, theme, faults)
