@@ -175,3 +175,23 @@ def test_a_page_equals_plain_sql_under_random_policies_and_filters(database):
             totals.append(check_a_request(user, draw))
     assert min(totals) == 0
     assert max(totals) > 2000
+
+
+@pytest.mark.parametrize("policy", ["true", "level > 0", "id % 7 > 0"])
+def test_past_the_counting_limit_the_best_rows_still_come_first(database, policy):
+    database.execute("drop policy if exists drawn on parts")
+    database.execute(f"create policy drawn on parts using ({policy})")
+    user, call = database.as_user(USERS[0]), "select match_rows('amber dune', %s)"
+    options = {"sources": ["public.parts"], "match": "any", "facets": ["level"]}
+    by_price = options | {"order_by": [{"column": "price"}]}
+    whole = [user.value(call, [Jsonb(each)]) for each in (options, by_price)]
+    database.execute("update groundwell.collections set max_counted_matches = 300")
+    try:
+        cut, cut_by_price = [user.value(call, [Jsonb(each)]) for each in (options, by_price)]
+    finally:
+        database.execute("update groundwell.collections set max_counted_matches = default")
+    assert whole[0]["total"] > 1000
+    assert (cut["total"], cut["total_is_exact"]) == (301, False)
+    assert sum(each["count"] for each in cut["facets"]["level"]["values"]) == 301
+    assert cut["hits"] == whole[0]["hits"]
+    assert cut_by_price == whole[1]

@@ -231,7 +231,7 @@ begin
       'total', %s,
       'facets', jsonb_build_array(%s))::text]$sql$,
     v_facet_aliases, array_to_string(v_counted, ' union all '),
-    case when p_matches is null then (p_options.most_counted + 1::bigint)::text else 'all' end,
+    coalesce((p_options.most_counted + 1::bigint)::text, 'all'),
     array_to_string(v_pages, ' union all '), v_sort_aliases, v_merged_order_sql,
     p_options.page_size, p_options.page_offset,
     case when p_matches is null then '(select count(*) from counted)' else 'null' end,

@@ -1,5 +1,15 @@
 -- Checks the options of match_keys and match_rows, and fills in their defaults.
 
+create or replace function groundwell.is_blank(p_query text)
+returns boolean
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return coalesce(p_query, '') collate pg_c_utf8 !~ '\S';
+end;
+$$;
+
 -- The options that choose rows, as a search's filters. p_other_names are the RPC's other options.
 create or replace function groundwell.row_filters(
   p_query text, p_options jsonb, p_other_names text[]
@@ -100,7 +110,6 @@ begin
   v_options.page_offset :=
     groundwell.whole_number_option(p_options, 'offset', 0, v_collection.max_offset, 'max_offset');
   v_options.facet_limit := groundwell.whole_number_option(p_options, 'facet_limit', 100, 1000);
-  v_options.most_counted := v_collection.max_counted_rows;
   v_options.facet_query := p_options ->> 'facet_query';
   if jsonb_typeof(p_options -> 'facet_query') not in ('string', 'null')
     or length(v_options.facet_query) > 1000
@@ -120,8 +129,14 @@ begin
     array(select distinct jsonb_array_elements_text(v_facets)),
     array(select distinct jsonb_array_elements_text(v_select))
   into v_options.sorts, v_options.directions, v_options.facets, v_options.selected;
+  -- Any match could come first in a sorted page, so all of them are read and counted.
+  v_options.most_counted := case
+    when groundwell.is_blank(p_query) then v_collection.max_counted_rows
+    when v_options.sorts = '{}' then v_collection.max_counted_matches end;
   return v_options;
 end;
 $$;
 
-select groundwell.grant_to_readers(array['groundwell.row_filters', 'groundwell.read_page_options']);
+select groundwell.grant_to_readers(array[
+  'groundwell.is_blank', 'groundwell.row_filters', 'groundwell.read_page_options'
+]);

@@ -1,13 +1,19 @@
 -- match_keys and match_rows: a search box over the app's tables, by keywords alone. A query goes
 -- through groundwell.retrieve. An empty one needs no index, and reads the live tables.
 
-create or replace function groundwell.is_blank(p_query text)
-returns boolean
-language plpgsql immutable
+create or replace function groundwell.row_question(p_query text, p_filters jsonb, p_enough integer)
+returns groundwell.question
+language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  -- The size of a page decides how many rows are ranked in full. It is fixed, so that the order
+  -- does not depend on `limit`, and is the same for both RPCs.
+  v_question groundwell.question :=
+    groundwell.ask('knowledge', p_query, null, null, p_filters, 20, null, 'every match');
 begin
-  return coalesce(p_query, '') collate pg_c_utf8 !~ '\S';
+  v_question.enough_matches := p_enough;
+  return v_question;
 end;
 $$;
 
@@ -32,7 +38,7 @@ begin
 end;
 $$;
 
-create or replace function groundwell.find_rows(p_query text, p_filters jsonb)
+create or replace function groundwell.find_rows(p_query text, p_filters jsonb, p_enough integer)
 returns groundwell.search
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
@@ -52,12 +58,7 @@ begin atomic
             ))
           from groundwell.searched_tables('knowledge', current_user, null, p_filters) as searched
         )
-      -- The size of a page decides how many rows are ranked in full. It is fixed, so that the order
-      -- does not depend on `limit`, and is the same for both RPCs.
-      else
-        groundwell.retrieve(
-          null, groundwell.ask('knowledge', p_query, null, null, p_filters, 20, null, 'every match')
-        )
+      else groundwell.retrieve(null, groundwell.row_question(p_query, p_filters, p_enough))
     end;
 end;
 
@@ -97,7 +98,9 @@ begin
   return array(
     select (d.watch_id, d.source_key, m.document_id, m.ordinal, m.score)::groundwell.matched_row
     from unnest(groundwell.every_match(p_search)) m, lateral (
-      select watch_id, source_key from groundwell.documents where id = m.document_id offset 0) d);
+      select watch_id, source_key from groundwell.documents where id = m.document_id offset 0) d
+    -- How many more were fetched depends on hidden rows, so it must not show in a total.
+    limit (p_search.question).enough_matches + 1::bigint);
 end;
 $$;
 
@@ -136,7 +139,8 @@ begin atomic
     groundwell.find_rows(
       p_query,
       groundwell.row_filters(p_query, p_options, '{}')
-      || jsonb_build_object('sources', array[p_source])
+      || jsonb_build_object('sources', array[p_source]),
+      null
     ) as found,
     groundwell.matched_keys(found, array(
       select s
@@ -222,8 +226,7 @@ begin
   return jsonb_build_object(
     'hits', groundwell.describe_rows(p_search, v_page -> 'hits', v_chunks),
     'total', v_total,
-    'total_is_exact',
-    v_access.fault is null and (p_matches is not null or v_total <= p_options.most_counted),
+    'total_is_exact', v_access.fault is null and (v_total > p_options.most_counted) is not true,
     'facets', coalesce((
       select jsonb_object_agg(name, groundwell.exact_json(
         coalesce(v_page -> 'facets' -> (place::integer - 1), '{"values": [], "more": 0}')))
@@ -263,7 +266,7 @@ begin atomic
     end
   from
     groundwell.read_page_options(p_query, p_options) as asked,
-    groundwell.find_rows(p_query, asked.filters) as found,
+    groundwell.find_rows(p_query, asked.filters, asked.most_counted) as found,
     groundwell.plan_page(current_user, found, asked) as planned,
     groundwell.page_reply(
       found, asked, planned.matches,
@@ -276,7 +279,7 @@ select groundwell.plan_for_index_reads(array[
   'groundwell.page_reply'
 ]);
 select groundwell.grant_to_readers(array[
-  'groundwell.is_blank',
+  'groundwell.row_question',
   'groundwell.empty_search',
   'groundwell.find_rows',
   'groundwell.matched_keys',

@@ -145,7 +145,9 @@ create type groundwell.question as (
   -- with their freshness, and 'every match' also wants every matching row checked.
   purpose text,
   -- What was cut from the request, if it was over a limit.
-  notice text
+  notice text,
+  -- For 'every match': the search may stop once it has more matching rows than this. Null for never.
+  enough_matches integer
 );
 
 create type groundwell.query_word as (
@@ -320,7 +322,7 @@ create type groundwell.page_options as (
   facet_limit integer,
   facet_query text,
   selected text[],
-  -- How many rows an empty query counts.
+  -- How many rows are counted at most. Null for all.
   most_counted integer
 );
 

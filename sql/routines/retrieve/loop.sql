@@ -95,6 +95,19 @@ begin
 end;
 $$;
 
+-- About how many chunks can match at most: those of the rarest required word, or else of any word.
+create or replace function groundwell.most_holders(p_query groundwell.query)
+returns numeric
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (
+    select coalesce(min(chunks) filter (where role = 'required'), sum(chunks))
+    from unnest(p_query.words));
+end;
+$$;
+
 -- Takes the answers to the last probes, and goes on until it needs more or is done.
 create or replace function groundwell.advance(
   p_search groundwell.search, p_selections groundwell.selection[]
@@ -119,6 +132,8 @@ declare
   v_sample groundwell.scored_chunk[] := p_search.sample;
   v_wants_all boolean := v_question.purpose = 'every match';
   v_backlog text := case when v_question.purpose in ('reply', 'every match') then 'counts' end;
+  -- With some to spare for hidden rows.
+  v_enough_chunks integer := 1.25 * v_question.enough_matches + 1;
   v_depth groundwell.depth;
   v_counted record;
   v_document_ids bigint[];
@@ -157,11 +172,13 @@ begin
       v_step := 'fetch';
 
     when 'fetch' then
-      if v_view.is_small or v_wants_all or groundwell.has_rare_requirement(v_query) then
+      if v_view.is_small or groundwell.has_rare_requirement(v_query)
+        or v_wants_all and (groundwell.most_holders(v_query) > v_enough_chunks) is not true
+      then
         v_step := 'list';
         continue;
       end if;
-      v_limit := coalesce(v_fetched, 5 + v_depth.chunks * case
+      v_limit := coalesce(v_enough_chunks, v_fetched, 5 + v_depth.chunks * case
         when groundwell.has_document_filter(v_question.filters) or v_question.filters ? 'where'
         then 2.6 else 1.1 end);
       v_keyword := groundwell.keyword_candidates((v_view.access).scope_ids, v_query, v_limit,
@@ -210,6 +227,12 @@ begin
 
     when 'cut' then
       v_keyword.chunks := groundwell.with_phrases(v_keyword.chunks, v_query.phrases);
+      if v_wants_all and not v_keyword.is_complete
+        and cardinality(groundwell.documents_of(v_keyword.chunks)) <= v_question.enough_matches
+      then
+        v_step := 'list';
+        continue;
+      end if;
       v_by_words := groundwell.cut_to_depth(v_keyword.chunks, v_depth);
       v_by_vector := groundwell.cut_to_depth(v_vector.chunks, v_depth);
       v_filled := least(case when not v_keyword.is_complete then v_by_words.filled end,

@@ -58,7 +58,7 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_question groundwell.question := row(p_collection, p_query, null, null,
-    coalesce(p_filters, '{}'), p_page_size, coalesce(p_hit_count, p_page_size), p_purpose, null);
+    coalesce(p_filters, '{}'), p_page_size, coalesce(p_hit_count, p_page_size), p_purpose, null, null);
   v_serving_id smallint;
   v_model groundwell.models;
 begin

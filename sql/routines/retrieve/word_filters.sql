@@ -62,6 +62,12 @@ begin
   then
     return null;
   end if;
+  if v_rarest is not null then
+    -- Its holders need not be tested for it, which is slow for a word with thousands of completions.
+    v_word := v_words[v_rarest];
+    v_word.role := 'counted';
+    p_query.words[v_rarest] := v_word;
+  end if;
   return groundwell.filter_by_words(array(
     select distinct document_id from unnest(groundwell.find_holders(p_scope_ids, array(
       select a from unnest(groundwell.text_alternatives(p_query)) a
