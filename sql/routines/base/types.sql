@@ -146,7 +146,7 @@ create type groundwell.question as (
   purpose text,
   -- What was cut from the request, if it was over a limit.
   notice text,
-  -- For 'every match': the search may stop once it has more matching rows than this. Null for never.
+  -- For 'every match': the search may stop once it has more rows than this. Null for never.
   enough_matches integer
 );
 

@@ -63,7 +63,7 @@ begin
     return null;
   end if;
   if v_rarest is not null then
-    -- Its holders need not be tested for it, which is slow for a word with thousands of completions.
+    -- Its holders are not tested for it, which is slow for a word with thousands of completions.
     v_word := v_words[v_rarest];
     v_word.role := 'counted';
     p_query.words[v_rarest] := v_word;
