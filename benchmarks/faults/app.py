@@ -106,6 +106,13 @@ class Choice:
         return fields
 
     @property
+    def options(self) -> dict[str, Any]:
+        """The same for `match_rows`."""
+        scopes = [self.teams] if isinstance(self.teams, int) else self.teams
+        given = self.fields
+        return {"scopes": scopes, "sources": given.get("sources"), "where": given.get("where")}
+
+    @property
     def sources(self) -> set[str]:
         sources = {table for table in TABLES if COLLECTIONS[table] == self.collection}
         if self.teams is None and self.user is None:

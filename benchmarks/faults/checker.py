@@ -8,7 +8,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
@@ -38,7 +38,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Reply:
-    """Of a search or, with `total`, of a request for the status."""
+    """Of a search or, with `total`, of `match_rows` or a request for the status."""
 
     choice: Choice
     span: Span
@@ -47,9 +47,11 @@ class Reply:
     page_is_full: bool = True
     total: int | None = None
     named: Sequence[dict[str, Any]] = ()
-    """The rows that it names by their titles alone."""
+    """The rows that it names by their titles, or only by their keys."""
     asked: Mapping[str, Any] | None = None
     """The search's other fields, to report with a fault."""
+    priorities: Mapping[int, int] = field(default_factory=dict)
+    """A facet: the number of rows with each priority."""
 
 
 class Timeline:
@@ -97,7 +99,7 @@ class History:
                     yield f"{reply.choice} got row {near} as a neighbour of {key}"
         for named in reply.named:
             views = self._views(reply, _key(named))
-            if not any(row and row["title"] == named["path"] for row in views):
+            if not any(row and named.get("path") in (None, row["title"]) for row in views):
                 yield f"{reply.choice} was told of row {_key(named)}"
 
     def forbidden_counts(self, reply: Reply) -> Iterator[str]:
@@ -109,6 +111,13 @@ class History:
         possible = (key for key in self._covered(reply) if any(self._views(reply, key)))
         if (found := len(list(islice(possible, claimed)))) < claimed:
             yield f"{reply.choice} covers at most {found} rows, but counted {claimed}"
+        for priority, count in reply.priorities.items():
+            found = sum(
+                any(row and row["priority"] == priority for row in self._views(reply, key))
+                for key in self._covered(reply)
+            )
+            if found < count:
+                yield f"{reply.choice} counted {count} of {found} rows of priority {priority}"
 
     def missing_rows(self, reply: Reply) -> Iterator[str]:
         """Rows that a fresh reply left out, though the request covered them throughout."""
@@ -149,9 +158,13 @@ def _shows(hit: Mapping[str, Any], row: State) -> bool:
     is_message = hit["source"] == MESSAGES
     return bool(
         hit["path"] == row["title"]
-        and hit["text"] == row["body"][hit["start"] : hit["end"]]
+        and (
+            hit["text"] == row["body"][hit["start"] : hit["end"]]
+            if "start" in hit
+            else hit["text"] in row["body"]
+        )
         and hit["scope"] == (None if is_message else str(row["team"]))
-        and (not is_message or hit["speaker"] == row["author"])
+        and (not is_message or hit.get("speaker", row["author"]) == row["author"])
         and all(row[column] == value for column, value in hit.get("row", {}).items())
     )
 

@@ -88,7 +88,8 @@ class Rig:
             resources.callback(process.kill)
             return process
 
-        self.reader = start(["assemble-context"], WebServer(gateway))
+        self.gateway = WebServer(gateway)
+        self.reader = start(["assemble-context"], self.gateway)
         self.workers = [
             start(
                 list(INDEXERS.values()),

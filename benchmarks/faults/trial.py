@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product, starmap
 
-from benchmarks.faults.app import COLLECTIONS, STRANGER, TABLES, USERS, App, Choice
+from benchmarks.faults.app import COLLECTIONS, COMMON_WORD, STRANGER, TABLES, USERS, App, Choice
 from benchmarks.faults.injection import Injector, tick, wait_until
 from benchmarks.faults.rebuild import differences, settle
 from benchmarks.faults.rig import Rig
@@ -34,6 +34,7 @@ class Report:
     hits: int
     neighbours: int
     selected_rows: int
+    facets: int
     unavailable_replies: int
     documents_compared: int
     retried: int
@@ -86,6 +87,7 @@ class Trial:
             hits=len(hits),
             neighbours=sum(len(hit.get(side, ())) for hit in hits for side in ("before", "after")),
             selected_rows=sum("row" in hit for hit in hits),
+            facets=sum(bool(reply.priorities) for reply in replies),
             unavailable_replies=users.unavailable,
             documents_compared=compared,
             retried=retried,
@@ -153,6 +155,8 @@ class Trial:
             choice = Choice(user, COLLECTIONS[table], None, table, least_priority=2)
             self._users.search(choice, select=["priority"])
             self._users.status(choice)
+            if choice.collection == "knowledge":
+                self._users.page(choice, COMMON_WORD)
             self._users.ask_for_the_secret(choice, "select")
 
     def _tick(self, session: Session) -> None:

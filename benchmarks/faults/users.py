@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import time
+from dataclasses import replace
 from typing import Any
 
 import httpx
@@ -22,6 +23,9 @@ _JUDGED = (
     *("source", "sourceId", "scope", "path", "text", "start", "end"),
     *("speaker", "row", "before", "after"),
 )
+# What stands for the freshness of a reply that has none.
+_UNKNOWN = {"fresh": False, "pending": 0, "failed": 0, "unembedded": 0}
+_BY_SECRET = {"column": "secret"}
 _SIGN_IN = """select set_config('role', %s, true), set_config('request.jwt.claims', %s, true),
   set_config('app.write_no', %s, true), set_config('statement_timeout', '120s', true)"""
 
@@ -106,8 +110,43 @@ class Users:
             total, named = body["total"], body["documents"]
             self.replies.append(Reply(choice, span, body["freshness"], total=total, named=named))
 
+    def page(self, choice: Choice, query: str) -> None:
+        """Calls `match_rows`, and then `match_keys` for one of the same tables."""
+        sorted_page = {"facets": ["priority"], "order_by": [{"column": "priority"}]}
+        options = choice.options | sorted_page | {"select": ["priority", "shared"]}
+        body, span = self._call("match_rows", choice, p_query=query, p_options=options)
+        if body is not None:
+            hits = [
+                {
+                    "sourceId": hit["source_id"],
+                    "path": hit["title"],
+                    "text": hit["snippet"].strip("…"),
+                }
+                | {name: hit[name] for name in ("source", "scope", "row")}
+                for hit in body["hits"]
+            ]
+            counts = {each["value"]: each["count"] for each in body["facets"]["priority"]["values"]}
+            self.replies.append(
+                Reply(choice, span, body["freshness"], hits, total=body["total"], priorities=counts)
+            )
+        for source in sorted(choice.sources)[-1:]:
+            options = {name: choice.options[name] for name in ("scopes", "where")}
+            keys, span = self._call(
+                "match_keys", choice, p_source=source, p_query=query, p_options=options
+            )
+            if keys is not None:
+                named = [{"source": source, "sourceId": each["source_id"]} for each in keys]
+                self.replies.append(
+                    Reply(replace(choice, table=source), span, _UNKNOWN, named=named)
+                )
+
     def ask_for_the_secret(self, choice: Choice, field: str) -> None:
         """A user must be refused. While a watch is broken there may be an empty reply instead."""
+        if choice.collection == "knowledge":
+            use = {"facets": ["secret"]} if field == "select" else {"order_by": [_BY_SECRET]}
+            page, _ = self._call("match_rows", choice, 403, p_options={**choice.options, **use})
+            if page is not None and page["total"]:
+                self.forbidden_columns.append(f"{choice} was answered with {use}")
         asked = {"select": ["secret"], "where": {"secret": 0}}[field]
         body, _ = self._post("search", choice, {"query": COMMON_WORD, field: asked}, refusal=403)
         if body is not None and body["hits"]:
@@ -118,6 +157,8 @@ class Users:
             self.status(choice)
         elif kind < 0.15 and choice.user:
             self.ask_for_the_secret(choice, chance.choice(("select", "where")))
+        elif kind < 0.35 and choice.collection == "knowledge":
+            self.page(choice, chance.choice((COMMON_WORD, "")))
         else:
             # A long page lets the checker see what is missing, but is costly over many teams.
             is_long = isinstance(choice.teams, int) or chance.random() < 0.1
@@ -133,14 +174,25 @@ class Users:
     def _post(
         self, route: str, choice: Choice, fields: dict[str, Any], refusal: int | None = None
     ) -> tuple[dict[str, Any] | None, Span]:
+        url = f"{self._rig.reader.url}{PREFIX}/assemble-context/{route}"
+        return self._send(url, choice, choice.fields | fields, refusal)
+
+    def _call(
+        self, rpc: str, choice: Choice, refusal: int | None = None, **arguments: Any
+    ) -> tuple[Any, Span]:
+        return self._send(f"{self._rig.gateway.url}/rest/v1/rpc/{rpc}", choice, arguments, refusal)
+
+    def _send(
+        self, url: str, choice: Choice, request: dict[str, Any], refusal: int | None
+    ) -> tuple[Any, Span]:
         keys = self._rig.keys
         token = keys.user_token(choice.user) if choice.user else keys.service_key
         started, body = time.monotonic(), None
         try:
             response = direct_client().post(
-                f"{self._rig.reader.url}{PREFIX}/assemble-context/{route}",
-                json=choice.fields | fields,
-                headers={"Authorization": f"Bearer {token}"},
+                url,
+                json=request,
+                headers={"apikey": keys.anon_key, "Authorization": f"Bearer {token}"},
                 timeout=_RECOVERY_SECONDS,
             )
         except httpx.TransportError as error:

@@ -40,7 +40,7 @@ def test_the_promises_hold_through_every_kind_of_fault(rig):
     assert sum(report.writes.values()) == 300
     assert report.faults.keys() > ROUND.keys()
     assert min(report.fresh_replies, report.hits, report.documents_compared) > 0
-    assert min(report.neighbours, report.selected_rows) > 0
+    assert min(report.neighbours, report.selected_rows, report.facets) > 0
 
 
 def test_without_the_version_check_old_text_is_caught(rig):
