@@ -49,6 +49,7 @@ def run(
         {name: row.get(name) for name in names} for row in _read(folder / "rows.jsonl")
     ] * copies
     queries = [each["query"] for each in _read(folder / "queries.jsonl")]
+    letters = sorted({query[0].lower() for query in queries})
     ours = {"facets": facets, "order_by": [{"column": sort, "descending": True}]}
     theirs = {"facets": facets, "sort": [f"{sort}:desc"]}
     with working_folder(keep) as workspace, ExitStack() as held:
@@ -80,7 +81,9 @@ def run(
         for label, asked, our_options, their_options in (
             ("plain", queries, {}, {}),
             ("facets and a sort", queries, ours, theirs),
-            ("the same, empty query", [""] * 20, ours, theirs),
+            ("plain, one letter", letters, {}, {}),
+            ("with both, one letter", letters, ours, theirs),
+            ("with both, empty query", [""] * 20, ours, theirs),
         ):
             contenders: dict[str, Callable[[str], list[str]]] = {
                 "Meilisearch": partial(in_meilisearch, their_options),
