@@ -20,7 +20,7 @@ _SHOWN = 25
 _DEFINITIONS = {
     "*.py": r"^\s*(?:async )?(?:def|class) ([A-Za-z]\w+)",
     "*.rb": r"^\s*(?:def (?:self\.)?|class )(\w+[?!]?)(?:[ (]|$)",
-    "*.java": r"^\s*(?:public|private|protected) [\w<>\[\],.? ]+? (\w+)(?:\(| \{| extends)",
+    "*.java": r"^\s*(?:public|private|protected) [\w<>\[\],.? ]+? (\w+)(?:\(| \{| ext| impl)",
     "*.{ts,tsx}": r"^export (?:default )?(?:async )?(?:function|class|const) (\w+)",
 }
 _TESTS = ("!**/test/**", "!**/tests/**", "!*.test.*")

@@ -98,6 +98,11 @@ def test_the_blueprint_has_the_routes_and_tables_of_a_rails_app(ask):
     assert "not understood" not in text
 
 
+def test_generated_code_ranks_last_even_if_the_query_has_that_verb(ask):
+    text = ask("generated-java", "search_codebase", query="lock sku stock when order is generated")
+    assert text.startswith("[1] portal/src/shop/portal/OrderService.java:")
+
+
 def test_the_blueprint_sets_generated_code_apart_and_names_java_imports(ask):
     text = ask("generated-java", "get_architecture")
     assert "Imported from outside: org.springframework." in text

@@ -30,7 +30,9 @@ begin
       ('config', 0.9, '\m(config|configuration|settings)\M'),
       ('docs', 0.8, '\m(docs?|documentation|readme|guide|changelog)\M'),
       ('test', 0.6, '\m(test(s|ed|ing)?|specs?|fixtures?)(\M|_)'),
-      ('generated', 0.5, '\m(auto)?generated\M'),
+      -- "Generated" alone is an ordinary verb, as in "when an order is generated".
+      ('generated', 0.3,
+        '\m(auto-?generated|codegen|generated (code|file|class|type|client|stub|source)(e?s)?)\M'),
       ('vendored', 0.5, '\m(vendor(ed)?|third.party|node_modules)\M')
     ) roles (role, usual, asked_by));
 end;
