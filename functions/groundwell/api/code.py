@@ -206,6 +206,7 @@ class Standing(Message):
     rank: int
     """Among documents, from 1."""
     path: str
+    source_id: str
     start_line: int
     end_line: int
     score: float

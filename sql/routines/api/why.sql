@@ -56,7 +56,8 @@ begin
     placed as materialized (select *, row_number() over (order by ordinality) as place from best)
     select jsonb_agg(jsonb_build_object(
       'rank', p.place, 'score', p.score, 'signals', p.signals,
-      'path', c.path, 'start_line', c.start_line, 'end_line', c.end_line) order by p.place)
+      'path', c.path, 'source_id', c.source_id, 'start_line', c.start_line, 'end_line', c.end_line
+    ) order by p.place)
     from placed own
     join placed p on p.place = own.place or p.place <= least(own.place, 5),
       groundwell.describe_chunks(array[v_ranked[p.ordinality]], p_search) c

@@ -42,6 +42,25 @@ _FAULTS = """(elements) => {
   return faults;
 }"""
 
+_BROKEN_WORDS = r"""(elements) => elements.flatMap((element) => {
+  const broken = [];
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  for (let text; (text = walker.nextNode()); ) {
+    for (const word of text.data.matchAll(/[\w.]+/g)) {
+      const range = new Range();
+      range.setStart(text, word.index);
+      range.setEnd(text, word.index + word[0].length);
+      if (range.getClientRects().length > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+})"""
+
+
+def broken_words(target):
+    """The words that are split across lines."""
+    return target.evaluate_all(_BROKEN_WORDS)
+
 
 def assert_legible(target):
     expect(target.first).to_be_visible()

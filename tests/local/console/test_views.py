@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.local.console.looks import SCREENS, assert_legible
+from tests.local.console.looks import SCREENS, assert_legible, broken_words
 from tests.support.agency import context
 from tests.support.providers import Call, Turn
 from tests.support.sample import SAMPLE_CAMPAIGN_ID
@@ -44,7 +44,7 @@ def test_search_marks_words_filters_and_says_why(page, visit):
     expect(first.locator(".place")).to_contain_text("auth/login.py")
     assert set(first.locator("mark").all_inner_texts()) >= {"check_password", "password"}
     click(first, "Why?")
-    expect(first).to_contain_text("number 1 in the ranking, and is hit 1.")
+    expect(first).to_contain_text("This passage is hit 1.")
     expect(first.get_by_role("img")).to_have_accessible_name(re.compile(r"keyword \d"))
 
     submit(page, "Path", "web/**")
@@ -136,7 +136,7 @@ def test_viewing_as_a_user_shows_what_the_policies_allow(page, visit, world):
     submit(page, "Query", "winch")
     expect(titles).to_have_count(4)
     view_as(page, world.member, "[1]")
-    expect(page.get_by_role("alert")).to_contain_text("claims")
+    expect(page.get_by_role("alert")).to_contain_text("Claims")
     expect(page.locator("datalist option")).to_have_text(["member@example.com"])
     assert_legible(page.get_by_role("dialog"))
     submit(page, "Claims", "")
@@ -210,6 +210,88 @@ def test_hits_and_an_open_source_follow_edits_renames_and_deletes(page, visit, w
     expect(page.locator(".place bdi")).to_have_text(["b.py"])
 
 
+def test_explanations_follow_renames_and_deletes_and_keep_what_is_typed(page, visit, world):
+    files = {"first.py": "numbat = numbat\n", "second.py": "numbat = 2 + other\n"}
+    project = world.add_project("Explained", files)
+    world.api.wait_until_idle()
+    page.reload()
+    visit("Explained", "Search")
+    submit(page, "Query", "numbat")
+    click(page.locator(".passage", has_text="second.py"), "Why?")
+    submit(page, "Expected another file?", " second.py:1 ")
+    box, answer = page.get_by_label("Expected another file?"), page.locator("form.card")
+    expect(answer).to_contain_text("number 2 among documents")
+    box.fill("half a na")
+
+    where = " where project_id = %s and path = %s"
+    world.database.execute(f"update project_files set path = 'new.py'{where}", [project, "first.py"])
+    for panel in (page.locator(".aside:visible"), answer):
+        expect(panel.locator("td bdi")).to_have_text(["new.py", "second.py"])
+    world.database.execute(f"delete from project_files{where}", [project, "second.py"])
+    expect(answer).to_contain_text("second.py is not in this project")
+    expect(box).to_have_value("half a na")
+    expect(box).to_be_focused()
+
+
+def test_an_untitled_row_has_one_name_everywhere(page, visit):
+    visit("North Quay", "Search")
+    page.get_by_role("combobox", name="Table").select_option("public.chats")
+    submit(page, "Query", "dredger")
+    expect(page.locator(".place").first).to_have_text("Row 2")
+    submit(page, "Expected another document?", "Row 2")
+    expect(page.locator("form td strong")).to_have_text("Row 2")
+
+
+def test_a_cited_message_opens_with_its_author_date_and_thread(page, visit, world, openai):
+    world.api.configure(**openai.settings)
+    visit("North Quay", "Chat")
+    submit(page, "Message", "dredger")
+    expect(page.locator(".sources li")).to_have_text("1Row 2Clerk2026-03-02 09:02 UTC")
+    click(page, "Source 1: Row 2")
+    source = page.get_by_role("dialog")
+    expect(source.locator(".neighbour p, .line")).to_have_text(
+        ["Is the berth free?", "Not until the dredger leaves.", "A private aside.", "Then we wait."]
+    )
+    expect(source.locator(".byline").nth(1)).to_have_text("Clerk2026-03-02 09:02 UTC")
+    assert_legible(source)
+
+
+def test_messages_name_the_forms_fields_and_not_the_apis(page, visit):
+    visit("Shop", "Search")
+    submit(page, "Query", "password")
+    submit(page, "Path", "web/**")
+    submit(page, "Expected another file?", "auth/login.py")
+    expect(page.locator(".verdict")).to_contain_text("- Path is web/**, but")
+    submit(page, "Show columns", "absent")
+    expect(page.get_by_role("alert")).to_contain_text("which Show columns names")
+    submit(page, "Where", "[1]")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("^Where: "))
+    expect(page.get_by_role("alert")).not_to_contain_text("projectId")
+
+
+def test_a_phone_breaks_no_word_of_a_path_or_a_table(page, visit):
+    visit("Shop", "Search")
+    submit(page, "Query", "password")
+    click(page.locator(".passage").last, "Why?")
+    expect(page.locator(".aside td bdi").first).to_be_visible()
+    page.set_viewport_size(SCREENS["phone"])
+    assert broken_words(page.locator(".place, td")) == []
+
+
+def test_recipes_offers_only_those_that_fit_and_a_reload_keeps_the_choice(page, visit):
+    for scope in ("All knowledge", "North Quay"):
+        visit(scope, "Recipes")
+        expect(page.get_by_role("heading", name="No recipe is for this")).to_be_visible()
+        page.locator(".switch").click()
+    visit(SAMPLE, "Recipes")
+    page.get_by_role("combobox", name="Recipe").select_option("creative-brief")
+    page.get_by_label("campaignId").select_option(SAMPLE_CAMPAIGN_ID)
+    submit(page, "Budget in tokens", "3000")
+    page.reload()
+    expect(page.get_by_label("campaignId")).to_have_value(SAMPLE_CAMPAIGN_ID)
+    expect(page.get_by_role("heading", name="of 3,000 tokens")).to_be_visible()
+
+
 def test_the_index_is_live_gives_reasons_and_retries(page, visit, world):
     project = world.add_project("Live", {})
     page.reload()
@@ -231,6 +313,11 @@ def test_the_index_is_live_gives_reasons_and_retries(page, visit, world):
     click(page, "Retry")
     expect(page.locator(".health")).to_have_text("Fresh")
     expect(page.locator(".counts dd")).to_have_text(["1", "0", "1", "0"])
+    expect(page.get_by_text("Queued")).to_have_count(0)
+
+    world.database.execute("delete from projects where id = %s", [project])
+    expect(page.get_by_text("There is no such project")).to_be_visible()
+    expect(page.locator(".health")).to_have_count(0)
 
 
 def test_the_blueprint_follows_its_budget_and_recovers_from_an_error(page, visit, world):
@@ -400,7 +487,8 @@ def test_a_markdown_table_keeps_its_cells(page):
 
     assert page.evaluate(draw, "| a | b |\n| --- | --- |\n| `c` | d \\| e |") == (
         '<div class="table"><table><thead><tr><th>a</th><th>b</th></tr></thead>'
-        "<tbody><tr><td><code>c</code></td><td>d | e</td></tr></tbody></table></div>"
+        '<tbody><tr><td data-column="a"><code>c</code></td><td data-column="b">d | e</td></tr>'
+        "</tbody></table></div>"
     )
 
 

@@ -32,6 +32,10 @@ from groundwell.agents a left join groundwell.recipes r on r.name = a.recipe
 where a.search = '{}' or coalesce(a.search ->> 'collection', 'knowledge') = %(collection)s
 order by 1
 """
+_RECIPES = """
+select name from groundwell.recipes
+where scope_type is null or pg_input_is_valid(%(scope)s, scope_type)
+"""
 # The argument p_campaign_id names a row of the one table that columns called campaign_id reference.
 _REFERENCED_TABLES = """
 with referenced as (
@@ -73,6 +77,7 @@ def choices(database: Connection, collection: str, scope: str | None) -> dict[st
         "tables": _rows(database, _TABLES, place),
         "sourceTypes": [name for (name,) in database.execute(_SOURCE_TYPES, place)],
         "agents": _rows(database, _AGENTS, place),
+        "recipes": [name for (name,) in database.execute(_RECIPES, place)],
         "params": {
             table["name"]: _referenced_rows(database, table, scope)
             for table in _rows(database, _REFERENCED_TABLES)

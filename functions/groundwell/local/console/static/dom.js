@@ -23,17 +23,15 @@ export function fill(element, ...children) {
 
 const isSet = (value) => value !== null && value !== undefined && value !== false;
 
+/** Each cell carries its column's name, which a phone shows in place of the table's head. */
 export function table(columns, rows) {
-  const cells = (tag, values) =>
-    h(
-      "tr",
-      values.map((value) => h(tag, value)),
-    );
+  const heads = columns.map((column) => h("th", column));
+  const cell = (value, at) => h("td", { "data-column": heads[at]?.textContent }, value);
   const body = h(
     "tbody",
-    rows.map((row) => cells("td", row)),
+    rows.map((row) => h("tr", row.map(cell))),
   );
-  return h(".table", h("table", h("thead", cells("th", columns)), body));
+  return h(".table", h("table", h("thead", h("tr", heads)), body));
 }
 
 const ICONS = {

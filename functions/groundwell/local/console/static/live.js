@@ -38,9 +38,15 @@ export function watchStatus(scope, signal) {
     return () => listeners.delete(listener);
   }
 
+  /** Calls `listener` at each change, until one finds that `element` has left the page. */
+  function whileShown(element, listener) {
+    const notify = () => (element.isConnected ? listener() : listeners.delete(notify));
+    listeners.add(notify);
+  }
+
   document.addEventListener("visibilitychange", refresh, { signal });
   refresh();
-  return { listen, refresh };
+  return { listen, whileShown, refresh };
 }
 
 /** The index in a word or two, and its colour. */

@@ -72,6 +72,7 @@ function openWorkspace(found) {
   scope.live.listen((latest) => {
     const { text, tone } = health(latest);
     fill(badge, h(`span.dot.${tone}`), text);
+    if (latest.status?.total === 0) leaveIfGone();
   });
   const links = scope.views.map((name) =>
     h("a", { href: scope.link(name) }, icon(name), VIEWS[name].title, name === "status" && badge),
@@ -79,6 +80,14 @@ function openWorkspace(found) {
   const current = h("span", h("small", scope.kind), h("bdi", scope.name));
   const title = "Choose another project or contract";
   fill(nav, h("a.switch", { href: "#/", title }, current, icon("switch")), links);
+
+  /** The status of a scope that was removed is that of an empty one. A failure is met again. */
+  async function leaveIfGone() {
+    const isThere = await scope.exists().catch(() => true);
+    if (isThere || lifetime.signal.aborted) return;
+    closeWorkspace();
+    route();
+  }
 
   const views = {};
   function visit(name, fields) {

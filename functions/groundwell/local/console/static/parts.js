@@ -3,6 +3,7 @@
 import { ApiError, parseJson } from "./api.js";
 import { fill, h } from "./dom.js";
 import { inline } from "./markdown.js";
+import { inPageTerms } from "./wording.js";
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -25,6 +26,20 @@ export function choose(menu, value) {
   if (![...menu.options].some((each) => each.value === value)) menu.append(option([value, value]));
   menu.value = value;
 }
+
+/** Sets the form's controls to `fields`, as `filledIn` gave them, and resets the others. */
+export function restore(form, fields) {
+  form.reset();
+  for (const control of form.querySelectorAll("[name]")) {
+    if (!Object.hasOwn(fields, control.name)) continue;
+    if (control.options) choose(control, fields[control.name]);
+    else control.value = fields[control.name];
+  }
+}
+
+/** Puts a view's fields in the address, so that they survive a reload and a change of user. */
+export const remember = (link, fields) =>
+  history.replaceState(null, "", `${link}?${new URLSearchParams(fields)}`);
 
 /** The JSON that was typed into the field `name`. */
 export function typedJson(name, text) {
@@ -67,13 +82,15 @@ export const empty = (title, ...text) => h(".empty", h("h2", title), text.map(pa
 
 export const notice = (text) => h(".notice", { role: "status" }, paragraph(text));
 
-export const failure = (error, retry) =>
-  h(
+export function failure(error, retry) {
+  const hint = inPageTerms(error.hint ?? "");
+  return h(
     ".notice.failure",
     { role: "alert" },
-    h("", h("strong", error.message), error.hint ? paragraph(error.hint) : null),
+    h("", h("strong", inPageTerms(error.message)), hint ? paragraph(hint) : null),
     retry && error.code !== "invalid_request" && button("Try again", retry),
   );
+}
 
 const paragraph = (text) => h("p", inline(text));
 

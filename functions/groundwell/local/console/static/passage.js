@@ -1,24 +1,15 @@
 // A hit, a citation or a recipe's passage, as a card that opens its source.
 
 import { fill, h } from "./dom.js";
+import { byline, moment, neighbour, place, rowValues } from "./facts.js";
 import { isCode, numberedLines } from "./lines.js";
 import { button, counted } from "./parts.js";
 import { openSource } from "./views/source.js";
 
 const LINES_SHOWN = 9;
 
-export const lineRange = ({ startLine, endLine }) =>
-  startLine === endLine ? `${startLine}` : `${startLine}–${endLine}`;
-
 export const sourceLink = (scope, hit) =>
-  h(
-    "button.place",
-    { type: "button", onclick: () => openSource(scope, hit) },
-    // A table with no title column gives the row's key as its path.
-    hit.path === hit.sourceId && h("span", "Row "),
-    h("bdi", hit.path),
-    hit.endLine > 1 && h("span", `:${lineRange(hit)}`),
-  );
+  h("button.place", { type: "button", onclick: () => openSource(scope, hit) }, place(hit));
 
 export function passageCard(scope, hit, { label, action } = {}) {
   const lines = numberedLines({ ...hit, text: hit.text.trimEnd() });
@@ -43,7 +34,7 @@ export function passageCard(scope, hit, { label, action } = {}) {
     fill(body, isLong ? densest(lines) : lines),
     isLong && more,
     hit.after?.map(neighbour),
-    Object.keys(hit.row ?? {}).length > 0 && rowValues(hit.row),
+    rowValues(hit),
   );
 }
 
@@ -67,32 +58,7 @@ const clock = (seconds) =>
     .map((part) => `${Math.floor(part)}`.padStart(2, "0"))
     .join(":");
 
-/** A date column gives midnight, which is not worth showing. */
-const moment = (date) =>
-  new Date(date)
-    .toISOString()
-    .replace(/T(\d\d:\d\d).*/, " $1 UTC")
-    .replace(" 00:00 UTC", "");
-
 const isInThread = ({ before, after }) => Boolean(before?.length || after?.length);
-
-const byline = ({ speaker, date }) =>
-  h(
-    ".details.byline",
-    [speaker, date && moment(date)].filter(Boolean).map((fact) => h("bdi", fact)),
-  );
-
-const neighbour = (message) =>
-  h(".neighbour", byline(message), h("p", { dir: "auto" }, message.text.trim()));
-
-/** As JSON, so that null, "null" and an empty string differ. */
-const rowValues = (row) =>
-  h(
-    "dl.values",
-    Object.entries(row).map(([column, value]) =>
-      h("", h("dt", column), h("dd", h("bdi", JSON.stringify(value)))),
-    ),
-  );
 
 /** The earliest run of lines that holds the most distinct marked words. */
 function densest(lines) {

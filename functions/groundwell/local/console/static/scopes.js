@@ -28,6 +28,7 @@ const scopeOf = (kind, { id, name }) => ({
   name,
   key: { [`${kind}Id`]: id },
   link: (view) => `#/${kind}/${encodeURIComponent(id)}/${view}`,
+  exists: async () => Boolean(await findScope(kind, encodeURIComponent(id))),
 });
 
 /** Every scope of a collection at once, with its unscoped tables. `scopes` gives their names. */
@@ -43,6 +44,7 @@ export function wholeCollection(kind, scopes) {
     key: { scopes: "all", collection },
     views: views.filter((view) => view !== "blueprint"),
     link: (view) => `#/${kind}/${WHOLE_COLLECTION}/${view}`,
+    exists: async () => true,
     nameOf: (id) => names.get(id) ?? id,
   };
 }
@@ -54,7 +56,7 @@ export async function findScope(kind, id) {
   return scopes.find((each) => encodeURIComponent(each.id) === id);
 }
 
-/** The scope's tables, source types and agents, and the values of recipes' parameters. */
+/** The scope's tables, source types, agents and recipes, and the values of their parameters. */
 export const choicesFor = ({ collection, id }, signal) =>
   askConsole("choices", { collection, scope: id }, signal);
 

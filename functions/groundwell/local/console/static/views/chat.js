@@ -2,6 +2,7 @@
 
 import { ask } from "../api.js";
 import { fill, h } from "../dom.js";
+import { byline, placeName } from "../facts.js";
 import { markdown } from "../markdown.js";
 import {
   button,
@@ -15,7 +16,7 @@ import {
   number,
   staleness,
 } from "../parts.js";
-import { lineRange, passageCard, sourceLink } from "../passage.js";
+import { passageCard, sourceLink } from "../passage.js";
 import { agentChooser } from "./agents.js";
 import { openSource } from "./source.js";
 
@@ -113,7 +114,7 @@ function exchange(scope, question, following) {
   function cite(mark) {
     const passage = passages.get(mark);
     if (!passage) return null;
-    const title = `${passage.path}:${lineRange(passage)}`;
+    const title = placeName(passage);
     const onclick = () => openSource(scope, passage);
     return h("button.label", { title, "aria-label": `Source ${mark}: ${title}`, onclick }, mark);
   }
@@ -171,7 +172,13 @@ function credits(scope, { citations, usage, removedCitations }) {
     removedCitations && `${counted(removedCitations, "invented citation")} removed`,
     !citations.some(({ cited }) => cited) && "the answer cites no source",
   ];
-  const source = (passage) => h("li", h("span.label", passage.number), sourceLink(scope, passage));
+  const source = (passage) =>
+    h(
+      "li",
+      h("span.label", passage.number),
+      sourceLink(scope, passage),
+      passage.speaker && byline(passage),
+    );
   return [
     h("ul.sources", { "aria-label": "Sources" }, citations.map(source)),
     h("p.muted", facts.filter(Boolean).join(" · ")),

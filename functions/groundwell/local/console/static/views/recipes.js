@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { fill, h, table } from "../dom.js";
+import { documentName } from "../facts.js";
 import { drawnFrom, outlet } from "../outlet.js";
 import { parameterFields, parameterValues } from "../parameters.js";
 import {
@@ -14,6 +15,8 @@ import {
   form,
   heading,
   number,
+  remember,
+  restore,
   select,
   staleness,
 } from "../parts.js";
@@ -24,16 +27,35 @@ export function recipesView({ scope }) {
   const body = outlet();
   const result = outlet();
   scope.live.listen(result.refresh);
-  body.load("Loading the recipes…", async (signal) => {
-    const { recipes } = await call("/recipes", {}, signal);
-    if (recipes.length) return workbench(scope, recipes, await choicesFor(scope, signal), result);
-    return empty("No recipe is defined", "Define one in SQL with `groundwell.define_recipe`.");
-  });
+  let saved = {};
+
+  function save(fields) {
+    saved = fields;
+    if (body.element.isConnected) remember(scope.link("recipes"), fields);
+  }
+
+  function shown(fields) {
+    if (fields.recipe) saved = fields;
+    body.load("Loading the recipes…", async (signal) => {
+      const { recipes } = await call("/recipes", {}, signal);
+      if (!recipes.length) {
+        return empty("No recipe is defined", "Define one in SQL with `groundwell.define_recipe`.");
+      }
+      const choices = await choicesFor(scope, signal);
+      const fitting = recipes.filter(({ name }) => choices.recipes.includes(name));
+      if (fitting.length) return workbench(scope, fitting, choices, { result, saved, save });
+      return empty(
+        `No recipe is for this ${scope.kind}`,
+        "Each of them reads the records of one contract. Choose a contract that it was written for.",
+      );
+    });
+  }
+
   const title = heading("Recipes", "The records and passages that one generation would be given.");
-  return { element: h("section.view", title, body.element), shown: result.refresh };
+  return { element: h("section.view", title, body.element), shown };
 }
 
-function workbench(scope, recipes, choices, result) {
+function workbench(scope, recipes, choices, { result, saved, save }) {
   const needsInput = ({ params }) => params.some(({ required }) => required);
   const names = Object.fromEntries(recipes.map(({ name }) => [name, name]));
   const chooser = select({ name: "recipe", onchange: showRecipe }, names);
@@ -50,20 +72,27 @@ function workbench(scope, recipes, choices, result) {
 
   function assemble() {
     const [recipe, fields] = [chosen(), filledIn(controls)];
+    save(fields);
     result.load("Assembling…", async (signal) => {
       if (parameters.querySelector(":invalid")) {
         return empty("This recipe needs parameters", "Fill them in to assemble it.");
       }
       const request = {
-        ...scope.key,
+        // Unlike `contractId`, a list of one scope also suits a recipe whose records have none.
+        ...(scope.isAll ? scope.key : { scopes: [scope.id] }),
         recipe: recipe.name,
         params: parameterValues(recipe.params, fields),
         query: fields.query,
         budget: fields.budget && Number(fields.budget),
         format: fields.format,
       };
-      const reply = await call("", request, signal);
-      return drawnFrom(reply, h(".outlet", preview(scope, reply)));
+      try {
+        const reply = await call("", request, signal);
+        return drawnFrom(reply, h(".outlet", preview(scope, reply)));
+      } catch (error) {
+        if (error.code !== "not_found") throw error;
+        return empty(`This recipe has no records for this ${scope.kind}`, error.message);
+      }
     });
   }
 
@@ -80,9 +109,12 @@ function workbench(scope, recipes, choices, result) {
     parameters,
     h(".row", about, h("button.primary", "Assemble")),
   );
-  chooser.value = (recipes.find((recipe) => !needsInput(recipe)) ?? recipes[0]).name;
-  controls.addEventListener("change", assemble);
+  const wanted = recipes.find(({ name }) => name === saved.recipe);
+  const { name: recipe } = wanted ?? recipes.find((each) => !needsInput(each)) ?? recipes[0];
+  chooser.value = recipe;
   showRecipe();
+  restore(controls, wanted ? saved : { recipe });
+  controls.addEventListener("change", assemble);
   assemble();
   return [controls, result.element];
 }
@@ -90,8 +122,8 @@ function workbench(scope, recipes, choices, result) {
 function preview(scope, { manifest, freshness, text, ...payload }) {
   const { relevantContext: passages } = payload;
   const whole = text ?? JSON.stringify(payload, null, 2);
-  const cut = ({ name, section, topic, tokens, reason }) => [
-    h("bdi", [name, section].filter(Boolean).join(" › ")),
+  const cut = ({ name: path, sourceId, section, topic, tokens, reason }) => [
+    h("bdi", [documentName({ path, sourceId }), section].filter(Boolean).join(" › ")),
     topic ?? "record",
     number(tokens),
     reason,

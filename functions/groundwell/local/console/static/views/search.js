@@ -2,10 +2,10 @@
 
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
+import { pathsNamedBy } from "../facts.js";
 import { drawnFrom, outlet } from "../outlet.js";
 import {
   button,
-  choose,
   counted,
   empty,
   failure,
@@ -13,6 +13,8 @@ import {
   filledIn,
   form,
   heading,
+  remember,
+  restore,
   staleness,
 } from "../parts.js";
 import { passageCard } from "../passage.js";
@@ -52,8 +54,7 @@ export function searchView({ scope, signal }) {
   function run(fields) {
     searched = fields;
     filters.countActive();
-    // The address holds the search, so that it survives a reload and a change of user.
-    history.replaceState(null, "", `${scope.link("search")}?${new URLSearchParams(fields)}`);
+    remember(scope.link("search"), fields);
     results.load("Searching…", (signal) => search(scope, fields, signal));
   }
 
@@ -61,12 +62,7 @@ export function searchView({ scope, signal }) {
     offerChoices();
     const wanted = fields.query ? fields : searched;
     if (!wanted) return;
-    controls.reset();
-    for (const control of controls.querySelectorAll("[name]")) {
-      if (!Object.hasOwn(wanted, control.name)) continue;
-      if (control.options) choose(control, wanted[control.name]);
-      else control.value = wanted[control.name];
-    }
+    restore(controls, wanted);
     run(filledIn(controls));
   }
 
@@ -102,7 +98,7 @@ async function search(scope, fields, signal) {
       ? drawnFrom(hits.length, h("p.muted", { role: "status" }, counted(hits.length, "hit")))
       : empty("No hits", "Try other words or fewer filters, or ask why below."),
     hits.map((hit, index) => drawnFrom([index, hit], hitCard(scope, request, hit, index + 1))),
-    drawnFrom(hits, absentee(scope, request)),
+    drawnFrom(request, absentee(scope, request)),
   ];
 }
 
@@ -111,9 +107,11 @@ function hitCard(scope, request, hit, place) {
   const action = button("Why?", () => {
     panel.hidden = !panel.hidden;
     action.ariaExpanded = !panel.hidden;
-    const { path, source, sourceId, start, end } = hit;
-    if (!panel.hidden)
-      fill(panel, explain(request, { path, source, sourceId, span: [start, end] }));
+    const { source, sourceId, start, end } = hit;
+    fill(
+      panel,
+      !panel.hidden && explain(scope, request, [{ source, sourceId, span: [start, end] }]),
+    );
   });
   action.ariaExpanded = false;
   const card = passageCard(scope, hit, { label: `${place}`, action });
@@ -124,9 +122,13 @@ function hitCard(scope, request, hit, place) {
 function absentee(scope, request) {
   const answer = h("");
   const path = h("input", { name: "path", required: true, placeholder: "Its path or title" });
+  function submit(fields) {
+    const documents = pathsNamedBy(fields.path ?? "").map((path) => ({ path }));
+    fill(answer, documents.length > 0 && explain(scope, request, documents));
+  }
   return form(
     ".card.padded",
-    (document) => fill(answer, explain(request, document)),
+    submit,
     h(".row", field(`Expected another ${scope.noun}?`, path), h("button", "Explain")),
     answer,
   );

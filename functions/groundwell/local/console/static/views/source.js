@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { fill, h, icon } from "../dom.js";
+import { byline, documentName, neighbour, rowValues } from "../facts.js";
 import { isCode, numberedLines } from "../lines.js";
 import { drawnFrom, outlet } from "../outlet.js";
 import { button, empty, number } from "../parts.js";
@@ -17,9 +18,9 @@ const ABSENCES = {
 export const closeSource = () => document.querySelector("dialog.source")?.close();
 
 export function openSource(scope, hit) {
-  const { path, source, sourceId, language } = hit;
+  const { source, sourceId, language } = hit;
   const body = outlet();
-  const [title, extent] = [h("bdi.path", path), h("span.details")];
+  const [title, extent] = [h("bdi.path", documentName(hit)), h("span.details")];
 
   async function read(startLine, endLine, target) {
     await body.load("Reading…", async (signal) => {
@@ -44,11 +45,14 @@ export function openSource(scope, hit) {
     const { startLine, endLine, totalLines } = reply;
     const shift = hit.start - reply.start;
     // Once the row has changed, the same numbers may mean other lines.
-    const hasChanged = [...reply.text].slice(shift, hit.end - reply.start).join("") !== hit.text;
+    // A row that `find_rows` listed has an empty range, and so no lines to compare or mark.
+    const hasRange = hit.start < hit.end;
+    const present = [...reply.text].slice(shift, hit.end - reply.start).join("");
+    const hasChanged = hasRange && present !== hit.text;
     const highlights = hasChanged ? [] : hit.highlights?.map((span) => span.map((x) => x + shift));
     const lines = numberedLines({ ...reply, language, highlights });
     const cited = lines.slice(hit.startLine - startLine, hit.endLine - startLine + 1);
-    if (!hasChanged) for (const line of cited) line.classList.add("cited");
+    if (hasRange && !hasChanged) for (const line of cited) line.classList.add("cited");
     const pages = new Map(reply.pages.map(({ line, page }) => [line - startLine, page]));
     const paged = lines.map((line, at) => [
       pages.has(at) && h(".page", `Page ${pages.get(at)}`),
@@ -56,14 +60,20 @@ export function openSource(scope, hit) {
     ]);
     const range = `Lines ${number(hit.startLine)}–${number(hit.endLine)} of ${number(totalLines)}`;
     const place = hit.page ? `Page ${hit.page} · ${range}` : range;
-    fill(title, reply.path);
+    fill(title, documentName(reply));
     fill(extent, hasChanged ? "It has changed since this passage was found." : place);
     const earlier = () => read(Math.max(1, startLine - MARGIN), endLine, startLine);
     const later = () => read(startLine, endLine + MARGIN, endLine);
+    // The thread and the values are those that came with the passage, which a model may have read.
+    const found = hasChanged ? {} : hit;
     return [
+      found.before?.map(neighbour),
+      (found.speaker || reply.date) && byline({ speaker: found.speaker, date: reply.date }),
       startLine > 1 && button("Earlier lines", earlier),
       drawnFrom(reply, h(isCode(language) ? ".lines.code" : ".lines", paged)),
       endLine < totalLines && button("Later lines", later),
+      found.after?.map(neighbour),
+      rowValues(found),
     ];
   }
 
@@ -72,7 +82,7 @@ export function openSource(scope, hit) {
   const dialog = h(
     "dialog.source",
     {
-      "aria-label": path,
+      "aria-label": documentName(hit),
       onclose() {
         stopListening();
         dialog.remove();

@@ -2,6 +2,7 @@
 
 import { isServiceRole, rpc } from "../api.js";
 import { fill, h, table } from "../dom.js";
+import { breakable, documentName } from "../facts.js";
 import { inline } from "../markdown.js";
 import {
   bar,
@@ -15,6 +16,8 @@ import {
   number,
 } from "../parts.js";
 
+const MESSAGE_MS = 4000;
+
 export function statusView({ scope, signal }) {
   const { live } = scope;
   const body = h(".outlet", loading("Reading the index…"));
@@ -24,7 +27,9 @@ export function statusView({ scope, signal }) {
       const args = { p_collection: scope.collection, p_scope: scope.id };
       const queued = await rpc("groundwell_retry", args, signal);
       const done = queued ? `Queued ${counted(queued, "item")} again.` : "Woke the indexer.";
-      fill(outcome, h("p.muted", { role: "status" }, done));
+      const message = h("p.muted", { role: "status" }, done);
+      fill(outcome, message);
+      setTimeout(() => message.remove(), MESSAGE_MS);
       live.refresh();
     } catch (error) {
       fill(outcome, failure(error));
@@ -76,8 +81,8 @@ function report(scope, status) {
 const count = ({ label, tone, value }) =>
   h("", h("dt", h(`span.dot.${tone}`), label), h("dd", number(value)));
 
-const row = ({ path, state, reason }) => [
-  h("bdi.path", path),
+const row = ({ state, reason, ...document }) => [
+  h("bdi.path", breakable(documentName(document))),
   h("span.state", h(`span.dot.${state}`), state),
   inline(reason),
 ];

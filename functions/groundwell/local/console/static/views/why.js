@@ -2,18 +2,41 @@
 
 import { call } from "../api.js";
 import { h, table } from "../dom.js";
+import { place } from "../facts.js";
 import { outlet } from "../outlet.js";
 import { bar } from "../parts.js";
-import { lineRange } from "../passage.js";
+import { inPageTerms } from "../wording.js";
 
-/** `document` has a `path` and, for a hit, its `source`, `sourceId` and `span`. */
-export function explain({ path: pathFilter, ...search }, document) {
-  const { element, load } = outlet();
+/**
+ * Explains the first of `documents` that exists, and again after each change to the database. One
+ * has either a `path`, or a hit's `source`, `sourceId` and `span`.
+ */
+export function explain(scope, { path: pathFilter, ...search }, documents) {
+  const { element, load, refresh } = outlet();
+  scope.live.whileShown(element, refresh);
   load("Asking why…", async (signal) => {
-    const reply = await call("/why", { ...search, pathFilter, ...document }, signal);
-    return reply.standing ? ranking(reply, document.span) : h("p.verdict", reply.text);
+    let reply;
+    for (const document of documents) {
+      reply = await ask({ ...search, pathFilter, ...document }, signal);
+      if (reply.standing) return ranking(reply, document.span);
+      if (reply.verdict !== "absent") break;
+    }
+    return h("p.verdict", inPageTerms(reply.text));
   });
   return element;
+}
+
+/** If several documents have the name, the search's table may tell them apart. */
+async function ask(request, signal) {
+  try {
+    return await call("/why", request, signal);
+  } catch (error) {
+    if (error.code !== "ambiguous") throw error;
+    if (request.sources && !request.source) {
+      return ask({ ...request, source: request.sources[0] }, signal);
+    }
+    return { text: `${error.message} Choose its table above, or use Why? on one of its hits.` };
+  }
 }
 
 function ranking({ standing, outrankedBy, hit, duplicateOf, missingWords }, span) {
@@ -25,10 +48,9 @@ function ranking({ standing, outrankedBy, hit, duplicateOf, missingWords }, span
   const row = (each) => {
     const segments = gains(each).map(([label, value]) => ({ label, value, tone: tone(label) }));
     const spoken = segments.map(({ label, value }) => `${label} ${value.toFixed(2)}`).join(", ");
-    const place = h("bdi.path", `${each.path}:${lineRange(each)}`);
     return [
-      each.rank,
-      each === standing ? h("strong", place) : place,
+      ...(span ? [] : [each.rank]),
+      h(each === standing ? "strong.path" : "span.path", place(each)),
       bar(spoken, widest, segments),
       each.score.toFixed(2),
     ];
@@ -44,12 +66,13 @@ function ranking({ standing, outrankedBy, hit, duplicateOf, missingWords }, span
   return [
     h(
       "p.verdict",
-      `This ${span ? "passage" : "document"} is number ${standing.rank} in the ranking, and `,
+      // The ranks count documents, so several passages of one document would share a number.
+      span ? "This passage " : `This document is number ${standing.rank} among documents, and `,
       outcome(),
       missingWords.length > 0 && ` Words that the document lacks: ${missingWords.join(", ")}.`,
       losses.map(([name, value]) => ` It loses ${(-value).toFixed(2)} for ${name}.`),
     ),
-    table(["Rank", "Best passage", "Signals", "Score"], standings.map(row)),
+    table([...(span ? [] : ["Rank"]), "Passage", "Signals", "Score"], standings.map(row)),
     h(".legend", names.map(signal)),
   ];
 }
