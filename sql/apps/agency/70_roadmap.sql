@@ -61,7 +61,8 @@ select groundwell.define_recipe(
     },
     {
       "name": "focus",
-      "query": "strategic direction, client priorities, budget shifts, market changes"
+      "query": "strategic direction, client priorities, budget shifts, market changes",
+      "limit": 20
     }
   ]'
 );

@@ -49,7 +49,8 @@ select groundwell.define_recipe(
     },
     {
       "name": "focus",
-      "query": "tactical execution, channel performance, implementation feedback"
+      "query": "tactical execution, channel performance, implementation feedback",
+      "limit": 20
     }
   ]'
 );

@@ -65,7 +65,8 @@ select groundwell.define_recipe(
     },
     {
       "name": "focus",
-      "query": "brand guidelines, creative feedback, audience insights, messaging preferences"
+      "query": "brand guidelines, creative feedback, audience insights, messaging preferences",
+      "limit": 20
     }
   ]'
 );

@@ -61,7 +61,8 @@ select groundwell.define_recipe(
     },
     {
       "name": "focus",
-      "query": "ad performance, creative feedback, competitive creative, audience response"
+      "query": "ad performance, creative feedback, competitive creative, audience response",
+      "limit": 20
     }
   ]'
 );

@@ -47,12 +47,14 @@ select groundwell.define_recipe(
   topics => '[
     {
       "name": "watch-list",
-      "query": "what to watch and monitor this week, risks"
+      "query": "what to watch and monitor this week, risks",
+      "preferRecent": true
     },
     {
       "name": "client-concerns",
       "query": "client concerns, worries and priorities",
-      "sourceTypes": ["feedback", "transcript", "meeting", "note", "upload"]
+      "sourceTypes": ["feedback", "transcript", "meeting", "note", "upload"],
+      "preferRecent": true
     },
     {
       "name": "strategic-goals",
@@ -63,8 +65,15 @@ select groundwell.define_recipe(
       "query": "historical trend, seasonal pattern, change over past months"
     },
     {
+      "name": "this-period",
+      "query": "what happened: results, changes, problems and decisions",
+      "dateFrom": "{{params.periodStart}}",
+      "dateTo": "{{params.periodEnd}}"
+    },
+    {
       "name": "focus",
-      "query": "performance concerns, client priorities, previous recommendations"
+      "query": "performance concerns, client priorities, previous recommendations",
+      "limit": 20
     }
   ]'
 );

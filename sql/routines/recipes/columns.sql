@@ -8,16 +8,9 @@ returns jsonb
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
 begin atomic
-  -- noqa: disable=RF02
-  select
-    groundwell.describe_selected(searched, array(
-      select s
-      from
-        groundwell.select_rows(
-          groundwell.select_probes(current_user, searched, p_hits, p_select)
-        ) as s
-    ))
-  from groundwell.searched_tables(p_collection, current_user, p_scope, p_filters) as searched;
+  select groundwell.selected_rows(
+    groundwell.searched_tables(p_collection, current_user, p_scope, p_filters), p_hits, p_select
+  );
 end;
 
 -- What a watch uses a column for, or null. Columns that only control indexing have no use here,

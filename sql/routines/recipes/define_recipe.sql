@@ -97,16 +97,27 @@ as $$
     and not p_value @? 'strict $[*] ? (@.type() != "string" || @ like_regex "^\\s*$")'
 $$;
 
+-- Whether a topic's dateFrom or dateTo is left out, an ISO date or time, or one {{key.field}}.
+create or replace function groundwell.is_topic_date(p_value jsonb)
+returns boolean
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$
+  select p_value is null or text ~ '^\{\{\s*\w+(\.\w+)+\s*\}\}$'
+    or text ~ '^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d(:[0-5]\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$'
+      and pg_input_is_valid(text, 'timestamptz')
+  from (select coalesce(p_value #>> '{}', '')) as given (text)
+$$;
+
 -- Why a topic is not valid, or null if it is.
 create or replace function groundwell.topic_fault(p_topic jsonb)
 returns text
-language sql immutable
+language sql stable
 set search_path = public, extensions, pg_temp
 as $$
   select case
     when jsonb_typeof(p_topic) <> 'object' then 'is not an object'
-    when p_topic - '{name,query,sourceTypes,sources,where}'::text[] <> '{}' then format(
-      'has unknown fields: %s', p_topic - '{name,query,sourceTypes,sources,where}'::text[])
+    when p_topic - fields <> '{}' then format('has unknown fields: %s', p_topic - fields)
     when coalesce(p_topic ->> 'name', '') !~ '^[a-z][a-z0-9_-]{0,62}$'
       then 'needs a name of lower-case letters, digits and hyphens'
     when p_topic ->> 'name' = 'query' then 'is named "query", which is kept for the request''s own'
@@ -117,7 +128,19 @@ as $$
       then 'needs sourceTypes to be a list of names, or left out'
     when not groundwell.is_name_list(p_topic -> 'sources')
       then 'needs sources to be a list of tables, or left out'
+    when not groundwell.is_name_list(p_topic -> 'select') or p_topic -> 'select' -> 100 is not null
+      then 'needs select to be a list of at most 100 columns, or left out'
+    when (p_topic -> 'limit')::text !~ '^[1-9]\d{0,2}$'
+      then 'needs limit to be a whole number from 1 to 999, or left out'
+    when jsonb_typeof(p_topic -> 'preferRecent') <> 'boolean'
+      then 'needs preferRecent to be true or false, or left out'
+    when not (groundwell.is_topic_date(p_topic -> 'dateFrom')
+      and groundwell.is_topic_date(p_topic -> 'dateTo'))
+      then 'needs dateFrom and dateTo to be like 2026-03-31 or {{key.field}}, or left out'
   end
+  from cast(
+    '{name,query,sourceTypes,sources,where,select,limit,preferRecent,dateFrom,dateTo}' as text[]
+  ) as fields
 $$;
 
 create or replace function groundwell.check_topics(p_topics jsonb)
@@ -188,6 +211,11 @@ begin
     );
   elsif records is null and topics = '[]' then
     perform groundwell.refuse('This recipe would be empty.', 'Give records, topics or both.');
+  elsif records is null and topics @? '$[*] ? (@.dateFrom starts with "{" || @.dateTo starts with "{")'
+  then
+    perform groundwell.refuse(
+      'A topic takes a date from the records, but there are none.', 'Give records, or a fixed date.'
+    );
   elsif coalesce(budget, 0) < 1 then
     perform groundwell.refuse('budget must be positive.', 'Give a number of tokens.');
   elsif shrinkable is null or array_position(shrinkable, null) is not null

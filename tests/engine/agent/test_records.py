@@ -1,5 +1,7 @@
 """Answers over a fictional ledger: selected columns, and `find_rows`."""
 
+import json
+
 import pytest
 
 from tests.support.providers import Call, Turn
@@ -139,3 +141,24 @@ def test_a_definition_or_a_request_turns_reranking_on(world):
         world.api.configure(**reranker.settings)
         for fields, is_reranked in [({}, 0), ({"rerank": True}, 1), ({"agent": "exact"}, 1)]:
             assert ("rerankScore" in ask(world, **fields)["citations"][0]) == is_reranked
+
+
+def test_a_topic_has_its_own_limit_dates_recency_and_columns(world):
+    taxis = {"query": "taxi", "sources": ["public.expenses"], "select": ["id"]}
+    topics = [
+        taxis | {"name": "week", "dateFrom": "{{week.start}}", "dateTo": "{{params.last}}"},
+        taxis | {"name": "newest", "preferRecent": True, "limit": 2, "dateTo": "2026-02-01"},
+    ]
+    world.database.execute(
+        """create function week(p_book text, p_last date) returns jsonb language sql stable
+        return jsonb_build_object('week', jsonb_build_object('start', p_last - 6))"""
+    )
+    world.database.execute(
+        "select groundwell.define_recipe('week', 'week', %s)", [json.dumps(topics)]
+    )
+    body = {"contractId": "ledger", "recipe": "week", "params": {"last": "2026-03-11"}}
+    reply = world.api.post("assemble-context", body, world.api.token(world.owner)).json()
+    assert sorted((each["topic"], each["row"]["id"]) for each in reply["relevantContext"]) == [
+        *(("newest", n) for n in (27, 30)),
+        *(("week", n) for n in (63, 66, 69)),
+    ]

@@ -125,6 +125,13 @@ def test_an_unfit_function_is_refused(owner, function, cause):
         ({"topics": [TOPIC | {"sourceTypes": "note"}]}, "needs sourceTypes"),
         ({"topics": [TOPIC | {"sourceTypes": []}]}, "needs sourceTypes"),
         ({"topics": [TOPIC | {"sourceTypes": [1]}]}, "needs sourceTypes"),
+        ({"topics": [TOPIC | {"select": "price"}]}, "needs select"),
+        ({"topics": [TOPIC | {"limit": 0}]}, "needs limit"),
+        ({"topics": [TOPIC | {"limit": "5"}]}, "needs limit"),
+        ({"topics": [TOPIC | {"preferRecent": "yes"}]}, "needs preferRecent"),
+        ({"topics": [TOPIC | {"dateFrom": "2026-02-30"}]}, "needs dateFrom"),
+        ({"topics": [TOPIC | {"dateTo": "yesterday"}]}, "needs dateFrom and dateTo"),
+        ({"topics": [TOPIC | {"dateTo": "{{a.b}}"}], "records": None}, "there are none"),
     ],
 )
 def test_a_bad_definition_is_refused_and_the_old_one_stays(owner, change, cause):

@@ -1,6 +1,6 @@
 import pytest
 
-from groundwell.engine.assembly.templates import query_of
+from groundwell.engine.assembly.templates import dates_of, query_of
 from groundwell.engine.store.recipes import Topic
 from groundwell.errors import UnprocessableError
 
@@ -8,6 +8,7 @@ RECORDS = {
     "ticket": {"subject": r"Jam \1 {{ticket.id}}", "id": 7, "note": None, "tags": ["ink", "tray"]},
     "replies": [{"body": "Restart"}, {"body": "Shake"}],
     "absent": None,
+    "week": {"start": "2026-03-02", "end": "2026-03-08T12:00:00+00:00"},
 }
 
 
@@ -33,6 +34,18 @@ def test_a_query_is_filled_once_or_is_empty(query, filled):
 def test_a_missing_field_is_named(path):
     with pytest.raises(UnprocessableError, match=path):
         fill("{{" + path + "}}")
+
+
+def test_a_date_is_fixed_filled_or_open():
+    def dates(first, last):
+        topic = Topic(name="week", query="news", date_from=first, date_to=last)
+        return [*dates_of(topic, RECORDS).values()]
+
+    assert dates("{{week.start}}", "{{ week.end }}") == [*RECORDS["week"].values()]
+    assert dates("2026-01-01", "{{absent.end}}") == ["2026-01-01", None]
+    for path in ("{{ticket.id}}", "{{ticket.subject}}"):
+        with pytest.raises(UnprocessableError, match="which is not one"):
+            dates(path, None)
 
 
 def test_braces_in_a_topic_from_an_earlier_release_stay_text():

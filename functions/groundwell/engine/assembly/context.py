@@ -15,7 +15,7 @@ from groundwell.engine.assembly.fitting import fill
 from groundwell.engine.assembly.layouts import layout_for
 from groundwell.engine.assembly.records import fit_records
 from groundwell.engine.assembly.repeats import documents_in
-from groundwell.engine.assembly.templates import query_of
+from groundwell.engine.assembly.templates import dates_of, query_of
 from groundwell.engine.assembly.topics import QUERY_TOPIC, search_query, search_topics
 from groundwell.engine.caller import Caller
 from groundwell.engine.search.freshness import wait_for_writes
@@ -120,10 +120,12 @@ def _records_of(run: RecipeRun) -> _Records:
 def _topics(
     recipe: Recipe, records: _Records, request: ContextRequest, longest_query: int
 ) -> list[Topic]:
-    """The topics that have something to search for, with their queries filled in."""
+    """The topics that have something to search for, with their queries and dates filled in."""
+    params = dict.fromkeys(param.name for param in recipe.params) | request.params
+    records = {"params": params} | records
     own = [Topic(name=QUERY_TOPIC, query=request.query)] if request.query else []
     return own + [
-        topic.model_copy(update={"query": query[:longest_query]})
+        topic.model_copy(update={"query": query[:longest_query], **dates_of(topic, records)})
         for topic in _chosen_topics(recipe, request.topics)
         if (query := query_of(topic, records))
     ]

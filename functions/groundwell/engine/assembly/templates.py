@@ -2,8 +2,9 @@
 
 import re
 
-from pydantic import JsonValue
+from pydantic import JsonValue, ValidationError
 
+from groundwell.api.filters import KnowledgeFilters
 from groundwell.engine.assembly.layouts import Records
 from groundwell.engine.store.recipes import Topic
 from groundwell.engine.wording import some_of
@@ -25,6 +26,30 @@ def query_of(topic: Topic, records: Records) -> str | None:
     if not "".join(values.values()).strip():
         return None
     return _PLACEHOLDER.sub(lambda found: values[found[1]], topic.query)
+
+
+def dates_of(topic: Topic, records: Records) -> dict[str, str | None]:
+    """The topic's `date_from` and `date_to`. One whose record is null sets no bound."""
+    dates = {"date_from": topic.date_from, "date_to": topic.date_to}
+    for name, text in dates.items():
+        if text and (placeholder := _PLACEHOLDER.fullmatch(text)):
+            path = placeholder[1]
+            dates[name] = " ".join(_texts(dict(records), path.split("."), topic.name, path)) or None
+            if not _is_date(dates[name]):
+                raise UnprocessableError(
+                    f"The topic {topic.name} takes a date from {text}, which is not one.",
+                    "Return one date or timestamp there, or null.",
+                )
+    return dates
+
+
+def _is_date(text: str | None) -> bool:
+    try:
+        KnowledgeFilters.model_validate({"date_from": text})
+    except ValidationError:
+        return False
+    # Pydantic would take a number for seconds since 1970.
+    return text is None or text[4:5] == "-"
 
 
 def _texts(value: JsonValue, fields: list[str], topic: str, path: str) -> list[str]:

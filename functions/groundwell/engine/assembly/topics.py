@@ -31,6 +31,7 @@ QUERY_TOPIC = "query"
 TopicHits = tuple[dict[str, list[Hit]], Freshness]
 """The hits of each topic, best first, and the freshness of the least fresh search."""
 
+_DATE_FILTERS = {"date_from", "date_to", "prefer_recent"}
 _PARALLEL_EMBEDDINGS = 8
 _FEWEST_CANDIDATES = 5
 _SHORT_PASSAGE_TOKENS = 100
@@ -39,7 +40,8 @@ _LONG_PASSAGE_TOKENS = 800
 
 def search_query(caller: Caller, request: ContextRequest, query: str, room: int) -> TopicHits:
     """For a request with no recipe."""
-    reply = search(caller, _search_request(caller, request, query, 1, room))
+    topic = Topic(name=QUERY_TOPIC, query=query)
+    reply = search(caller, _search_request(caller, request, topic, 1, room))
     return {QUERY_TOPIC: reply.hits}, reply.freshness
 
 
@@ -58,18 +60,13 @@ def search_topics(
             caller.rpc, "knowledge", request.scope, 1, request.row_filters
         ).freshness
 
-    asked = _search_request(caller, request, topics[0].query, len(topics), room)
     questions, degraded = _questions(caller, run, topics)
     left_out = {"except_rows": unwanted} if unwanted else {}
-    searches = [
-        Search(
-            asked,
-            replace(questions[topic.name], filters=_filters(topic, request) | left_out),
-            page_size=asked.limit,
-            count=asked.limit,
-        )
-        for topic in topics
-    ]
+    searches = []
+    for topic in topics:
+        asked = _search_request(caller, request, topic, len(topics), room)
+        question = replace(questions[topic.name], filters=_filters(topic, request) | left_out)
+        searches.append(Search(asked, question, page_size=asked.limit, count=asked.limit))
     with stage("rank"):
         pages = find_pages(caller.rpc, searches)
     hits = {topic.name: page.hits for topic, page in zip(topics, pages, strict=True)}
@@ -77,17 +74,18 @@ def search_topics(
 
 
 def _search_request(
-    caller: Caller, request: ContextRequest, query: str, topic_count: int, room: int
+    caller: Caller, request: ContextRequest, topic: Topic, topic_count: int, room: int
 ) -> SearchRequest:
     # Enough to fill a topic's share with short passages, or all the room with long ones.
     wanted = max(room // (topic_count * _SHORT_PASSAGE_TOKENS), room // _LONG_PASSAGE_TOKENS)
-    limit = min(max(wanted, _FEWEST_CANDIDATES), caller.settings.max_limit)
+    limit = min(topic.limit or max(wanted, _FEWEST_CANDIDATES), caller.settings.max_limit)
     scope = request.model_dump(include={"project_id", "contract_id", "collection"})
     aim = passage_tokens_within(room, topic_count)
     return SearchRequest(
         **scope,
         **request.row_filters,
-        query=query,
+        query=topic.query,
+        select=topic.select,
         limit=limit,
         passage_tokens=aim,
         # Rows with the same text can differ in the selected columns.
@@ -101,9 +99,10 @@ def _has_tables(topic: Topic, request: ContextRequest) -> bool:
 
 def _filters(topic: Topic, request: ContextRequest) -> dict[str, Any]:
     own = topic.model_dump(include={*RowFilters.model_fields}, exclude_defaults=True)
-    types = {"source_type": topic.source_types} if topic.source_types else {}
+    stored = topic.model_dump(include=_DATE_FILTERS, by_alias=False, exclude_defaults=True)
+    stored |= {"source_type": topic.source_types} if topic.source_types else {}
     # A topic's words were not typed in haste, so a word that finds nothing is no mistake.
-    return narrow_rows(request.row_filters, own) | types | {"typos": False}
+    return narrow_rows(request.row_filters, own) | stored | {"typos": False}
 
 
 def _questions(

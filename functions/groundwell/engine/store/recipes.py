@@ -17,6 +17,12 @@ class Topic(RowFilters, Message):
     name: str
     query: str
     source_types: list[str] | None = None
+    select: list[str] | None = None
+    limit: int | None = None
+    prefer_recent: bool = False
+    date_from: str | None = None
+    date_to: str | None = None
+    """Each of the two is an ISO date or time, or one `{{key.field}}`."""
     is_template: bool = False
     """Whether `query` has `{{key.field}}` to fill in from the records."""
 
