@@ -10,12 +10,14 @@ from benchmarks.code_tools import command as code_tools
 from benchmarks.faults import command as faults
 from benchmarks.limits import command as limits
 from benchmarks.llama_cpp import command as llama_cpp
+from benchmarks.relevance import command as relevance
 from benchmarks.speed import command as speed
 from groundwell.errors import GroundwellError
 
 app = typer.Typer(help="Measure Groundwell.", no_args_is_help=True, add_completion=False)
 app.command("quality")(quality.run)
 app.command("page")(page.run)
+app.command("relevance")(relevance.run)
 app.command("baseline")(baseline.run)
 app.command("docstrings")(docstrings.run)
 app.command("encoder")(encoder.run)

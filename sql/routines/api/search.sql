@@ -51,6 +51,7 @@ $$;
 -- a page, and p_count the number of hits that are wanted from the first one on. p_extras may have:
 --   select     a list of columns, which are read from the live rows as the caller
 --   highlight  true for the words of each chunk and title that match the query
+--   relevant   true for no chunks at all unless one bears on the query; see rank/relevance.sql
 -- The defaults are for GET, which cannot send a null.
 create or replace function public.groundwell_search(
   p_collection text,
@@ -85,7 +86,13 @@ begin atomic
         p_limit, p_count, 'reply'
       )
     ) as search,
-    groundwell.search_reply(search, p_extras @> '{"highlight": true}') as reply;
+    groundwell.search_reply(
+      case
+        when p_extras @> '{"relevant": true}' then groundwell.only_if_relevant(search)
+        else search
+      end,
+      p_extras @> '{"highlight": true}'
+    ) as reply;
 end;
 
 select groundwell.plan_for_index_reads(array['groundwell.search_reply']);

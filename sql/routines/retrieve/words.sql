@@ -271,6 +271,17 @@ begin
 end;
 $$;
 
+-- In a question, these say what kind of answer is wanted, and not what its subject is.
+create or replace function groundwell.asking_terms()
+returns integer[]
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$
+  select groundwell.terms_of(
+    'summarize summarise summary describe explain tell discuss talk say said mention think '
+    'thought opinion suggest recommend propose agree disagree decide conclude meeting team group')
+$$;
+
 -- Sets each word's weights: its inverse document frequency, times a factor for its collection.
 create or replace function groundwell.weigh_words(
   p_view groundwell.caller_view, p_query groundwell.query
@@ -280,10 +291,6 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- In a question, these say what kind of answer is wanted, and not what its subject is.
-  c_asking_terms constant integer[] := groundwell.terms_of(
-    'summarize summarise summary describe explain tell discuss talk say said mention think '
-    'thought opinion suggest recommend propose agree disagree decide conclude meeting team group');
   v_words groundwell.query_word[] := p_query.words;
   v_alternative groundwell.alternative;
   v_word groundwell.query_word;
@@ -298,7 +305,7 @@ begin
       -- in the files that mention it and filler does not, so chunks per file count too.
       when (p_view.access).collection = 'code'
         then ln(1 + greatest(v_word.chunks::float8 / greatest(v_word.documents, 1), 1))
-      when p_query.brevity < 1 and v_alternative.terms && c_asking_terms then 0.3
+      when p_query.brevity < 1 and v_alternative.terms && groundwell.asking_terms() then 0.3
       else 1 end;
     v_word.weight := case when v_word.role = 'stop word' then 1
       else v_factor * groundwell.bm25_idf(v_word.chunks, p_view.chunk_count) end;

@@ -23,6 +23,7 @@ def test_with_no_key_the_citations_still_come_and_the_setting_is_named(world):
     reply = world.ask(QUESTION)
     assert (reply["answer"], reply["finishReason"]) == (None, "no_model")
     assert reply["citations"][0]["path"] == "auth/login.py"
+    assert reply["citations"][0]["highlights"]
     assert "GROUNDWELL_GEMINI_API_KEY" in reply["notice"]
     assert reply["freshness"]["fresh"]
 

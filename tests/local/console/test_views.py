@@ -224,7 +224,9 @@ def test_explanations_follow_renames_and_deletes_and_keep_what_is_typed(page, vi
     box.fill("half a na")
 
     where = " where project_id = %s and path = %s"
-    world.database.execute(f"update project_files set path = 'new.py'{where}", [project, "first.py"])
+    world.database.execute(
+        f"update project_files set path = 'new.py'{where}", [project, "first.py"]
+    )
     for panel in (page.locator(".aside:visible"), answer):
         expect(panel.locator("td bdi")).to_have_text(["new.py", "second.py"])
     world.database.execute(f"delete from project_files{where}", [project, "second.py"])

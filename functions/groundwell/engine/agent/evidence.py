@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 from groundwell.api import routes
 from groundwell.api.agent import AgentRequest, Citation, SkippedPin
@@ -17,7 +18,7 @@ from groundwell.engine.caller import Caller
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.search.passages import passage_tokens_within
 from groundwell.engine.store.agents import AgentDefinition
-from groundwell.engine.tools.rendering import numbered
+from groundwell.engine.tools.rendering import describe_freshness, numbered
 from groundwell.engine.tools.search import render_hits
 from groundwell.engine.tools.tool import ToolContext, ToolOutput
 from groundwell.errors import ConflictError, GroundwellError, TooLargeError
@@ -26,6 +27,7 @@ from groundwell.tokens import estimate_tokens
 
 LEAST_TOOL_BUDGET = 300
 
+_NOTHING_FOUND = "None. The search found no passage that is relevant to this message."
 _FIRST_HITS = 10
 _LARGEST_PIN_BUDGET = 20_000
 _PENDING_WAIT_MS = 5000
@@ -89,14 +91,21 @@ class Evidence:
                 self.skipped_pins.append(SkippedPin(index=index, **error.as_json()["error"]))
         return paragraphs(*texts)
 
-    def retrieve(self, queries: Sequence[str], budget: int) -> ToolOutput:
-        """The first passages: the searches take turns to give their next best hit."""
+    def retrieve(self, queries: Sequence[str], budget: int, *, highlight: bool) -> ToolOutput:
+        """The first passages: the searches take turns to give their next best hit.
+
+        The model did not ask for these, so it gets none unless one is relevant. Its own searches
+        are not held to that, and can still find an answer that this missed.
+        """
+        backend = AgentBackend(self._caller, self._request, only_if_relevant=True)
+        context = replace(self._context(budget), backend=backend)
         rankings = []
         for query in queries:
-            reply = self._context(budget).call(
+            reply = context.call(
                 routes.SEARCH,
                 query=query,
                 limit=_FIRST_HITS,
+                highlight=highlight,
                 passage_tokens=passage_tokens_within(budget, len(queries)),
             )
             self._note(reply.freshness)
@@ -105,7 +114,10 @@ class Evidence:
         for hit in itertools.chain(*itertools.zip_longest(*rankings)):
             if hit and not any(_overlap(hit, other) for other in hits):
                 hits.append(hit)
-        context, complete = self._context(budget), len(hits) < _FIRST_HITS
+        if not hits:
+            text = paragraphs(_NOTHING_FOUND, describe_freshness(self.freshness))
+            return ToolOutput(text, self.freshness)
+        complete = len(hits) < _FIRST_HITS
         return self._keep(render_hits(context, hits, self.freshness, budget, complete=complete))
 
     def run(self, name: str, arguments: JsonObject, budget: int) -> ToolOutput:

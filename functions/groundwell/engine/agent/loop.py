@@ -49,8 +49,8 @@ _RETRY_PAUSE, _LONGEST_RETRY_PAUSE = 0.5, 3
 _QUICK_FAILURE_SECONDS = 10
 _CHAT_KEYS = " or ".join(PROVIDERS[name].key_variable for name in CHAT_MODELS)
 _NOTICES: dict[api.FinishReason, str] = {
-    "no_model": "No chat model is set, so there are passages but no answer. To turn answers on, set"
-    f" {_CHAT_KEYS}; GROUNDWELL_CHAT_MODEL chooses the model.",
+    "no_model": "No chat model is set, so there is no answer, only any passages that are relevant."
+    f" To turn answers on, set {_CHAT_KEYS}; GROUNDWELL_CHAT_MODEL chooses the model.",
     "length": "The answer was cut off at GROUNDWELL_MAX_ANSWER_TOKENS or the model's own limit.",
     "step_limit": "The model had to answer before it had finished looking"
     " (GROUNDWELL_MAX_AGENT_STEPS, GROUNDWELL_CHAT_BUDGET or GROUNDWELL_AGENT_DEADLINE_SECONDS).",
@@ -203,8 +203,10 @@ class Agent:
         prompts = [exchange.prompt for exchange in self._conversation.exchanges]
         longest = self._settings.max_query_characters
         queries = [query.replace("\0", " ")[:longest] for query in queries_for(prompts)]
+        queries = [each for each in queries if each.strip()]
+        # With no model, a person reads the passages.
         with stage("retrieve"):
-            return self._evidence.retrieve([each for each in queries if each.strip()], budget).text
+            return self._evidence.retrieve(queries, budget, highlight=self._model is None).text
 
     def _complete(
         self, model: ChatModel, *, with_tools: bool
