@@ -85,7 +85,7 @@ begin atomic
         p_collection, p_query, groundwell.read_vector(p_embedding), p_model, p_filters,
         p_limit, p_count, 'reply'
       )
-    ) as search,
+    ) as search, -- noqa: RF04
     groundwell.search_reply(
       case
         when p_extras @> '{"relevant": true}' then groundwell.only_if_relevant(search)

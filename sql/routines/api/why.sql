@@ -69,7 +69,7 @@ $$;
 -- null without them.
 create or replace function groundwell.why(
   p_access groundwell.access, p_filtered groundwell.access, p_search groundwell.search,
-    p_target jsonb
+  p_target jsonb
 )
 returns jsonb
 language plpgsql stable security definer

@@ -123,7 +123,7 @@ def test_search_crosses_scopes_and_tables_with_where_and_row_values(page, visit,
     submit(page, "Show columns", "id, ports.name")
     click(page, "status")
     values = page.locator(".values > div")
-    expect(values).to_have_text([f"id{2**53 + 1}", 'status"open"', 'ports.name"North Quay"'])
+    expect(values).to_have_text([f'id"{2**53 + 1}"', 'status"open"', 'ports.name"North Quay"'])
     assert_legible(page.locator("main"))
 
     world.database.execute("update tickets set status = null where title = 'Gangway'")
