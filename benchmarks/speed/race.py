@@ -67,7 +67,7 @@ def ranked_in_full(connection: Connection, search: Search, asked: Sequence[Quest
         connection.execute(
             """create or replace function groundwell.keyword_candidates(
               p_scope_ids integer[], p_query groundwell.query, p_limit integer,
-              p_is_approximate boolean
+              p_exact_count integer
             ) returns groundwell.retrieved return groundwell.keyword_scan(
               array(select id from groundwell.documents where scope_id = any(p_scope_ids)),
               p_query, p_limit);

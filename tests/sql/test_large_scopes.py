@@ -165,7 +165,7 @@ def test_posting_lists_give_the_page_of_a_full_scan(large, terms):
           from json_each_text(%s) with ordinality)
         select
           array(select score from unnest((groundwell.keyword_candidates(
-            array(select id from groundwell.scopes), query, 200, false)).chunks)) as posted,
+            array(select id from groundwell.scopes), query, 200, 200)).chunks)) as posted,
           array(select score from unnest((groundwell.keyword_scan(
             array(select id from groundwell.documents), query, 200)).chunks[:200])) as scanned
         from asked""",

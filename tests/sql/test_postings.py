@@ -88,7 +88,7 @@ def test_skipping_common_terms_gives_the_chunks_that_a_scan_gives(book):
         )
         (scores,) = book.rows(
             """select array(select score from unnest(
-                   (groundwell.keyword_candidates(scopes, s.query, 10, false)).chunks)) as posted,
+                   (groundwell.keyword_candidates(scopes, s.query, 10, 10)).chunks)) as posted,
                  array(select score from unnest((groundwell.keyword_scan(
                    array(select id from groundwell.documents), s.query, 10)).chunks[:10]))
                    as scanned

@@ -133,24 +133,36 @@ begin
 end;
 $$;
 
--- How many rows of a sample of p_count must pass to show that the view is large. By Hoeffding's
--- inequality, a small view gets that many less than once in a million searches.
-create or replace function groundwell.passes_needed(p_scope_chunks bigint, p_count integer)
-returns float8
+-- Whether p_passed rows of a sample of p_count show that the view is large: a small view would get
+-- that many less than once in a million searches.
+create or replace function groundwell.proves_large(
+  p_scope_chunks bigint, p_count integer, p_passed integer
+)
+returns boolean
 language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return p_count * groundwell.small_view_size()::float8 / greatest(p_scope_chunks, 1)
-    + sqrt(p_count * ln(1e6::float8) / 2);
+  -- The ways to choose the rows that pass, times the chance that all of those do.
+  return p_passed between 1 and p_count and 1e-6 >=
+    (factorial(p_count) / factorial(p_passed) / factorial(p_count - p_passed))::float8
+      * (groundwell.small_view_size()::float8 / greatest(p_scope_chunks, 1)) ^ p_passed;
 end;
 $$;
 
-create or replace function groundwell.sample_size()
+-- How many rows to sample in a scope of this size: enough for a proof, and four more in case some
+-- are hidden. Null for a scope so small that listing is quicker.
+create or replace function groundwell.sample_size(p_scope_chunks bigint)
 returns integer
-language sql immutable
+language plpgsql immutable
 set search_path = public, extensions, pg_temp
-as $$ select 20 $$;
+as $$
+declare
+  v_times_larger float8 := p_scope_chunks::float8 / greatest(groundwell.small_view_size(), 1);
+begin
+  return case when v_times_larger >= 2 then 4 + ceil(ln(1e6::float8) / ln(v_times_larger)) end;
+end;
+$$;
 
 -- Starts a view, with its first probes.
 create or replace function groundwell.open_view(
@@ -166,6 +178,7 @@ declare
   v_view groundwell.caller_view :=
     row(v_tables, groundwell.empty_access(p_collection, v_tables), false, true, 0, 0, '{}', null);
   v_largest groundwell.scopes;
+  v_size integer;
 begin
   if (v_view.access).scope_ids is not null then
     select * into v_largest from groundwell.scopes
@@ -176,11 +189,9 @@ begin
       select * from groundwell.scopes where collection = p_collection limit 20) few
     order by chunk_count desc limit 1;
   end if;
-  if groundwell.passes_needed(v_largest.chunk_count, groundwell.sample_size())
-    <= groundwell.sample_size()
-  then
-    v_view := groundwell.ask_about(
-      v_view, groundwell.sample_documents(v_largest, groundwell.sample_size()));
+  v_size := groundwell.sample_size(v_largest.chunk_count);
+  if v_size is not null then
+    v_view := groundwell.ask_about(v_view, groundwell.sample_documents(v_largest, v_size));
     v_view.step := 'sample';
     v_view.chunk_count := v_largest.chunk_count;
   end if;
@@ -244,7 +255,7 @@ as $$
 declare
   v_selection groundwell.selection;
   v_table groundwell.searched_table;
-  v_passed bigint := 0;
+  v_passed integer := 0;
 begin
   p_view.probes := '{}';
   foreach v_selection in array p_selections loop
@@ -270,7 +281,8 @@ begin
     return groundwell.with_counts(p_view);
   elsif p_view.step = 'sample' then
     return case
-      when v_passed >= groundwell.passes_needed(p_view.chunk_count, groundwell.sample_size())
+      when groundwell.proves_large(
+        p_view.chunk_count, groundwell.sample_size(p_view.chunk_count), v_passed)
       then groundwell.ask_for_scopes(p_view) else groundwell.ask_for_rows(p_view, 'size') end;
   elsif p_view.step = 'size' and v_passed > groundwell.small_view_size() then
     return groundwell.ask_for_scopes(p_view);

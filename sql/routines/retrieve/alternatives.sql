@@ -30,7 +30,8 @@ begin
     from (
       -- Two forms can have one hash, and a sparsevec holds a term once and 16,000 terms at most.
       select distinct on (word, kind, second_form, term) word, kind,
-        groundwell.term_of(form, p_title_only) as term, groundwell.term_of(form, true)
+        groundwell.term_of(form, p_title_only or kind = 'stop word') as term,
+        groundwell.term_of(form, true)
           as title_term,
         groundwell.term_of(second_form, p_title_only) as second_term,
         groundwell.term_of(second_form, true) as second_title_term, ordinality / 4000 as batch
@@ -163,6 +164,7 @@ declare
   v_end text := case when p_is_unfinished then U&'\+10FFFF' else '' end;
   -- A swap counts as two edits here.
   v_most_edits integer := v_most + 1;
+  v_compared integer := case when p_is_unfinished then v_length else 100 end;
 begin
   return query
   select word::text collate "default", groundwell.typo_count(p_typed, word, p_is_unfinished) from (
@@ -170,9 +172,8 @@ begin
       select word from groundwell.words
       where scope_id = scope and word > v_first and word < v_first || U&'\+10FFFF'
         and length(word) >= v_length - v_most
-        and levenshtein_less_equal(p_typed, case when p_is_unfinished
-          and length(word) > v_length + 1
-          then left(word, v_length) else word end, v_most_edits) <= v_most_edits
+        and (p_is_unfinished or length(word) <= v_length + v_most)
+        and levenshtein_less_equal(p_typed, left(word, v_compared), v_most_edits) <= v_most_edits
       offset 0) w
     union
     select w.word

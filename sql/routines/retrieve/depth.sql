@@ -4,6 +4,39 @@
 -- one list, the first tier depends only on the page's size. Each further tier has four times as
 -- many candidates, and its new hits go behind those of the tiers before it.
 
+-- Whether the search is by keywords among short rows, where few signals can change the keyword
+-- retriever's order.
+create or replace function groundwell.keeps_keyword_order(
+  p_question groundwell.question, p_view groundwell.caller_view
+)
+returns boolean
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return p_question.embedding is null and p_question.collection <> 'code'
+    and not p_question.filters @> '{"prefer_recent": true}'
+    and p_view.chunk_count <= 1.05 * p_view.document_count and not groundwell.has_threads(p_view);
+end;
+$$;
+
+-- How many of the p_limit chunks from the posting lists must be exactly the best.
+create or replace function groundwell.exact_count(
+  p_question groundwell.question, p_view groundwell.caller_view, p_limit integer
+)
+returns integer
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  -- Code takes so many candidates that MaxScore could skip no list, and other signals order them.
+  return case when p_question.collection = 'code' then 0
+    when groundwell.keeps_keyword_order(p_question, p_view)
+      then least(p_limit, greatest(1.5 * p_question.hit_count, p_limit - 24))
+    else p_limit end;
+end;
+$$;
+
 create or replace function groundwell.tier_depth(
   p_question groundwell.question, p_view groundwell.caller_view, p_tier integer
 )
@@ -28,11 +61,8 @@ begin
     v_documents := greatest(v_documents, 10);
   elsif p_question.filters -> 'prefer_recent' = 'true' then
     v_chunks := 5 * greatest(60, v_size);
-  elsif v_windows_a_row <= 1.05 and p_question.embedding is null
-    and not groundwell.has_threads(p_view)
-  then
-    -- Few signals can change the keyword retriever's order.
-    v_chunks := greatest(32, 1.5 * v_size);
+  elsif groundwell.keeps_keyword_order(p_question, p_view) then
+    v_chunks := greatest(30, 1.5 * v_size);
   else
     -- A window is scored with its neighbours, so long documents need more than short rows do.
     v_chunks := greatest(60, 2 * v_size) * least(5, greatest(1, v_windows_a_row ^ 2));

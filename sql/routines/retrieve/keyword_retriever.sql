@@ -119,8 +119,9 @@ end;
 $$;
 
 -- The posting lists choose the chunks, and each chunk's own terms give its exact score.
+-- p_exact_count is as in groundwell.top_postings.
 create or replace function groundwell.keyword_candidates(
-  p_scope_ids integer[], p_query groundwell.query, p_limit integer, p_is_approximate boolean
+  p_scope_ids integer[], p_query groundwell.query, p_limit integer, p_exact_count integer
 )
 returns groundwell.retrieved
 language plpgsql stable
@@ -137,7 +138,7 @@ begin
   end if;
   -- With some to spare for removed chunks, and for the rounding of the entries' weights.
   v_posted := groundwell.top_postings(
-    p_scope_ids, p_query, v_terms, (1.2 * p_limit + 10)::integer, p_is_approximate);
+    p_scope_ids, p_query, v_terms, (1.1 * p_limit + 6)::integer, p_exact_count);
   v_chunks := groundwell.score_chunks(p_query, v_terms, p_scope_ids, v_posted.keys, '{}', p_limit);
   if not v_posted.is_complete then
     v_rounding := 0.01 * (1 + v_posted.threshold::numeric % groundwell.all_words_bonus()::numeric);

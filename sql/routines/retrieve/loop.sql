@@ -178,13 +178,11 @@ begin
         v_step := 'list';
         continue;
       end if;
-      v_limit := coalesce(v_enough_chunks, v_fetched, 5 + v_depth.chunks * case
+      v_limit := coalesce(v_enough_chunks, v_fetched, 3 + v_depth.chunks * case
         when groundwell.has_document_filter(v_question.filters) or v_question.filters ? 'where'
         then 2.6 else 1.1 end);
       v_keyword := groundwell.keyword_candidates((v_view.access).scope_ids, v_query, v_limit,
-        -- Code takes so many candidates that MaxScore could skip no list, and other signals order
-        -- them.
-        p_is_approximate => v_question.collection = 'code');
+        groundwell.exact_count(v_question, v_view, v_limit));
       if v_vector is null then
         v_vector := groundwell.vector_candidates(
           (v_view.access).scope_ids, groundwell.vector_question(v_question, v_query), v_limit);

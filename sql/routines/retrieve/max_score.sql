@@ -30,15 +30,15 @@ begin
 end;
 $$;
 
--- The p_count best chunks among those in the lists of the words p_read, and the lowest of their
--- scores if there are that many. The lists of the words p_searched add to those scores. A key is
--- the scope's place in p_scope_ids and the chunk's number.
+-- The p_count best chunks among those in the lists of the words p_read, best first. The lists of
+-- the words p_searched add to their scores. A key is the scope's place in p_scope_ids and the
+-- chunk's number.
 --
 -- Each word has two bits in a mask, one for each half of a split word. Any other form sets both. A
 -- chunk whose mask has all the bits of p_all_words gets the bonus.
 create or replace function groundwell.score_postings(
   p_scope_ids integer[], p_terms groundwell.weighted_term[], p_read integer[], p_searched integer[],
-  p_all_words integer, p_count integer, out keys bigint[], out threshold float8
+  p_all_words integer, p_count integer, out keys bigint[], out scores float8[]
 )
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -52,8 +52,7 @@ declare
   -- A half such as "the" is searched for the chunks that the other half gives.
   c_longest_half constant integer := 5000;
 begin
-  select coalesce(array_agg(key), '{}'), case when count(*) = p_count then min(score) end
-  into keys, threshold
+  select coalesce(array_agg(key), '{}'), array_agg(score) into keys, scores
   from (
     select (s.ordinality << 40) + g.first_number + c.place as key, c.score
     from unnest(p_scope_ids) with ordinality s (id),
@@ -97,11 +96,11 @@ end;
 $$;
 
 -- The keys of the p_count best posted chunks, and the lowest of their scores if there are that
--- many. `is_complete` says that no other chunk matches. If p_is_approximate, a chunk with none of
--- the rarer words is left out even where it could be among the best.
+-- many. `is_complete` says that no other chunk matches. After the first p_exact_count, a chunk with
+-- none of the rarer words may be left out although it is among the best.
 create or replace function groundwell.top_postings(
   p_scope_ids integer[], p_query groundwell.query, p_terms groundwell.weighted_term[],
-  p_count integer, p_is_approximate boolean,
+  p_count integer, p_exact_count integer,
   out keys bigint[], out threshold float8, out is_complete boolean
 )
 language plpgsql stable
@@ -109,7 +108,7 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   -- The first pass reads this many entries for each chunk that is wanted.
-  c_entries_a_chunk constant integer := case when p_is_approximate then 7 else 10 end;
+  c_entries_a_chunk constant integer := 7;
   -- BM25's weight for a word that a text of typical length has twice. Few entries weigh more.
   c_high_weight constant float8 := 1.4;
   v_words groundwell.query_word[] := p_query.words;
@@ -149,9 +148,9 @@ begin
     v_used[v_read + 1:] || v_stop_words, nullif(v_all_words, 0), p_count);
 
   -- A second pass reads enough words that the others together are unlikely to reach the threshold.
-  while v_needed > v_read and v_best.threshold is not null loop
+  while v_needed > v_read and v_best.scores[p_count] is not null loop
     v_reach := v_reach + c_high_weight * (v_words[v_used[v_needed]]).weight;
-    exit when v_reach >= v_best.threshold and not p_is_approximate;
+    exit when v_reach >= v_best.scores[p_exact_count];
     v_needed := v_needed - 1;
   end loop;
   if v_needed > v_read then
@@ -159,7 +158,7 @@ begin
       v_used[v_needed + 1:] || v_stop_words, nullif(v_all_words, 0), p_count);
   end if;
   keys := v_best.keys;
-  threshold := v_best.threshold;
-  is_complete := v_skipped = 0 and v_best.threshold is null;
+  threshold := v_best.scores[p_count];
+  is_complete := v_skipped = 0 and threshold is null;
 end;
 $$;

@@ -114,7 +114,9 @@ begin
   return array(
     select (p_place, 'completion', form, null)::groundwell.word_form
     from unnest(groundwell.usable_forms(
-      p_view, groundwell.completions((p_view.access).scope_ids, p_start), p_wants_all)) form);
+      p_view, groundwell.completions((p_view.access).scope_ids, p_start), p_wants_all)
+      -- See groundwell.word_starts.
+      || case when length(p_start) <= 2 then array[p_start || '*'] end) form);
 end;
 $$;
 

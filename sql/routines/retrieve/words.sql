@@ -77,12 +77,11 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_words groundwell.query_word[] := p_query.words;
-  v_alternatives groundwell.alternative[] := groundwell.text_alternatives(p_query);
 begin
   return groundwell.with_holders(p_query.words, array(
     with uncounted as materialized (
-      select word, in_text, second_half from unnest(v_alternatives)
-      where (v_words[word]).chunks is null)
+      select word, in_text, second_half from unnest(p_query.alternatives)
+      where (v_words[word]).chunks is null and kind <> 'typed')
     select (word, c.document_id)::groundwell.word_holder
     from groundwell.chunks c, unnest(array(
       select distinct word from uncounted
@@ -131,7 +130,7 @@ as $$
 declare
   -- During an import there are many unposted chunks, so the count of those is a sample.
   c_most_products constant integer := 100000;
-  v_alternatives groundwell.alternative[] := groundwell.text_alternatives(p_query);
+  v_alternatives groundwell.alternative[] := p_query.alternatives;
   v_words groundwell.query_word[] := p_query.words;
   v_counted record;
   v_word groundwell.query_word;
@@ -139,7 +138,7 @@ begin
   for v_counted in
     with uncounted as materialized (
       select word, terms, in_text from unnest(v_alternatives)
-      where (v_words[word]).chunks is null and second_half is null)
+      where (v_words[word]).chunks is null and second_half is null and kind <> 'typed')
     select word, sum(chunks) as chunks, sum(documents) as documents from (
       select a.word, l.*
       from unnest(p_scope_ids) scope,
@@ -301,14 +300,14 @@ begin
     v_word := v_words[v_alternative.word];
     v_factor := case
       when v_word.role = 'excluded' then 0
+      when v_word.role = 'stop word' then 0.5
       -- In code, English filler such as "correctly" is as rare as a real subject. A subject recurs
       -- in the files that mention it and filler does not, so chunks per file count too.
       when (p_view.access).collection = 'code'
         then ln(1 + greatest(v_word.chunks::float8 / greatest(v_word.documents, 1), 1))
       when p_query.brevity < 1 and v_alternative.terms && groundwell.asking_terms() then 0.3
       else 1 end;
-    v_word.weight := case when v_word.role = 'stop word' then 1
-      else v_factor * groundwell.bm25_idf(v_word.chunks, p_view.chunk_count) end;
+    v_word.weight := v_factor * groundwell.bm25_idf(v_word.chunks, p_view.chunk_count);
     v_word.document_weight := v_factor * groundwell.bm25_idf(v_word.documents,
       p_view.document_count);
     v_words[v_alternative.word] := v_word;

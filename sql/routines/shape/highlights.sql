@@ -80,6 +80,11 @@ begin
       from unnest(v_languages) language
       cross join groundwell.token_forms(array(select distinct token from units), language) f
       left join asked a on a.term = groundwell.term_of(f.form, true)
+      union all
+      select token, start, 'start', a.*, false
+      from (select distinct token from units where p_are_titles and kind = 'word') t,
+        unnest(groundwell.word_starts(groundwell.plain_words(token))) start
+      join asked a on a.term = groundwell.term_of(start)
     ),
     marked as (
       select place, int8range(start, start + length(token)) as span,

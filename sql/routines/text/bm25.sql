@@ -88,16 +88,24 @@ begin
       union all
       select *, true from unnest(p_titles) with ordinality) t (content, place, in_title)
   ),
+  stemmed as materialized (
+    select * from groundwell.token_forms(array(select distinct token from tokens), p_language)
+  ),
   vocabulary as materialized (
-    select token, form, role, groundwell.term_of(form) as term,
-      case when p_titles <> '{}' then groundwell.term_of(form, true) end as title_term
-    from groundwell.token_forms(array(select distinct token from tokens), p_language)
+    select token, role, false as in_title, groundwell.term_of(form) as term from stemmed
+    union all
+    select token, kind, true, groundwell.term_of(title_form, true) from stemmed, lateral (
+      select form, role
+      union all
+      select unnest(groundwell.word_starts(word)), 'start' where role in ('word', 'stop word')
+    ) f (title_form, kind)
+    where (token in (select token from tokens where in_title)) is true
   ),
   counts as materialized (
-    select place, case when in_title then title_term else term end as term,
-      bool_or(in_title) as in_title, count(*)::float8 as occurrences,
+    select place, term, bool_or(in_title) as in_title,
+      case when bool_and(role = 'start') then 1 else count(*)::float8 end as occurrences,
       bool_or(role in ('word', 'whole') or in_title and role = 'stop word') as adds_length
-    from tokens join vocabulary using (token) group by 1, 2
+    from tokens join vocabulary using (token, in_title) group by 1, 2
   ),
   lengths as (
     select place, in_title, coalesce(sum(occurrences) filter (where adds_length), 1)
@@ -106,7 +114,7 @@ begin
   )
   select groundwell.bm25_weights(cardinality(p_texts),
       array_agg(place), array_agg(term), array_agg(occurrences), array_agg(length)),
-    array(select distinct form collate "C" from vocabulary where length(form) between 2 and 40)
+    array(select distinct form collate "C" from stemmed where length(form) between 2 and 40)
   into weights, forms
   from counts join lengths using (place, in_title);
 end;

@@ -199,14 +199,28 @@ begin
 end;
 $$;
 
--- A form in a title has a second term, so that titles can be searched alone.
+-- The forms under which a title's word is found by its first one or two letters, which have too
+-- many completions to look up one by one.
+create or replace function groundwell.word_starts(p_word text)
+returns text[]
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return (array[left(p_word, 1) || '*', left(p_word, 2) || '*'])[:length(p_word) - 1];
+end;
+$$;
+
+-- A form in a title has a second term, so that titles can be searched alone. A word's start is
+-- indexed only in titles, and has one term.
 create or replace function groundwell.term_of(p_form text, p_in_title boolean default false)
 returns integer
 language plpgsql immutable strict parallel safe
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return (hashtext(case when p_in_title then '^' || p_form else p_form end collate "C")
+  return (hashtext(
+    case when p_in_title and right(p_form, 1) <> '*' then '^' || p_form else p_form end collate "C")
     & 2147483647) % 1000000000 + 1;
 end;
 $$;

@@ -8,6 +8,7 @@ import pytest
 from groundwell import Client
 from groundwell.api.search import SearchRequest
 from tests.support.api import Api
+from tests.support.commits import index_all
 from tests.support.views import shrink_small_views
 
 SAMPLE = json.loads(Path(__file__).with_name("typed_queries.json").read_text())
@@ -62,6 +63,20 @@ def test_a_title_typed_letter_by_letter_is_first_from_its_second_word_on(client)
         for length in range(len(" ".join(title.split()[:2])), len(title) + 1):
             first = titles(client, title[:length], prefix=True, limit=1)[0]
             assert first.startswith(title[:length].strip()), title[:length]
+
+
+def test_a_titles_word_is_found_by_its_first_letters_among_any_number_of_completions(database):
+    database.execute(THINGS)
+    database.execute(
+        """insert into things select n, 'Prom night', 'pr' || chr(97 + n % 26) || chr(97 + n / 26)
+        from generate_series(1, 200) n;
+        insert into things values (0, 'Prom and Prejudice', 'A novel.')"""
+    )
+    index_all(database)
+    shrink_small_views(database)
+    search = """select path from match_hybrid('knowledge', null, %s, null, 1, '{"prefix": true}')"""
+    for typed in ("prom and p", "prom and pr"):
+        assert database.value(search, [typed]) == "Prom and Prejudice"
 
 
 def test_the_finished_words_beat_a_completion_of_the_last(client):
