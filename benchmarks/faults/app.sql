@@ -142,3 +142,9 @@ begin
     (select inhparent::regclass from pg_inherits where inhrelid = p_table::regclass));
 end;
 $$;
+
+-- These tables are small, so the limit is lowered until both small and large views occur.
+create or replace function groundwell.small_view_size() returns integer
+language sql immutable
+set search_path = ''
+return 25;

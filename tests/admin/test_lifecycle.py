@@ -130,6 +130,8 @@ def test_a_dump_and_restore_keeps_watches_working(api, databases):
 def test_uninstalling_leaves_the_database_as_it_was(blank_database):
     database = blank_database
     database.execute(NOTES + "select cron.schedule('theirs', '* * * * *', 'select 1');")
+    # Extensions stay, since the app may have begun to use them.
+    database.execute("create extension fuzzystrmatch schema extensions")
     before = schema_of(database)
     migrate(database.url)
     database.execute(f"select groundwell.set_signing_secret('secret'); {WATCH}")

@@ -63,8 +63,8 @@ def test_without_the_visibility_check_a_leak_is_caught(rig):
 
 def test_a_hidden_neighbour_and_a_row_outside_the_filter_are_caught(rig):
     with (
-        altered(rig, "groundwell.visible_neighbours", r"p_neighbours = '\{\}'", "true"),
-        altered(rig, "groundwell.drop_unchecked", r"p_retrieval.neighbours <> '\{\}'", "false"),
+        altered(rig, "groundwell.visible_neighbours", r"where \(document_id in .*true", ""),
+        altered(rig, "groundwell.stored_neighbours", r"if p_view\.is_small", "if false"),
     ):
         report = Trial(rig, seed=6, teams=2).run(0, [])
     assert any("as a neighbour" in fault for fault in report.violations["forbidden_text"])

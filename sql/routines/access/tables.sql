@@ -128,19 +128,13 @@ begin
   end if;
 
   for v_found in
-    select w as watch, pieces,
-      (pieces).signature = s.signature and not s.is_withheld as is_prepared,
-      has_schema_privilege(p_role, s.schema_id, 'usage')
-        and has_table_privilege(p_role, w.source, 'select') as is_granted,
-      case when w.scope_column is null then v_keys is null else not v_is_unscoped_only end
+    select watch, pieces, (pieces).signature = signature as is_prepared,
+      has_schema_privilege(p_role, schema_id, 'usage')
+        and has_table_privilege(p_role, (watch).source, 'select') as is_granted,
+      case when (watch).scope_column is null then v_keys is null else not v_is_unscoped_only end
         as fits_scopes
-    from groundwell.watches w
-    left join lateral (select * from groundwell.watch_signature(w.id, w.source,
-      w.xmin) offset 0) s on true,
-      lateral (select (select x from groundwell.prepared_watches x where watch_id = w.id) offset 0)
-        prepared (pieces)
-    where w.collection = p_collection and (v_sources is null or groundwell.is_among(w, v_sources))
-    order by w.id
+    from groundwell.signed_watches(p_collection)
+    where v_sources is null or groundwell.is_among(watch, v_sources)
   loop
     continue when not v_found.fits_scopes and v_sources is null;
     if v_found.is_prepared then

@@ -35,9 +35,9 @@ declare
   c_all_words_weight constant float8 := 64;
   c_finished_words_weight constant float8 := 16;
   c_title_weight constant float8 := 32;
-  c_exact_weight constant float8 := 12;
+  c_exact_weight constant float8 := 16;
   c_spelling_weight constant float8 := 16;
-  c_typed_weight constant float8 := 4;
+  c_typed_weight constant float8 := 12;
   c_order_weight constant float8 := 2;
   -- A long query can be a whole title too, and is then among the best keyword matches.
   c_titles_of_long_query constant integer := 10;

@@ -23,8 +23,9 @@ begin
   elsif starts_with(v_title, v_typed) then
     return 2 + v_length / length(v_title);
   end if;
-  return 2 - levenshtein(v_typed, v_title) / greatest(v_length, length(v_title))
-    - levenshtein(v_typed, left(v_title, length(v_typed))) / v_length;
+  -- Squared, so that a near miss stands well above the chance likeness of other titles.
+  return (2 - levenshtein(v_typed, v_title) / greatest(v_length, length(v_title))
+    - levenshtein(v_typed, left(v_title, length(v_typed))) / v_length) ^ 2 / 2;
 end;
 $$;
 

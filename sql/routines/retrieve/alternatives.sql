@@ -16,8 +16,9 @@ as $$
 declare
   -- The kinds, with what each is worth. `typed` is the word as it is written. Every chunk that
   -- holds it also holds the stem, so only the ranker reads it. A `stop word` counts only in titles.
+  -- `title` is the whole query as a whole title, which does not show that any row holds the word.
   c_factors constant jsonb := '{"typed": 1, "stem": 1, "stop word": 1, "irregular": 0.9,
-    "joined": 0.9, "completion": 0.8, "split": 0.8, "one typo": 0.7, "two typos": 0.5,
+    "title": 0.9, "joined": 0.9, "completion": 0.8, "split": 0.8, "one typo": 0.7, "two typos": 0.5,
     "inside": 0.4}';
 begin
   return array(
@@ -167,7 +168,11 @@ declare
   v_compared integer := case when p_is_unfinished then v_length else 100 end;
 begin
   return query
-  select word::text collate "default", groundwell.typo_count(p_typed, word, p_is_unfinished) from (
+  select word::text collate "default",
+    -- People seldom get the first letter wrong, so that is worth as little as two typos.
+    case when starts_with(word, v_first) then groundwell.typo_count(p_typed, word, p_is_unfinished)
+      else 2 end
+  from (
     select w.word from unnest(p_scope_ids) scope, lateral (
       select word from groundwell.words
       where scope_id = scope and word > v_first and word < v_first || U&'\+10FFFF'

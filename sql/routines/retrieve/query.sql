@@ -170,6 +170,7 @@ declare
   v_has_content boolean := false;
   v_last integer;
   v_start text;
+  v_title text;
 begin
   if v_is_knowledge and strpos(v_text, '-') > 0 and v_phrases = '{}'
     and regexp_count(v_text, '\S+') <= c_most_words
@@ -238,6 +239,8 @@ begin
       v_word.mask := 3 << 2 * v_masked;
       v_masked := v_masked + 1;
       v_forms := v_forms || (place, 'typed', v_word.word, null)::groundwell.word_form;
+      v_title := coalesce(v_title, groundwell.whole_title(v_query.typed), '=');
+      v_forms := v_forms || (place, 'title', v_title, null)::groundwell.word_form;
       v_form := groundwell.irregular_form(v_word.word);
       if v_form is not null then
         v_forms := v_forms || (place, 'irregular', v_form, null)::groundwell.word_form;

@@ -81,7 +81,7 @@ begin
   return groundwell.with_holders(p_query.words, array(
     with uncounted as materialized (
       select word, in_text, second_half from unnest(p_query.alternatives)
-      where (v_words[word]).chunks is null and kind <> 'typed')
+      where (v_words[word]).chunks is null and kind not in ('typed', 'title'))
     select (word, c.document_id)::groundwell.word_holder
     from groundwell.chunks c, unnest(array(
       select distinct word from uncounted
@@ -138,7 +138,8 @@ begin
   for v_counted in
     with uncounted as materialized (
       select word, terms, in_text from unnest(v_alternatives)
-      where (v_words[word]).chunks is null and second_half is null and kind <> 'typed')
+      where (v_words[word]).chunks is null and second_half is null and kind not in ('typed',
+        'title'))
     select word, sum(chunks) as chunks, sum(documents) as documents from (
       select a.word, l.*
       from unnest(p_scope_ids) scope,
@@ -184,7 +185,7 @@ begin
   end if;
   words := groundwell.count_in_postings(p_query, (p_view.access).scope_ids);
   foreach v_alternative in array groundwell.text_alternatives(p_query) loop
-    if (words[v_alternative.word]).chunks is null then
+    if (words[v_alternative.word]).chunks is null and v_alternative.kind <> 'title' then
       v_rare := v_rare || v_alternative;
     end if;
   end loop;

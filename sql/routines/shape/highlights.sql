@@ -36,14 +36,15 @@ as $$
 declare
   c_unspaced constant text := groundwell.unspaced_letters();
   -- A word includes its combining marks, which are not letters but are not punctuation either.
-  c_word constant text := '[^[:space:][:punct:][:cntrl:]\u200b\ufe0f' || c_unspaced || ']+';
+  c_run constant text := '[^[:space:][:punct:][:cntrl:]\u200b\ufe0f' || c_unspaced || ']+';
+  c_word constant text := format('%s(?:_+%1$s)*', c_run);
   -- In a script without spaces, one letter with its marks.
   c_letter constant text := '[' || c_unspaced || '][\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u0eb1'
     '\u0eb3-\u0ebc\u0ec8-\u0ecd\u102b-\u103e\u17b4-\u17d3\u3099\u309a\uff9e\uff9f]*';
   c_emoji constant text := groundwell.emoji_pattern() || '[\ufe0f\U0001f3fb-\U0001f3ff]?';
-  -- Words with symbols, such as Wi-Fi, KX-4410-B, C++ and snake_case, which also match as wholes.
+  -- Words with symbols, such as Wi-Fi, KX-4410-B and C++, which also match as wholes.
   c_compound constant text :=
-    '[[:alnum:]]+(?:(?:[-./:@+''’&_,][[:alnum:]]+)+|\+\+|#)';
+    '[[:alnum:]]+(?:(?:[-./:@+''’&,][[:alnum:]]+)+|\+\+|#)';
   v_query groundwell.query := p_search.query;
   v_words groundwell.query_word[] := v_query.words;
   v_languages text[] := groundwell.languages_of(p_search.caller);

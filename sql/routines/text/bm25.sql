@@ -105,7 +105,12 @@ begin
     select place, term, bool_or(in_title) as in_title,
       case when bool_and(role = 'start') then 1 else count(*)::float8 end as occurrences,
       bool_or(role in ('word', 'whole') or in_title and role = 'stop word') as adds_length
-    from tokens join vocabulary using (token, in_title) group by 1, 2
+    from (
+      select place, term, in_title, role from tokens join vocabulary using (token, in_title)
+      union all
+      select place::integer, groundwell.term_of(groundwell.whole_title(title)), true, 'title'
+      from unnest(p_titles) with ordinality t (title, place)) found
+    where term is not null group by 1, 2
   ),
   lengths as (
     select place, in_title, coalesce(sum(occurrences) filter (where adds_length), 1)

@@ -211,17 +211,27 @@ begin
 end;
 $$;
 
--- A form in a title has a second term, so that titles can be searched alone. A word's start is
--- indexed only in titles, and has one term.
+-- The form of a whole title, or of a query that may be one, however it is spaced or punctuated.
+create or replace function groundwell.whole_title(p_text text)
+returns text
+language plpgsql immutable strict parallel safe
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return nullif(replace(groundwell.plain_words(p_text), ' ', ''), '') || '=';
+end;
+$$;
+
+-- A form in a title has a second term, so that titles can be searched alone. A word's start and a
+-- whole title are indexed only in titles, and have one term.
 create or replace function groundwell.term_of(p_form text, p_in_title boolean default false)
 returns integer
 language plpgsql immutable strict parallel safe
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return (hashtext(
-    case when p_in_title and right(p_form, 1) <> '*' then '^' || p_form else p_form end collate "C")
-    & 2147483647) % 1000000000 + 1;
+  return (hashtext(case when p_in_title and right(p_form, 1) not in ('*', '=') then '^' || p_form
+    else p_form end collate "C") & 2147483647) % 1000000000 + 1;
 end;
 $$;
 
@@ -302,7 +312,8 @@ begin
   ),
   stemmed as materialized (
     select token, word, kind,
-      case when kind = 'exact' then word
+      case when kind = 'exact'
+        then coalesce(case when word ~ '^[a-z]+$' then (ts_lexize(stemmer, word))[1] end, word)
         -- A number's stem has no leading zeros.
         when strpos(word, '0') > 0 then regexp_replace(word, '(?<![0-9])0+(?=[0-9])', '')
         -- German spells an umlaut ae, oe or ue where it cannot be typed.

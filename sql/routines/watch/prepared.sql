@@ -1,48 +1,41 @@
 -- Checking a watch's health and writing the SQL for its table would take a search about twenty
 -- statements. So both are done in advance, and a search only compares one signature.
 
--- A text that changes whenever the checks in health.sql could give another answer for this watch.
--- It is null for a table with partitions or a parent, and for one whose name another table has
--- taken. Searches check those in full.
---
--- It has no SET clause, so that the planner can inline it. Its names are bound when it is created.
-create or replace function groundwell.watch_signature(
-  p_watch_id integer, p_source regclass, p_version xid
+-- The watches of a collection, in order. `signature` is a text that changes whenever the checks in
+-- health.sql could give another answer. It is null for a watch that is withheld, for a table with
+-- partitions or a parent, and for one whose name another table has taken. Searches check those in
+-- full. `pieces` is what was last prepared.
+create or replace function groundwell.signed_watches(p_collection text)
+returns table (
+  watch groundwell.watches, schema_id oid, signature text, pieces groundwell.prepared_watches
 )
-returns table (schema_id oid, is_withheld boolean, signature text)
-language sql stable
-begin atomic
-  -- noqa: disable=AM09,LT14,RF02
-  select
-    c.relnamespace as schema_id,
-    s.withholds
-    or (select true from groundwell.watch_faults as f where f.watch_id = s.watch_id limit 1)
-    is not null as is_withheld,
-    case
-      when
-        c.relkind = 'r' and not c.relhassubclass
-        and coalesce(to_regclass(format('%I.%I', s.schema_name, s.table_name)) = c.oid, true)
-        and (select true from pg_inherits as i where i.inhrelid = c.oid limit 1) is null
-        then concat_ws(
-          ' ', p_version, c.oid, c.relnamespace, c.relname, c.relfilenode, c.oid::regclass,
-          row_security_active(c.oid), has_table_privilege(c.oid, 'select'),
-          array(
-            select
-              concat(a.xmin, (
-                select array_agg(e.xmin::text order by e.enumsortorder) from pg_enum as e
-                where e.enumtypid = a.atttypid
-              ))
-            from pg_attribute as a
-            where a.attrelid = c.oid and a.attnum > 0
-            order by a.attnum
-          ),
-          array(select t.xmin from pg_trigger as t where t.tgrelid = c.oid order by t.tgname)
-        )
-    end as signature
-  from groundwell.watch_states as s
-  inner join pg_class as c on c.oid = p_source
-  where s.watch_id = p_watch_id;
+language plpgsql stable rows 5
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return query
+  select w, c.relnamespace,
+    case when c.relkind = 'r' and not c.relhassubclass and not s.withholds
+      and (select true from groundwell.watch_faults where watch_id = w.id limit 1) is null
+      and coalesce(to_regclass(format('%I.%I', s.schema_name, s.table_name)) = c.oid, true)
+      and (select true from pg_inherits where inhrelid = c.oid limit 1) is null
+    then concat_ws(' ', w.xmin, c.oid, c.relnamespace, c.relname, c.relfilenode, c.oid::regclass,
+      row_security_active(c.oid), has_table_privilege(c.oid, 'select'),
+      array(
+        select concat(a.xmin, (
+          select array_agg(e.xmin::text order by e.enumsortorder) from pg_enum e
+          where e.enumtypid = a.atttypid))
+        from pg_attribute a where a.attrelid = c.oid and a.attnum > 0 order by a.attnum),
+      array(select t.xmin from pg_trigger t where t.tgrelid = c.oid order by t.tgname)) end,
+    (select p from groundwell.prepared_watches p where p.watch_id = w.id)
+  from groundwell.watches w
+  left join lateral (select * from groundwell.watch_states where watch_id = w.id offset 0) s on true
+  left join lateral (
+    select oid, relnamespace, relname, relkind, relfilenode, relhassubclass from pg_class
+    where oid = w.source offset 0) c on true
+  where w.collection = p_collection order by w.id;
 end;
+$$;
 
 -- The pieces of SQL that probes are built from. In key_match_sql the keys are the parameter $1.
 create or replace function groundwell.watch_pieces(p_watch groundwell.watches, p_signature text)
@@ -71,10 +64,9 @@ begin
   end if;
   insert into groundwell.prepared_watches
   select pieces.* from (
-    select w, s.signature from groundwell.watches w
-    cross join groundwell.watch_signature(w.id, w.source, w.xmin) s
-    left join groundwell.prepared_watches p on p.watch_id = w.id
-    where s.signature <> coalesce(p.signature, '') and not s.is_withheld
+    select s.watch as w, s.signature
+    from groundwell.collections c, groundwell.signed_watches(c.name) s
+    where s.signature <> coalesce((s.pieces).signature, '')
     offset 0) changed, groundwell.watch_pieces(changed.w, changed.signature) pieces
   where groundwell.watch_fault(changed.w) is null
     and not groundwell.altered_since_snapshot((changed.w).source)

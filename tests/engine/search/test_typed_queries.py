@@ -68,9 +68,10 @@ def test_a_title_typed_letter_by_letter_is_first_from_its_second_word_on(client)
 def test_a_titles_word_is_found_by_its_first_letters_among_any_number_of_completions(database):
     database.execute(THINGS)
     database.execute(
-        """insert into things select n, 'Prom night', 'pr' || chr(97 + n % 26) || chr(97 + n / 26)
+        """insert into things select n, 'Prom night',
+          'prom pr' || chr(97 + n % 26) || chr(97 + n / 26)
         from generate_series(1, 200) n;
-        insert into things values (0, 'Prom and Prejudice', 'A novel.')"""
+        insert into things values (0, 'Prom and Prejudice', 'prom')"""
     )
     index_all(database)
     shrink_small_views(database)
