@@ -1,6 +1,7 @@
 """The HTTP routes as typed Python calls."""
 
 import contextlib
+import ssl
 from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any, Self, TypeVar, Unpack
 
@@ -65,11 +66,15 @@ class Client:
             host = httpx.URL(self._address("assemble-context")).host
         except httpx.InvalidURL as error:
             raise errors.ConfigurationError(f"{url} is not a URL.", _CHECK_THE_URL) from error
+        is_local = host in ("127.0.0.1", "localhost", "::1")
+        needs_certificates = not is_local or "https:" in url.lower()
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(timeout, connect=10),
             # A proxy from the environment could not reach this machine's loopback.
-            trust_env=host not in ("127.0.0.1", "localhost", "::1"),
+            trust_env=not is_local,
+            # Loading the authorities takes longer than a search. An empty context trusts no one.
+            verify=needs_certificates or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
 
     def __enter__(self) -> Self:

@@ -5,11 +5,11 @@ from typing import Any
 
 import typer.main
 
-from groundwell.cli.app import app
+from groundwell.cli.app import create_app
 
 
 def command_reference() -> str:
-    return "".join(_sections(typer.main.get_command(app), "groundwell", None))
+    return "".join(_sections(typer.main.get_command(create_app()), "groundwell", None))
 
 
 def _sections(command: Any, name: str, parent: typer.Context | None) -> Iterator[str]:

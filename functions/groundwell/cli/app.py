@@ -4,73 +4,70 @@ import difflib
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from groundwell.cli import (
-    ask,
-    code,
-    context,
-    database,
-    demo,
-    deploy,
-    doctor,
-    files,
-    indexing,
-    model,
-    search,
-    serve,
-    stack,
-    suggest,
-    terminal,
-)
+from groundwell.cli import terminal
 from groundwell.cli.env_file import load_env_file, with_env_file_first
-from groundwell.cli.evaluation.command import evaluate
-from groundwell.cli.mcp.command import mcp
 from groundwell.errors import GroundwellError, InvalidRequestError
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-app.command()(demo.demo)
-app.command()(indexing.index)
-app.command()(indexing.ingest)
-app.command()(indexing.remove)
-app.command()(search.search)
-app.command()(ask.ask)
-app.command()(context.context)
-app.command()(code.architecture)
-app.command()(code.summary)
-app.command()(code.source)
-app.command()(code.references)
-app.command()(code.calls)
-app.command()(files.grep)
-app.command()(files.files)
-app.command()(search.why)
-app.command("eval")(evaluate)
-app.command()(mcp)
-app.command()(stack.up)
-app.command()(stack.down)
-app.command()(stack.status)
-app.command()(stack.token)
-app.command()(indexing.retry)
-app.command()(doctor.doctor)
-app.command()(suggest.suggest)
-app.command()(serve.serve)
-app.command()(deploy.deploy)
-app.command()(deploy.bundle)
-app.add_typer(model.app, name="model")
-app.add_typer(database.app, name="db")
+# name: "module:function" below this package, or "module:app" for a group of commands
+_COMMANDS = {
+    "demo": "demo:demo",
+    "index": "indexing:index",
+    "ingest": "indexing:ingest",
+    "remove": "indexing:remove",
+    "search": "search:search",
+    "ask": "ask:ask",
+    "context": "context:context",
+    "architecture": "code:architecture",
+    "summary": "code:summary",
+    "source": "code:source",
+    "references": "code:references",
+    "calls": "code:calls",
+    "grep": "files:grep",
+    "files": "files:files",
+    "why": "search:why",
+    "eval": "evaluation.command:evaluate",
+    "mcp": "mcp.command:mcp",
+    "up": "stack:up",
+    "down": "stack:down",
+    "status": "stack:status",
+    "token": "stack:token",
+    "retry": "indexing:retry",
+    "doctor": "doctor:doctor",
+    "suggest": "suggest:suggest",
+    "serve": "serve:serve",
+    "deploy": "deploy:deploy",
+    "bundle": "deploy:bundle",
+    "model": "model:app",
+    "db": "database:app",
+}
 
 
-@app.callback(invoke_without_command=True)
+def create_app(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+    """The program with these commands. Each one adds to the time that it takes to start."""
+    app = typer.Typer(
+        callback=_groundwell,
+        invoke_without_command=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        command = resolve_name(f"groundwell.cli.{_COMMANDS[name]}")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
 def _groundwell(
     invocation: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -113,6 +110,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        app = create_app(_COMMANDS.keys() & arguments[:1] or _COMMANDS)
         return app(arguments, prog_name="groundwell", standalone_mode=False) or 0
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "groundwell")
