@@ -41,7 +41,9 @@ MEASURES: dict[str, str] = {
     "no-scopes": "callers.no_scopes",
     "later-page": "callers.later_page",
     "row-indexing": "row_indexing.many_rows",
+    "row-updates": "row_indexing.updated_rows",
     "autosave": "row_indexing.autosave",
+    "sweep": "sweep.measure.sweep",
 }
 # Under root, PostgreSQL runs as `nobody`, who cannot enter root's home.
 _CACHE = Path(tempfile.gettempdir()) / f"groundwell-speed-{os.getuid()}"
@@ -69,7 +71,7 @@ def run(
     options = Options(cache.resolve())
     report: dict[str, Any] = {"cores": os.cpu_count(), "system": platform.platform()}
     for name in names or MEASURES:
-        module, function = MEASURES[name].split(".")
+        module, function = MEASURES[name].rsplit(".", 1)
         measure = getattr(importlib.import_module(f"benchmarks.speed.{module}"), function)
         result: Result = measure(options)
         load = round(os.getloadavg()[0], 1)

@@ -102,6 +102,14 @@ class Lab:
         self._prepare(name)
         return name
 
+    @contextmanager
+    def scratch_database(self) -> Iterator[Connection]:
+        """The owner's connection to a new database, which the next call replaces."""
+        with connect(self.cluster.url(SUPERUSER)) as admin:
+            admin.execute("drop database if exists scratch with (force)")
+        with connect(self.cluster.url(OWNER, self.database("scratch", None, lambda _: 0))) as owner:
+            yield owner
+
     def as_owner(self, database: str) -> Connection:
         return self._connections.enter_context(connect(self.cluster.url(OWNER, database)))
 

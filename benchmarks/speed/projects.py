@@ -1,7 +1,7 @@
 """Fills a database with projects to search."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, LiteralString
 
 from pgvector import HalfVector
 from psycopg import sql
@@ -61,17 +61,32 @@ class DirectRpc(Rpc):
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self.replica = None
+        self._json_arguments = connection.execute(
+            """select proname, name from pg_proc, unnest(proargnames, proargtypes) a (name, type)
+            where pronamespace = 'public'::regnamespace and type = 'jsonb'::regtype"""
+        ).fetchall()
 
     def call(self, function: str, **arguments: Any) -> Any:
+        return self._select("select {}({})", function, arguments)
+
+    def as_text(self, function: str, **arguments: Any) -> Any:
+        """The result, or its first row, which Python then need not parse."""
+        return self._select("select {}({})::text", function, arguments)
+
+    def _select(self, query: LiteralString, function: str, arguments: dict[str, Any]) -> Any:
         named = (
             sql.SQL("{} => {}").format(sql.Identifier(name), sql.Placeholder(name))
             for name in arguments
         )
         return value_of(
             self._connection,
-            sql.SQL("select {}({})").format(sql.Identifier(function), sql.SQL(", ").join(named)),
-            {name: Jsonb(v) if isinstance(v, list | dict) else v for name, v in arguments.items()},
+            sql.SQL(query).format(sql.Identifier(function), sql.SQL(", ").join(named)),
+            {name: self._typed(function, name, value) for name, value in arguments.items()},
         )
+
+    def _typed(self, function: str, name: str, value: Any) -> Any:
+        is_json = value is not None and (function, name) in self._json_arguments
+        return Jsonb(value) if is_json else value
 
 
 def value_of(connection: Connection, query: str | sql.Composed, parameters: Any = None) -> Any:
@@ -101,24 +116,29 @@ def index_project(
     connection: Connection, name: str, files: Sequence[tuple[str, str]], chunks: int
 ) -> str:
     """Index files with the product's own worker, until the project has this many chunks."""
-    project, done, stored = _add_project(connection, name), 0, 0
+    project, done, stored = add_project(connection, name), 0, 0
     while stored < chunks:
         batch = files[done : done + 1 + (chunks - stored) // 50]
         if not batch:
             raise ValueError(f"The corpus has only {stored} chunks.")
-        connection.cursor().executemany(
-            "insert into project_files (project_id, path, content) values (%s, %s, %s)",
-            [(project, *file) for file in batch],
-        )
         done += len(batch)
-        stored += index_queued(connection, "code")
+        stored += index_files(connection, project, batch)
     return project
+
+
+def index_files(connection: Connection, project: str, files: Sequence[tuple[str, str]]) -> int:
+    """Returns the number of chunks."""
+    connection.cursor().executemany(
+        "insert into project_files (project_id, path, content) values (%s, %s, %s)",
+        [(project, *file) for file in files],
+    )
+    return index_queued(connection, "code")
 
 
 def copy_project(connection: Connection, source: str, name: str, times: int) -> str:
     """A project that holds another's index rows several times over, each copy with texts of its
     own to embed. It has no entities and no posting lists, which vector search does not read."""
-    project, source_scope = _add_project(connection, name), scope_of(connection, source)
+    project, source_scope = add_project(connection, name), scope_of(connection, source)
     scope = value_of(
         connection,
         """insert into groundwell.scopes (collection, scope_key, chunk_count, document_count)
@@ -183,6 +203,6 @@ def store_vectors(connection: Connection, project: str, space: Space) -> None:
     connection.execute("truncate groundwell.embedding_jobs")
 
 
-def _add_project(connection: Connection, name: str) -> str:
+def add_project(connection: Connection, name: str) -> str:
     query = "insert into projects (name, owner_id) values (%s, %s) returning id"
     return str(value_of(connection, query, [name, USER]))

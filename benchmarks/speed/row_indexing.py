@@ -1,18 +1,28 @@
 """Indexing many small rows, and one large row that keeps changing, on the embedded stack."""
 
+import itertools
 import time
 
 from benchmarks.speed.corpus import Corpus
+from benchmarks.speed.lab import open_lab
+from benchmarks.speed.projects import index_queued, value_of
 from benchmarks.speed.results import Options, Result, Target
 from benchmarks.speed.rows import ROWS
 from benchmarks.speed.tickets import FULL_TEXT_TABLE, TEAM, WATCH, Prose, create_tickets
 from benchmarks.speed.workshop import Workshop, open_workshop
+from groundwell.admin.database import Connection
 
-_INDEX_BYTES = """select sum(pg_total_relation_size(oid))::bigint from pg_class
-  where relnamespace = 'groundwell'::regnamespace and relkind = 'r'
-    and relname not in ('changes', 'jobs')"""
+_INDEX_TABLES = """from pg_class where relnamespace = 'groundwell'::regnamespace and relkind = 'r'
+  and relname not in ('changes', 'jobs')"""
+_INDEX_BYTES = f"select sum(pg_total_relation_size(oid))::bigint {_INDEX_TABLES}"
 _IS_POSTED = "select bool_and(last_number - posted_through <= 200) from groundwell.scopes"
 _SAVES = 20
+_UPDATED_ROWS = 5_000
+_UPDATES = 10
+_REWRITE = """update tickets t set body = given.body
+  from (select id, row_number() over (order by id) as place from tickets) keys
+  join unnest(%s::text[]) with ordinality given (body, place) using (place)
+  where keys.id = t.id"""
 
 
 def many_rows(options: Options) -> Result:
@@ -36,7 +46,7 @@ def many_rows(options: Options) -> Result:
     return Result(
         f"Indexing {ROWS:,} rows, with no vectors",
         [
-            Target("time, against tsvector and GIN", posted / full_text, "<=", 4),
+            Target("time, against tsvector and GIN", posted / full_text, "<=", 3),
             Target("size, against the table", index / table, "<=", 4),
         ],
         {
@@ -49,6 +59,41 @@ def many_rows(options: Options) -> Result:
             "the table": {"rowBytes": table // ROWS},
         },
     )
+
+
+def updated_rows(options: Options) -> Result:
+    """Vacuum reuses the room of replaced rows, so the size depends on how often it runs."""
+    figures = {}
+    with open_lab(options.cache) as lab:
+        prose = Prose.of(lab.corpus, lab.cache)
+        for name, every in {"vacuum after each update": 1, "vacuum at the end": _UPDATES}.items():
+            with lab.scratch_database() as owner:
+                figures[name] = _sizes_around_updates(owner, prose, vacuum_every=every)
+    targets = [
+        Target(f"{name}, against fresh", sizes["rowBytes"] / sizes["freshRowBytes"], "<=", 2)
+        for name, sizes in figures.items()
+    ]
+    return Result(
+        f"Index size after {_UPDATES} updates of {_UPDATED_ROWS:,} rows", targets, figures
+    )
+
+
+def _sizes_around_updates(owner: Connection, prose: Prose, vacuum_every: int) -> dict[str, float]:
+    for (table,) in owner.execute(f"select oid::regclass::text {_INDEX_TABLES}").fetchall():
+        owner.execute(f"alter table {table} set (autovacuum_enabled = off)".encode())
+    create_tickets(owner, prose, _UPDATED_ROWS)
+    owner.execute(WATCH)
+    index_queued(owner, "knowledge")
+    owner.execute("vacuum analyze")
+    fresh = value_of(owner, _INDEX_BYTES)
+    texts = prose.rows(_UPDATES * _UPDATED_ROWS)
+    for update in range(1, _UPDATES + 1):
+        owner.execute(_REWRITE, [list(itertools.islice(texts, _UPDATED_ROWS))])
+        index_queued(owner, "knowledge")
+        if update % vacuum_every == 0:
+            owner.execute("vacuum analyze")
+    updated = value_of(owner, _INDEX_BYTES)
+    return {"freshRowBytes": fresh // _UPDATED_ROWS, "rowBytes": updated // _UPDATED_ROWS}
 
 
 def autosave(options: Options) -> Result:

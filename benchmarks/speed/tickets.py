@@ -77,13 +77,16 @@ def create_tickets(connection: Connection, prose: Prose, rows: int, teams: int =
             copy.write_row((UUID(int=1 + place % teams), body))
 
 
-def ticket_database(lab: Lab, rows: int, teams: int = 1) -> str:
+def index_tickets(connection: Connection, prose: Prose, rows: int, teams: int = 1) -> None:
     """The tickets indexed by keyword, beside a copy with PostgreSQL's own full-text index."""
+    create_tickets(connection, prose, rows, teams)
+    connection.execute(WATCH)
+    projects.index_queued(connection, "knowledge")
+    connection.execute(FULL_TEXT_TABLE + "; insert into full_text select * from tickets")
 
+
+def ticket_database(lab: Lab, rows: int, teams: int = 1) -> str:
     def fill(connection: Connection) -> None:
-        create_tickets(connection, Prose.of(lab.corpus, lab.cache), rows, teams)
-        connection.execute(WATCH)
-        projects.index_queued(connection, "knowledge")
-        connection.execute(FULL_TEXT_TABLE + "; insert into full_text select * from tickets")
+        index_tickets(connection, Prose.of(lab.corpus, lab.cache), rows, teams)
 
     return lab.database(f"tickets_{rows}_{teams}", None, fill)

@@ -1,0 +1,111 @@
+"""The reads that the sweep times, as each interface spells them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from benchmarks.labelled import Json
+from benchmarks.speed.sweep.data import FILE, RECIPE
+from benchmarks.speed.tickets import TEAM
+from groundwell.api import routes
+from groundwell.api.routes import Route
+
+_WORDS = "attach volume to instance"
+_NAME = "volume_in_mapping"
+
+
+@dataclass(frozen=True)
+class Read:
+    route: Route[Any, Any]
+    body: Json
+    tool: tuple[str, Json] | None = None
+    command: tuple[str, ...] | None = None
+    reads_scope: bool = True
+    """False if its work is the same however large the scope is."""
+
+
+def routed(project: str) -> dict[str, Read]:
+    code, rows = {"projectId": project}, {"contractId": TEAM}
+    search = rows | {"query": _WORDS}
+    return {
+        "search rows": Read(
+            routes.SEARCH,
+            search,
+            ("search_knowledge", {"query": _WORDS, "scope": TEAM}),
+            ("search", _WORDS, "-c", TEAM),
+        ),
+        "search box": Read(
+            routes.SEARCH,
+            rows | {"query": "attach vol", "prefix": True, "groupBy": "row", "highlight": True},
+        ),
+        "search with columns": Read(
+            routes.SEARCH, search | {"where": {"lot": {"lt": 0.5}}, "select": ["lot"]}
+        ),
+        "search code": Read(
+            routes.SEARCH,
+            code | {"query": _WORDS},
+            ("search_codebase", {"query": _WORDS}),
+            ("search", _WORDS, "-p", project),
+        ),
+        "recipe": Read(
+            routes.CONTEXT,
+            rows | {"recipe": RECIPE},
+            ("assemble_context", {"recipe": RECIPE, "scope": TEAM}),
+            ("context", RECIPE, "-c", TEAM),
+        ),
+        "recipes": Read(routes.RECIPES, {}, reads_scope=False),
+        "status": Read(routes.STATUS, rows, ("index_status", {"scope": TEAM})),
+        "architecture": Read(
+            routes.ARCHITECTURE, code, ("get_architecture", {}), ("architecture", "-p", project)
+        ),
+        "file summary": Read(
+            routes.FILE_SUMMARY,
+            code | {"path": FILE},
+            ("file_summary", {"file_path": FILE}),
+            ("summary", FILE, "-p", project),
+            reads_scope=False,
+        ),
+        "source": Read(
+            routes.SOURCE,
+            code | {"path": FILE},
+            ("read_source", {"file_path": FILE, "project": project}),
+            ("source", FILE, "-p", project),
+            reads_scope=False,
+        ),
+        "references": Read(
+            routes.REFERENCES,
+            code | {"name": _NAME},
+            ("find_references", {"name": _NAME}),
+            ("references", _NAME, "-p", project),
+        ),
+        "calls": Read(
+            routes.CALLS,
+            code | {"name": _NAME},
+            ("trace_calls", {"name": _NAME}),
+            ("calls", _NAME, "-p", project),
+        ),
+        "grep": Read(
+            routes.GREP,
+            code | {"pattern": _NAME},
+            ("grep_code", {"pattern": _NAME}),
+            ("grep", _NAME, "-p", project),
+        ),
+        "files": Read(routes.FILES, code, ("list_files", {}), ("files", "-p", project)),
+        "why": Read(
+            routes.WHY,
+            code | {"query": _WORDS, "path": FILE},
+            command=("why", _WORDS, FILE, "-p", project),
+        ),
+    }
+
+
+def public_rpcs(project: str) -> dict[str, tuple[str, Json]]:
+    """The RPCs that an app calls itself. The `vector` measure times those that need a vector."""
+    rows = {"p_collection": "knowledge", "p_scope": TEAM}
+    code = {"p_collection": "code", "p_scope": project}
+    return {
+        "match_hybrid, rows": ("match_hybrid", rows | {"p_query": _WORDS}),
+        "match_hybrid, code": ("match_hybrid", code | {"p_query": _WORDS}),
+        "match_code_entities": ("match_code_entities", {"p_project_id": project, "p_query": _NAME}),
+        "index_status": ("index_status", code),
+        "list_scopes": ("groundwell_list_scopes", {"p_collection": "knowledge"}),
+    }
