@@ -115,3 +115,27 @@ def test_a_new_tokeniser_redoes_the_terms_while_search_answers_and_embeds_nothin
     assert (found(book, "50"), found(book, "9")) == ([LINES[50]], [LINES[9]])
     assert book.value(POSTED) == 0
     assert book.value("select count(*) from groundwell.embedding_jobs") == 0
+
+
+@pytest.mark.parametrize("lines_a_book", [1, 100])
+def test_a_list_is_in_order_and_counts_its_chunks_and_documents(database, lines_a_book):
+    database.execute(
+        """create table books (id int primary key, body text);
+           select groundwell.watch('books', content_column => 'body')"""
+    )
+    books = ["".join(LINES[at : at + lines_a_book]) for at in range(0, len(LINES), lines_a_book)]
+    database.execute(
+        "insert into books select n, b from unnest(%s::text[]) with ordinality t (b, n)", [books]
+    )
+    index_all(database)
+    optimize(database)
+
+    lists = database.rows("select * from groundwell.postings order by term")
+    assert all(each["entries"] == sorted(each["entries"]) for each in lists)
+    assert [(each["term"], each["chunk_count"], each["document_count"]) for each in lists] == [
+        tuple(row.values())
+        for row in database.rows(
+            """select term, count(*) as chunks, count(distinct document_id) as documents
+               from groundwell.chunks, groundwell.unpack(terms) group by term order by term"""
+        )
+    ]

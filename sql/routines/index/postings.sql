@@ -12,9 +12,11 @@ language plpgsql volatile
 set search_path = public, extensions, pg_temp
 set plan_cache_mode = force_generic_plan
 set enable_seqscan = off
-set work_mem = '128MB'
+set work_mem = '32MB'
 set jit = off
 as $$
+declare
+  v_has_long_documents boolean;
 begin
   delete from groundwell.postings
   where scope_id = p_scope_id and first_number between p_first and p_last;
@@ -23,23 +25,29 @@ begin
 
   insert into groundwell.segments
   select p_scope_id, p_first, p_last, count(*), count(distinct document_id) from groundwell.chunks
-  where scope_id = p_scope_id and number between p_first and p_last having count(*) > 0;
+  where scope_id = p_scope_id and number between p_first and p_last having count(*) > 0
+  returning chunk_count > document_count into v_has_long_documents;
   insert into groundwell.postings
     (scope_id, first_number, term, entries, chunk_count, document_count)
-  select p_scope_id, p_first, term, array_agg(entry order by entry), count(*),
-    count(distinct document_id)
+  -- An aggregate with ORDER BY or DISTINCT would sort all the entries by term, which takes more
+  -- than half as long again as hashing them.
+  select p_scope_id, p_first, term, array(select unnest(entries) order by 1), cardinality(entries),
+    case when v_has_long_documents then (select count(distinct id) from unnest(document_ids) id)
+      else cardinality(entries) end
   from (
     -- groundwell.unpack, written out because a call for each chunk doubles the time.
-    select document_id, split_part(pair, ':', 1)::integer as term,
-      (place << groundwell.posting_weight_bits())
-        + (split_part(pair, ':', 2)::real * groundwell.posting_weight_scale())::integer as entry
+    select split_part(pair, ':', 1)::integer as term,
+      array_agg((place << groundwell.posting_weight_bits())
+        + (split_part(pair, ':', 2)::real * groundwell.posting_weight_scale())::integer) as entries,
+      array_agg(document_id) filter (where v_has_long_documents) as document_ids
     from (
       select document_id, (number - p_first)::integer as place,
         string_to_table(substr(split_part(terms::text, '}', 1), 2), ',') as pair
       from groundwell.chunks where scope_id = p_scope_id and number between p_first and p_last
     ) pairs
-  ) entries
-  group by term;
+    group by 1
+  ) lists
+  order by term;
 end;
 $$;
 
