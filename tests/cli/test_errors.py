@@ -80,6 +80,17 @@ def test_an_unexpected_failure_is_a_message_too(shell, shop, monkeypatch):
         shell.with_settings(debug=1).attempt("search intent -p shop")
 
 
+def test_a_search_loads_no_other_command_and_none_of_the_functions_libraries():
+    script = """
+import sys, groundwell.cli, groundwell.cli.hits, groundwell.cli.progress
+groundwell.cli.main(["search", "--help"])
+sys.exit(" ".join({"groundwell.cli.deploy", "numpy", "supabase"} & set(sys.modules)) or 0)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_importing_the_package_and_asking_for_help_load_nothing_heavy():
     script = """
 import sys, groundwell.cli

@@ -5,12 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from groundwell.api.search import Hit
-from groundwell.engine.store.search import Window
 from groundwell.text.labels import counted, one_line
 from groundwell.text.reading.quotes import is_quote
+
+if TYPE_CHECKING:  # The command line names duplicates, and must not wait for the database's SDK.
+    from groundwell.engine.store.search import Window
 
 T = TypeVar("T")
 
@@ -82,7 +84,7 @@ def name_duplicates(hit: Hit) -> str | None:
     return f"{rows}: {', '.join(names)}{more}" if names else None
 
 
-def with_quotes_demoted(windows: Sequence[Window]) -> Sequence[Window]:
+def with_quotes_demoted(windows: Sequence["Window"]) -> Sequence["Window"]:
     """Score what an e-mail quotes just below the message that it repeats, so that one is shown."""
     if not any(is_quote(window.heading) for window in windows):
         return windows
@@ -90,7 +92,7 @@ def with_quotes_demoted(windows: Sequence[Window]) -> Sequence[Window]:
     for score, text in sorted(_unquoted_matches(windows), reverse=True):
         originals.add(score, Wording.of_text(text))
 
-    def demoted(window: Window) -> Window:
+    def demoted(window: "Window") -> "Window":
         if not is_quote(window.heading):
             return window
         score = originals.original_of(Wording.of_text(window.content))
@@ -101,7 +103,7 @@ def with_quotes_demoted(windows: Sequence[Window]) -> Sequence[Window]:
     return list(map(demoted, windows))
 
 
-def _unquoted_matches(windows: Sequence[Window]) -> Iterator[tuple[float, str]]:
+def _unquoted_matches(windows: Sequence["Window"]) -> Iterator[tuple[float, str]]:
     """Each score, and the text with that of the next windows, since a quote is cut differently."""
     own = [window for window in windows if not is_quote(window.heading)]
     for index, window in enumerate(own):

@@ -78,6 +78,7 @@ class HitPage:
         self._kept: dict[_Passage, list[Window]] = {}
         self._window_tokens = cache(lambda index: estimate_tokens(windows[index].content))
         self._overlap = cache(self._find_overlap)
+        self._wording_of = cache(self._find_wording)
 
     def __len__(self) -> int:
         return len(self._kept)
@@ -189,9 +190,13 @@ class HitPage:
         return "".join(window.content for window in self._windows[passage.first : passage.last + 1])
 
     def _wording(self, passage: _Passage) -> Wording:
-        first = self._windows[passage.first]
+        return self._wording_of(passage.first, passage.last)
+
+    def _find_wording(self, start: int, last: int) -> Wording:
+        first = self._windows[start]
         hit = first.as_hit()
-        hit.text, hit.table_header = self._text(passage), table_header(first.context)
+        hit.text = self._text(_Passage(start, start, last))
+        hit.table_header = table_header(first.context)
         return Wording.of_hit(hit, self._lengths[first.document])
 
     def _hit(self, passage: _Passage, copies: list[Window]) -> Hit:

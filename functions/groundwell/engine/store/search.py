@@ -122,6 +122,7 @@ class Window(BaseModel):
             page=self.page,
             speaker=self.speaker,
             time=self.seconds,
+            duplicates=[],
         )
 
 
