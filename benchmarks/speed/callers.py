@@ -8,9 +8,9 @@ from psycopg import sql
 from benchmarks.speed import projects
 from benchmarks.speed.contenders import HITS, Search
 from benchmarks.speed.lab import Lab, open_lab
-from benchmarks.speed.race import race
+from benchmarks.speed.race import race, ratio
 from benchmarks.speed.results import Options, Result, Target
-from benchmarks.speed.rows import OURS, ROWS, _questions, _ratio, _search
+from benchmarks.speed.rows import OURS, ROWS, keyword_questions, search_rows
 from benchmarks.speed.served import served
 from benchmarks.speed.tickets import TEAM, Prose, ticket_database
 from groundwell.admin.database import Connection
@@ -54,15 +54,15 @@ _OFFSET = 100
 def owner_policy(options: Options) -> Result:
     """Recall is against the same search in a database that holds only the caller's rows."""
     with open_lab(options.cache) as lab:
-        asked, user = _questions(lab), lab.as_user(_notes(lab, with_others=True))
-        alone = _search(lab.as_user(_notes(lab, with_others=False)), scope=None)
+        asked, user = keyword_questions(lab), lab.as_user(_notes(lab, with_others=True))
+        alone = search_rows(lab.as_user(_notes(lab, with_others=False)), scope=None)
         searches = {
-            OURS: _search(user, scope=None),
-            "to_tsvector": _search(user, _OWN_QUERY),
+            OURS: search_rows(user, scope=None),
+            "to_tsvector": search_rows(user, _OWN_QUERY),
         }
         right = list(map(alone, asked))
         figures = race(searches, asked, dict.fromkeys(searches, right))
-    target = Target("times the app's own query", _ratio(figures, OURS, "to_tsvector"), "<=", 4)
+    target = Target("times the app's own query", ratio(figures, OURS, "to_tsvector"), "<=", 4)
     title = f"Keyword search by the owner of {_NOTES_AN_OWNER} rows of {_NOTES:,}"
     return Result(title, [target], figures)
 
@@ -70,12 +70,12 @@ def owner_policy(options: Options) -> Result:
 def no_scopes(options: Options) -> Result:
     """Recall is against the search that names the scope."""
     with open_lab(options.cache) as lab:
-        asked, user = _questions(lab), lab.as_user(_tenants(lab))
+        asked, user = keyword_questions(lab), lab.as_user(_tenants(lab))
         # A slow search is to be timed, and not cancelled.
         user.execute("set statement_timeout = 0")
-        searches = {"no scopes": _search(user, scope=None), "named": _search(user)}
+        searches = {"no scopes": search_rows(user, scope=None), "named": search_rows(user)}
         figures = race(searches, asked, {"no scopes": list(map(searches["named"], asked))})
-    target = Target("times naming the scope", _ratio(figures, "no scopes", "named"), "<=", 1.5)
+    target = Target("times naming the scope", ratio(figures, "no scopes", "named"), "<=", 1.5)
     title = f"Keyword search by one tenant of {_TENANTS:,}, in {_TABLES} tables"
     return Result(title, [target], figures)
 
@@ -84,8 +84,8 @@ def later_page(options: Options) -> Result:
     """Recall is against the same places in one long list from `match_hybrid`."""
     offsets = {"first page": 0, f"offset {_OFFSET}": _OFFSET}
     with open_lab(options.cache) as lab:
-        database, asked = ticket_database(lab, ROWS), _questions(lab)
-        lists = list(map(_search(lab.as_user(database), hits=_OFFSET + HITS), asked))
+        database, asked = ticket_database(lab, ROWS), keyword_questions(lab)
+        lists = list(map(search_rows(lab.as_user(database), hits=_OFFSET + HITS), asked))
         with served(lab, database) as server, Client(server.url, server.token) as client:
             figures = race(
                 {name: _page(client, offset) for name, offset in offsets.items()},
@@ -93,7 +93,7 @@ def later_page(options: Options) -> Result:
                 {name: [ids[at : at + HITS] for ids in lists] for name, at in offsets.items()},
             )
     first, later = offsets
-    target = Target("times the first page", _ratio(figures, later, first), "<=", 2)
+    target = Target("times the first page", ratio(figures, later, first), "<=", 2)
     return Result(f"A later page of /search, {ROWS:,} rows", [target], figures)
 
 

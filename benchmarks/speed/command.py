@@ -34,6 +34,8 @@ MEASURES: dict[str, str] = {
     "bytes": "size.index_bytes",
     "rows": "rows.keyword",
     "million-rows": "rows.million",
+    "row-hybrid": "row_vectors.hybrid",
+    "million-hybrid": "row_vectors.million",
     "row-growth": "rows.growth",
     "row-policies": "rows.policies",
     "row-choices": "rows.choices",

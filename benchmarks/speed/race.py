@@ -33,6 +33,11 @@ def race(
     }
 
 
+def ratio(figures: Mapping[str, Mapping[str, float]], this: str, that: str) -> float:
+    """Of two contenders' median times."""
+    return figures[this]["p50Ms"] / figures[that]["p50Ms"]
+
+
 def recall(found: Answers, right: Answers) -> float:
     shared = sum(len(set(a) & set(b)) for a, b in zip(found, right, strict=True))
     return round(shared / sum(map(len, right)), 3)

@@ -7,7 +7,7 @@ from typing import Any
 from benchmarks.speed import projects
 from benchmarks.speed.contenders import HITS, Question, Search
 from benchmarks.speed.lab import Lab, open_lab
-from benchmarks.speed.race import race, ranked_in_full
+from benchmarks.speed.race import race, ranked_in_full, ratio
 from benchmarks.speed.results import Options, Result, Target
 from benchmarks.speed.space import Space, embed
 from benchmarks.speed.tickets import TEAM, Prose, ticket_database
@@ -45,13 +45,16 @@ def million(options: Options) -> Result:
 
 def _against_full_text(options: Options, rows: int, times_faster: float) -> Result:
     with open_lab(options.cache) as lab:
-        database, asked = ticket_database(lab, rows), _questions(lab)
+        database, asked = ticket_database(lab, rows), keyword_questions(lab)
         owner = lab.as_owner(database)
-        searches = {OURS: _search(lab.as_user(database)), "ts_rank": _search(owner, _FULL_TEXT)}
-        right = ranked_in_full(owner, _search(owner), asked)
+        searches = {
+            OURS: search_rows(lab.as_user(database)),
+            "ts_rank": search_rows(owner, _FULL_TEXT),
+        }
+        right = ranked_in_full(owner, search_rows(owner), asked)
         figures = race(searches, asked, dict.fromkeys(searches, right))
     targets = [
-        Target("times faster", _ratio(figures, "ts_rank", OURS), ">=", times_faster),
+        Target("times faster", ratio(figures, "ts_rank", OURS), ">=", times_faster),
         Target("recall@10", figures[OURS]["recall"], ">=", 0.95),
     ]
     return Result(f"Keyword search, {rows:,} rows", targets, figures)
@@ -59,26 +62,26 @@ def _against_full_text(options: Options, rows: int, times_faster: float) -> Resu
 
 def growth(options: Options) -> Result:
     with open_lab(options.cache) as lab:
-        prose = Prose.of(lab.corpus, lab.cache)
-        space = Space(embed(list(prose.rows(1000)), lab.cache))
-        texts = prose.questions(_QUESTIONS)
-        vectors = space.project(embed(texts, lab.cache)).tolist()
-        asked = [Question(t, v, vector_literal(v)) for t, v in zip(texts, vectors, strict=True)]
+        space, asked = hybrid_questions(lab)
         searches: dict[str, Search] = {}
         for rows in (ROWS // 10, ROWS):
             # First, because a database in use cannot be copied.
-            with_vectors = lab.as_user(_with_vectors(lab, rows, space))
+            with_vectors = lab.as_user(ticket_vectors(lab, rows, space))
             user = lab.as_user(ticket_database(lab, rows))
-            lab.as_owner(ticket_database(lab, rows)).execute(_RECIPE, [texts[:4]])
+            lab.as_owner(ticket_database(lab, rows)).execute(
+                _RECIPE, [[q.words for q in asked[:4]]]
+            )
             searches |= {
-                f"keyword {rows:,}": _search(user),
-                f"hybrid {rows:,}": _search(with_vectors, hybrid=True),
+                f"keyword {rows:,}": search_rows(user),
+                f"hybrid {rows:,}": search_rows(with_vectors, hybrid=True),
                 f"recipe {rows:,}": _recipe(user),
-                f"status {rows:,}": _search(user, "select index_status('knowledge', %(scope)s)"),
+                f"status {rows:,}": search_rows(
+                    user, "select index_status('knowledge', %(scope)s)"
+                ),
             }
         figures = race(searches, asked, {})
     targets = [
-        Target(name, _ratio(figures, f"{name} {ROWS:,}", f"{name} {ROWS // 10:,}"), "<=", most)
+        Target(name, ratio(figures, f"{name} {ROWS:,}", f"{name} {ROWS // 10:,}"), "<=", most)
         for name, most in {"keyword": 2, "hybrid": 3, "recipe": 3, "status": 3}.items()
     ]
     return Result("The time for ten times the rows", targets, figures)
@@ -93,21 +96,19 @@ def policies(options: Options) -> Result:
     }
     figures: dict[str, dict[str, float]] = {}
     with open_lab(options.cache) as lab:
-        database, asked = ticket_database(lab, ROWS), _questions(lab)
+        database, asked = ticket_database(lab, ROWS), keyword_questions(lab)
         owner, user = lab.as_owner(database), lab.as_user(database)
-        count = _search(user, "select count(*) from tickets where team = %(scope)s")
+        count = search_rows(user, "select count(*) from tickets where team = %(scope)s")
         try:
             for name, condition in conditions.items():
                 owner.execute(f"alter policy membership on tickets using ({condition})".encode())
-                searches = {name: _search(user)}
+                searches = {name: search_rows(user)}
                 if name.startswith("sees"):
                     searches[f"{name}, count(*)"] = count
                 figures |= race(searches, asked, {})
         finally:
             owner.execute(f"alter policy membership on tickets using ({_MEMBERSHIP})".encode())
-    targets = [
-        Target("helper / subquery", _ratio(figures, "definer helper", "subquery"), "<=", 1.3)
-    ]
+    targets = [Target("helper / subquery", ratio(figures, "definer helper", "subquery"), "<=", 1.3)]
     for name in ("sees 1%", "sees 0.01%"):
         allowed = figures[f"{name}, count(*)"]["p50Ms"] + 2 * figures["subquery"]["p50Ms"]
         label = f"{name}, against count(*) and two searches"
@@ -119,24 +120,33 @@ def choices(options: Options) -> Result:
     with open_lab(options.cache) as lab:
         user = lab.as_user(ticket_database(lab, ROWS))
         searches = {
-            "plain": _search(user),
-            "where, half pass": _search(user, filters={"where": {"lot": {"lt": 0.5}}}),
-            "prefix": _unfinished(_search(user, filters={"prefix": True})),
-            "20 scopes": _search(lab.as_user(ticket_database(lab, ROWS, teams=20)), scope=None),
+            "plain": search_rows(user),
+            "where, half pass": search_rows(user, filters={"where": {"lot": {"lt": 0.5}}}),
+            "prefix": _unfinished(search_rows(user, filters={"prefix": True})),
+            "20 scopes": search_rows(lab.as_user(ticket_database(lab, ROWS, teams=20)), scope=None),
         }
-        figures = race(searches, _questions(lab), {})
+        figures = race(searches, keyword_questions(lab), {})
     targets = [
-        Target(f"{name} / plain", _ratio(figures, name, "plain"), "<=", most)
+        Target(f"{name} / plain", ratio(figures, name, "plain"), "<=", most)
         for name, most in {"where, half pass": 1.5, "prefix": 2, "20 scopes": 3}.items()
     ]
     return Result(f"Filters, prefixes and scopes, {ROWS:,} rows", targets, figures)
 
 
-def _questions(lab: Lab) -> list[Question]:
+def keyword_questions(lab: Lab) -> list[Question]:
     return [Question(t, [], "") for t in Prose.of(lab.corpus, lab.cache).questions(_QUESTIONS)]
 
 
-def _search(
+def hybrid_questions(lab: Lab) -> tuple[Space, list[Question]]:
+    """The space of the rows' vectors, and the questions with their vectors in it."""
+    prose = Prose.of(lab.corpus, lab.cache)
+    space = Space(embed(list(prose.rows(1000)), lab.cache))
+    texts = prose.questions(_QUESTIONS)
+    vectors = space.project(embed(texts, lab.cache)).tolist()
+    return space, [Question(t, v, vector_literal(v)) for t, v in zip(texts, vectors, strict=True)]
+
+
+def search_rows(
     connection: Connection,
     query: str = _MATCH,
     scope: str | None = TEAM,
@@ -169,13 +179,9 @@ def _recipe(user: Connection) -> Search:
     return lambda _: [str(assemble(caller, request).freshness.fresh)]
 
 
-def _with_vectors(lab: Lab, rows: int, space: Space) -> str:
+def ticket_vectors(lab: Lab, rows: int, space: Space) -> str:
     def fill(connection: Connection) -> None:
         connection.execute("select groundwell.set_model('knowledge', %s)", [projects.MODEL])
         projects.store_vectors(connection, TEAM, space)
 
     return lab.database(f"tickets_{rows}_vectors", lambda: ticket_database(lab, rows), fill)
-
-
-def _ratio(figures: Mapping[str, Mapping[str, float]], this: str, that: str) -> float:
-    return figures[this]["p50Ms"] / figures[that]["p50Ms"]
