@@ -1,4 +1,5 @@
 import contextlib
+import re
 import subprocess
 
 import anyio
@@ -96,7 +97,7 @@ async def test_the_knowledge_tools_are_listed_once_there_is_a_document(api, tmp_
     after = await listed()
 
     assert before.keys() == CODE_TOOLS
-    assert after.keys() - CODE_TOOLS == {"search_knowledge", "assemble_context"}
+    assert after.keys() - CODE_TOOLS == {"search_knowledge", "find_rows", "assemble_context"}
     assert "contract" not in before["read_source"]["properties"]
     assert "contract" in after["read_source"]["properties"]
 
@@ -177,6 +178,10 @@ async def test_a_contract_is_chosen_by_argument_unless_the_server_is_pinned(
         both = await text_of(client, "search_knowledge", query="fee", contract="all")
         assert all(fee in both for fee in ("is 100", "is 200"))
         assert "1 of 1" in await text_of(client, "index_status", contract="south")
+        tables = await text_of(client, "find_rows", contract="south")
+        assert re.search(r"compass_uploads\(id uuid, .*path text", tables)
+        rows = await text_of(client, "find_rows", source="compass_uploads", contract="south")
+        assert ("Matching rows: 1." in rows, "is 200" in rows, "north" in rows) == (1, 1, 0)
         assert "roadmap" in await text_of(client, "assemble_context", contract="south")
     async with in_process(shared_api, contract="north") as client:
         assert "search_codebase" not in {tool.name for tool in (await client.list_tools()).tools}

@@ -36,6 +36,8 @@ def test_every_routes_real_reply_is_as_described(world):
         "/assemble-context": {"contractId": SAMPLE_CONTRACT_ID, "recipe": "plan", "budget": 2000},
         "/assemble-context/recipes": {},
         "/assemble-context/search": {"contractId": SAMPLE_CONTRACT_ID, "query": "budget"},
+        "/assemble-context/rows": {"contractId": SAMPLE_CONTRACT_ID, "facets": ["created_at"]},
+        "/assemble-context/tables": {"contractId": SAMPLE_CONTRACT_ID, "select": ["title"]},
         "/assemble-context/status": project,
         "/assemble-context/architecture": project,
         "/assemble-context/file-summary": {**project, "path": "login.py"},

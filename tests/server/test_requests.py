@@ -174,6 +174,13 @@ async def test_with_no_scope_mcp_searches_every_scope_and_the_unscoped_tables(wo
         for arguments, found in (({}, 3), ({"scope": "7"}, 1), ({"where": {"client_no": 8}}, 1)):
             result = await client.call_tool("search_knowledge", {"query": "otter", **arguments})
             assert result.content[0].text.count("An otter") == found
+        totals = {"source": "public.memos", "totals": ["client_no"], "limit": 0}
+        for scope, figures in (
+            ({}, "2.\nclient_no: sum 15;"),
+            ({"scope": "7"}, "1.\nclient_no: sum 7;"),
+        ):
+            result = await client.call_tool("find_rows", totals | scope)
+            assert result.content[0].text.startswith(f"Matching rows: {figures}")
 
 
 @pytest.mark.anyio

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from groundwell.api import calls, code, context, files, search, status
+from groundwell.api import calls, code, context, files, rows, search, status
 from groundwell.api.base import Message, RequestT
 
 ReplyT = TypeVar("ReplyT", bound=Message)
@@ -26,6 +26,8 @@ class Backend(Protocol):
 CONTEXT = Route("/", context.ContextRequest, context.ContextReply, "Assemble a recipe's context")
 RECIPES = Route("/recipes", context.RecipesRequest, context.RecipesReply, "List the recipes")
 SEARCH = Route("/search", search.SearchRequest, search.SearchReply, "Search a scope")
+ROWS = Route("/rows", rows.PageRequest, rows.PageReply, "Filter, sort and count live rows")
+TABLES = Route("/tables", rows.TablesRequest, rows.TablesReply, "List the tables and their columns")
 STATUS = Route("/status", status.StatusRequest, status.StatusReply, "Show what is indexed")
 ARCHITECTURE = Route(
     "/architecture", code.ArchitectureRequest, code.ArchitectureReply, "Get a project's blueprint"

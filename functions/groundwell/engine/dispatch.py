@@ -12,6 +12,7 @@ from groundwell.engine.assembly.context import assemble, list_recipes
 from groundwell.engine.caller import Caller
 from groundwell.engine.lookups.grep import grep
 from groundwell.engine.lookups.listing import list_files
+from groundwell.engine.lookups.rows import page_of_rows, tables
 from groundwell.engine.lookups.source import source
 from groundwell.engine.lookups.summary import file_summary
 from groundwell.engine.lookups.why import why
@@ -30,6 +31,8 @@ OPERATIONS: dict[Route[Any, Any], Operation] = {
     routes.CONTEXT: assemble,
     routes.RECIPES: list_recipes,
     routes.SEARCH: search,
+    routes.ROWS: page_of_rows,
+    routes.TABLES: tables,
     routes.STATUS: status,
     routes.ARCHITECTURE: _on_first_use("groundwell.engine.blueprint:architecture"),
     routes.FILE_SUMMARY: file_summary,

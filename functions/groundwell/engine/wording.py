@@ -33,12 +33,13 @@ def some_of(names: Sequence[str], most: int, total: int | None = None) -> str:
     return ", ".join([*map(verbatim, names[:most]), *([f"+{rest:,} more"] if rest else [])])
 
 
+def value_as_text(value: JsonValue, limit: int = _LONGEST_COLUMN) -> str:
+    """JSON on one line. A long value is cut short, and ends in an ellipsis."""
+    return verbatim(to_json(value).decode(), limit)
+
+
 def row_as_text(row: Mapping[str, JsonValue]) -> str:
-    """A column to a line, for a model. A long value is cut short, and ends in an ellipsis."""
-    return "\n".join(
-        f"{verbatim(name)}: {verbatim(to_json(value).decode(), _LONGEST_COLUMN)}"
-        for name, value in row.items()
-    )
+    return lines(f"{verbatim(name)}: {value_as_text(value)}" for name, value in row.items())
 
 
 def first_sentence(docstring: str, limit: int) -> str:

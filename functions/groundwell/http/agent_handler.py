@@ -19,9 +19,10 @@ from groundwell.settings import Settings
 def create_handler(settings: Settings) -> Handler:
     def answer(request: Request) -> Response:
         caller = caller_of(request, settings)
-        asked, agent = admit(caller, parse_request(request, AgentRequest, settings))
-        events = Agent(caller, asked, agent, chat_model_for(settings, agent.model)).events()
-        if asked.stream:
+        admitted = admit(caller, parse_request(request, AgentRequest, settings))
+        model = chat_model_for(settings, admitted.definition.model)
+        events = Agent(caller, admitted, model).events()
+        if admitted.request.stream:
             return _event_stream(events)
         done = next(event for event in events if isinstance(event, DoneEvent))
         _log_outcome(done)

@@ -1,9 +1,13 @@
 """Answers over a fictional ledger: selected columns, and `find_rows`."""
 
 import json
+import re
+from decimal import Decimal
 
+import psycopg
 import pytest
 
+from groundwell.tokens import estimate_tokens
 from tests.support.providers import Call, Turn
 from tests.support.providers.reranker import FakeReranker
 
@@ -162,3 +166,116 @@ def test_a_topic_has_its_own_limit_dates_recency_and_columns(world):
         *(("newest", n) for n in (27, 30)),
         *(("week", n) for n in (63, 66, 69)),
     ]
+
+
+MARCH_TAXIS = {"category": "taxi", "spent_on": {"gte": "2026-03-01", "lt": "2026-04-01"}}
+IN_MARCH = "category = 'taxi' and date_trunc('month', spent_on) = '2026-03-01'"
+
+
+def find(**arguments):
+    return Call("find_rows", {"source": "public.expenses", **arguments})
+
+
+def reading(chat, template, *patterns):
+    """A reply that is written from what the model was sent."""
+    return lambda _: template.format(*(re.findall(p, chat.chats[-1].text)[-1] for p in patterns))
+
+
+def in_sql(world, query):
+    """As the user, with no part of Groundwell involved."""
+    with psycopg.connect(world.database.url) as connection:
+        claims = json.dumps({"sub": str(world.owner)})
+        connection.execute("select set_config('request.jwt.claims', %s, true)", [claims])
+        connection.execute("set local role authenticated")
+        return connection.execute(query).fetchone()[0]
+
+
+def test_a_sum_equals_plain_sql(world, chat):
+    totals = find(where=MARCH_TAXIS, totals=["amount"], limit=0)
+    chat.say(totals, reading(chat, "{}", r"amount: sum ([\d.]+)"))
+    answer = ask(world, "What did taxis cost in March?")["answer"]
+    query = f"select sum(amount) from expenses where {IN_MARCH}"
+    assert Decimal(answer) == in_sql(world, query) != world.database.value(query)
+    assert "public.expenses(amount numeric, category text, id integer," in chat.chats[0].text
+    assert_nothing_leaked(chat)
+
+
+def test_a_count_equals_plain_sql(world, chat):
+    patterns = r"Matching rows: (\d+)\.", r'"hotel": (\d+)'
+    chat.say(
+        Turn(calls=(find(totals=["category", "payee"]), find(query="lunch", limit=0))),
+        reading(chat, "{} {}", *patterns),
+    )
+    answer = ask(world, "How many lunches and hotels were there?")["answer"]
+    count = "select count(*) from expenses where category = '{}'"
+    assert answer == " ".join(str(in_sql(world, count.format(c))) for c in ("meals", "hotel"))
+    assert "The list was cut: more rows match. Go on with offset=" in chat.chats[-1].results[0]
+    assert_nothing_leaked(chat)
+
+
+def test_the_latest_row_equals_plain_sql_and_is_cited(world, chat):
+    latest = find(where={"category": "taxi"}, order_by="spent_on", descending=True, limit=1)
+    chat.say(latest, reading(chat, "It was this one [{}].", r"\[(\d+)\] Cab:"))
+    [citation] = ask(world, "When was my last taxi?")["citations"]
+    assert citation["row"] == in_sql(
+        world,
+        "select to_jsonb(e) from (select id, spent_on, amount, category from expenses"
+        " where category = 'taxi' order by spent_on desc limit 1) e",
+    )
+    assert (citation["cited"], citation["text"]) == (True, "Taxi to a client")
+    assert_nothing_leaked(chat)
+
+
+def test_a_mixed_question_uses_the_ledger_and_its_notes(world, chat):
+    looks = (
+        Call("search_knowledge", {"query": "taxis repaid", "sources": ["public.ledger_notes"]}),
+        find(where=MARCH_TAXIS, totals=["amount"], limit=0),
+    )
+    patterns = r"amount: sum ([\d.]+)", r"up to (\d+)", r"\[(\d+)\] Travel policy"
+    chat.say(Turn(calls=looks), reading(chat, "{} of {} [{}].", *patterns))
+    reply = ask(world, "Were March's taxis within what is repaid?")
+    spent, _, allowed, _ = reply["answer"].split()
+    assert Decimal(spent) == in_sql(world, f"select sum(amount) from expenses where {IN_MARCH}")
+    assert (allowed, [each["path"] for each in reply["citations"]]) == ("600", ["Travel policy"])
+    assert_nothing_leaked(chat)
+
+
+def test_the_model_can_use_no_other_column_or_table(world, one_chat):
+    nested = {"not": {"or": [{"amount": 1}, {"and": [{"card": {"gt": "u"}}]}]}}
+    refused = (
+        find(select=["card"]),
+        find(totals=["card"]),
+        find(order_by="card"),
+        find(where=nested),
+        find(select=["expenses.card"]),
+        find(totals=["vendors.rating"]),
+        find(source="public.ledger_notes"),
+    )
+    one_chat.say(Turn(calls=(*refused, Call("find_rows"))), "No.")
+    ask(world, agent="booked")
+    *refusals, listing = one_chat.chats[-1].results
+    assert ["you may use" in each for each in refusals] == [True] * 6 + [False]
+    assert "They are: public.expenses." in refusals[-1]
+    assert ("amount numeric" in listing, "card" in listing, "status" in listing) == (1, 0, 0)
+    assert_nothing_leaked(one_chat)
+
+
+def test_the_model_cannot_widen_the_agents_filter(world, one_chat):
+    everything = {"or": [{"amount": {"gt": 0}}, {"not": {"amount": {"gt": 0}}}]}
+    one_chat.say(find(where=everything, limit=0), reading(one_chat, "{}", r"rows: (\d+)\."))
+    booked = in_sql(world, "select count(*) from expenses where status = 'booked'")
+    assert ask(world, agent="booked")["answer"] == str(booked)
+
+
+def test_a_total_that_was_cut_says_so_within_any_budget(world, one_chat):
+    limit = "update groundwell.collections set max_counted_rows = {}"
+    world.database.execute(limit.format(20))
+    one_chat.say(find(totals=["amount", "payee", "memo", "category"], budget=300), "Unknown.")
+    try:
+        ask(world)
+    finally:
+        world.database.execute(limit.format("default"))
+    [result] = one_chat.chats[-1].results
+    assert "totals are incomplete" in result
+    assert "The list was cut" in result
+    assert estimate_tokens(result.partition(">")[2].rpartition("<")[0]) <= 300

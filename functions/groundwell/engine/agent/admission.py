@@ -1,6 +1,9 @@
 """Who may use the agent, and for what. All of this is settled before any provider is called."""
 
+from dataclasses import dataclass
+
 from groundwell.api.agent import AgentRequest
+from groundwell.api.rows import Table
 from groundwell.engine.agent.limits import narrowed, with_present_columns
 from groundwell.engine.caller import Caller
 from groundwell.engine.search.known_scopes import remember_scope
@@ -17,8 +20,16 @@ from groundwell.errors import (
 )
 
 
-def admit(caller: Caller, request: AgentRequest) -> tuple[AgentRequest, AgentDefinition]:
-    """The request as its agent's filter narrows it, and that agent."""
+@dataclass(frozen=True)
+class Admitted:
+    request: AgentRequest
+    """As its agent narrows it."""
+    definition: AgentDefinition
+    tables: list[Table]
+    """Those that the request searches. For code, they are listed only if it has `select`."""
+
+
+def admit(caller: Caller, request: AgentRequest) -> Admitted:
     settings = caller.settings
     settings.enforce("max_query_characters", len(request.prompt or ""), "The prompt's length")
     settings.enforce("max_history_turns", len(request.history), "The number of turns in history")
@@ -35,8 +46,9 @@ def admit(caller: Caller, request: AgentRequest) -> tuple[AgentRequest, AgentDef
         )
     if not scope.reachable:
         raise _unreachable(request)
-    if request.select:
-        tables = list_tables(caller.rpc, request, request.select)
+    tables = []
+    if request.select or request.collection == "knowledge":
+        tables = list_tables(caller.rpc, request, request.select or [])
         request = with_present_columns(request, agent, tables)
     calls, limit = count_agent_call(caller.rpc), settings.max_agent_calls_per_minute
     if calls > limit:
@@ -46,7 +58,7 @@ def admit(caller: Caller, request: AgentRequest) -> tuple[AgentRequest, AgentDef
         )
     # So that the searches need not ask for the model again.
     remember_scope(caller, request, scope.model, has_hits=True)
-    return request, agent
+    return Admitted(request, agent, tables)
 
 
 def _unreachable(request: AgentRequest) -> NotFoundError:

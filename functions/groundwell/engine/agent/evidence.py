@@ -144,6 +144,7 @@ class Evidence:
             first_number=self._first_number + len(self.shown),
             shown=list(self.shown.values()),
             row_filters=self._request.row_filters,
+            selected=self._request.select or (),
         )
 
     def _keep(self, output: ToolOutput) -> ToolOutput:

@@ -6,19 +6,23 @@ from typing import Any
 from pydantic import JsonValue
 
 from groundwell.api.agent import AgentRequest, AgentSearch
+from groundwell.api.conversation import ToolDeclaration
 from groundwell.api.rows import Table
 from groundwell.engine.assembly.repeats import documents_in, row_named_by
 from groundwell.engine.search.narrowing import narrow_rows
 from groundwell.engine.store.agents import AgentDefinition, failing_rows
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.tools.catalog import tools_for
+from groundwell.engine.tools.rows import describe_tables
 from groundwell.engine.tools.tool import Tool
-from groundwell.engine.wording import some_of
+from groundwell.engine.wording import some_of, within
 from groundwell.errors import InvalidRequestError
 
+_TABLES_BUDGET = 1000
 # Every other tool reads a whole scope, or runs SQL that no filter applies to.
 _TOOLS_THAT_FILTER = {
-    *("search_codebase", "search_knowledge", "read_source", "file_summary", "index_status")
+    *("search_codebase", "search_knowledge", "find_rows"),
+    *("read_source", "file_summary", "index_status"),
 }
 
 
@@ -72,6 +76,19 @@ def offered_tools(request: AgentRequest) -> dict[str, Tool[Any]]:
     if request.row_filters or (request.collection == "code" and request.scope is None):
         return {name: tool for name, tool in tools.items() if name in _TOOLS_THAT_FILTER}
     return tools
+
+
+def declare_tools(request: AgentRequest, tables: Sequence[Table]) -> list[ToolDeclaration]:
+    """`find_rows` names the tables and columns that it may use, which saves the model a step."""
+    listing = within(describe_tables(tables, request.select or ()), _TABLES_BUDGET)
+    return [
+        ToolDeclaration(
+            name=name,
+            description=tool.description + (f" Tables:\n{listing}" if name == "find_rows" else ""),
+            parameters=tool.schema,
+        )
+        for name, tool in offered_tools(request).items()
+    ]
 
 
 def screen_records(

@@ -7,7 +7,8 @@ from collections.abc import Generator, Sequence
 from pydantic_core import to_json
 
 from groundwell.api import agent as api
-from groundwell.api.conversation import FunctionCall, JsonObject, ToolDeclaration, Turn
+from groundwell.api.conversation import FunctionCall, JsonObject, Turn
+from groundwell.engine.agent.admission import Admitted
 from groundwell.engine.agent.citations import CitationChecker, next_number, without_invented_marks
 from groundwell.engine.agent.conversation import Conversation
 from groundwell.engine.agent.evidence import LEAST_TOOL_BUDGET, Evidence
@@ -19,13 +20,13 @@ from groundwell.engine.agent.history import (
     latest_exchanges,
     latest_turns,
 )
+from groundwell.engine.agent.limits import declare_tools
 from groundwell.engine.agent.prompts import Prompts
 from groundwell.engine.agent.subject import queries_for
 from groundwell.engine.caller import Caller
 from groundwell.engine.models.chat import ChatModel, Completion
 from groundwell.engine.models.embedder import ProviderError, ProviderUnavailableError
 from groundwell.engine.models.providers import CHAT_MODELS, PROVIDERS
-from groundwell.engine.store.agents import AgentDefinition
 from groundwell.engine.tools.search import MAX_SEARCH_BUDGET
 from groundwell.errors import (
     GroundwellError,
@@ -58,14 +59,8 @@ _NOTICES: dict[api.FinishReason, str] = {
 
 
 class Agent:
-    def __init__(
-        self,
-        caller: Caller,
-        request: api.AgentRequest,
-        definition: AgentDefinition,
-        model: ChatModel | None,
-    ) -> None:
-        settings = caller.settings
+    def __init__(self, caller: Caller, admitted: Admitted, model: ChatModel | None) -> None:
+        settings, request, definition = caller.settings, admitted.request, admitted.definition
         self._definition = definition
         self._request, self._model, self._settings = request, model, settings
         self._deadline = time.monotonic() + settings.agent_deadline_seconds
@@ -78,10 +73,7 @@ class Agent:
             request.collection, paragraphs(settings.agent_instructions, definition.instructions)
         )
         self._usage = api.Usage(model=model.name if model else None)
-        self._tools = [
-            ToolDeclaration(name=tool.name, description=tool.description, parameters=tool.schema)
-            for tool in self._evidence.tools.values()
-        ] + request.tools
+        self._tools = declare_tools(request, admitted.tables) + request.tools
         self._earlier = self._conversation.exchanges[:-1]
         self._sections: dict[str, str] = {}
 

@@ -1,4 +1,4 @@
-"""The RPCs that list the searched tables' columns, and that read them from live rows."""
+"""The RPCs that list the searched tables' columns, and that read and count live rows."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -6,7 +6,7 @@ from typing import Protocol
 from pydantic import JsonValue
 
 from groundwell.api.filters import RowsRequest
-from groundwell.api.rows import Table
+from groundwell.api.rows import PageReply, PageRequest, Table
 from groundwell.engine.store.rpc import Rpc
 
 
@@ -35,6 +35,16 @@ def add_columns(
     for text in texts:
         row = values.get((text.source, text.source_id), {})
         text.row = (text.row or {}) | {name: row[name] for name in select if name in row}
+
+
+def match_rows(rpc: Rpc, request: PageRequest) -> PageReply:
+    own = PageRequest.model_fields.keys() - RowsRequest.model_fields.keys() - {"query"}
+    options = request.model_dump(mode="json", by_alias=False, include=own) | request.row_filters
+    if request.scope is not None:
+        options["scopes"] = [request.scope]
+    return PageReply.model_validate(
+        rpc.call("match_rows", p_query=request.query, p_options=options)
+    )
 
 
 def _choosing(rows: RowsRequest) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from groundwell.api.base import Collection
-from groundwell.engine.tools import context, lookups, search, source
+from groundwell.engine.tools import context, lookups, rows, search, source
 from groundwell.engine.tools.tool import Tool
 
 TOOLS: tuple[Tool[Any], ...] = (
@@ -77,6 +77,15 @@ TOOLS: tuple[Tool[Any], ...] = (
         search.search,
         "Find passages in documents, notes and meeting transcripts. Use it for what was said,"
         " decided or written. Returns numbered passages with sources and dates, best first.",
+    ),
+    Tool(
+        "find_rows",
+        ("knowledge",),
+        rows.RowsArguments,
+        rows.find_rows,
+        "Filter, sort, count and sum the rows of a table. Use it for how many, how much, the latest"
+        " or the largest: a search finds only some rows. Returns the count, totals and numbered"
+        " rows.",
     ),
     Tool(
         "assemble_context",

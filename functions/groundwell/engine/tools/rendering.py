@@ -42,7 +42,9 @@ def render_passage(passage: Citation, *, line_numbers: bool = False) -> str:
     parts = labelled_parts(passage, text)
     if passage.row:
         parts.append(("Its row now:", row_as_text(passage.row)))
-    return "\n".join([header, *(f"{name}\n{fenced(part)}".lstrip() for name, part in parts)])
+    return "\n".join(
+        [header, *(f"{name}\n{fenced(part)}".lstrip() for name, part in parts if part)]
+    )
 
 
 def _with_line_numbers(passage: Citation) -> str:
