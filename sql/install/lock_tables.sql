@@ -19,17 +19,18 @@ declare
       and has_table_privilege(t.tgrelid, 'update')
     order by 1);
   -- A trigger that cannot write to the change log withholds its whole table from searches. So the
-  -- log, and the views whose locks include it, always come after the watched tables.
+  -- log, and the views whose locks include it, always come after the watched tables. They
+  -- come last of all, because a failed attempt may release a watched table before the log.
   v_last regclass[] := array(
     select oid from pg_class
     where relnamespace = 'groundwell'::regnamespace
       and (relkind = 'v' or relname in ('changes', 'watch_faults'))
-    order by oid);
+    order by relname <> 'watch_faults', oid);
   v_first regclass[];
   v_table regclass;
-  v_attempts integer := 0;
-  v_allowed interval;
-  v_attempt_ends_at timestamptz;
+  v_needed regclass;
+  v_began_at timestamptz;
+  v_time_left interval;
 begin
   -- A watch with storage_bucket has a trigger on storage.objects too, which an upgrade may add.
   if to_regclass('groundwell.watches') is not null then
@@ -56,27 +57,49 @@ begin
   end loop;
 
   loop
-    -- Short attempts get out of a cycle quickly, and long ones outlast a worker's commit.
-    v_allowed := c_longest_attempt / 2 ^ (4 - v_attempts % 5);
-    v_attempt_ends_at := clock_timestamp() + v_allowed;
+    v_began_at := clock_timestamp();
     begin
       foreach v_table in array v_first || v_last loop
-        perform set_config('lock_timeout', greatest(
-          1, ceil(1000 * extract(epoch from v_attempt_ends_at - clock_timestamp())))::text, true);
+        if v_table = any(v_first || v_last[1]) then
+          -- Give way at once to a transaction that waits for us and holds a lock that we need.
+          select relation into v_needed from pg_locks
+          where granted and relation = any(v_first || v_last)
+            and (relation <> all(v_watched) or mode not in ('AccessShareLock', 'RowShareLock'))
+            and pid = any(array(
+              select pid from pg_locks
+              where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))));
+          if found then
+            raise lock_not_available;
+          end if;
+        end if;
+        -- Installing the routines takes these advisory locks. A worker that holds one by now is
+        -- about to wait for a table.
+        if v_table = v_last[1] and not (
+          select bool_and(pg_try_advisory_xact_lock(hashtext('groundwell'), hashtext(name)))
+          from unnest('{optimize,code,knowledge}'::text[]) name)
+        then
+          raise lock_not_available;
+        end if;
+        v_time_left := v_began_at + c_longest_attempt - clock_timestamp();
+        perform set_config(
+          'lock_timeout', greatest(1, ceil(1000 * extract(epoch from v_time_left)))::text, true);
         execute format('lock table %s in %s mode', v_table,
           case when v_table = any(v_watched) then current_setting('groundwell.watched_lock')
             else 'access exclusive' end);
       end loop;
       return;
     exception when lock_not_available or deadlock_detected then
-      -- Leaving the block has released its locks. The next attempt starts with the busy table.
-      if v_table = any(v_first) then
+      -- Leaving the block has released its locks. After a timeout, the next attempt starts with the
+      -- busy table.
+      if v_needed is not null then
+        v_table := v_needed;
+      elsif v_table = any(v_first) then
         v_first := v_table || array_remove(v_first, v_table);
       end if;
     end;
     exit when clock_timestamp() >= v_give_up_at;
-    v_attempts := v_attempts + 1;
-    perform pg_sleep_for(v_allowed);
+    -- Let the transactions that waited catch up. A random pause does not fall into step with them.
+    perform pg_sleep_for(random() * greatest(clock_timestamp() - v_began_at, '50 milliseconds'));
   end loop;
 
   raise exception 'Table % stayed in use by process %, so nothing was changed.', v_table, (

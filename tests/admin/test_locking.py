@@ -15,6 +15,7 @@ OLD = {
     "migrations/0001_tables.sql": """
         create table groundwell.index (id int);
         create table groundwell.queue (id int);
+        create table groundwell.changes (id int);
         create table public.notes (id int);
         create function groundwell.log_changes_1() returns trigger language plpgsql
         as 'begin return null; end';
@@ -68,6 +69,21 @@ def test_a_transaction_that_locks_in_any_order_and_the_change_both_succeed(
                 app.execute(statement)
         changed.result()
     assert installed.column("table notes") == [1]
+
+
+def test_a_worker_that_holds_an_advisory_lock_and_the_change_both_succeed(installed, tmp_path):
+    lock = "select pg_advisory_xact_lock(hashtext('groundwell'), hashtext('knowledge'))"
+    root, worker = next_release(tmp_path, f"select nextval('runs'); {lock}"), installed.connect()
+    installed.execute("create sequence runs")
+    pausing = "select from pg_stat_activity where wait_event in ('PgSleep', 'advisory')"
+    with ThreadPoolExecutor() as pool:
+        with worker.transaction():
+            worker.execute(lock)
+            changed = pool.submit(migrate, installed.url, root=root)
+            wait_for(lambda: installed.rows(f"{pausing} and datname = current_database()"))
+            worker.execute("table groundwell.queue")
+        changed.result()
+    assert installed.value("select last_value from runs") == 1
 
 
 def test_a_transaction_that_does_not_end_is_named(installed, tmp_path):

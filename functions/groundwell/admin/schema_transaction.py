@@ -30,7 +30,7 @@ class _DeadlockError(UnavailableError):
 
 def retrying_deadlocks(change: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Run a whole schema change again after a deadlock. sql/install/lock_tables.sql prevents most,
-    but a script can also lock a table that is not watched yet, or take an advisory lock."""
+    but a script can also lock a table that is not watched yet."""
 
     @functools.wraps(change)
     def run(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
