@@ -77,6 +77,9 @@ def test_watching_other_columns_indexes_the_rows_again(memos):
 
 
 def test_unwatch_removes_the_triggers_and_all_that_was_indexed(memos, openai):
+    emptied = memos.add("The last row of its scope.", client=2)
+    memos.api.wait_until_idle()
+    memos.database.execute("delete from memos where memo_no = %s", [emptied])
     memos.add("A lighthouse.")
     memos.api.wait_until_idle()
     memos.database.execute("select groundwell.unwatch('public.memos')")

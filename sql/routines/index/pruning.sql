@@ -49,7 +49,12 @@ begin
   perform from groundwell.jobs where watch_id = p_watch_id order by source_key for update;
   delete from groundwell.jobs where watch_id = p_watch_id;
   v_scope_ids := array(
-    select distinct scope_id from groundwell.documents where watch_id = p_watch_id order by 1);
+    select scope_id from groundwell.documents where watch_id = p_watch_id
+    union
+    -- A scope whose last rows were deleted still has their vectors.
+    select s.id from groundwell.scopes s join groundwell.watches w using (collection)
+    where w.id = p_watch_id and s.document_count = 0 and s.prune_at is not null
+    order by 1);
   perform groundwell.lock_scopes(v_scope_ids);
   update groundwell.scopes s
   set document_count = document_count - gone.documents, chunk_count = chunk_count - gone.chunks,
