@@ -34,3 +34,24 @@ def test_a_scope_with_no_parent_row_is_named_by_its_key(api):
     assert listed(api, "knowledge", api.token(uuid.uuid4())) == [("7", "7")]
     api.database.execute("alter table memos drop column team cascade")
     assert listed(api, "knowledge") == []
+
+
+def test_a_parent_outside_the_data_api_gives_no_key_or_name_until_it_is_exposed(api):
+    api.database.execute(
+        """
+        create schema private;
+        create table private.teams (id integer primary key, name text);
+        insert into private.teams values (7, 'Merger'), (8, 'Layoffs');
+        create table memos (id int primary key, team int references private.teams, body text);
+        insert into memos values (1, 7, 'a');
+        grant usage on schema private to authenticated;
+        grant select on memos, private.teams to authenticated;
+        select groundwell.watch('memos', scope_column => 'team', content_column => 'body');
+        """
+    )
+    user = api.token(uuid.uuid4())
+    assert listed(api, "knowledge", user) == [("7", "7")]
+    api.database.execute("select groundwell.expose_columns('private.teams', '{id}')")
+    assert listed(api, "knowledge", user) == [("7", "7"), ("8", "8")]
+    api.database.execute("select groundwell.expose_columns('private.teams', '{id,name}')")
+    assert sorted(listed(api, "knowledge", user)) == [("7", "Merger"), ("8", "Layoffs")]

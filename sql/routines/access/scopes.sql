@@ -2,6 +2,7 @@
 
 -- The relations in which a scope can be found: each scoped table, and the table that its scope
 -- column references. The latter has the empty scopes too, and its `name` or `title` names them.
+-- Its keys and names are listed only if they are exposed, as for `select`.
 create or replace function groundwell.scope_sources(p_collection text, p_role name)
 returns table (
   watch_id integer, source text, key_column name, key_type regtype, name_column name,
@@ -20,16 +21,19 @@ begin
   left join pg_constraint k
     on k.conrelid = w.source and k.contype = 'f' and k.conkey = array[child.attnum]
   left join pg_attribute parent on parent.attrelid = k.confrelid and parent.attnum = k.confkey[1],
+  coalesce(k.oid is not null and groundwell.is_exposed(null, k.confrelid, parent.attname), false)
+    as lists_parent,
   lateral (
     values
       (case when w.scope_folder is null then w.source::text
         else format('(select %s from %s t where %s) folders (%I)',
           groundwell.scope_sql(w), w.source, groundwell.indexed_sql(w), w.scope_column) end,
-        w.scope_column, null, k.oid is null),
+        w.scope_column, null, not lists_parent),
       (k.confrelid::regclass::text, parent.attname, (
         select min(attname)::name from pg_attribute
         where attrelid = k.confrelid and attname in ('name', 'title')
-          and has_column_privilege(p_role, attrelid, attnum, 'select')), true)
+          and has_column_privilege(p_role, attrelid, attnum, 'select')
+          and groundwell.is_exposed(null, attrelid, attname)), lists_parent)
   ) found (source, key_column, name_column, is_best)
   where w.collection = p_collection and child.attname is not null and found.key_column is not null;
 end;
@@ -84,7 +88,7 @@ begin atomic
   select
     groundwell.describe_collection(p_collection) || jsonb_build_object(
       'role', current_user,
-      'reachable', exists(
+      'reachable', exists (
         select 1
         from
           groundwell.select_rows(
