@@ -28,6 +28,8 @@ declare
     order by relname <> 'watch_faults', oid);
   v_first regclass[];
   v_table regclass;
+  v_waiting integer[];
+  v_cancelled integer[];
   v_needed regclass;
   v_began_at timestamptz;
   v_time_left interval;
@@ -58,37 +60,42 @@ begin
 
   loop
     v_began_at := clock_timestamp();
+    v_needed := null;
     begin
       foreach v_table in array v_first || v_last loop
         if v_table = any(v_first || v_last[1]) then
-          -- Give way at once to a transaction that waits for us and holds a lock that we need.
+          v_waiting := array(
+            select pid from pg_locks
+            where not granted and pg_backend_pid() = any(pg_blocking_pids(pid)));
+          -- Workers and the sweep are known by their advisory locks. They are safe to interrupt,
+          -- and are cancelled if they wait for us, because they would never all be idle together.
+          v_cancelled := array(
+            select distinct pid from pg_locks
+            where pid = any(v_waiting) and granted and locktype = 'advisory'
+              and classid = hashtext('groundwell')::oid and objsubid = 2);
+          perform pg_cancel_backend(pid) from unnest(v_cancelled) pid;
+          -- Give way at once to any other transaction that waits for us and holds a lock we need.
           select relation into v_needed from pg_locks
-          where granted and relation = any(v_first || v_last)
-            and (relation <> all(v_watched) or mode not in ('AccessShareLock', 'RowShareLock'))
-            and pid = any(array(
-              select pid from pg_locks
-              where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))));
+          where pid = any(v_waiting) and pid <> all(v_cancelled)
+            and granted and relation = any(v_first || v_last)
+            and (relation <> all(v_watched) or mode not in ('AccessShareLock', 'RowShareLock'));
           if found then
             raise lock_not_available;
           end if;
         end if;
-        -- Installing the routines takes these advisory locks. A worker that holds one by now is
-        -- about to wait for a table.
-        if v_table = v_last[1] and not (
-          select bool_and(pg_try_advisory_xact_lock(hashtext('groundwell'), hashtext(name)))
-          from unnest('{optimize,code,knowledge}'::text[]) name)
-        then
-          raise lock_not_available;
-        end if;
         v_time_left := v_began_at + c_longest_attempt - clock_timestamp();
         perform set_config(
           'lock_timeout', greatest(1, ceil(1000 * extract(epoch from v_time_left)))::text, true);
+        -- Installing the routines takes these locks too.
+        perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext(name))
+        from unnest('{optimize,code,knowledge}'::text[]) name where v_table = v_last[1];
         execute format('lock table %s in %s mode', v_table,
           case when v_table = any(v_watched) then current_setting('groundwell.watched_lock')
             else 'access exclusive' end);
       end loop;
       return;
-    exception when lock_not_available or deadlock_detected then
+    -- The last of these means that this role may not cancel a worker.
+    exception when lock_not_available or deadlock_detected or insufficient_privilege then
       -- Leaving the block has released its locks. After a timeout, the next attempt starts with the
       -- busy table.
       if v_needed is not null then

@@ -1,8 +1,10 @@
 """How a schema change gets its locks. tests/release/test_traffic.py runs one under real traffic."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
+from psycopg.errors import QueryCanceled
 
 from groundwell.admin.export import export
 from groundwell.admin.migrate import migrate
@@ -71,13 +73,14 @@ def test_a_transaction_that_locks_in_any_order_and_the_change_both_succeed(
     assert installed.column("table notes") == [1]
 
 
-def test_a_worker_that_holds_an_advisory_lock_and_the_change_both_succeed(installed, tmp_path):
+def test_a_worker_that_holds_an_advisory_lock_causes_no_deadlock(installed, tmp_path):
     lock = "select pg_advisory_xact_lock(hashtext('groundwell'), hashtext('knowledge'))"
     root, worker = next_release(tmp_path, f"select nextval('runs'); {lock}"), installed.connect()
     installed.execute("create sequence runs")
     pausing = "select from pg_stat_activity where wait_event in ('PgSleep', 'advisory')"
     with ThreadPoolExecutor() as pool:
-        with worker.transaction():
+        # The worker is cancelled if it is seen waiting.
+        with suppress(QueryCanceled), worker.transaction():
             worker.execute(lock)
             changed = pool.submit(migrate, installed.url, root=root)
             wait_for(lambda: installed.rows(f"{pausing} and datname = current_database()"))
