@@ -39,6 +39,10 @@ def search_in_every_way(database, collection):
             [collection, query, json.dumps(filters)],
         )
         assert reply["chunks"], query
+    if collection == "knowledge":
+        options = json.dumps({"scopes": [1], "facets": ["thread"], "order_by": [{"column": "id"}]})
+        for query in ("", "harbour lan"):
+            assert database.value("select match_rows(%s, %s)", [query, options])["total"] == 8
     database.execute("select index_status(%s, '1')", [collection])
     database.execute("reset role")
 
