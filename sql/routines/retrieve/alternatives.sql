@@ -105,8 +105,29 @@ begin
 end;
 $$;
 
--- The dictionary's words that have p_part after their first letter. This reads all of its words.
-create or replace function groundwell.containing_words(p_scope_ids integer[], p_part text)
+-- The words of a view with so few chunks that reading them is quicker than searching the
+-- dictionary. Null for any other view, and for code, whose words are parts of names.
+create or replace function groundwell.own_words(p_view groundwell.caller_view)
+returns text[]
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  if not p_view.is_small or p_view.chunk_count > 50 or (p_view.access).collection = 'code' then
+    return null;
+  end if;
+  return array(
+    select distinct string_to_table(groundwell.plain_words(context || ' ' || content),
+      ' ') collate "C"
+    from groundwell.chunk_texts where document_id = any((p_view.access).document_ids));
+end;
+$$;
+
+-- The words that have p_part after their first letter, among p_own_words or else in the dictionary.
+-- This reads all of them.
+create or replace function groundwell.containing_words(
+  p_scope_ids integer[], p_own_words text[], p_part text
+)
 returns text[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -115,7 +136,10 @@ begin
   return array(
     select w.word from unnest(p_scope_ids) scope, lateral (
       select word from groundwell.words where scope_id = scope and strpos(word, p_part) > 1 offset 0
-    ) w);
+    ) w
+    where p_own_words is null
+    union all
+    select word from unnest(p_own_words) word where strpos(word, p_part) > 1);
 end;
 $$;
 
@@ -148,10 +172,10 @@ begin
 end;
 $$;
 
--- The dictionary's words that are one typo from p_typed or, from eight letters on, two. A typo in
--- the first letter must be the only one.
+-- The words that are one typo from p_typed or, from eight letters on, two, among p_own_words or
+-- else in the dictionary. A typo in the first letter must be the only one.
 create or replace function groundwell.near_spellings(
-  p_scope_ids integer[], p_typed text, p_is_unfinished boolean
+  p_scope_ids integer[], p_own_words text[], p_typed text, p_is_unfinished boolean
 )
 returns table (form text, typos integer)
 language plpgsql stable
@@ -163,24 +187,26 @@ declare
   v_first text := left(p_typed, 1);
   v_rest text := substr(p_typed, 2);
   v_end text := case when p_is_unfinished then U&'\+10FFFF' else '' end;
-  -- A swap counts as two edits here.
-  v_most_edits integer := v_most + 1;
+  -- One piece more than there are typos, with a letter between each two, so that a near spelling
+  -- has one of them whole. Looking for those is much quicker than counting edits.
+  v_step integer := v_length / (v_most + 1);
+  v_pieces text[] := array[
+    '%' || substr(v_rest, 1, v_step - 1) || '%', '%' || substr(v_rest, v_step + 1, v_step - 1)
+      || '%',
+    '%' || substr(v_rest, v_most * v_step + 1) || '%'];
   v_compared integer := case when p_is_unfinished then v_length else 100 end;
 begin
   return query
   select word::text collate "default",
     -- People seldom get the first letter wrong, so that is worth as little as two typos.
-    case when starts_with(word, v_first) then groundwell.typo_count(p_typed, word, p_is_unfinished)
-      else 2 end
+    case when starts_with(word, v_first) then counted else 2 end
   from (
     select w.word from unnest(p_scope_ids) scope, lateral (
       select word from groundwell.words
       where scope_id = scope and word > v_first and word < v_first || U&'\+10FFFF'
-        and length(word) >= v_length - v_most
-        and (p_is_unfinished or length(word) <= v_length + v_most)
-        and levenshtein_less_equal(p_typed, left(word, v_compared), v_most_edits) <= v_most_edits
-      offset 0) w
-    union
+        and word like any(v_pieces) offset 0) w
+    where p_own_words is null
+    union all
     select w.word
     from (
       -- The other letters of the same alphabet are those with nearby code points.
@@ -193,15 +219,22 @@ begin
     ) guesses (guess), unnest(p_scope_ids) scope, lateral (
       select word from groundwell.words
       where scope_id = scope and word between guess and guess || v_end offset 0) w
-    offset 0) near
-  where groundwell.typo_count(p_typed, word, p_is_unfinished) between 1 and v_most;
+    where p_own_words is null
+    union all
+    select word from unnest(p_own_words) word where word like any(v_pieces) and length(word) <= 40
+    offset 0) near, lateral (
+      -- One typo can count as two edits in this quick test.
+      select groundwell.typo_count(p_typed, word, p_is_unfinished) as counted
+      where levenshtein_less_equal(p_typed, left(word, v_compared), 2 * v_most) <= 2 * v_most
+      offset 0) measured
+  where counted between 1 and case when starts_with(word, v_first) then v_most else 1 end;
 end;
 $$;
 
 -- The further forms of word number p_place, for when none of the caller's rows holds it: near
 -- spellings, and the word split in two. Numbers and codes get no typos.
 create or replace function groundwell.corrections(
-  p_view groundwell.caller_view, p_place integer, p_word groundwell.query_word,
+  p_view groundwell.caller_view, p_own_words text[], p_place integer, p_word groundwell.query_word,
   p_may_split boolean, p_wants_all boolean
 )
 returns groundwell.word_form[]
@@ -219,7 +252,7 @@ begin
     for v_near in
       select case typos when 1 then 'one typo' else 'two typos' end as kind, array_agg(form)
         as forms
-      from groundwell.near_spellings((p_view.access).scope_ids, p_word.word,
+      from groundwell.near_spellings((p_view.access).scope_ids, p_own_words, p_word.word,
         -- A shorter start is one typo away from too many words.
         p_is_unfinished => p_word.typing is not distinct from 'unfinished' and length(v_word) >= 5)
       group by typos
