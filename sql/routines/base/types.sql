@@ -209,7 +209,9 @@ create type groundwell.weighted_term as (
   word integer,
   term integer,
   weight double precision,
-  mask integer
+  mask integer,
+  -- Whether it is one of a short query's completions or corrections, of which only the best counts.
+  is_guess boolean
 );
 
 -- A chunk that holds the query's word number `word`.

@@ -10,7 +10,7 @@ declare
   v_words groundwell.query_word[] := p_query.words;
 begin
   return groundwell.as_vector(array(
-    select (word, unnest(terms), factor * (v_words[word]).document_weight, 0)
+    select (word, unnest(terms), factor * (v_words[word]).document_weight, 0, false)
       ::groundwell.weighted_term
     from unnest(groundwell.text_alternatives(p_query))));
 end;

@@ -67,7 +67,7 @@ declare
   v_by_row boolean := v_question.filters ->> 'group_by' is not null;
   -- A passage covers three spots at most. A short row is one, and a few may be duplicates.
   v_wanted integer := case when v_by_row or v_question.collection = 'code' then v_question.hit_count
-    when v_view.chunk_count <= 1.05 * v_view.document_count then v_question.hit_count + 10
+    when groundwell.has_short_rows(v_view) then v_question.hit_count + 10
     else 3 * v_question.hit_count end;
   v_taken integer := 0;
   v_depth integer;
@@ -122,10 +122,12 @@ begin
       where r.score + wanted.score is not null) kept;
     exit when v_taken >= v_wanted;
   end loop;
-  -- One long document can fill the candidates with few spots.
-  more := v_taken >= least(v_wanted, v_depth) or v_depth <= greatest(2 * cardinality(v_ranked)
-    * (v_question.collection = 'code')::integer, cardinality((p_search.candidates).keyword),
-    cardinality((p_search.candidates).vector));
+  -- There may be more if the spots reached their limit, or if a retriever did: one long document
+  -- can fill the candidates with few spots. The code ranker stops at half the depth.
+  more := v_taken >= least(v_wanted, v_depth)
+    or v_depth <= greatest(
+      cardinality((p_search.candidates).keyword), cardinality((p_search.candidates).vector))
+    or v_question.collection = 'code' and cardinality(v_ranked) >= v_depth / 2;
   chunks := chunks || v_margins;
 end;
 $$;

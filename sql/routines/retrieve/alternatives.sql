@@ -106,20 +106,23 @@ end;
 $$;
 
 -- The words of a view with so few chunks that reading them is quicker than searching the
--- dictionary. Null for any other view, and for code, whose words are parts of names.
+-- dictionary. Null for any other view.
 create or replace function groundwell.own_words(p_view groundwell.caller_view)
 returns text[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  if not p_view.is_small or p_view.chunk_count > 50 or (p_view.access).collection = 'code' then
+  if not p_view.is_small or p_view.chunk_count > 30 then
     return null;
   end if;
   return array(
-    select distinct string_to_table(groundwell.plain_words(context || ' ' || content),
-      ' ') collate "C"
-    from groundwell.chunk_texts where document_id = any((p_view.access).document_ids));
+    select distinct case when octet_length(word) = length(word) then word
+      else groundwell.without_accents(word) end collate "C"
+    from groundwell.token_words(array(
+      select distinct string_to_table(replace(context || ' ' || content, E'\n', ' '),
+        ' ') collate "C"
+      from groundwell.chunk_texts where document_id = any((p_view.access).document_ids))));
 end;
 $$;
 

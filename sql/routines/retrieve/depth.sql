@@ -4,6 +4,17 @@
 -- one list, the first tier depends only on the page's size. Each further tier has four times as
 -- many candidates, and its new hits go behind those of the tiers before it.
 
+-- Whether nearly every row is one chunk.
+create or replace function groundwell.has_short_rows(p_view groundwell.caller_view)
+returns boolean
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return p_view.chunk_count <= 1.05 * p_view.document_count;
+end;
+$$;
+
 -- Whether the search is by keywords among short rows, where few signals can change the keyword
 -- retriever's order.
 create or replace function groundwell.keeps_keyword_order(
@@ -16,7 +27,7 @@ as $$
 begin
   return p_question.embedding is null and p_question.collection <> 'code'
     and not p_question.filters @> '{"prefer_recent": true}'
-    and p_view.chunk_count <= 1.05 * p_view.document_count and not groundwell.has_threads(p_view);
+    and groundwell.has_short_rows(p_view) and not groundwell.has_threads(p_view);
 end;
 $$;
 
@@ -85,7 +96,7 @@ declare
 begin
   if p_question.hit_count <= v_hits then
     return 0;
-  elsif p_view.chunk_count <= 1.05 * p_view.document_count and p_question.collection <> 'code' then
+  elsif groundwell.has_short_rows(p_view) and p_question.collection <> 'code' then
     -- Each candidate is a row, and so a hit.
     v_hits := (groundwell.tier_depth(p_question, p_view, 0)).chunks;
   elsif p_question.filters ->> 'group_by' is null then

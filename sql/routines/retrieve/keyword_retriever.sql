@@ -20,6 +20,13 @@ begin
 end;
 $$;
 
+-- The kinds of alternative that can have many forms. A chunk may hold several of them by chance.
+create or replace function groundwell.guessed_kinds()
+returns text[]
+language sql immutable
+set search_path = public, extensions, pg_temp
+as $$ select '{completion,one typo,two typos,inside}'::text[] $$;
+
 -- Every term of the query with its weight. A short query also weighs the words in a chunk's title.
 -- The halves of a split word weigh nothing, since neither counts alone.
 create or replace function groundwell.weighted_terms(p_query groundwell.query)
@@ -33,20 +40,22 @@ declare
   v_words groundwell.query_word[] := p_query.words;
 begin
   return array(
-    select (a.word, t.term, t.weight, t.mask)::groundwell.weighted_term
+    select (a.word, t.term, t.weight, t.mask, is_guess)::groundwell.weighted_term
     from unnest(p_query.alternatives) a,
       lateral (
-        select (v_words[a.word]).weight * a.factor, (v_words[a.word]).mask
-        offset 0) w (weight, mask),
+        select (v_words[a.word]).weight * a.factor, (v_words[a.word]).mask,
+          p_query.brevity > 0 and a.kind = any(groundwell.guessed_kinds())
+        offset 0) w (weight, mask, is_guess),
       lateral (
-        select unnest(a.terms), w.weight, w.mask
-        where a.second_half is null and a.kind <> 'stop word'
+        select unnest(a.terms), w.weight, w.mask where a.second_half is null
+          and a.kind <> 'stop word'
         union all
         select unnest(a.terms), 0, unnest(array[w.mask & c_first_halves, w.mask & ~c_first_halves])
         where a.second_half is not null
         union all
-        select unnest(a.title_terms), w.weight, 0 where a.second_half is null
-          and p_query.brevity > 0
+        -- Only one of a guess's two terms counts, so the title's term stands for both.
+        select unnest(a.title_terms), w.weight * (1 + is_guess::integer), 0
+        where a.second_half is null and p_query.brevity > 0
       ) t (term, weight, mask)
     where a.kind <> 'typed' and w.weight > 0);
 end;
@@ -60,7 +69,7 @@ as $$
 begin
   return (
     select concat('{', string_agg(term || ':' || weight::real, ','), '}/1000000000') from (
-      select term, sum(weight) as weight from unnest(p_terms) where weight > 0
+      select term, sum(weight) as weight from unnest(p_terms) where weight > 0 and not is_guess
       group by term order by 2 desc, 1 limit 16000) summed);
 end;
 $$;
@@ -68,52 +77,70 @@ $$;
 -- The p_limit best, with their ties, of the posted chunks with p_keys, the unposted chunks of
 -- p_scope_ids, and the chunks of p_document_ids. Of equals, the one indexed last comes first, as it
 -- does in the posting lists.
+--
+-- If p_lists_have_more, an unposted chunk that scores less than all of p_keys is left out, since
+-- the lists may hold better ones. That happens when removed chunks have used up the keys.
 create or replace function groundwell.score_chunks(
   p_query groundwell.query, p_terms groundwell.weighted_term[], p_scope_ids integer[],
-  p_keys bigint[], p_document_ids bigint[], p_limit integer
+  p_keys bigint[], p_lists_have_more boolean, p_document_ids bigint[], p_limit integer
 )
 returns groundwell.scored_chunk[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
+  -- However many guesses a chunk holds, they count as one word: BM25's weight for a word in a text
+  -- of typical length, and for a title of that word alone.
+  c_most_in_text constant float8 := 1;
+  c_most_in_title constant float8 := 1.45;
+  c_bonus constant float8 := groundwell.all_words_bonus();
   v_weights sparsevec := groundwell.as_vector(p_terms);
   v_is_short boolean := p_query.brevity > 0;
   v_alternatives groundwell.alternative[] := groundwell.text_alternatives(p_query);
-  v_all_words integer := 0;
+  v_masks record := groundwell.word_masks(p_query);
 begin
-  for place in 1..cardinality(p_query.words) * v_is_short::integer loop
-    v_all_words := v_all_words | (p_query.words[place]).mask;
-  end loop;
   return array(
     with alternatives as materialized (
       select in_text, second_half, (p_query.words[word]).mask,
-        case when second_half is null then 0 else (p_query.words[word]).weight * factor end
-          as weight
+        case when kind = any(groundwell.guessed_kinds()) then in_title end as in_title,
+        -- v_weights has the other kinds.
+        case when kind = 'split' or kind = any(groundwell.guessed_kinds())
+          then (p_query.words[word]).weight * factor else 0 end as weight
       from unnest(v_alternatives) where v_is_short
     ),
     chunks as (
-      select c.* from unnest(p_keys) key, lateral (
+      select c.*, false as is_unposted from unnest(p_keys) key, lateral (
         select document_id, ordinal, terms, scope_id, number from groundwell.chunks
         where scope_id = p_scope_ids[key >> 40] and number = key & (1::bigint << 40) - 1 offset 0) c
       union all
-      select * from groundwell.unposted_chunks(p_scope_ids) where p_scope_ids <> '{}'
+      select *, true from groundwell.unposted_chunks(p_scope_ids) where p_scope_ids <> '{}'
       union all
-      select document_id, ordinal, terms, scope_id, number from groundwell.chunks
+      select document_id, ordinal, terms, scope_id, number, false from groundwell.chunks
       where document_id = any(p_document_ids)
-    )
-    select (document_id, ordinal, score)::groundwell.scored_chunk from (
+    ),
+    scored as materialized (
       select * from (
-        select document_id, ordinal, scope_id, number,
+        select document_id, ordinal, scope_id, number, is_unposted,
           inner_product(terms, v_weights) + case when v_is_short then (
             -- This is null for a chunk that has no word but a stop word in its title.
-            select sum(weight)
-              + groundwell.all_words_bonus() * (bit_or(mask) = v_all_words)::integer
-            from alternatives
-            where least(inner_product(terms, in_text), inner_product(terms, second_half)) > 0
+            select sum(weight * (least(strength, c_most_in_text)
+                + least(coalesce(inner_product(terms, in_title), 0), c_most_in_title)))
+              + case when bit_or(mask) = v_masks.all_words then c_bonus
+                when bit_or(mask) & v_masks.finished_words = v_masks.finished_words then c_bonus / 2
+                else 0 end
+            from (
+              select *, least(inner_product(terms, in_text), inner_product(terms, second_half))
+              from alternatives offset 0) a (in_text, second_half, mask, in_title, weight, strength)
+            where strength > 0
           ) else 0 end as score
-        from chunks offset 0) scored
-      where score > 0 order by score desc fetch first (coalesce(p_limit, 1e9)) rows with ties) best
+        from chunks offset 0) c
+      where score > 0
+    )
+    select (document_id, ordinal, score)::groundwell.scored_chunk from (
+      select * from scored
+      where not (is_unposted and p_lists_have_more)
+        or score >= (select min(score) from scored where not is_unposted)
+      order by score desc fetch first (coalesce(p_limit, 1e9)) rows with ties) best
     order by score desc, scope_id desc, number desc, document_id desc, ordinal);
 end;
 $$;
@@ -130,7 +157,6 @@ as $$
 declare
   v_terms groundwell.weighted_term[] := groundwell.weighted_terms(p_query);
   v_posted record;
-  v_rounding float8;
   v_chunks groundwell.scored_chunk[];
 begin
   if v_terms = '{}' then
@@ -139,15 +165,8 @@ begin
   -- With some to spare for removed chunks, and for the rounding of the entries' weights.
   v_posted := groundwell.top_postings(
     p_scope_ids, p_query, v_terms, (1.1 * p_limit + 6)::integer, p_exact_count);
-  v_chunks := groundwell.score_chunks(p_query, v_terms, p_scope_ids, v_posted.keys, '{}', p_limit);
-  if not v_posted.is_complete then
-    v_rounding := 0.01 * (1 + v_posted.threshold::numeric % groundwell.all_words_bonus()::numeric);
-    -- Where removed chunks used up the keys, the lists may hold better chunks than the unposted
-    -- ones.
-    v_chunks := array(
-      select c from unnest(v_chunks) c
-        where (c.score < v_posted.threshold - v_rounding) is not true);
-  end if;
+  v_chunks := groundwell.score_chunks(
+    p_query, v_terms, p_scope_ids, v_posted.keys, v_posted.threshold is not null, '{}', p_limit);
   return (v_chunks[:p_limit], v_posted.is_complete and cardinality(v_chunks) < p_limit);
 end;
 $$;
@@ -161,6 +180,7 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   return (case when p_query.alternatives = '{}' then '{}' else groundwell.score_chunks(
-    p_query, groundwell.weighted_terms(p_query), '{}', '{}', p_document_ids, p_limit) end, true);
+    p_query, groundwell.weighted_terms(p_query), '{}', '{}', false, p_document_ids, p_limit) end,
+      true);
 end;
 $$;

@@ -10,7 +10,8 @@
 --   list        a small view, or a large one if fetching failed: find the rows that may match
 --   scan        score the chunks of those rows
 --   check       keep the fetched chunks whose rows passed
---   cut         keep the best of them; fetch more or list if there are too few
+--   cut         keep the best of them; fetch more or list if there are too few. If they show that
+--               the query needs more corrections or a looser form, go back to `fetch` with that
 --   neighbours  keep the messages around them that passed
 --
 -- Fetching and scanning both end in `cut`, with the best chunks that the caller may see.
@@ -204,7 +205,8 @@ begin
     when 'scan' then
       v_document_ids :=
         groundwell.wanted_documents(v_question, v_query, (v_view.access).document_ids);
-      v_limit := case when v_depth.documents = 0 and v_query.phrases = '{}' and not v_wants_all
+      v_limit := case when v_depth.documents = 0 and not v_wants_all
+        and not groundwell.has_text_condition(v_query)
         then v_depth.chunks end;
       v_keyword := groundwell.keyword_scan(v_document_ids, v_query, v_limit);
       v_vector := groundwell.vector_scan(
@@ -224,7 +226,7 @@ begin
       v_step := 'cut';
 
     when 'cut' then
-      v_keyword.chunks := groundwell.with_phrases(v_keyword.chunks, v_query.phrases);
+      v_keyword.chunks := groundwell.filter_by_text(v_keyword.chunks, v_query);
       if v_wants_all and not v_keyword.is_complete
         and cardinality(groundwell.documents_of(v_keyword.chunks)) <= v_question.enough_matches
       then
@@ -260,8 +262,7 @@ begin
       end if;
 
       v_found := groundwell.with_similarity_bar(
-        row(v_by_words.chunks, v_by_vector.chunks, '{}', null, null), v_question, v_view,
-        groundwell.chunks_of(v_sample, (v_view.access).document_ids));
+        row(v_by_words.chunks, v_by_vector.chunks, '{}', null, null), v_question, v_view, v_sample);
       v_step := 'done';
       if groundwell.has_threads(v_view) and v_question.purpose in ('ranking', 'reply') then
         v_document_ids := groundwell.documents_of(v_found.keyword || v_found.vector);

@@ -3,12 +3,32 @@
 -- that the rarer words give.
 
 -- What a chunk that holds all the words of a short query gets on top of its BM25. It is more than
--- any BM25, so such chunks come first.
+-- any BM25, so such chunks come first. One that lacks only the unfinished word gets half.
 create or replace function groundwell.all_words_bonus()
 returns float8
 language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select 1e4 $$;
+
+-- The masks of all of a query's words, and of its finished words. Null where there are none.
+create or replace function groundwell.word_masks(
+  p_query groundwell.query, out all_words integer, out finished_words integer
+)
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_word groundwell.query_word;
+begin
+  foreach v_word in array p_query.words loop
+    continue when v_word.mask = 0;
+    all_words := coalesce(all_words, 0) | v_word.mask;
+    if v_word.typing is distinct from 'unfinished' then
+      finished_words := coalesce(finished_words, 0) | v_word.mask;
+    end if;
+  end loop;
+end;
+$$;
 
 -- The numbers of the words whose posting lists are used, heaviest first. In a short query any one
 -- word can decide, so all are. In a long one, those with the most weight for each posting are.
@@ -35,10 +55,11 @@ $$;
 -- chunk's number.
 --
 -- Each word has two bits in a mask, one for each half of a split word. Any other form sets both. A
--- chunk whose mask has all the bits of p_all_words gets the bonus.
+-- chunk's mask is compared with those of groundwell.word_masks for the bonus.
 create or replace function groundwell.score_postings(
   p_scope_ids integer[], p_terms groundwell.weighted_term[], p_read integer[], p_searched integer[],
-  p_all_words integer, p_count integer, out keys bigint[], out scores float8[]
+  p_all_words integer, p_finished_words integer, p_count integer,
+  out keys bigint[], out scores float8[]
 )
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -62,7 +83,9 @@ begin
           -- Joining nothing to an array takes it out of TOAST, once and not for each search in it.
           select t.word = any(p_read) and (t.weight > 0 or p.chunk_count <= c_longest_half)
             as is_read,
-            t.weight / c_scale as weight, t.mask, p.entries || '{}'::integer[] as entries
+            (not t.is_guess)::integer * t.weight / c_scale as weight,
+            t.is_guess::integer * t.weight / c_scale as guess_weight,
+            t.mask, p.entries || '{}'::integer[] as entries
           from unnest(p_terms) t, lateral (
             select chunk_count, entries from groundwell.postings
             where scope_id = s.id and first_number = g.first_number and term = t.term offset 0) p
@@ -70,25 +93,31 @@ begin
         ),
         partial as materialized (
           select entry >> c_bits as place, sum(weight * (entry & c_weight_mask)) as score,
-            bit_or(mask) as mask
-          from (select weight, mask, unnest(entries) as entry from lists where is_read) e
+            max(guess_weight * (entry & c_weight_mask)) as guess, bit_or(mask) as mask
+          from (select weight, guess_weight, mask, unnest(entries) as entry from lists
+            where is_read) e
           group by 1
         ),
         found as (
-          select f.place, f.score, l.weight * (f.entry & c_weight_mask) as added, f.mask | l.mask
-            as mask
+          select f.place, f.score, l.weight * (f.entry & c_weight_mask) as added,
+            greatest(f.guess, l.guess_weight * (f.entry & c_weight_mask)) as guess,
+            f.mask | l.mask as mask
           from lists l, lateral (
             -- A binary search, which gives the last entry that is not above the one asked for.
             select *, l.entries[width_bucket(place << c_bits | c_weight_mask, l.entries)] as entry
             from partial offset 0) f
           where not l.is_read and f.entry >> c_bits = f.place
           union all (
-            select place, score, 0, mask from partial
-            order by mask = p_all_words desc, 2 desc, 1 desc limit p_count)
+            select place, score, 0, guess, mask from partial
+            order by score + guess + case when mask = p_all_words then c_bonus
+              when mask & p_finished_words = p_finished_words then c_bonus / 2 else 0 end desc,
+              place desc
+            limit p_count)
         )
-        select place,
-          min(score) + sum(added) + case when bit_or(mask) = p_all_words then c_bonus else 0 end
-            as score
+        select place, min(score) + sum(added) + max(guess)
+          + case when bit_or(mask) = p_all_words then c_bonus
+            when bit_or(mask) & p_finished_words = p_finished_words then c_bonus / 2 else 0 end
+              as score
         from found group by 1
       ) c
     where c.score > 0 order by 2 desc, 1 desc limit p_count) best;
@@ -114,7 +143,8 @@ declare
   v_words groundwell.query_word[] := p_query.words;
   v_used integer[] := groundwell.selective_words(p_query.words);
   v_stop_words integer[] := '{}';
-  v_all_words integer := 0;
+  v_masks record := groundwell.word_masks(p_query);
+  v_unread_mask integer := 0;
   v_skipped integer := -cardinality(v_used);
   v_word groundwell.query_word;
   v_read integer := 0;
@@ -125,9 +155,7 @@ declare
 begin
   for place in 1..cardinality(p_query.words) loop
     v_word := v_words[place];
-    if v_word.role in ('counted', 'required') then
-      v_all_words := v_all_words | v_word.mask;
-    elsif v_word.role = 'stop word' then
+    if v_word.role = 'stop word' then
       v_stop_words := v_stop_words || place;
     end if;
     v_skipped := v_skipped + (v_word.role not in ('stop word', 'excluded'))::integer;
@@ -145,17 +173,20 @@ begin
     v_entries := v_entries + (v_words[v_used[v_read]]).chunks;
   end loop;
   v_best := groundwell.score_postings(p_scope_ids, p_terms, v_used[:v_read],
-    v_used[v_read + 1:] || v_stop_words, nullif(v_all_words, 0), p_count);
+    v_used[v_read + 1:] || v_stop_words, v_masks.all_words, v_masks.finished_words, p_count);
 
   -- A second pass reads enough words that the others together are unlikely to reach the threshold.
   while v_needed > v_read and v_best.scores[p_count] is not null loop
     v_reach := v_reach + c_high_weight * (v_words[v_used[v_needed]]).weight;
-    exit when v_reach >= v_best.scores[p_exact_count];
+    v_unread_mask := v_unread_mask | (v_words[v_used[v_needed]]).mask;
+    exit when v_best.scores[p_exact_count] <= v_reach + case
+      when v_unread_mask & v_masks.finished_words = v_masks.finished_words
+      then groundwell.all_words_bonus() / 2 else 0 end;
     v_needed := v_needed - 1;
   end loop;
   if v_needed > v_read then
     v_best := groundwell.score_postings(p_scope_ids, p_terms, v_used[:v_needed],
-      v_used[v_needed + 1:] || v_stop_words, nullif(v_all_words, 0), p_count);
+      v_used[v_needed + 1:] || v_stop_words, v_masks.all_words, v_masks.finished_words, p_count);
   end if;
   keys := v_best.keys;
   threshold := v_best.scores[p_count];

@@ -151,14 +151,16 @@ declare
   -- one.
   c_few_words constant integer := 4;
   c_most_words constant integer := 8;
-  c_minus_word constant text := '(?<=^|\s)-[[:alpha:]][^\s"]*(?=$|\s)';
+  -- It has a letter, so that -5 stays a number, and it is not inside quotes.
+  c_minus_word constant text := '(?<=^|\s)-[0-9]*[[:alpha:]][^\s"“”]*(?=$|\s)'
+    '(?=[^"“”]*(?:["“”][^"“”]*["“”][^"“”]*)*$)';
   v_text text collate pg_c_utf8 := coalesce(p_question.words, '');
   v_languages text[] := groundwell.languages_of(p_view);
   v_query groundwell.query := row('{}', '{}', '{}', v_text, 0, false);
   v_is_knowledge boolean := p_question.collection = 'knowledge';
-  v_phrases text[] := groundwell.quoted_phrases(v_text);
+  v_phrases text[];
   v_quoted text[] := '{}';
-  v_excluded text := '';
+  v_excluded text[] := '{}';
   v_tokens text[];
   v_words groundwell.query_word[] := '{}';
   v_typed record;
@@ -172,19 +174,22 @@ declare
   v_start text;
   v_title text;
 begin
-  if v_is_knowledge and strpos(v_text, '-') > 0 and v_phrases = '{}'
-    and regexp_count(v_text, '\S+') <= c_most_words
-    and regexp_replace(v_text, c_minus_word, '', 'g') ~ '\w'
+  if v_is_knowledge and strpos(v_text, '-') > 0 and regexp_count(v_text, '\S+') <= c_most_words
+    and length(v_text) <= 400 and regexp_replace(v_text, c_minus_word, '', 'g') ~ '\w'
   then
-    select string_agg(m[1], ' ') into v_excluded from regexp_matches(v_text, c_minus_word, 'g') m;
+    v_excluded := array(select m[1] from regexp_matches(v_text, c_minus_word, 'g') m);
     v_query.typed := regexp_replace(v_text, c_minus_word, '', 'g');
-  elsif v_phrases <> '{}' then
+  end if;
+  v_phrases := groundwell.quoted_phrases(v_query.typed);
+  if v_phrases <> '{}' then
     v_query.phrases := array(select groundwell.phrase_pattern(unnest(v_phrases)));
     v_quoted := array(select word from groundwell.typed_words(
       string_to_array(array_to_string(v_phrases, ' '), ' '), v_languages));
   end if;
 
-  v_tokens := string_to_array(btrim(translate(v_query.typed, E'\t\r\n', '   ')), ' ');
+  -- A token is read once for each of its words, so a long run without spaces is cut into pieces.
+  v_tokens := string_to_array(btrim(regexp_replace(
+    translate(v_query.typed, E'\t\r\n', '   '), '([^ ]{130})', '\1 ', 'g')), ' ');
   for v_typed in select * from groundwell.typed_words(v_tokens, v_languages) loop
     v_word := row(v_typed.word, v_typed.role,
       case when v_typed.word = any(v_quoted) then 'quoted' end, 0, false, null, null, null, null);
@@ -252,10 +257,11 @@ begin
     v_forms := v_forms || groundwell.joined_forms(v_words, v_languages[1]);
   end if;
 
-  if v_excluded <> '' then
+  if v_excluded <> '{}' then
     for v_typed in
-      select * from groundwell.typed_words(string_to_array(v_excluded, ' '), v_languages)
-      where role <> 'extra'
+      -- A token such as t-shirt is excluded as a whole, by its longest word, and not by its parts.
+      select distinct on (token_place) * from groundwell.typed_words(v_excluded, v_languages)
+      order by token_place, length(word) desc, place
     loop
       v_words := v_words
         || (v_typed.word, 'excluded', null, 0, false, null, null, null,

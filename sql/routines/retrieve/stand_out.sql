@@ -54,8 +54,8 @@ begin
 end;
 $$;
 
--- Sets the candidates' `unrelated_similarity` and `min_similarity`. p_sample is the part of the
--- baseline sample that the caller may see.
+-- Sets the candidates' `unrelated_similarity` and `min_similarity`. p_sample is from
+-- groundwell.baseline_sample.
 create or replace function groundwell.with_similarity_bar(
   p_found groundwell.candidates, p_question groundwell.question, p_view groundwell.caller_view,
   p_sample groundwell.scored_chunk[]
@@ -68,6 +68,8 @@ declare
   -- The share of the way from an unrelated chunk to an identical one that a hit must reach. Among
   -- few chunks it is lower, because the least similar of them may well be related.
   v_lift float8 := least(0.2, 0.05 * ln(greatest(p_view.chunk_count, 1)));
+  v_sample groundwell.scored_chunk[] := groundwell.chunks_of(p_sample,
+    (p_view.access).document_ids);
   v_lowest float8;
   v_median float8;
   v_noise float8;
@@ -76,11 +78,17 @@ begin
   if p_sample = '{}' then
     return p_found;
   end if;
+  if not p_view.is_small and cardinality(v_sample) < 8 then
+    -- The caller sees little of these scopes. Hidden chunks are used, rounded so that none shows.
+    v_sample := array(
+      select (document_id, ordinal, round(score * 20) / 20)::groundwell.scored_chunk
+      from unnest(p_sample));
+  end if;
   select min(score), percentile_cont(0.5) within group (order by score), (
     select avg(inner_product(embedding, p_question.embedding)) from groundwell.topic_vectors
     where model_id = p_question.model_id
       and query_hash = any(array(select md5(unnest(groundwell.noise_texts()))::uuid)))
-  into v_lowest, v_median, v_noise from unnest(p_sample);
+  into v_lowest, v_median, v_noise from unnest(v_sample);
   p_found.unrelated_similarity := v_lowest;
   -- A hit must also be nearer than random letters are, by as much as they are nearer than a typical
   -- chunk. Nonsense is near to other nonsense, so this is a high bar for it and a low one for

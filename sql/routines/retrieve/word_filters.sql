@@ -75,22 +75,53 @@ begin
 end;
 $$;
 
-create or replace function groundwell.with_phrases(
-  p_chunks groundwell.scored_chunk[], p_phrases text[]
+-- Whether groundwell.filter_by_text can drop any chunk.
+create or replace function groundwell.has_text_condition(p_query groundwell.query)
+returns boolean
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  v_alternative groundwell.alternative;
+begin
+  foreach v_alternative in array p_query.alternatives loop
+    if v_alternative.kind = 'split' then
+      return true;
+    end if;
+  end loop;
+  return p_query.phrases <> '{}';
+end;
+$$;
+
+-- Terms have no positions, so this reads the chunks' text. A chunk must hold the quoted phrases. If
+-- it holds a word only as two halves, and needs that word to be a hit, they must be next to each
+-- other.
+create or replace function groundwell.filter_by_text(
+  p_chunks groundwell.scored_chunk[], p_query groundwell.query
 )
 returns groundwell.scored_chunk[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  if p_phrases = '{}' then
+  if not groundwell.has_text_condition(p_query) then
     return p_chunks;
   end if;
   return array(
-    select c from unnest(p_chunks) c
-    where (
-      select t.context || ' ' || t.content from groundwell.chunk_texts t
-      where t.document_id = c.document_id and t.ordinal = c.ordinal
-    ) collate pg_c_utf8 ~* all(p_phrases));
+    with alternatives as materialized (select * from unnest(groundwell.text_alternatives(p_query)))
+    select k from unnest(p_chunks) k, lateral (
+      select terms from groundwell.chunks
+      where document_id = k.document_id and ordinal = k.ordinal offset 0
+    ) c, lateral (
+      select context || ' ' || content as whole from groundwell.chunk_texts
+      where document_id = k.document_id and ordinal = k.ordinal offset 0) t
+    where t.whole collate pg_c_utf8 ~* all(p_query.phrases) and (
+      select bool_or(is_held) and bool_and(is_held or role <> 'required') from (
+        select (p_query.words[word]).role, bool_or(kind <> 'split') or strpos(
+          replace(groundwell.plain_words(t.whole), ' ', ''), (p_query.words[word]).word) > 0
+            as is_held
+        from alternatives
+        where least(inner_product(c.terms, in_text), inner_product(c.terms, second_half)) > 0
+        group by word) words));
 end;
 $$;

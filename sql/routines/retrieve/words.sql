@@ -78,6 +78,20 @@ as $$
 declare
   v_words groundwell.query_word[] := p_query.words;
 begin
+  if cardinality(v_words) > 100 then
+    -- With so many words, reading each chunk's terms is quicker than a product for each word.
+    return groundwell.with_holders(v_words, array(
+      select (word, document_id)::groundwell.word_holder from (
+        select distinct word, document_id, ordinal
+        from (
+          select c.document_id, c.ordinal, t.term from groundwell.chunks c,
+            groundwell.unpack(c.terms) t
+          where c.document_id = any(p_document_ids)) held
+        -- A full join cannot be planned as a nested loop.
+        full join (select word, unnest(terms) as term
+          from unnest(p_query.alternatives)) a using (term)
+        where (word + ordinal is not null) is true) found), null);
+  end if;
   return groundwell.with_holders(p_query.words, array(
     with uncounted as materialized (
       select word, in_text, second_half from unnest(p_query.alternatives)
@@ -386,10 +400,10 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  c_few_words constant integer := 3;
+  c_most_completed_words constant integer := 3;
   v_wants_all boolean := p_question.purpose = 'every match';
   v_completes boolean := p_question.filters @> '{"prefix": true}'
-    and (p_best is null or cardinality(p_query.words) <= c_few_words);
+    and (p_best is null or cardinality(p_query.words) <= c_most_completed_words);
   v_word groundwell.query_word;
   v_forms groundwell.word_form[] := '{}';
   v_places integer[] := '{}';
@@ -419,7 +433,8 @@ begin
       v_forms := v_forms || groundwell.completed_forms(p_view, place, v_word.word, v_wants_all);
       v_places := v_places || place;
     end if;
-    if p_best is null and length(v_word.word) >= 4 and not p_question.filters @> '{"typos": false}'
+    if p_best is null and v_word.word collate pg_c_utf8 ~ '^[[:alpha:]]{4,}$'
+      and not p_question.filters @> '{"typos": false}'
     then
       v_own_words := coalesce(v_own_words, groundwell.own_words(p_view));
       v_forms := v_forms || array(

@@ -8,7 +8,7 @@ import pytest
 from groundwell import Client
 from groundwell.api.search import SearchRequest
 from tests.support.api import Api
-from tests.support.commits import index_all
+from tests.support.commits import index_all, optimize
 from tests.support.views import shrink_small_views
 
 SAMPLE = json.loads(Path(__file__).with_name("typed_queries.json").read_text())
@@ -80,6 +80,57 @@ def test_a_titles_word_is_found_by_its_first_letters_among_any_number_of_complet
         assert database.value(search, [typed]) == "Prom and Prejudice"
 
 
+@pytest.fixture(scope="module", params=["small view", "large view"])
+def crowd(databases, request):
+    """Rows that match a query by chance, in greater numbers than the ranker sees."""
+    rows = [
+        *["carpet cargo carbon cardboard"] * 120,
+        *["steel strong stackable sturdy stained"] * 50,
+        *["made of oak"] * 150,
+        "a red car",
+        "Call me tomorrow, he is at home",
+        "a 5g phone",
+        "a plain phone",
+        "blue jeans, don't bleach",
+        "jeans and a t-shirt",
+    ]
+    with databases.migrated() as database:
+        database.execute(THINGS)
+        database.execute(
+            "insert into things select n, null, body from unnest(%s::text[])"
+            " with ordinality r (body, n)",
+            [rows],
+        )
+        index_all(database)
+        optimize(database)
+        if request.param == "large view":
+            shrink_small_views(database)
+        yield lambda query, **filters: database.column(
+            "select content from match_hybrid('knowledge', null, %s, p_filters => %s)",
+            [query, json.dumps(filters)],
+        )
+
+
+def test_a_row_with_many_completions_does_not_crowd_out_the_word_itself(crowd):
+    assert crowd("car", prefix=True)[0] == "a red car"
+    assert crowd("oak st", prefix=True) == ["made of oak"] * 10
+
+
+def test_the_halves_of_a_split_word_must_be_neighbours(crowd):
+    assert crowd("meat") == crowd("meat home", match="all") == []
+    assert crowd("redcar") == ["a red car"]
+
+
+def test_a_minus_excludes_a_whole_token_also_beside_a_phrase(crowd):
+    assert crowd("phone -5g") == crowd('"phone" -5g') == ["a plain phone"]
+    assert crowd("jeans -t-shirt") == ["blue jeans, don't bleach"]
+
+
+def test_a_long_query_without_spaces_is_searched(crowd):
+    han = "".join(chr(0x4E00 + n * 7919 % 20000) for n in range(1500))
+    assert crowd(f"{han} bleach") == ["blue jeans, don't bleach"]
+
+
 def test_the_finished_words_beat_a_completion_of_the_last(client):
     assert titles(client, "parking permits bam", prefix=True)[0] == "Parking permits"
 
@@ -89,7 +140,7 @@ def test_a_word_is_found_inside_another_only_if_nothing_else_matches(client):
     assert "Bamboo toothbrush" not in titles(client, "brush")
 
 
-@pytest.mark.parametrize("query", ["58214", "RMA40918"])
+@pytest.mark.parametrize("query", ["58214", "RMA40918", "8213"])
 def test_numbers_and_codes_get_no_typos(client, query):
     assert found(client, query) == []
 
