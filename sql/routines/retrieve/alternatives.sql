@@ -105,32 +105,8 @@ begin
 end;
 $$;
 
--- The words of a view with so few chunks that reading them is quicker than searching the
--- dictionary. Null for any other view.
-create or replace function groundwell.own_words(p_view groundwell.caller_view)
-returns text[]
-language plpgsql stable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  if not p_view.is_small or p_view.chunk_count > 30 then
-    return null;
-  end if;
-  return array(
-    select distinct case when octet_length(word) = length(word) then word
-      else groundwell.without_accents(word) end collate "C"
-    from groundwell.token_words(array(
-      select distinct string_to_table(replace(context || ' ' || content, E'\n', ' '),
-        ' ') collate "C"
-      from groundwell.chunk_texts where document_id = any((p_view.access).document_ids))));
-end;
-$$;
-
--- The words that have p_part after their first letter, among p_own_words or else in the dictionary.
--- This reads all of them.
-create or replace function groundwell.containing_words(
-  p_scope_ids integer[], p_own_words text[], p_part text
-)
+-- The dictionary's words that have p_part after their first letter. This reads all of its words.
+create or replace function groundwell.containing_words(p_scope_ids integer[], p_part text)
 returns text[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -139,10 +115,7 @@ begin
   return array(
     select w.word from unnest(p_scope_ids) scope, lateral (
       select word from groundwell.words where scope_id = scope and strpos(word, p_part) > 1 offset 0
-    ) w
-    where p_own_words is null
-    union all
-    select word from unnest(p_own_words) word where strpos(word, p_part) > 1);
+    ) w);
 end;
 $$;
 
@@ -175,10 +148,10 @@ begin
 end;
 $$;
 
--- The words that are one typo from p_typed or, from eight letters on, two, among p_own_words or
--- else in the dictionary. A typo in the first letter must be the only one.
+-- The dictionary's words that are one typo from p_typed or, from eight letters on, two. A typo in
+-- the first letter must be the only one.
 create or replace function groundwell.near_spellings(
-  p_scope_ids integer[], p_own_words text[], p_typed text, p_is_unfinished boolean
+  p_scope_ids integer[], p_typed text, p_is_unfinished boolean
 )
 returns table (form text, typos integer)
 language plpgsql stable
@@ -208,7 +181,6 @@ begin
       select word from groundwell.words
       where scope_id = scope and word > v_first and word < v_first || U&'\+10FFFF'
         and word like any(v_pieces) offset 0) w
-    where p_own_words is null
     union all
     select w.word
     from (
@@ -222,9 +194,6 @@ begin
     ) guesses (guess), unnest(p_scope_ids) scope, lateral (
       select word from groundwell.words
       where scope_id = scope and word between guess and guess || v_end offset 0) w
-    where p_own_words is null
-    union all
-    select word from unnest(p_own_words) word where word like any(v_pieces) and length(word) <= 40
     offset 0) near, lateral (
       -- One typo can count as two edits in this quick test.
       select groundwell.typo_count(p_typed, word, p_is_unfinished) as counted
@@ -237,7 +206,7 @@ $$;
 -- The further forms of word number p_place, for when none of the caller's rows holds it: near
 -- spellings, and the word split in two. Numbers and codes get no typos.
 create or replace function groundwell.corrections(
-  p_view groundwell.caller_view, p_own_words text[], p_place integer, p_word groundwell.query_word,
+  p_view groundwell.caller_view, p_place integer, p_word groundwell.query_word,
   p_may_split boolean, p_wants_all boolean
 )
 returns groundwell.word_form[]
@@ -255,7 +224,7 @@ begin
     for v_near in
       select case typos when 1 then 'one typo' else 'two typos' end as kind, array_agg(form)
         as forms
-      from groundwell.near_spellings((p_view.access).scope_ids, p_own_words, p_word.word,
+      from groundwell.near_spellings((p_view.access).scope_ids, p_word.word,
         -- A shorter start is one typo away from too many words.
         p_is_unfinished => p_word.typing is not distinct from 'unfinished' and length(v_word) >= 5)
       group by typos

@@ -67,7 +67,7 @@ begin
   elsif p_question.collection = 'code' then
     -- Few chunks define an entity of a given type.
     v_chunks := greatest(2 * v_size,
-      case when p_question.filters ->> 'entity_type' is null then 200 else 1500 end);
+      case when p_question.filters ->> 'entity_type' is null then 150 else 1500 end);
     -- One huge file, or a folder of generated ones, must not push all others off the page.
     v_documents := greatest(v_documents, 10);
   elsif p_question.filters -> 'prefer_recent' = 'true' then

@@ -156,15 +156,16 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_terms groundwell.weighted_term[] := groundwell.weighted_terms(p_query);
+  -- With some to spare for removed chunks, and for the rounding of the entries' weights.
+  v_count integer := 1.1 * p_limit + 6;
   v_posted record;
   v_chunks groundwell.scored_chunk[];
 begin
   if v_terms = '{}' then
     return ('{}'::groundwell.scored_chunk[], true);
   end if;
-  -- With some to spare for removed chunks, and for the rounding of the entries' weights.
-  v_posted := groundwell.top_postings(
-    p_scope_ids, p_query, v_terms, (1.1 * p_limit + 6)::integer, p_exact_count);
+  v_posted := groundwell.top_postings(p_scope_ids, p_query, v_terms, v_count,
+    case when p_exact_count < p_limit then p_exact_count else v_count end);
   v_chunks := groundwell.score_chunks(
     p_query, v_terms, p_scope_ids, v_posted.keys, v_posted.threshold is not null, '{}', p_limit);
   return (v_chunks[:p_limit], v_posted.is_complete and cardinality(v_chunks) < p_limit);

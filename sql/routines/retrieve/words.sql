@@ -258,7 +258,6 @@ declare
   v_word groundwell.query_word;
   v_count integer := 0;
   v_unknown integer[] := '{}';
-  v_own_words text[];
   v_place integer;
   v_forms groundwell.word_form[] := '{}';
 begin
@@ -278,9 +277,8 @@ begin
     return p_query;
   end if;
   p_query.words := v_words;
-  v_own_words := groundwell.own_words(p_view);
   foreach v_place in array v_unknown loop
-    v_forms := v_forms || groundwell.corrections(p_view, v_own_words, v_place, v_words[v_place],
+    v_forms := v_forms || groundwell.corrections(p_view, v_place, v_words[v_place],
       p_may_split => p_query.brevity > 0, p_wants_all => p_question.purpose = 'every match');
   end loop;
   return groundwell.with_forms(p_question, p_view, p_query, v_forms, v_unknown);
@@ -407,7 +405,6 @@ declare
   v_word groundwell.query_word;
   v_forms groundwell.word_form[] := '{}';
   v_places integer[] := '{}';
-  v_own_words text[];
 begin
   if p_query.phrases <> '{}' and p_best is null then
     p_query.phrases := '{}';
@@ -436,11 +433,10 @@ begin
     if p_best is null and v_word.word collate pg_c_utf8 ~ '^[[:alpha:]]{4,}$'
       and not p_question.filters @> '{"typos": false}'
     then
-      v_own_words := coalesce(v_own_words, groundwell.own_words(p_view));
       v_forms := v_forms || array(
         select (place, 'inside', form, null)::groundwell.word_form
         from unnest(groundwell.usable_forms(p_view,
-          groundwell.containing_words((p_view.access).scope_ids, v_own_words, v_word.word),
+          groundwell.containing_words((p_view.access).scope_ids, v_word.word),
           v_wants_all)) form);
       v_places := v_places || place;
     end if;
