@@ -73,12 +73,8 @@ def test_it_proposes_what_users_write_and_comments_out_the_rest(blank_database):
         assert f"\n-- select groundwell.watch(source => 'public.{table}'," in migration
 
 
-def test_every_table_is_scoped_unless_that_would_lose_rows(blank_database):
+def test_every_table_is_scoped_although_some_rows_have_no_tenant(blank_database):
     blank_database.execute(TEAMS)
+    blank_database.execute("insert into documents values (2, null, 'A handbook for everyone.')")
     scopes = [each["arguments"].get("scope_column") for each in proposed(blank_database).values()]
     assert scopes == ["team_id"] * 3
-
-    blank_database.execute("insert into documents values (2, null, 'A handbook for everyone.')")
-    proposals = proposed(blank_database)
-    assert [each["arguments"].get("scope_column") for each in proposals.values()] == [None] * 3
-    assert "Some rows have no team_id" in proposals["documents"]["notes"][-1]

@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from tests.support.commits import index_all
+from tests.support.views import shrink_small_views
 
 USER = "00000000-0000-4000-8000-000000000001"
 
@@ -75,3 +76,27 @@ def test_the_anon_key_gets_a_bounded_search_and_is_told(tables):
     topics = json.dumps([{"p_query": "harbour", "p_limit": 1}] * 2)
     with pytest.raises(psycopg.Error, match="Ask for fewer topics"):
         anon.execute("select groundwell_search_topics(%s)", [topics])
+
+
+@pytest.mark.parametrize("index", ["", "create index on notes (team);"], ids=["scan", "index"])
+@pytest.mark.parametrize("view", ["small", "large"])
+def test_a_row_without_a_scope_is_found_unless_scopes_are_named(database, view, index):
+    database.execute(
+        f"""create table notes (id int primary key, team int, body text); {index}
+        grant select on notes to authenticated;
+        insert into notes select n, nullif(n % 3, 0), 'harbour' from generate_series(1, 9) n;
+        select groundwell.watch('notes', 'knowledge', 'team', 'body')"""
+    )
+    index_all(database)
+    if view == "large":
+        shrink_small_views(database)
+    user = database.as_user(USER)
+    assert search(user, limit=20) == (9, True, None)
+    assert search(user, limit=20, scopes=[1, 2]) == (6, True, None)
+    assert user.value("select match_rows('harbour')")["total"] == 9
+
+    database.execute("update notes set team = null where id = 1")
+    assert search(user, limit=20)[:2] == (8, False)
+    index_all(database)
+    assert search(user, limit=20) == (9, True, None)
+    assert search(user, limit=20, scopes=[1]) == (2, True, None)

@@ -131,7 +131,9 @@ def test_signs_find_the_nearest_among_vectors_that_all_lean_one_way(large):
             """select count(*) filter (where c.text_hash = v.text_hash), count(distinct v.text_hash)
               as asked
             from (table groundwell.vectors order by text_hash limit 20) v, groundwell.chunks_near(
-              v.scope_id, row(null, null, v.embedding, v.model_id, null, 1, 1, null, null), 1) near
+              v.scope_id,
+              groundwell.ask('code', null, v.embedding::vector, null, null, 1, 1, 'nearest'), 1
+            ) near
             join groundwell.chunks c using (document_id, ordinal)"""
         )[0].values()
     assert found == asked == 20

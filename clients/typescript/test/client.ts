@@ -19,7 +19,8 @@ assert.deepEqual(
   ["Refunds", "card"],
 );
 assert.equal(sliceCodePoints(hit.text, 2, 9), "Refunds");
-assert.equal((await groundwell.source({ sourceId: hit.sourceId })).text, hit.text);
+const { source, sourceId } = hit;
+assert.equal((await groundwell.source({ source, sourceId })).text, hit.text);
 assert.match(
   (await groundwell.context({ query: "parcels", format: "markdown" })).text ?? "",
   /weekdays/,

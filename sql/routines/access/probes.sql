@@ -43,11 +43,18 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_type regtype := (p_table.pieces).scope_type;
+  v_scope_sql text := groundwell.scope_sql(p_table.watch);
 begin
-  return concat_ws(' and ', (p_table.pieces).rows_sql,
-    case when p_table.scope_keys is not null then format('%s = any(%s::%s[])',
-      groundwell.scope_sql(p_table.watch), p_keys_sql,
-      case when v_type = any('{smallint,integer}'::regtype[]) then 'bigint' else v_type end) end);
+  if v_type = any('{smallint,integer}'::regtype[]) then
+    v_type := 'bigint';
+  end if;
+  return concat_ws(' and ', (p_table.pieces).rows_sql, case
+    -- The key '' stands for the rows without a scope, and most types cannot hold it.
+    when '' = any(p_table.scope_keys) then format(
+      '(%1$s = any(array_remove(%2$s, '''')::%3$s[]) or coalesce(%1$s::text, '''') = '''')',
+      v_scope_sql, p_keys_sql, v_type)
+    when p_table.scope_keys is not null
+      then format('%s = any(%s::%s[])', v_scope_sql, p_keys_sql, v_type) end);
 end;
 $$;
 

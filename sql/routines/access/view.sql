@@ -103,12 +103,14 @@ begin
   return groundwell.make_probe(p_table, format(
     case when not (p_table.watch).is_bucket and groundwell.has_scope_index(p_table.watch) then
       'with recursive found (scope) as (
-        (select %1$s %2$s order by 1 limit 1)
+        (select %1$s %2$s and %1$s is not null order by 1 limit 1)
         union all
         select (select %1$s %2$s and %1$s > found.scope order by 1 limit 1)
         from found where scope is not null)
-      select array_agg(scope::text), null from found where scope is not null'
-    else 'select array_agg(scope::text), null from (select distinct %1$s %2$s) found (scope)' end,
+      select array(select scope::text from found where scope is not null
+        union all (select '''' %2$s and %1$s is null limit 1)), null'
+    else 'select array_agg(coalesce(scope::text, '''')), null
+      from (select distinct %1$s %2$s) found (scope)' end,
     groundwell.scope_sql(p_table.watch), groundwell.scoped_rows_sql(p_table)));
 end;
 $$;

@@ -27,6 +27,10 @@ begin
 end;
 $$;
 
+-- This release may index rows that the last one left out, so each watch is compared next.
+update groundwell.watch_states set compared_at = least(compared_at, now() - interval '1 hour')
+where true;
+
 -- This release may write other SQL for a table than the last one did.
 delete from groundwell.prepared_watches
 where true;

@@ -100,8 +100,9 @@ begin atomic
         when not caller.is_listed
           then groundwell.status_from_counters(
             caller,
-            array(select s from groundwell.select_rows(groundwell.count_probes(caller.tables))
-              as s),
+            array(
+              select s from groundwell.select_rows(groundwell.count_probes(caller.tables)) as s
+            ),
             p_filters, p_limit
           )
       end,

@@ -10,7 +10,7 @@ as $$
 declare
   v_view groundwell.caller_view := groundwell.listed_view(p_access);
   v_counted record := groundwell.count_words(v_view, groundwell.parse_query(
-    row('code', p_query, null, null, '{}', 1, 1, 'ranking', null), v_view));
+    groundwell.ask('code', p_query, null, null, null, 1, 1, 'ranking'), v_view));
   v_words groundwell.query_word[] :=
     groundwell.with_holders(v_counted.words, v_counted.holders, p_access.document_ids);
 begin

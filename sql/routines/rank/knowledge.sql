@@ -22,7 +22,7 @@
 -- number of candidates from each retriever.
 create or replace function groundwell.rank_knowledge(
   p_search groundwell.search, p_depth integer, p_explains boolean,
-    p_targets groundwell.scored_chunk[]
+  p_targets groundwell.scored_chunk[]
 )
 returns groundwell.ranked_chunk[]
 language plpgsql stable

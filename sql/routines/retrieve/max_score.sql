@@ -138,8 +138,10 @@ as $$
 declare
   -- The first pass reads this many entries for each chunk that is wanted.
   c_entries_a_chunk constant integer := 7;
-  -- BM25's weight for a word that a text of typical length has twice. Few entries weigh more.
-  c_high_weight constant float8 := 1.4;
+  -- BM25's greatest weight. Where some slack is allowed, it is the weight of a word that a text of
+  -- typical length has twice, which few entries exceed.
+  c_high_weight constant float8 :=
+    case when p_exact_count < p_count then 1.4 else groundwell.bm25_k1() + 1 end;
   v_words groundwell.query_word[] := p_query.words;
   v_used integer[] := groundwell.selective_words(p_query.words);
   v_stop_words integer[] := '{}';

@@ -14,7 +14,7 @@ begin
   return (
     select format('json_build_object(%s)', string_agg(format('%L, %s', field, value_sql), ', '))
     from (values
-      ('scope', groundwell.scope_sql(p_watch) || '::text'),
+      ('scope', format('coalesce(%s::text, '''')', groundwell.scope_sql(p_watch))),
       ('title', format('left(coalesce(%s, %s), 2000)', v_title, groundwell.key_sql(p_watch))),
       ('has_title', format('coalesce(%s <> '''', false)', v_title)),
       ('source_type', format('coalesce(%s::text, %L)',

@@ -144,7 +144,10 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_column name;
-  v_sql text := groundwell.scope_sql(p_watch) || ' is not null';
+  -- A row without a scope is indexed under '', as in a table with no scope column. A Storage object
+  -- is not, because its path must lie in a scope.
+  v_sql text := case when p_watch.storage_bucket is null then 'true'
+    else groundwell.scope_sql(p_watch) || ' is not null' end;
 begin
   foreach v_column in array p_watch.key_columns loop
     v_sql := v_sql || ' and ' || groundwell.column_sql(v_column) || ' is not null';

@@ -54,7 +54,7 @@ begin%11$s
         end if;
       end if;
       v_keys := array_remove(array[%3$s, nullif(%4$s collate "C", %3$s)], null);
-      v_scope := coalesce(%5$s, %6$s)::text;
+      v_scope := case tg_op when 'DELETE' then %6$s else %5$s end::text;
     elsif tg_op = 'TRUNCATE' then
       lock table groundwell.documents, groundwell.jobs in access share mode nowait;
     else

@@ -46,7 +46,7 @@ def texts(reply):
 
 def test_the_worker_embeds_each_topic_once_and_a_request_embeds_only_its_query(indexed):
     queries = indexed.database.column("select query from groundwell.recipe_topics")
-    assert [indexed.provider.embedded.count(query) for query in queries] == [1] * 26
+    assert [indexed.provider.embedded.count(query) for query in queries] == [1] * 27
     reply, embedded = ask(indexed, "plan")
     assert embedded == []
     # No topic shares a word with it, so only a vector can have found it.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import psycopg
@@ -212,15 +211,6 @@ def read_sample(database: Connection, table: Table, columns: Sequence[Column]) -
         for place, column in enumerate(columns)
     }
     return Sample(total, len(rows), values)
-
-
-def has_null(database: Connection, table: Table, column: Column) -> bool:
-    """False too if the table is locked, slow or not readable."""
-    query = sql.SQL("select from {} where {} is null limit 1")
-    with suppress(psycopg.Error), database.transaction():
-        found = database.execute(query.format(sql.SQL(table.name), sql.Identifier(column.name)))
-        return bool(found.rowcount)
-    return False
 
 
 def _exists(database: Connection, table: str) -> bool:

@@ -37,10 +37,6 @@ def scope_column(table: Table, tenant: str | None) -> Column | None:
     return max(keys, key=lambda column: column.is_required, default=None)
 
 
-def holds_users(table: Table) -> bool:
-    return any(column.is_key and column.references_user for column in table.columns)
-
-
 def parent_keys(table: Table) -> list[Column]:
     """The columns that name another row, other than a person."""
     return [
