@@ -7,7 +7,12 @@ import { given, supabase } from "./setup.js";
 
 const { url, gatewayUrl, key, token } = given;
 const groundwell = new Groundwell(supabase);
-const refunds = { query: "card refunds", where: { status: "published" }, highlight: true };
+const refunds = {
+  query: "card refunds",
+  sources: ["public.articles"],
+  where: { status: "published" },
+  highlight: true,
+};
 const titles = async (client: Groundwell) =>
   (await client.search(refunds)).hits.map((hit) => hit.path);
 

@@ -9,12 +9,16 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         # `::` takes IPv4 callers too, since a host may use both kinds of address.
-        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0]
         raise UnavailableError(
             f"Cannot listen on {host}:{port}: {reason}.", "Choose another --port or --host."
         ) from error
+    # Connections inherit this. asyncio does not set it on a socket from create_server, and without
+    # it a reply's body waits 40 ms for the client to acknowledge its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def authority(listener: socket.socket) -> str:

@@ -92,8 +92,8 @@ begin
               300))) closeness
           where d.id = document_id and d.title <> d.source_key and has_title
             and (in_title > 0 or v_brevity = 0 and place <= c_titles_of_long_query)), 0) as exact,
-        scale * c_spelling_weight * coalesce(spelling, 0) as spelled,
-        scale * c_typed_weight * coalesce(as_typed, 0) as typed,
+        case when has_all_words then scale * c_spelling_weight * spelling else 0 end as spelled,
+        case when has_all_words then scale * c_typed_weight * as_typed else 0 end as typed,
         coalesce((
           select scale * c_order_weight * ((t.content collate pg_c_utf8 ~* v_adjacent)::integer + 1)
           from groundwell.chunk_texts t
