@@ -15,7 +15,7 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   -- The kinds, with what each is worth. `typed` is the word as it is written. Every chunk that
-  -- holds it also holds the stem, so only the ranker reads it. A `stop word` counts only in titles.
+  -- holds it also holds the stem, so it is not counted. A `stop word` counts only in titles.
   -- `title` is the whole query as a whole title, which does not show that any row holds the word.
   c_factors constant jsonb := '{"typed": 1, "stem": 1, "stop word": 1, "irregular": 0.9,
     "title": 0.9, "joined": 0.7, "completion": 0.8, "split": 0.8, "one typo": 0.7, "two typos": 0.5,

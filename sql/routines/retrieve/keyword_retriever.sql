@@ -27,7 +27,8 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select '{completion,one typo,two typos,inside}'::text[] $$;
 
--- Every term of the query with its weight. A short query also weighs the words in a chunk's title.
+-- Every term of the query with its weight. A short query also weighs the words in a chunk's title,
+-- and more if they are there as typed.
 -- The halves of a split word weigh nothing, since neither counts alone.
 create or replace function groundwell.weighted_terms(p_query groundwell.query)
 returns groundwell.weighted_term[]
@@ -43,12 +44,13 @@ begin
     select (a.word, t.term, t.weight, t.mask, is_guess)::groundwell.weighted_term
     from unnest(p_query.alternatives) a,
       lateral (
-        select (v_words[a.word]).weight * a.factor, (v_words[a.word]).mask,
+        select (v_words[a.word]).weight * case a.kind when 'typed' then 0.5 else a.factor end,
+          (v_words[a.word]).mask,
           p_query.brevity > 0 and a.kind = any(groundwell.guessed_kinds())
         offset 0) w (weight, mask, is_guess),
       lateral (
         select unnest(a.terms), w.weight, w.mask where a.second_half is null
-          and a.kind <> 'stop word'
+          and a.kind not in ('stop word', 'typed')
         union all
         select unnest(a.terms), 0, unnest(array[w.mask & c_first_halves, w.mask & ~c_first_halves])
         where a.second_half is not null
@@ -57,7 +59,7 @@ begin
         select unnest(a.title_terms), w.weight * (1 + is_guess::integer), 0
         where a.second_half is null and p_query.brevity > 0
       ) t (term, weight, mask)
-    where a.kind <> 'typed' and w.weight > 0);
+    where w.weight > 0);
 end;
 $$;
 

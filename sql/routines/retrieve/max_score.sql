@@ -136,8 +136,9 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- The first pass reads this many entries for each chunk that is wanted.
-  c_entries_a_chunk constant integer := 7;
+  -- The first pass reads this many entries for each chunk that is wanted, and more if there is to
+  -- be no second pass.
+  c_entries_a_chunk constant integer := case p_exact_count when 0 then 20 else 7 end;
   -- BM25's greatest weight. Where some slack is allowed, it is the weight of a word that a text of
   -- typical length has twice, which few entries exceed.
   c_high_weight constant float8 :=

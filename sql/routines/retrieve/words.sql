@@ -315,7 +315,6 @@ begin
     v_word := v_words[v_alternative.word];
     v_factor := case
       when v_word.role = 'excluded' then 0
-      when v_word.role = 'stop word' then 0.5
       -- In code, English filler such as "correctly" is as rare as a real subject. A subject recurs
       -- in the files that mention it and filler does not, so chunks per file count too.
       when (p_view.access).collection = 'code'

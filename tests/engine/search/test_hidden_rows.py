@@ -210,6 +210,9 @@ def test_every_read_rpc_is_the_same(small):
             search = """select * from match_hybrid(%s, null, %s, %s, 30, '{"prefix": true}')"""
             assert_same_sql(small, search, [collection, query, embedding])
         assert_same_sql(small, "select * from match_code_entities('a', %s)", [query])
+        assert_same_sql(small, "select * from match_keys('public.notes', %s)", [query])
+        page = """select match_rows(%s, '{"sources": ["public.notes"], "facets": ["team"]}')"""
+        assert_same_sql(small, page, [query])
     for query in (
         f"select * from match_knowledge('{vector}', -1, 20, 'a')",
         f"select * from match_code_chunks('{vector}', -1, 20, 'a')",
