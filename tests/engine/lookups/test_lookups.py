@@ -219,6 +219,10 @@ class TestReferences:
         reply = shop.ask("references", name=name)
         assert (reply["definitionCount"], reply["useCount"]) == (definitions, uses)
 
+    def test_text_that_is_no_name_is_searched_for_as_it_was_typed(self, shop):
+        project = type(shop)(shop.api, {"money.txt": "See Money::operator+ for sums.\n"})
+        assert project.ask("references", name="Money::operator+")["useCount"] == 1
+
     def test_lines_are_right_for_any_line_end_and_a_long_one_is_listed_once(self, awkward):
         assert awkward.ask("references", name="f299")["definitions"][0]["line"] == 898
         assert awkward.ask("references", name="value_399")["definitions"][0]["line"] == 400

@@ -110,3 +110,7 @@ def test_models_and_terminals_are_told_of_the_collapsed_rows():
         citation(1, hit).plain,
     ):
         assert "4 other rows: terms (1), public.rows 2, public.rows 3, …" in text
+
+
+def test_a_greater_than_sign_before_an_amount_is_not_taken_for_a_quote_mark():
+    assert len(hits(f"{TERMS}\n\n> 5 mg a day.", f"{TERMS}\n\n5 mg a day.")) == 2

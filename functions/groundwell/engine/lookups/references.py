@@ -33,7 +33,7 @@ def references(caller: Caller, request: ReferencesRequest) -> ReferencesReply:
     places = find_places(
         caller.rpc,
         request,
-        identifier[1] if identifier else name,
+        identifier[1] if identifier else request.name.strip(),
         request.path,
         skipped,
         MOST_PLACES,

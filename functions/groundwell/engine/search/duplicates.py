@@ -21,7 +21,8 @@ T = TypeVar("T")
 _SHORT_RECORD = 1500
 _DUPLICATES_NAMED = 3
 
-_QUOTE_MARKS = re.compile(r"^[> \xa0]+", re.MULTILINE)
+# Before an amount, ">" may mean "more than", so it stays.
+_QUOTE_MARKS = re.compile(r"^[> \xa0]++(?![\d=$€£])", re.MULTILINE)
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n[^\S\n]*\n")
 
 
