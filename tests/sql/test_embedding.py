@@ -156,7 +156,7 @@ def test_a_write_during_an_embedding_call_leaves_no_orphan(memos, openai, write,
     assert memos.database.column(embedded) == left
 
 
-def test_a_scope_that_grows_large_gets_signs_for_all_its_vectors_and_loses_unused_ones(
+def test_a_scope_that_grows_large_gets_binary_codes_for_all_its_vectors_and_loses_unused_ones(
     memos, openai
 ):
     def add(count):
@@ -164,7 +164,7 @@ def test_a_scope_that_grows_large_gets_signs_for_all_its_vectors_and_loses_unuse
             memos.add(f"Memo number {memos.database.value('select count(*) from memos')}")
         memos.api.wait_until_idle()
 
-    def right_signs():
+    def right_codes():
         return memos.database.value(
             """select count(*) from groundwell.signs
             join groundwell.vectors using (scope_id, model_id, text_hash)
@@ -176,15 +176,15 @@ def test_a_scope_that_grows_large_gets_signs_for_all_its_vectors_and_loses_unuse
     assert memos.count("signs") == 0
     memos.database.execute("update groundwell.scopes set chunk_count = 8000")
     add(1)
-    assert right_signs() == memos.count("signs") == 3
+    assert right_codes() == memos.count("signs") == 3
     add(5)
-    assert right_signs() == memos.count("signs") == 8
+    assert right_codes() == memos.count("signs") == 8
     assert memos.database.value("select vector_count from groundwell.centres") > 6
 
     memos.database.execute("delete from memos where memo_no > 2")
     memos.api.wait_until_idle()
     memos.database.execute("select groundwell.prune_scope(id) from groundwell.scopes")
-    assert right_signs() == memos.count("signs") == 2
+    assert right_codes() == memos.count("signs") == 2
 
 
 def test_unused_vectors_are_pruned_once_their_grace_is_over(memos, openai):

@@ -118,7 +118,7 @@ def test_with_hnsw_only_the_nearest_rows_are_checked_and_a_changed_one_is_withhe
         assert "7" not in paths
 
 
-def test_signs_find_the_nearest_among_vectors_that_all_lean_one_way(large):
+def test_binary_codes_find_the_nearest_among_vectors_with_a_large_mean(large):
     with large.connection.transaction(force_rollback=True):
         large.execute(
             f"""update groundwell.vectors
@@ -201,7 +201,7 @@ def test_a_vector_search_does_not_scan_the_chunks_that_await_posting(large):
         assert large.rows_read("groundwell.chunks") - before < FILES * CHUNKS_A_FILE / 10
 
 
-def test_signs_are_stored_so_that_a_scan_need_not_copy_them(large):
+def test_binary_codes_are_stored_so_that_a_scan_need_not_copy_them(large):
     sizes = "select distinct pg_column_size(bits) - octet_length(bits) from groundwell.signs"
     assert large.column(sizes) == [8]
 

@@ -130,15 +130,15 @@ def test_a_switch_of_model_ends_even_if_the_worker_that_completed_it_died(memos,
     )
 
 
-def test_no_text_is_claimed_while_another_worker_is_putting_the_model_to_rest(memos, openai):
+def test_no_text_is_claimed_while_another_worker_is_recording_a_back_off(memos, openai):
     memos.api.stop_functions()
     memos.add("A lighthouse.")
     documents = new_worker(memos.api)
     documents.commit(result_of(claim(documents)[0], memos.api))
-    texts, resting = TextQueue(documents.rpc, "knowledge"), memos.database.connect()
-    with ThreadPoolExecutor() as pool, resting.transaction():
-        rest = "select groundwell_release_texts(gen_random_uuid(), %s, 'No credit.', 600)"
-        resting.execute(rest, [openai.spec])
+    texts, other = TextQueue(documents.rpc, "knowledge"), memos.database.connect()
+    with ThreadPoolExecutor() as pool, other.transaction():
+        back_off = "select groundwell_release_texts(gen_random_uuid(), %s, 'No credit.', 600)"
+        other.execute(back_off, [openai.spec])
         claimed = pool.submit(texts.claim, openai.spec, 1, None)
         wait_for(
             lambda: (

@@ -200,7 +200,7 @@ class ReferencesReply(TextReply):
     """Definitions and uses that the budget left out."""
 
 
-class Standing(Message):
+class DocumentRank(Message):
     """A document's best passage in a search."""
 
     rank: int
@@ -224,8 +224,8 @@ class WhyReply(TextReply):
     filters: list[str] = Field(default_factory=list)
     """The request's fields that leave the document out."""
     missing_words: list[str] = Field(default_factory=list)
-    standing: Standing | None = None
-    outranked_by: list[Standing] = Field(default_factory=list)
+    standing: DocumentRank | None = None
+    outranked_by: list[DocumentRank] = Field(default_factory=list)
     """The first few documents above it."""
     hit: int | None = None
     """Its place among the hits that the same search returns, if it is one of them."""

@@ -1,4 +1,4 @@
--- Where one document stands in a search, and what stands in its way.
+-- Explains one document's rank in a search, or why the search leaves it out.
 
 -- The names of the filters that leave the document out, each tried alone.
 create or replace function groundwell.failed_filters(p_document_id bigint, p_filters jsonb)
@@ -82,7 +82,7 @@ declare
   v_span int4range :=
     int4range((p_target #>> '{span,0}')::integer, (p_target #>> '{span,1}')::integer);
   v_failed text[];
-  v_standing jsonb;
+  v_ranks jsonb;
 begin
   if v_id is null then
     return v_found.reply;
@@ -97,14 +97,14 @@ begin
     return v_found.reply || jsonb_build_object('failed_filters', v_failed);
   end if;
   for tier in 0..groundwell.last_tier(p_search.question, p_search.caller) loop
-    v_standing := groundwell.document_rank(p_search, tier, v_id, v_span);
-    exit when v_standing is not null;
+    v_ranks := groundwell.document_rank(p_search, tier, v_id, v_span);
+    exit when v_ranks is not null;
   end loop;
   return v_found.reply || jsonb_build_object(
     'words', array(select to_jsonb(w) from groundwell.held_words(p_search.query, v_id) w),
     'unembedded', (
       select count(*) from groundwell.unembedded_chunks(p_access) where document_id = v_id),
-    'standing', coalesce(v_standing, '[]'));
+    'ranks', coalesce(v_ranks, '[]'));
 end;
 $$;
 

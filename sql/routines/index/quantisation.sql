@@ -17,23 +17,23 @@ declare
   c_fewest_chunks constant integer := 8000;
   -- The centroid is computed again each time the vectors double, until it is the mean of this many.
   c_settled constant integer := 4000;
-  v_centre groundwell.centres := (
+  v_centroid groundwell.centres := (
     select c from groundwell.centres c where scope_id = p_scope_id and model_id = p_model_id);
 begin
-  if v_centre is null and (
+  if v_centroid is null and (
     select chunk_count < c_fewest_chunks from groundwell.scopes where id = p_scope_id)
   then
     return;
-  elsif v_centre is null or (v_centre.vector_count < c_settled and exists (
+  elsif v_centroid is null or (v_centroid.vector_count < c_settled and exists (
     select from groundwell.vectors where scope_id = p_scope_id and model_id = p_model_id
-    offset 2 * v_centre.vector_count))
+    offset 2 * v_centroid.vector_count))
   then
     insert into groundwell.centres as c
     select p_scope_id, p_model_id, count(*), avg(embedding) from groundwell.vectors
     where scope_id = p_scope_id and model_id = p_model_id having count(*) > 0
     on conflict (scope_id, model_id) do update
     set vector_count = excluded.vector_count, centre = excluded.centre
-    returning c.* into v_centre;
+    returning c.* into v_centroid;
     delete from groundwell.signs where scope_id = p_scope_id and model_id = p_model_id;
     p_hashes := array(
       select text_hash from groundwell.vectors
@@ -49,7 +49,8 @@ begin
       offset 0) v
   ) stored on false
   when not matched then insert values (
-    stored.text_hash, p_scope_id, p_model_id, binary_quantize(stored.embedding - v_centre.centre));
+    stored.text_hash, p_scope_id, p_model_id,
+    binary_quantize(stored.embedding - v_centroid.centre));
 end;
 $$;
 

@@ -2,18 +2,19 @@
 
 -- A query as five bit strings. The first is plain. The others are cut at four levels, so that
 -- the sum of their Hamming distances weighs each dimension by its magnitude in the query.
-create or replace function groundwell.quantise_query(p_embedding halfvec, p_centre halfvec)
+create or replace function groundwell.quantise_query(p_embedding halfvec, p_centroid halfvec)
 returns varbit[]
 language plpgsql immutable strict
 set search_path = public, extensions, pg_temp
 as $$
 declare
   v_width integer[] := array[vector_dims(p_embedding)];
-  v_centre vector := p_centre;
-  -- Some of the centroid is kept, or it would not count which texts lean its way. Too much of it
-  -- would drown what is the question's own.
-  v_kept real := least(1, l2_distance(p_embedding, p_centre) / nullif(l2_norm(p_centre), 0)) / 2;
-  v_asked vector := p_embedding::vector - v_centre * array_fill(1 - v_kept, v_width)::vector;
+  v_centroid vector := p_centroid;
+  -- Subtract only part of the centroid from the query. A text's similarity to the centroid affects
+  -- its rank, but the whole centroid would outweigh what is specific to the query.
+  v_kept real :=
+    least(1, l2_distance(p_embedding, p_centroid) / nullif(l2_norm(p_centroid), 0)) / 2;
+  v_asked vector := p_embedding::vector - v_centroid * array_fill(1 - v_kept, v_width)::vector;
   v_typical float8 := vector_norm(v_asked) / sqrt(v_width[1]);
 begin
   return array(

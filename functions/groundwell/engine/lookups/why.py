@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from pydantic.alias_generators import to_camel
 
-from groundwell.api.code import Standing, WhyReply, WhyRequest
+from groundwell.api.code import DocumentRank, WhyReply, WhyRequest
 from groundwell.api.search import Duplicate, Hit, SearchRequest
 from groundwell.engine.caller import Caller
 from groundwell.engine.lookups.naming import the_document, unavailable
 from groundwell.engine.search.freshness import wait_for_writes
 from groundwell.engine.search.question import check_search, prepare_question
 from groundwell.engine.search.search import find_hits, plan_search
-from groundwell.engine.store.lookups import Document, WhyLookUp, look_up_standing
+from groundwell.engine.store.lookups import Document, WhyLookUp, look_up_rank
 from groundwell.engine.store.search import Question
 from groundwell.engine.wording import lines, some_of
 from groundwell.errors import NotFoundError
@@ -29,9 +29,9 @@ def why(caller: Caller, request: WhyRequest) -> WhyReply:
     wait_for_writes(caller, search, vectors=search.mode != "keyword")
     question, degraded = prepare_question(caller, search)
     asked = plan_search(caller, search, question)
-    found = look_up_standing(caller.rpc, request, asked)
-    if "standing" in found.model_fields_set and not found.standing and asked.count < _DEEPEST:
-        found = look_up_standing(caller.rpc, request, replace(asked, count=_DEEPEST))
+    found = look_up_rank(caller.rpc, request, asked)
+    if "ranks" in found.model_fields_set and not found.ranks and asked.count < _DEEPEST:
+        found = look_up_rank(caller.rpc, request, replace(asked, count=_DEEPEST))
     found.freshness = freshness = found.freshness.degraded_by(degraded)
     try:
         document = the_document(found, request)
@@ -42,7 +42,7 @@ def why(caller: Caller, request: WhyRequest) -> WhyReply:
         return WhyReply(text=text, freshness=freshness, verdict=document.state)
     if found.failed_filters:
         return _filtered(found, document, question)
-    if not found.standing:
+    if not found.ranks:
         return _unranked(found, document, question)
     # A search merges and thins out chunks after ranking them, so only it can tell what it returns.
     page = find_hits(caller, search, question)
@@ -99,7 +99,7 @@ def _unranked(found: WhyLookUp, document: Document, question: Question) -> WhyRe
 def _ranked(
     found: WhyLookUp, document: Document, question: Question, hits: list[Hit], request: WhyRequest
 ) -> WhyReply:
-    *above, own = found.standing
+    *above, own = found.ranks
     noun = "files" if request.collection == "code" else "documents"
     hit, original = _places(document, request.span, hits)
     if hit:
@@ -173,16 +173,16 @@ def _words(found: WhyLookUp, *, held: bool) -> list[str]:
     return [each.word for each in found.words if each.role != "excluded" and each.is_held == held]
 
 
-def _describe(standing: Standing) -> str:
+def _describe(ranked: DocumentRank) -> str:
     """Shares are of what the signals added; one that took something away shows its amount."""
-    gained = sum(value for value in standing.signals.values() if value > 0)
+    gained = sum(value for value in ranked.signals.values() if value > 0)
     shares = [
         f"{name} {value / gained:.0%}" if value > 0 else f"{name} {value:.2f}"
-        for name, value in sorted(standing.signals.items(), key=lambda signal: -signal[1])
+        for name, value in sorted(ranked.signals.items(), key=lambda signal: -signal[1])
         if value
     ]
-    place = f"{verbatim(standing.path)}:{standing.start_line}-{standing.end_line}"
-    return f"{place}, score {standing.score:.2f} ({', '.join(shares)})"
+    place = f"{verbatim(ranked.path)}:{ranked.start_line}-{ranked.end_line}"
+    return f"{place}, score {ranked.score:.2f} ({', '.join(shares)})"
 
 
 def _ordinal(number: int) -> str:

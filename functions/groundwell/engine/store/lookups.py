@@ -7,11 +7,11 @@ from pydantic import BaseModel
 
 from groundwell.api.base import Freshness, ScopedRequest
 from groundwell.api.code import (
+    DocumentRank,
     DocumentRequest,
     OutlineItem,
     Reference,
     SourceRequest,
-    Standing,
     State,
     WhyRequest,
 )
@@ -125,7 +125,7 @@ class WhyLookUp(LookUp):
     failed_filters: list[str] = []
     words: list[QueryWord] = []
     unembedded: int = 0
-    standing: list[Standing] = []
+    ranks: list[DocumentRank] = []
     """The first few documents above it, then itself; empty if it is not among the candidates."""
 
 
@@ -172,7 +172,7 @@ def look_up_outline(rpc: Rpc, request: DocumentRequest) -> OutlineLookUp:
     )
 
 
-def look_up_standing(rpc: Rpc, request: WhyRequest, search: Search) -> WhyLookUp:
+def look_up_rank(rpc: Rpc, request: WhyRequest, search: Search) -> WhyLookUp:
     arguments = _target(request, span=request.span) | search.question.as_arguments()
     return WhyLookUp.model_validate(
         rpc.call("groundwell_why", **arguments, p_limit=search.page_size, p_count=search.count)

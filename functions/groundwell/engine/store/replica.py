@@ -41,7 +41,7 @@ class Replica:
     def get(self, function: str, arguments: dict[str, str]) -> dict[str, Any] | None:
         """The function's reply, or None if the primary has to be asked."""
         if time.monotonic() < _skipped_until.get(self._url, 0):
-            self.last_failure = "resting"
+            self.last_failure = "backing_off"
             return None
         address = f"{self._url}/rest/v1/rpc/{function}?{httpx.QueryParams(arguments)}"
         if len(address) > self._longest_url:
