@@ -8,9 +8,14 @@ from groundwell.admin.migrate import migrate
 from tests.support.commits import index_all, optimize
 
 LINES = [f"line {n} says word{n % 7}\n" for n in range(400)]
-POSTED = """
+LISTS = """
+select first_number, term, entries[bounds[at] + 1:bounds[at + 1]] as entries,
+  bounds[at + 1] - bounds[at] as chunk_count, document_counts[at] as document_count
+from groundwell.postings, unnest(terms) with ordinality t (term, at)
+"""
+POSTED = f"""
 select count(*) from (
-  select p.term, p.first_number + (entry >> 10) from groundwell.postings p, unnest(p.entries) entry
+  select p.term, p.first_number + (entry >> 10) from ({LISTS}) p, unnest(p.entries) entry
 ) posted (term, number)
 full join (select t.term, c.number from groundwell.chunks c, groundwell.unpack(c.terms) t) stored
   using (term, number)
@@ -130,7 +135,7 @@ def test_a_list_is_in_order_and_counts_its_chunks_and_documents(database, lines_
     index_all(database)
     optimize(database)
 
-    lists = database.rows("select * from groundwell.postings order by term")
+    lists = database.rows(f"{LISTS} order by term")
     assert all(each["entries"] == sorted(each["entries"]) for each in lists)
     assert [(each["term"], each["chunk_count"], each["document_count"]) for each in lists] == [
         tuple(row.values())

@@ -47,6 +47,12 @@ create type groundwell.staged_chunk as (
   title text
 );
 
+create type groundwell.posting_list as (
+  term integer,
+  document_count integer,
+  entries integer[]
+);
+
 ---- The caller's view
 
 -- A watched table as one request reads it.

@@ -16,6 +16,10 @@ set work_mem = '32MB'
 set jit = off
 as $$
 declare
+  -- In integers. A block of this size is stored in its row, and not in TOAST.
+  c_block_size constant integer := 400;
+  -- Besides its entries, a list needs its term, its document count and its bound.
+  c_integers_a_term constant integer := 3;
   v_has_long_documents boolean;
 begin
   delete from groundwell.postings
@@ -27,27 +31,43 @@ begin
   select p_scope_id, p_first, p_last, count(*), count(distinct document_id) from groundwell.chunks
   where scope_id = p_scope_id and number between p_first and p_last having count(*) > 0
   returning chunk_count > document_count into v_has_long_documents;
-  insert into groundwell.postings
-    (scope_id, first_number, term, entries, chunk_count, document_count)
-  -- An aggregate with ORDER BY or DISTINCT would sort all the entries by term, which takes more
-  -- than half as long again as hashing them.
-  select p_scope_id, p_first, term, array(select unnest(entries) order by 1), cardinality(entries),
-    case when v_has_long_documents then (select count(distinct id) from unnest(document_ids) id)
-      else cardinality(entries) end
-  from (
-    -- groundwell.unpack, written out because a call for each chunk doubles the time.
-    select split_part(pair, ':', 1)::integer as term,
-      array_agg((place << groundwell.posting_weight_bits())
-        + (split_part(pair, ':', 2)::real * groundwell.posting_weight_scale())::integer) as entries,
-      array_agg(document_id) filter (where v_has_long_documents) as document_ids
+
+  with lists as (
+    -- An aggregate with ORDER BY or DISTINCT would sort all the entries by term, which takes more
+    -- than half as long again as hashing them.
+    select term, array(select unnest(entries) order by 1) as entries,
+      case when v_has_long_documents then (select count(distinct id) from unnest(document_ids) id)
+        else cardinality(entries) end as document_count,
+      cardinality(entries) + c_integers_a_term as size
     from (
-      select document_id, (number - p_first)::integer as place,
-        string_to_table(substr(split_part(terms::text, '}', 1), 2), ',') as pair
-      from groundwell.chunks where scope_id = p_scope_id and number between p_first and p_last
-    ) pairs
-    group by 1
-  ) lists
-  order by term;
+      -- groundwell.unpack, written out because a call for each chunk doubles the time.
+      select split_part(pair, ':', 1)::integer as term,
+        array_agg((place << groundwell.posting_weight_bits()) + (split_part(pair, ':', 2)::real
+          * groundwell.posting_weight_scale())::integer) as entries,
+        array_agg(document_id) filter (where v_has_long_documents) as document_ids
+      from (
+        select document_id, (number - p_first)::integer as place,
+          string_to_table(substr(split_part(terms::text, '}', 1), 2), ',') as pair
+        from groundwell.chunks where scope_id = p_scope_id and number between p_first and p_last
+      ) pairs
+      group by 1 order by 1) unsorted
+  ),
+  blocks as (
+    -- The lists are laid end to end and cut into blocks. A list that crosses a cut stands alone, so
+    -- a search for a rare term never reads a long list.
+    select max(term) as last_term,
+      array_agg((term, document_count, entries)::groundwell.posting_list) as lists
+    from (select *, sum(size) over (order by term rows unbounded preceding) as stop from lists) laid
+    group by (stop - size) / c_block_size, stop / c_block_size
+  )
+  insert into groundwell.postings
+  select p_first, p_scope_id, last_term, array(select term from unnest(lists)),
+    array(select document_count from unnest(lists)),
+    0 || array(
+      select (sum(cardinality(entries)) over (rows unbounded preceding))::integer
+      from unnest(lists)),
+    array(select unnest(entries) from unnest(lists))
+  from blocks order by last_term;
 end;
 $$;
 

@@ -25,7 +25,7 @@ begin
   where scope_id = p_scope_id and groundwell.term_of(word) in (
     select groundwell.term_of(word) from groundwell.words where scope_id = p_scope_id
     except
-    select term from groundwell.postings where scope_id = p_scope_id
+    select unnest(terms) from groundwell.postings where scope_id = p_scope_id
     except
     select t.term from groundwell.scopes s, groundwell.chunks c, groundwell.unpack(c.terms) t
     where s.id = p_scope_id and c.scope_id = s.id and c.number > s.posted_through);

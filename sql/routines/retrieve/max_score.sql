@@ -80,16 +80,17 @@ begin
       lateral (select first_number from groundwell.segments where scope_id = s.id offset 0) g,
       lateral (
         with lists as materialized (
-          -- Joining nothing to an array takes it out of TOAST, once and not for each search in it.
-          select t.word = any(p_read) and (t.weight > 0 or p.chunk_count <= c_longest_half)
-            as is_read,
+          -- groundwell.posting_lists, written out to spare a call for each segment.
+          select t.word = any(p_read)
+              and (t.weight > 0 or bounds[at + 1] - bounds[at] <= c_longest_half) as is_read,
             (not t.is_guess)::integer * t.weight / c_scale as weight,
             t.is_guess::integer * t.weight / c_scale as guess_weight,
-            t.mask, p.entries || '{}'::integer[] as entries
+            t.mask, entries[bounds[at] + 1:bounds[at + 1]] as entries
           from unnest(p_terms) t, lateral (
-            select chunk_count, entries from groundwell.postings
-            where scope_id = s.id and first_number = g.first_number and term = t.term offset 0) p
-          where t.word = any(p_read || p_searched)
+            select array_position(terms, t.term) as at, bounds, entries from groundwell.postings
+            where scope_id = s.id and first_number = g.first_number and last_term >= t.term
+            order by last_term limit 1) block
+          where t.word = any(p_read || p_searched) and at is not null
         ),
         partial as materialized (
           select entry >> c_bits as place, sum(weight * (entry & c_weight_mask)) as score,

@@ -34,8 +34,36 @@ begin
 end;
 $$;
 
--- The chunks of the scopes that hold a term of one of the alternatives, once for each word. Of a
--- split word, only the first half is looked for.
+-- The posting lists of the alternatives' terms, in each segment of the scopes. Of a split word, only
+-- the first half is looked for. `entries` is null unless p_with_entries.
+create or replace function groundwell.posting_lists(
+  p_scope_ids integer[], p_alternatives groundwell.alternative[], p_with_entries boolean
+)
+returns table (
+  word integer, scope_id integer, first_number bigint, chunk_count integer, document_count integer,
+  entries integer[]
+)
+language plpgsql stable rows 10
+set search_path = public, extensions, pg_temp
+as $$
+#variable_conflict use_column
+begin
+  return query
+  select a.word, g.scope_id, g.first_number, bounds[at + 1] - bounds[at], document_counts[at],
+    case when p_with_entries then entries[bounds[at] + 1:bounds[at + 1]] end
+  from unnest(p_scope_ids) scope,
+    lateral (select * from groundwell.segments where scope_id = scope offset 0) g,
+    unnest(p_alternatives) a,
+    unnest(case when a.second_half is null then a.terms else a.terms[:1] end) wanted, lateral (
+      select array_position(terms, wanted) as at, document_counts, bounds, entries
+      from groundwell.postings
+      where scope_id = g.scope_id and first_number = g.first_number and last_term >= wanted
+      order by last_term limit 1) block
+  where at is not null;
+end;
+$$;
+
+-- The chunks of the scopes that hold a term of one of the alternatives, once for each word.
 create or replace function groundwell.find_holders(
   p_scope_ids integer[], p_alternatives groundwell.alternative[]
 )
@@ -47,16 +75,9 @@ begin
   return array(
     select (word, document_id)::groundwell.word_holder from (
       select p.word, c.* from (
-        select distinct a.word, g.scope_id,
-          g.first_number + (unnest(l.entries) >> groundwell.posting_weight_bits()) as number
-        from unnest(p_scope_ids) scope,
-          lateral (select * from groundwell.segments where scope_id = scope offset 0) g,
-          unnest(p_alternatives) a,
-          unnest(case when a.second_half is null then a.terms else a.terms[:1] end) wanted,
-            lateral (
-            select entries from groundwell.postings
-            where scope_id = g.scope_id and first_number = g.first_number
-              and term = wanted offset 0) l
+        select distinct word, scope_id,
+          first_number + (unnest(entries) >> groundwell.posting_weight_bits()) as number
+        from groundwell.posting_lists(p_scope_ids, p_alternatives, p_with_entries => true)
       ) p, lateral (
         select document_id, ordinal from groundwell.chunks
         where scope_id = p.scope_id and number = p.number offset 0) c
@@ -144,29 +165,28 @@ as $$
 declare
   -- During an import there are many unposted chunks, so the count of those is a sample.
   c_most_products constant integer := 100000;
-  v_alternatives groundwell.alternative[] := p_query.alternatives;
   v_words groundwell.query_word[] := p_query.words;
+  v_alternative groundwell.alternative;
+  v_uncounted groundwell.alternative[] := '{}';
   v_counted record;
   v_word groundwell.query_word;
 begin
+  foreach v_alternative in array p_query.alternatives loop
+    if (v_words[v_alternative.word]).chunks is null and v_alternative.second_half is null
+      and v_alternative.kind not in ('typed', 'title')
+    then
+      v_uncounted := v_uncounted || v_alternative;
+    end if;
+  end loop;
   for v_counted in
-    with uncounted as materialized (
-      select word, terms, in_text from unnest(v_alternatives)
-      where (v_words[word]).chunks is null and second_half is null and kind not in ('typed',
-        'title'))
     select word, sum(chunks) as chunks, sum(documents) as documents from (
-      select a.word, l.*
-      from unnest(p_scope_ids) scope,
-        lateral (select * from groundwell.segments where scope_id = scope offset 0) g,
-        uncounted a, lateral (
-          select chunk_count, document_count from groundwell.postings
-          where scope_id = g.scope_id and first_number = g.first_number and term = any(a.terms)
-          offset 0) l
+      select word, chunk_count, document_count
+      from groundwell.posting_lists(p_scope_ids, v_uncounted, p_with_entries => false)
       union all
       select a.word, count(*), count(distinct c.document_id)
       from (
         select * from groundwell.unposted_chunks(p_scope_ids)
-        limit c_most_products / greatest(cardinality(v_alternatives), 1)) c, uncounted a
+        limit c_most_products / greatest(cardinality(v_uncounted), 1)) c, unnest(v_uncounted) a
       where inner_product(c.terms, a.in_text) > 0 group by a.word) parts (word, chunks, documents)
     group by word having sum(chunks) > groundwell.rare_word_chunks()
   loop
