@@ -163,7 +163,7 @@ def test_posting_lists_give_the_page_of_a_full_scan(large, terms):
               ::groundwell.query_word),
             array_agg((ordinality, 'stem', 1, array[key::integer], '{}',
               '{' || key || ':1}/1000000000', null, null)::groundwell.alternative),
-            '{}', '', 0, false)::groundwell.query
+            '{}', '', 0, false, false)::groundwell.query
           from json_each_text(%s) with ordinality)
         select
           array(select score from unnest((groundwell.keyword_candidates(

@@ -264,3 +264,20 @@ def test_match_keys_joins_in_the_apps_own_sql(shop, user):
     assert "may not select" in refusal(shop.database.as_anon().execute, guides)
     assert "must name its scopes" in refusal(shop.database.as_service().execute, guides)
     assert "not watched" in refusal(user.execute, "select * from match_keys(null, 'oak')")
+
+
+@pytest.mark.parametrize("query", ["slats", "seats", "oak slats"])
+def test_a_filter_only_takes_matches_away(user, query):
+    """`slats` and `seats` are one typo apart, and in rows of different kinds."""
+    everything = page(user, query, sources=ITEMS, facets=["kind"])
+    assert everything["total"]
+    for value in ("seating", "tables"):
+        filtered = page(user, query, sources=ITEMS, where={"kind": value})
+        assert filtered["total"] == dict(counts(everything["facets"]["kind"])).get(value, 0)
+
+
+def test_a_filtered_page_corrects_typos_and_can_refuse_to_split_a_phrase(user):
+    seating = {"sources": ITEMS, "where": {"kind": "seating"}}
+    assert titles(page(user, "stoool", **seating)) == ["Oak stool"]
+    assert titles(page(user, '"stool oak"', **seating)) == ["Oak stool"]
+    assert titles(page(user, '"stool three"', typos=False, **seating)) == []

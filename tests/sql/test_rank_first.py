@@ -30,8 +30,9 @@ POLICIES = [
 ]
 # With these two answers, every search of a large view lists the caller's rows and scans them.
 LIST_FIRST = """
-create or replace function groundwell.has_rare_requirement(p_query groundwell.query)
-returns boolean return true;
+create or replace function groundwell.lists_first(
+  p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query
+) returns boolean return true;
 create or replace function groundwell.possible_documents(
   p_question groundwell.question, p_query groundwell.query, p_scope_ids integer[], p_most bigint
 ) returns bigint[] return null::bigint[];

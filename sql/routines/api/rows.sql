@@ -58,7 +58,17 @@ begin atomic
             ))
           from groundwell.searched_tables('knowledge', current_user, null, p_filters) as searched
         )
-      else groundwell.retrieve(null, groundwell.row_question(p_query, p_filters, p_enough))
+      else groundwell.retrieve(
+        null, groundwell.row_question(p_query, p_filters, p_enough),
+        -- Corrections and looser forms are chosen without `where`. Otherwise a filter that leaves
+        -- no match would loosen the query, and give rows that the unfiltered facets do not count.
+        case
+          when p_filters ? 'where'
+            then (
+              groundwell.retrieve(null, groundwell.row_question(p_query, p_filters - 'where', 50))
+            ).query
+        end
+      )
     end;
 end;
 

@@ -207,7 +207,9 @@ create type groundwell.query as (
   -- How much the signals for a few typed words count: 1 for a short query, and 0 for a question.
   brevity double precision,
   -- Whether it is already the looser form of a query that found too little.
-  is_relaxed boolean
+  is_relaxed boolean,
+  -- Whether it must stay as it is, with no further corrections or looser form.
+  is_settled boolean
 );
 
 -- A term of the query's word number `word`. groundwell.score_postings describes the mask.
@@ -276,7 +278,8 @@ create type groundwell.search as (
   holders groundwell.word_holder[],
   keyword groundwell.retrieved,
   vector groundwell.retrieved,
-  fetched integer,
+  -- Set once a fetch has given too few chunks that passed.
+  refetch_size integer,
   sample groundwell.scored_chunk[]
 );
 

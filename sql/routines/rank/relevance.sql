@@ -15,7 +15,7 @@ begin
 end;
 $$;
 
--- True if one candidate is near enough in meaning, holds enough of the query's words, or has some
+-- True if one candidate is near enough in meaning, holds all of the query's words, or has enough
 -- of both. Also true when that cannot be judged, as without vectors.
 create or replace function groundwell.has_relevant_chunk(p_search groundwell.search)
 returns boolean
@@ -24,6 +24,8 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_words_weight constant float8 := 0.4;
+  -- A little under 1, for rounding.
+  c_all_words constant float8 := 0.999;
   -- The best of more chunks scores higher by chance, so the bar rises with their number: from 0 at
   -- 3 chunks to 0.48 at 400. Past that, a higher bar lost too many answers.
   v_bar float8 := 0.1 * ln(0.3 * least(greatest((p_search.caller).chunk_count, 1), 400));
@@ -56,7 +58,7 @@ begin
           where least(inner_product(c.terms, a.in_text), inner_product(c.terms, a.second_half)) > 0
           group by a.word) held) as words
     ) shares
-    where (meaning + c_words_weight * words < v_bar) is not true);
+    where words >= c_all_words or (meaning + c_words_weight * words < v_bar) is not true);
 end;
 $$;
 

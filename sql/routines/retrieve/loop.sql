@@ -78,34 +78,51 @@ begin
 end;
 $$;
 
--- Whether the query has a required word that few chunks hold.
-create or replace function groundwell.has_rare_requirement(p_query groundwell.query)
+-- How many chunks to fetch from a large view at first. Some are to spare, for the rows that turn
+-- out to be hidden or to fail the filters.
+create or replace function groundwell.first_fetch_size(
+  p_question groundwell.question, p_depth groundwell.depth
+)
+returns integer
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+declare
+  c_times_when_counting constant float8 := 1.25;
+  c_times_with_filters constant float8 := 2.6;
+  c_times_otherwise constant float8 := 1.1;
+begin
+  return coalesce(1 + c_times_when_counting * p_question.enough_matches, 3 + p_depth.chunks * case
+    when groundwell.has_document_filter(p_question.filters) or p_question.filters ? 'where'
+    then c_times_with_filters else c_times_otherwise end);
+end;
+$$;
+
+-- Whether it is quicker to list the rows that may match than to rank first: if the view is small,
+-- if few chunks hold a required word, or if all the matches are wanted anyway.
+create or replace function groundwell.lists_first(
+  p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query
+)
 returns boolean
 language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 declare
+  c_few_chunks constant integer := 1000;
   v_word groundwell.query_word;
+  v_rarest_required bigint;
+  v_total bigint := 0;
 begin
   foreach v_word in array p_query.words loop
-    if v_word.role = 'required' and v_word.chunks <= 1000 then
-      return true;
+    v_total := v_total + v_word.chunks;
+    if v_word.role = 'required' then
+      v_rarest_required := least(v_rarest_required, v_word.chunks);
     end if;
   end loop;
-  return false;
-end;
-$$;
-
--- About how many chunks can match at most: those of the rarest required word, or else of any word.
-create or replace function groundwell.most_holders(p_query groundwell.query)
-returns numeric
-language plpgsql immutable
-set search_path = public, extensions, pg_temp
-as $$
-begin
-  return (
-    select coalesce(min(chunks) filter (where role = 'required'), sum(chunks))
-    from unnest(p_query.words));
+  return p_view.is_small or (v_rarest_required <= c_few_chunks) is true
+    or p_question.purpose = 'every match'
+      and (coalesce(v_rarest_required, v_total) > groundwell.first_fetch_size(p_question, null))
+        is not true;
 end;
 $$;
 
@@ -121,6 +138,7 @@ declare
   -- Beyond these, listing the caller's rows is likely to be quicker.
   c_most_fetched constant integer := 5000;
   c_most_asked_about constant integer := 10000;
+  c_refetch_margin constant float8 := 1.5;
   v_question groundwell.question := p_search.question;
   v_view groundwell.caller_view := p_search.caller;
   v_query groundwell.query := p_search.query;
@@ -129,16 +147,15 @@ declare
   v_holders groundwell.word_holder[] := p_search.holders;
   v_keyword groundwell.retrieved := p_search.keyword;
   v_vector groundwell.retrieved := p_search.vector;
-  v_fetched integer := p_search.fetched;
+  v_refetch_size integer := p_search.refetch_size;
   v_sample groundwell.scored_chunk[] := p_search.sample;
   v_wants_all boolean := v_question.purpose = 'every match';
   v_backlog text := case when v_question.purpose in ('reply', 'every match') then 'counts' end;
-  -- With some to spare for hidden rows.
-  v_enough_chunks integer := 1.25 * v_question.enough_matches + 1;
   v_depth groundwell.depth;
   v_counted record;
   v_document_ids bigint[];
   v_limit integer;
+  v_checked integer;
   v_by_words record;
   v_by_vector record;
   v_filled float8;
@@ -152,6 +169,11 @@ begin
   while cardinality(v_view.probes) = 0 and v_step <> 'done' loop
     case v_step
     when 'words' then
+      if v_query.words is not null then
+        v_query.is_settled := true;
+        v_step := 'fetch';
+        continue;
+      end if;
       v_query := groundwell.parse_query(v_question, v_view);
       v_counted := groundwell.count_words(v_view, v_query);
       v_query.words := v_counted.words;
@@ -173,15 +195,11 @@ begin
       v_step := 'fetch';
 
     when 'fetch' then
-      if v_view.is_small or groundwell.has_rare_requirement(v_query)
-        or v_wants_all and (groundwell.most_holders(v_query) > v_enough_chunks) is not true
-      then
+      if groundwell.lists_first(v_question, v_view, v_query) then
         v_step := 'list';
         continue;
       end if;
-      v_limit := coalesce(v_enough_chunks, v_fetched, 3 + v_depth.chunks * case
-        when groundwell.has_document_filter(v_question.filters) or v_question.filters ? 'where'
-        then 2.6 else 1.1 end);
+      v_limit := coalesce(v_refetch_size, groundwell.first_fetch_size(v_question, v_depth));
       v_keyword := groundwell.keyword_candidates((v_view.access).scope_ids, v_query, v_limit,
         groundwell.exact_count(v_question, v_view, v_limit));
       if v_vector is null then
@@ -220,7 +238,7 @@ begin
     when 'check' then
       v_document_ids :=
         groundwell.wanted_documents(v_question, v_query, (v_view.access).document_ids);
-      v_limit := greatest(cardinality(v_keyword.chunks), cardinality(v_vector.chunks));
+      v_checked := greatest(cardinality(v_keyword.chunks), cardinality(v_vector.chunks));
       v_keyword.chunks := groundwell.chunks_of(v_keyword.chunks, v_document_ids);
       v_vector.chunks := groundwell.chunks_of(v_vector.chunks, v_document_ids);
       v_step := 'cut';
@@ -239,24 +257,24 @@ begin
         case when not v_vector.is_complete then v_by_vector.filled end);
       if v_filled < 1 then
         -- It fetches more once, as many as the share that passed calls for.
-        v_limit := least(1.5 * greatest(v_limit, v_depth.chunks) / greatest(v_filled, 1e-3), 1e9);
-        v_step := case when v_fetched is null and v_limit <= c_most_fetched then 'fetch'
-          else 'list' end;
-        v_fetched := v_limit;
+        v_step := case when v_refetch_size is null then 'fetch' else 'list' end;
+        v_refetch_size := least(1e9,
+          c_refetch_margin * greatest(v_checked, v_depth.chunks) / greatest(v_filled, 1e-3));
+        if v_refetch_size > c_most_fetched then
+          v_step := 'list';
+        end if;
         v_vector := null;
         continue;
       end if;
 
-      v_relaxed := groundwell.with_absent_words(
-        v_question, v_view, v_query, v_by_words.chunks, p_is_complete => v_by_words.filled < 1);
-      if v_relaxed is null then
-        v_relaxed :=
-          groundwell.relaxed_query(v_question, v_view, v_query, (v_by_words.chunks[1]).score);
-      end if;
+      v_relaxed := case when not v_query.is_settled then coalesce(
+        groundwell.with_absent_words(
+          v_question, v_view, v_query, v_by_words.chunks, p_is_complete => v_by_words.filled < 1),
+        groundwell.relaxed_query(v_question, v_view, v_query, (v_by_words.chunks[1]).score)) end;
       if not (v_relaxed is null) then
         v_vector := case when v_query.phrases = '{}' and v_vector.chunks <> '{}' then v_vector end;
         v_query := v_relaxed;
-        v_fetched := null;
+        v_refetch_size := null;
         v_step := 'fetch';
         continue;
       end if;
@@ -285,13 +303,16 @@ begin
     end case;
   end loop;
 
-  return (v_question, v_view, v_query, v_found, v_step, v_holders, v_keyword, v_vector, v_fetched,
-    v_sample);
+  return (v_question, v_view, v_query, v_found, v_step, v_holders, v_keyword, v_vector,
+    v_refetch_size, v_sample);
 end;
 $$;
 
--- The one way from a question to candidates.
-create or replace function groundwell.retrieve(p_scope text, p_question groundwell.question)
+-- The one way from a question to candidates. p_query is the query of an earlier keyword search, if
+-- this one must read the words in the same way.
+create or replace function groundwell.retrieve(
+  p_scope text, p_question groundwell.question, p_query groundwell.query default null
+)
 returns groundwell.search
 language sql stable security invoker
 set search_path = public, extensions, pg_temp
@@ -301,7 +322,7 @@ begin atomic
       (
         p_question,
         groundwell.open_view((p_question).collection, current_user, p_scope, (p_question).filters),
-        null, null, 'words', null, null, null, null, null
+        p_query, null, 'words', null, null, null, null, null
       )::groundwell.search
     union all
     select

@@ -156,7 +156,7 @@ declare
     '(?=[^"“”]*(?:["“”][^"“”]*["“”][^"“”]*)*$)';
   v_text text collate pg_c_utf8 := coalesce(p_question.words, '');
   v_languages text[] := groundwell.languages_of(p_view);
-  v_query groundwell.query := row('{}', '{}', '{}', v_text, 0, false);
+  v_query groundwell.query := row('{}', '{}', '{}', v_text, 0, false, false);
   v_is_knowledge boolean := p_question.collection = 'knowledge';
   v_phrases text[];
   v_quoted text[] := '{}';

@@ -81,3 +81,12 @@ def test_without_vectors_a_shared_word_is_enough(keywords_api):
     )
     keywords_api.wait_until_idle()
     assert ask(keywords_api, UNRELATED)
+
+
+def test_a_row_with_every_word_is_kept_although_the_others_are_as_near_in_meaning(api):
+    api.database.execute(
+        """insert into papers (client, body)
+           select 'ledger', format('Invoice %s is due.', n) from generate_series(20200, 20599) n"""
+    )
+    api.wait_until_idle()
+    assert ask(api, "invoice 20417", contractId="ledger")[0] == "Invoice 20417 is due."
