@@ -250,8 +250,19 @@ end
 """,
     "lib/ticket.rb": "class Ticket\n  include Signed\n  def secret\n  end\nend\n",
 }
+# Only the bundler's configuration, which is not read, says where `@/` and `money` lead.
+BUNDLED = {
+    "web/package.json": '{"dependencies": {"money": "1", "dinero": "1"}}',
+    "web/client/money.ts": "export function rounded() {}\n",
+    "web/src/money.ts": "export function rounded() {} // no\n",
+    "web/src/prices.ts": "export { rounded } from '../client/money' // yes\n",
+    "web/client/usual.ts": "import { rounded } from '@/money' // maybe\nrounded() // maybe\n",
+    "web/client/shim.ts": "import { rounded } from 'money' // maybe\nrounded() // maybe\n",
+    "web/client/unique.ts": "import { rounded } from '@/prices' // yes\nrounded() // yes\n",
+    "web/client/library.ts": "import { rounded } from 'dinero' // no\nrounded() // no\n",
+}
 DOUBTFUL = DOUBTFUL_PYTHON | DOUBTFUL_TYPESCRIPT | DOUBTFUL_JAVA | DOUBTFUL_RUBY | MIXED_IN
-DOUBTFUL |= DOUBTFUL_JSX
+DOUBTFUL |= DOUBTFUL_JSX | BUNDLED
 RENAMED = {
     "ui/panel.ts": "export default function Drawer() {}\n",
     "ui/home.ts": "import Side from './panel'\nexport function home() {\n  Side()\n}\n",
@@ -353,6 +364,7 @@ def test_a_qualifier_may_hold_any_character_of_a_path(doubtful):
         ("Job.start", DOUBTFUL_JAVA),
         ("Note#stamp=", DOUBTFUL_RUBY),
         ("Ticket#secret", MIXED_IN),
+        ("client.money.rounded", BUNDLED),
     ],
 )
 class TestOneRule:
@@ -397,19 +409,19 @@ class TestCalls:
             "  test_pay tests/test_gifts.py:4 [test]",
         ]
 
-    def test_a_callers_lines_leave_out_its_other_mentions(self, shared_api):
+    def test_a_caller_lists_the_lines_that_pass_the_function_on_too(self, shared_api):
         source = """\
 def tax(): ...
 
 def pay():
-    print(tax.__doc__)
+    register(tax)
     return tax()
 
 def plan():
     return [tax]
 """
         assert rows(Project(shared_api, {"till.py": source}), "tax") == [
-            "pay till.py:5",
+            "pay till.py:4,5",
             "plan till.py:8 [use]",
         ]
 

@@ -23,7 +23,8 @@ from groundwell.text.languages import language_named
 
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
 # What frameworks mean by these, when no tsconfig.json says.
-_USUAL_ALIAS = re.compile(r"[@~#]/|\$(?=lib/)")
+_USUAL_ALIAS = re.compile(r"^(?:[@~#]/|\$(?=lib/))")
+_JS_SUFFIX = re.compile(r"\.[cm]?jsx?$")
 _SWIFT_TARGET = re.compile(r"(?:.*/)?Sources/([^/]+)(?=/)")
 
 
@@ -72,9 +73,7 @@ class Resolver:
         if style == "rust":
             return self._with_submodules(imported, self._rust_roots(path, module), _rust_file)
         if style == "script":
-            found = self._first(
-                f for base in self._script_bases(path, module) for f in _script(base)
-            )
+            found = self._first_script(self._script_bases(path, module))
         elif style in ("go", "swift"):
             members = self._go_package(module) if style == "go" else self._swift_targets[module]
             return [Link(file, is_package_member=True) for file in members]
@@ -86,6 +85,24 @@ class Resolver:
         else:
             found = self._included(path, module)
         return [Link(file, tuple(imported.names)) for file in found]
+
+    def is_ambiguous(self, path: str, module: str) -> bool:
+        """Whether a bundler's alias could lead a script's import to another file than `resolve`.
+
+        Bundlers' configuration is not read. So an import that no manifest maps to a file may mean
+        any script whose path ends in the same way.
+        """
+        if language_named(self._languages[path]).imports != "script" or module.startswith("."):
+            return False
+        if self._first_script(self._declared_bases(path, module)):
+            return False
+        tail = _JS_SUFFIX.sub("", _USUAL_ALIAS.sub("", module))
+        known = {path, *self._first_script(self._script_bases(path, module))}
+        return any(
+            file.endswith(_SCRIPT_SUFFIXES) and file not in known
+            for ending in (tail, f"{tail}/index")
+            for file in self._by_tail.get(ending, ())
+        )
 
     def neighbours(self, path: str) -> list[str]:
         """The files whose names a file can use without an import: those of its own package."""
@@ -166,15 +183,22 @@ class Resolver:
             if crate is not None:
                 yield join(crate, f"src/{relative}")
 
-    def _script_bases(self, path: str, module: str) -> Iterator[str]:
-        if module.startswith("."):
-            yield join(folder_of(path), module)
-            return
+    def _first_script(self, bases: Iterable[str]) -> list[str]:
+        return self._first(file for base in bases for file in _script(base))
+
+    def _declared_bases(self, path: str, module: str) -> Iterator[str]:
+        """Where the manifests' aliases and `exports` lead."""
         aliases = [each for folder in folders_above(path) for each in self._aliases.get(folder, ())]
         for pattern, target in (*aliases, *self._exports):
             prefix, star, suffix = pattern.partition("*")
             if module.startswith(prefix) and module.endswith(suffix) if star else module == pattern:
                 yield target.replace("*", module.removeprefix(prefix).removesuffix(suffix))
+
+    def _script_bases(self, path: str, module: str) -> Iterator[str]:
+        if module.startswith("."):
+            yield join(folder_of(path), module)
+            return
+        yield from self._declared_bases(path, module)
         if alias := _USUAL_ALIAS.match(module):
             for folder in folders_above(path):
                 yield from (join(folder, root + module[alias.end() :]) for root in ("src/", ""))
@@ -236,5 +260,5 @@ def _crate_files(folder: str) -> list[str]:
 def _script(base: str) -> Iterator[str]:
     """TypeScript writes `./cart.js` for `cart.ts`."""
     yield base
-    for stem in (re.sub(r"\.[cm]?jsx?$", "", base), join(base, "index")):
+    for stem in (_JS_SUFFIX.sub("", base), join(base, "index")):
         yield from (stem + suffix for suffix in _SCRIPT_SUFFIXES)

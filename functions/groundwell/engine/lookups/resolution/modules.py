@@ -107,8 +107,9 @@ class Modules:
         return found or (None if module else self._outside(file, written))
 
     def _outside(self, file: File, written: str) -> Outside | None:
-        is_outside = self._codebase.imports.third_party.is_outside(file.path, written)
-        return OUTSIDE if is_outside else None
+        imports = self._codebase.imports
+        is_outside = imports.third_party.is_outside(file.path, written)
+        return OUTSIDE if is_outside and not imports.is_ambiguous(file.path, written) else None
 
     def default(self, file: File) -> Meaning:
         for symbol in file.definitions:
@@ -129,7 +130,10 @@ class Modules:
         return _only(exact if file.language.name == "ruby" else exact or inexact)
 
     def _find_module(self, file: File, written: str) -> Module | None:
-        links = self._codebase.imports.resolve(file.path, Import(module=written, names=[]))
+        imports = self._codebase.imports
+        if imports.is_ambiguous(file.path, written):
+            return None
+        links = imports.resolve(file.path, Import(module=written, names=[]))
         paths = frozenset(link.path for link in links)
         return Module(paths, links[0].is_package_member) if links else None
 

@@ -125,10 +125,9 @@ def _relation(wanted: Wanted, verdict: Verdict) -> Relation | None:
 
 
 def _caller_node(file: File, caller: Symbol | None, by_line: dict[int, Relation]) -> Node:
-    """A line that only uses the name is listed only if the caller makes no call."""
-    calling = [line for line, relation in by_line.items() if relation != "use"]
+    """Lists every line that calls or uses the name, under the strongest of their relations."""
     strongest = min(by_line.values(), key=_STRONGEST_FIRST.index)
-    return Node(caller, file, sorted(calling or by_line), strongest)
+    return Node(caller, file, sorted(by_line), strongest)
 
 
 def _caller_at(site: Site) -> Symbol | None:
