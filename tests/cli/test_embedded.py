@@ -1,10 +1,14 @@
 """The commands on a real embedded stack. The tests share one home, in which the demo runs."""
 
 import json
+import os
+import signal
 import subprocess
 import time
 import uuid
+from contextlib import suppress
 
+import httpx
 import pytest
 
 from groundwell import connect
@@ -142,12 +146,31 @@ def test_a_stack_that_mcp_started_stops_after_its_last_client_unless_it_is_kept(
             wait_for(stack.info, timeout=120)
             time.sleep(2)
             assert stack.info()
+            console = stack.info().api_url + "/console/"
             server.kill()
+        for _ in range(10):
+            assert httpx.get(console, trust_env=False).is_success
+            time.sleep(0.25)
         wait_for(lambda: not supervisor.holder(), timeout=30)
         assert not any(home.lock(name).holder() for name in ("api", "indexers"))
 
         with editor():
             wait_for(stack.info, timeout=120)
             shell.run("up")
+        time.sleep(2)
+        assert stack.info()
+
+        # An editor that opens while the supervisor restarts a service finds the stack incomplete.
+        supervising = supervisor.holder()
+        os.kill(supervising, signal.SIGSTOP)
+        try:
+            home.lock("api").end_holder(patience=5)
+            with editor():
+                wait_for(lambda: not home.running_file.exists(), timeout=60)
+                os.kill(supervising, signal.SIGCONT)
+                wait_for(stack.info, timeout=120)
+        finally:
+            with suppress(ProcessLookupError):
+                os.kill(supervising, signal.SIGCONT)
         time.sleep(2)
         assert stack.info()

@@ -1,13 +1,16 @@
 """Tells when a stack that is to stop by itself has had no client for long enough.
 
 Each program that uses the stack holds a shared lock on one file until it ends. The kernel frees
-that lock however the program ends, so no client has to say goodbye.
+that lock however the program ends, so no client has to say goodbye. The console and other HTTP
+clients cannot hold a lock, so each of their requests updates the file's modification time.
 """
 
 import fcntl
 import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from groundwell.local.home import Home, Record
 
@@ -30,14 +33,28 @@ def join_as_client(home: Home) -> None:
     _held[home.path] = descriptor
 
 
+def counting_requests(app: WSGIApplication, home: Home) -> WSGIApplication:
+    """Wraps `app` so that each request postpones the idle stop."""
+    descriptor = _open_lock(home)
+
+    def counted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        os.utime(descriptor)
+        return app(environ, start_response)
+
+    return counted
+
+
 class IdleTimer:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._descriptor = _open_lock(home)
         self._last_client = time.monotonic()
+        self._last_request = 0
 
     def has_run_out(self) -> bool:
         """If so, it keeps the lock, so that a new client waits until this process has ended."""
+        if (requested := os.fstat(self._descriptor).st_mtime_ns) != self._last_request:
+            self._last_request, self._last_client = requested, time.monotonic()
         try:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

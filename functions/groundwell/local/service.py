@@ -15,6 +15,7 @@ from pathlib import Path
 
 from groundwell.errors import NotFoundError
 from groundwell.local import functions
+from groundwell.local.clients import counting_requests
 from groundwell.local.console.mount import with_console
 from groundwell.local.home import Home
 from groundwell.local.ports import url_of
@@ -41,7 +42,7 @@ def _serve_api(home: Home, ports: dict[str, int]) -> Iterable[functions.LazyFunc
     }
     owner_url = database_url(keys, ports["database"])
     app = functions.mount({**readers, **indexers}, with_console(gateway, keys, owner_url))
-    WebServer(app, ports["api"], threads=64)
+    WebServer(counting_requests(app, home), ports["api"], threads=64)
     # An app's migrations may hold the URLs of its production webhooks.
     only_to = f"{url_of(ports['indexers'])}/" if home.choices().own_schema else ""
     for runner in (NetRunner(owner_url, only_to), CronRunner(owner_url), ModelWarmer(owner_url)):

@@ -89,7 +89,8 @@ class Stack:
                 )
             settings = self._function_settings(choices.settings)
             running, version = self._running(), _code_version()
-            if running is None:
+            # A stack whose supervisor is restarting a service keeps the idle stop that it has.
+            if not self._home.lock("supervisor").holder():
                 self.keep_running()
                 if stops_when_idle and (seconds := self._settings.idle_stop_seconds):
                     IdleStop(seconds=seconds).write(self._home.idle_stop_file)
