@@ -19,7 +19,7 @@ create table vendors (id integer primary key, name text, rating text);
 create table expenses (
   id integer primary key, book text not null, owner uuid not null, payee text, memo text,
   spent_on date, category text, amount numeric(10, 2), status text, card text, audit text,
-  vendor_id integer references vendors);
+  vendor_id integer references vendors, written_on date);
 create table ledger_notes (
   id integer primary key, book text not null, owner uuid not null, title text, body text,
   written_on date);
@@ -28,7 +28,8 @@ alter table ledger_notes enable row level security;
 create policy own on expenses for select using (owner = (select auth.uid()));
 create policy own on ledger_notes for select using (owner = (select auth.uid()));
 revoke all on expenses from authenticated;
-grant select (id, book, owner, payee, memo, spent_on, category, amount, status, card, vendor_id)
+grant select (
+  id, book, owner, payee, memo, spent_on, category, amount, status, card, vendor_id, written_on)
 on expenses to authenticated;
 grant select on vendors, ledger_notes to authenticated;
 
@@ -257,6 +258,30 @@ def test_the_model_can_use_no_other_column_or_table(world, one_chat):
     assert ["you may use" in each for each in refusals] == [True] * 6 + [False]
     assert "They are: public.expenses." in refusals[-1]
     assert ("amount numeric" in listing, "card" in listing, "status" in listing) == (1, 0, 0)
+    assert_nothing_leaked(one_chat)
+
+
+def test_a_search_can_filter_only_by_the_columns_that_find_rows_may_use(world, one_chat):
+    def search(where, **fields):
+        return Call("search_knowledge", {"query": "taxi", "where": where, **fields})
+
+    expenses = {"sources": ["public.expenses"]}
+    refused = (
+        search({"card": {"gt": "u"}}),
+        search({"not": {"or": [{"amount": 1}, {"status": "void"}]}}, **expenses),
+        search({"vendors.rating": {"gt": "u"}}, **expenses),
+        # Notes are watched by this column, but expenses have an unselected one of the same name.
+        search({"written_on": {"gt": "2026-01-01"}}),
+    )
+    allowed = (
+        search({"amount": 14.11, "payee": "Cab"}, **expenses),
+        search({"written_on": {"gt": "2026-01-01"}}, sources=["public.ledger_notes"]),
+    )
+    one_chat.say(Turn(calls=(*refused, *allowed)), "No.")
+    ask(world, "Lunch?")
+    *refusals, expense, note = one_chat.chats[-1].results
+    assert ["you may use" in each for each in refusals] == [True] * 4
+    assert ("amount: 14.11" in expense, "up to 600" in note) == (True, True)
     assert_nothing_leaked(one_chat)
 
 

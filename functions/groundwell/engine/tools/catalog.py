@@ -74,7 +74,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "search_knowledge",
         ("knowledge",),
         search.KnowledgeSearchArguments,
-        search.search,
+        search.search_knowledge,
         "Find passages in documents, notes and meeting transcripts. Use it for what was said,"
         " decided or written. Returns numbered passages with sources and dates, best first.",
     ),

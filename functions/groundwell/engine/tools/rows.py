@@ -1,15 +1,16 @@
 """`find_rows`: filters, sorts, counts and adds up one table's live rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import Field, JsonValue
+from pydantic import Field
 
 from groundwell.api import routes
 from groundwell.api.base import Text
 from groundwell.api.filters import Select, Where
 from groundwell.api.rows import Column, Facet, Order, PageReply, RowHit, Table
 from groundwell.api.search import Hit
+from groundwell.engine.tools.columns import MOST_COLUMNS, check_columns, names_in, usable_columns
 from groundwell.engine.tools.rendering import cost, describe_freshness, fit_passages, fit_text
 from groundwell.engine.tools.tool import Arguments, ToolContext, ToolOutput
 from groundwell.engine.wording import lines, some_of, value_as_text
@@ -19,9 +20,6 @@ from groundwell.text.labels import counted, paragraphs, verbatim
 _CUT = "The list was cut: more rows match. Go on with offset={}, or use totals to add up."
 _VALUES_LISTED = 20
 _LONGEST_VALUE = 100
-_MOST_COLUMNS = 100
-# Values of these types are long, and mean nothing to a model.
-_UNREADABLE = ("bytea", "vector", "halfvec", "sparsevec", "tsvector")
 
 
 class RowsArguments(Arguments):
@@ -46,19 +44,12 @@ class RowsArguments(Arguments):
     """The most tokens to return."""
 
 
-def usable_columns(table: Table, selected: Sequence[str] | None) -> dict[str, Column]:
-    """With `selected`, only the watched columns and those; otherwise all that are exposed."""
-    own = [column for column in table.columns if column.use or selected is None]
-    columns = {column.name: column for column in own if column.type not in _UNREADABLE}
-    return {column.name: column for column in table.named} | columns
-
-
 def describe_tables(tables: Sequence[Table], selected: Sequence[str] | None) -> str:
     """A line for each table, with the columns that the model may use."""
 
     def describe(table: Table) -> str:
         columns = [f"{c.name} {c.type}" for c in usable_columns(table, selected).values()]
-        return f"{verbatim(table.source)}({some_of(columns, _MOST_COLUMNS)})"
+        return f"{verbatim(table.source)}({some_of(columns, MOST_COLUMNS)})"
 
     return lines(dict.fromkeys(map(describe, tables)))
 
@@ -72,7 +63,8 @@ def find_rows(context: ToolContext, arguments: RowsArguments) -> ToolOutput:
         return ToolOutput(fit_text(listing, "", budget, "Raise the budget."), None)
     columns = usable_columns(table, context.selected)
     if context.selected is not None:
-        _check_columns(arguments, table, columns)
+        named = [*names_in(arguments.where), *arguments.totals, *(arguments.select or ())]
+        check_columns(filter(None, [*named, arguments.order_by]), [table], context.selected)
     order = arguments.order_by and Order(column=arguments.order_by, descending=arguments.descending)
     reply = context.call(
         routes.ROWS,
@@ -104,27 +96,6 @@ def _chosen_table(tables: Sequence[Table], arguments: RowsArguments) -> Table | 
     return matching.popitem()[1]
 
 
-def _check_columns(arguments: RowsArguments, table: Table, columns: dict[str, Column]) -> None:
-    """A filter, an order or a total would reveal a column just as showing it does."""
-    names = [*_names_in(arguments.where), *arguments.totals, *(arguments.select or ())]
-    for name in filter(None, [*names, arguments.order_by]):
-        if name not in columns:
-            raise InvalidRequestError(
-                f"{table.source} has no column {name[:100]!r} that you may use.",
-                f"Use: {some_of([*columns], _MOST_COLUMNS)}.",
-            )
-
-
-def _names_in(where: JsonValue) -> Iterator[str]:
-    """The columns that a condition names. The database checks its shape."""
-    if isinstance(where, list):
-        for part in where:
-            yield from _names_in(part)
-    elif isinstance(where, dict):
-        for key, value in where.items():
-            yield from _names_in(value) if key in ("and", "or", "not") else [key]
-
-
 def _shown_columns(
     arguments: RowsArguments, table: Table, columns: dict[str, Column]
 ) -> list[str] | None:
@@ -134,7 +105,7 @@ def _shown_columns(
     ]
     dates = [name for name, each in columns.items() if each.use == "date"]
     names = [*dates, *(each.name for each in table.named), *(arguments.select or usual)]
-    return [*dict.fromkeys(names)][:_MOST_COLUMNS] or None
+    return [*dict.fromkeys(names)][:MOST_COLUMNS] or None
 
 
 def _render(

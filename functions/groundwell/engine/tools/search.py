@@ -10,6 +10,7 @@ from groundwell.api.filters import CodeFilters, KnowledgeFilters
 from groundwell.api.search import Hit
 from groundwell.engine.search.exchanges import without_shown_neighbours
 from groundwell.engine.search.passages import passage_tokens_within
+from groundwell.engine.tools.columns import check_columns, names_in
 from groundwell.engine.tools.excerpts import excerpt, one_line_each
 from groundwell.engine.tools.rendering import (
     cost,
@@ -46,7 +47,7 @@ class KnowledgeSearchArguments(KnowledgeFilters, _SearchArguments):
 def search_code(context: ToolContext, arguments: CodeSearchArguments) -> ToolOutput:
     """The best hit's lines that answer, and one line for each of the rest."""
     if arguments.full:
-        return search(context, arguments)
+        return _search(context, arguments)
     fields = arguments.model_dump(exclude={"budget", "full"})
     reply = context.call(routes.SEARCH, **fields, limit=_SHORT_REPLY_HITS, highlight=True)
     hits, footer = reply.hits, describe_freshness(reply.freshness)
@@ -66,7 +67,15 @@ def search_code(context: ToolContext, arguments: CodeSearchArguments) -> ToolOut
     return ToolOutput(text, reply.freshness, passages)
 
 
-def search(context: ToolContext, arguments: _SearchArguments) -> ToolOutput:
+def search_knowledge(context: ToolContext, arguments: KnowledgeSearchArguments) -> ToolOutput:
+    if arguments.where and context.selected is not None:
+        select = context.selected or None
+        tables = context.call(routes.TABLES, sources=arguments.sources, select=select).tables
+        check_columns(names_in(arguments.where), tables, context.selected)
+    return _search(context, arguments)
+
+
+def _search(context: ToolContext, arguments: _SearchArguments) -> ToolOutput:
     budget = context.budget(arguments.budget)
     reply = context.call(
         routes.SEARCH,

@@ -41,7 +41,7 @@ class ToolContext:
     row_filters: Mapping[str, Any] = field(default_factory=dict)
     """The request's `scopes`, `sources` and `where`. A call can narrow them but not widen them."""
     selected: Sequence[str] | None = None
-    """The only columns that `find_rows` may use besides the watched ones. None allows all."""
+    """The only columns that a model may name besides the watched ones. None allows all."""
 
     def call(self, route: Route[RequestT, ReplyT], **fields: Any) -> ReplyT:
         scope = "project_id" if self.collection == "code" else "contract_id"
