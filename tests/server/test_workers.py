@@ -89,3 +89,20 @@ def test_serve_cannot_replace_a_model(project):
         )
     models = "select model, next_model from groundwell.collection_status where name = 'code'"
     assert project.database.execute(models).fetchone() == (MODEL, None)
+
+
+def test_a_server_redoes_what_an_older_chunker_cut_and_warns_of_a_large_scope(project, provider):
+    database, memos = project.database, Memos(project)
+    shell = Shell(**project.settings, **provider.settings, embedding_model=MODEL)
+    memos.add("The retainer renews in March.")
+    with serving(shell):
+        wait_for(lambda: memos.count("vectors"))
+    database.execute(
+        """update groundwell.documents set chunker_version = 1;
+           update groundwell.collections set chunker_version = 1;
+           update groundwell.scopes set chunk_count = 250000"""
+    )
+    with serving(shell) as served:
+        wait_for(lambda: database.value("select chunker_version > 1 from groundwell.documents"), 10)
+        wait_for(lambda: "db hnsw --contract" in " ".join(served.said().split()), 10, served.said)
+        assert "has 250,000 chunks" in " ".join(served.said().split())

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +55,8 @@ class Project:
 class Served:
     process: subprocess.Popen
     url: str
+    said: Callable[[], str]
+    """Its standard error so far."""
 
 
 @contextlib.contextmanager
@@ -69,7 +72,7 @@ def serving(shell, *arguments):
                 return re.search(r"^Serving \S+\s+at\s+(\S+)\n", said(), re.MULTILINE)
 
             try:
-                yield Served(process, wait_for(address, 120, said)[1])
+                yield Served(process, wait_for(address, 120, said)[1], said)
                 if process.poll() is None:
                     process.terminate()
                     assert process.wait(30) == 0, said()

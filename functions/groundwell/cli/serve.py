@@ -1,5 +1,6 @@
 """`serve`."""
 
+import threading
 from typing import Annotated
 
 import typer
@@ -37,10 +38,14 @@ def serve(
         models = startup.prepare_project(functions, settings)
         startup.load_local_models(models, settings, terminal.warn)
 
+        from groundwell.server.large_scopes import watch_large_scopes
         from groundwell.server.process import Server
 
         server = Server(functions, settings)
         lines = [f"The {name} model is {spec or 'none'}." for name, spec in models.items()]
         lines.append(f"Serving {settings.supabase_url} at {sockets.origin(listener)}")
         terminal.show(*map(terminal.line, lines), stderr=True)
+        if any(function.collection for function in functions):
+            watching = (settings, terminal.warn)
+            threading.Thread(target=watch_large_scopes, args=watching, daemon=True).start()
         server.run([listener])

@@ -8,7 +8,7 @@ from groundwell.api.base import Collection
 from groundwell.engine.models.local import ensure_downloaded
 from groundwell.engine.models.registry import chat_model_for, embedder_for
 from groundwell.engine.models.spec import ModelSpec
-from groundwell.engine.store.polling import set_first_model
+from groundwell.engine.store.polling import note_chunker, set_first_model
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.scopes import describe_scope
 from groundwell.errors import ConfigurationError, GroundwellError
@@ -29,7 +29,8 @@ def check_settings(functions: Sequence[Function], settings: Settings) -> None:
 
 
 def prepare_project(functions: Sequence[Function], settings: Settings) -> Models:
-    """Check the keys and the schema, and give a model to each indexed collection that has none."""
+    """Check the keys and the schema, give a model to each indexed collection that has none, and
+    queue the documents that this release cuts differently."""
     keys = _keys_for(functions)
     _refuse(list(checks.wrong_keys(keys, settings)))
     key = getattr(settings, keys[-1])
@@ -49,6 +50,8 @@ def prepare_project(functions: Sequence[Function], settings: Settings) -> Models
     for name, spec in first.items():
         if spec:
             set_first_model(rpc, name, spec)
+    for name in indexed:
+        note_chunker(rpc, name)
     return models
 
 

@@ -96,6 +96,44 @@ begin
 end;
 $$;
 
+-- Queues the documents that an older chunker cut. Without this call, a server would start no
+-- worker, and so notice no upgrade, until the app's next write.
+create or replace function public.groundwell_note_chunker(p_collection text, p_version integer)
+returns void
+language sql volatile security definer
+set search_path = public, extensions, pg_temp
+set statement_timeout = '60s'
+as $$
+  select groundwell.require_service_role();
+  select groundwell.note_chunker_version(p_collection, p_version);
+$$;
+
+-- The scopes of at least p_chunks chunks that lack an HNSW index for a model, largest first, each
+-- as [collection, key, chunks].
+create or replace function groundwell.scopes_without_hnsw(p_chunks bigint)
+returns jsonb
+language sql stable
+set search_path = public, extensions, pg_temp
+as $$
+  select to_jsonb(array(
+    select jsonb_build_array(s.collection, s.scope_key, s.chunk_count)
+    from groundwell.scopes s join groundwell.collections c on c.name = s.collection
+    where s.chunk_count >= p_chunks and exists (
+      select from unnest(array[c.model_id, c.next_model_id]) model_id
+      where model_id is not null and not groundwell.has_hnsw(s.id, model_id))
+    order by s.chunk_count desc))
+$$;
+
+create or replace function public.groundwell_scopes_without_hnsw(p_chunks bigint)
+returns jsonb
+language sql stable security definer
+set search_path = public, extensions, pg_temp
+as $$
+  select groundwell.require_service_role();
+  select groundwell.scopes_without_hnsw(p_chunks);
+$$;
+
 select groundwell.grant_to_workers(array[
-  'public.groundwell_poll', 'public.groundwell_set_first_model'
+  'public.groundwell_poll', 'public.groundwell_set_first_model', 'public.groundwell_note_chunker',
+  'public.groundwell_scopes_without_hnsw'
 ]);

@@ -5,14 +5,17 @@ import json
 import os
 import shlex
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from groundwell import Client
 from groundwell.errors import ConfigurationError
+from tests.support.api import wait_for
 from tests.support.clouds import sealed_environment
 from tests.support.commands import Shell
+from tests.support.memos import Memos
 from tests.support.providers import FakeGemini, FakeOpenAI
 
 STAND_IN = Path(__file__).parents[2] / "support/clouds/tofu.py"
@@ -146,6 +149,20 @@ def test_a_deploy_connects_the_database_and_prints_a_setting_that_works(api, dep
     assert name == "GROUNDWELL_FUNCTIONS_URL"
     pointed = Shell(functions_url=functions_url, service_key=api.service_key)
     assert pointed.json("search anything --project none")["hits"] == []
+
+
+def test_a_deploy_has_what_an_older_chunker_cut_redone_without_a_write(api, deployment):
+    deployment.shell.run(DEPLOY)
+    Memos(api).add("The retainer renews in March.")
+    api.wait_until_idle()
+    # A worker that is still polling would notice the change by itself.
+    time.sleep(2)
+    api.database.execute(
+        """update groundwell.documents set chunker_version = 1;
+           update groundwell.collections set chunker_version = 1"""
+    )
+    deployment.shell.run(DEPLOY)
+    wait_for(lambda: api.database.value("select chunker_version > 1 from groundwell.documents"), 10)
 
 
 def test_a_deploy_whose_functions_do_not_work_fails_with_doctors_findings(deployment):

@@ -10,6 +10,7 @@ from groundwell.admin.switch import Switch
 from groundwell.api.base import Collection
 from groundwell.errors import ConflictError
 from groundwell.resources import resource_path
+from groundwell.text.chunking.pieces import CHUNKER_VERSIONS
 
 _COLLECTIONS = """
 select c.name, c.max_workers, serving.spec, coming.spec
@@ -55,6 +56,12 @@ class HostedProject:
 
     def set_worker_url(self, collection: str, url: str) -> None:
         self._execute("select groundwell.set_worker_url(%s, %s)", collection, url)
+
+    def note_chunker(self, collection: Collection) -> None:
+        """Queue the documents that this release cuts differently, and wake a worker for them."""
+        version = str(CHUNKER_VERSIONS[collection])
+        self._execute("select groundwell.note_chunker_version(%s, %s)", collection, version)
+        self._execute("select groundwell.wake(%s)", collection)
 
     def set_model(self, collection: Collection, spec: str) -> None:
         with connect(self.url) as connection:

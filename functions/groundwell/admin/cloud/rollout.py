@@ -84,6 +84,7 @@ def deploy(
                 deployed[function] = tofu.outputs(function)
                 if function.collection:
                     project.set_worker_url(function.collection, deployed[function]["url"])
+                    project.note_chunker(function.collection)
         if not dry_run:
             # Last, so that every function has the key before a search needs it.
             for collection, spec in models.items():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from groundwell.api.base import Collection
 from groundwell.engine.store.rpc import Rpc
+from groundwell.text.chunking.pieces import CHUNKER_VERSIONS
 
 
 def poll_for_work(
@@ -21,3 +22,14 @@ def poll_for_work(
 def set_first_model(rpc: Rpc, collection: Collection, spec: str) -> None:
     """Does nothing if the collection has a model."""
     rpc.call("groundwell_set_first_model", p_collection=collection, p_spec=spec)
+
+
+def note_chunker(rpc: Rpc, collection: Collection) -> None:
+    """Queues the documents that an older chunker than this release's has cut."""
+    version = CHUNKER_VERSIONS[collection]
+    rpc.call("groundwell_note_chunker", p_collection=collection, p_version=version)
+
+
+def scopes_without_hnsw(rpc: Rpc, least_chunks: int) -> list[tuple[Collection, str, int]]:
+    """Each one's collection, key and number of chunks."""
+    return list(map(tuple, rpc.call("groundwell_scopes_without_hnsw", p_chunks=least_chunks)))
