@@ -1,5 +1,6 @@
 import re
 
+from groundwell.api.descriptions import description
 from groundwell.resources import resource_path
 from groundwell.settings import Settings
 from reference_docs import current_references
@@ -21,7 +22,7 @@ def test_the_generated_references_are_not_stale():
 def test_every_setting_is_described():
     reference = settings_reference()
     for name in Settings.model_fields:
-        assert Settings.model_fields[name].description
+        assert description(Settings, name)
         assert reference.count(f"| `GROUNDWELL_{name.upper()}` |") == 1
 
 

@@ -14,7 +14,7 @@ MEGABYTE = 1024 * 1024
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Where things are
     home: Path = Field(default_factory=lambda: Path.home() / ".groundwell")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
+from groundwell.api.descriptions import description
 from groundwell.settings import MEGABYTE, PREFIX, Settings
 
 # In the class's body, a comment after a blank line heads the fields below it.
@@ -25,7 +26,7 @@ def _lines() -> Iterator[str]:
             yield f"\n## {heading}\n\n| Variable | Default | Meaning |\n|---|---|---|\n"
         else:
             field = Settings.model_fields[name]
-            meaning = " ".join((field.description or "").split()).replace("|", "\\|")
+            meaning = " ".join(description(Settings, name).split()).replace("|", "\\|")
             secret = "" if field.repr else " Secret."
             yield f"| `{PREFIX}{name.upper()}` | {_default(field)} | {meaning}{secret} |\n"
 

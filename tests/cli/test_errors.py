@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support.commands import Shell
+from tests.support.commands import PROGRAM, Shell
 from tests.support.folders import write_files
 
 
@@ -80,15 +80,27 @@ def test_an_unexpected_failure_is_a_message_too(shell, shop, monkeypatch):
         shell.with_settings(debug=1).attempt("search intent -p shop")
 
 
-def test_a_search_loads_no_other_command_and_none_of_the_functions_libraries():
-    script = """
-import sys, groundwell.cli, groundwell.cli.hits, groundwell.cli.progress
-groundwell.cli.main(["search", "--help"])
-sys.exit(" ".join({"groundwell.cli.deploy", "numpy", "supabase"} & set(sys.modules)) or 0)
-"""
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+@pytest.mark.parametrize("line", ["search intent", "grep intent", "references intent"])
+def test_a_read_command_loads_only_what_it_needs(shell, shop, shared_api, line):
+    project = shared_api.database.value("select id from projects where name = 'shop'")
+    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], *line.split(), "-p", str(project)]
+    environment = Shell(**shell.settings | {"database_url": None}).environment
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    loaded = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
 
-    assert (result.returncode, result.stderr) == (0, "")
+    assert "groundwell.client" in loaded
+    libraries = {
+        "flask",
+        "mcp",
+        "numpy",
+        "psycopg",
+        "pygments",
+        "supabase",
+        "tree_sitter",
+        "werkzeug",
+    }
+    layers = {f"groundwell.{name}" for name in ("admin", "http", "server", "engine.store")}
+    assert not loaded & {*libraries, *layers, "groundwell.cli.mirror.absence"}
 
 
 def test_importing_the_package_and_asking_for_help_load_nothing_heavy():

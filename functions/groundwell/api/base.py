@@ -14,6 +14,8 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
+from groundwell.api.descriptions import describe_properties
+
 Collection = Literal["code", "knowledge"]
 
 
@@ -59,7 +61,7 @@ class Message(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
         defer_build=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=describe_properties,
         json_schema_serialization_defaults_required=True,
     )
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from pydantic_core import to_jsonable_python
 
 from groundwell.api.base import BaseScopeRequest, Collection, Jsonb, Key, Text
+from groundwell.api.descriptions import describe_properties
 
 EntityType = Literal["module", "class", "function", "method"]
 # In Python, a value may also be a date, a UUID, a tuple or the like.
@@ -18,7 +19,7 @@ Select = Annotated[list[Text], Field(min_length=1, max_length=100)]
 
 
 class _FilterGroup(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(json_schema_extra=describe_properties, defer_build=True)
 
 
 class RowFilters(_FilterGroup):

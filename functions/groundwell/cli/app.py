@@ -1,6 +1,8 @@
 """The `groundwell` command: its list of commands, and how a failure is shown."""
 
+import atexit
 import difflib
+import gc
 import io
 import os
 import sys
@@ -102,8 +104,19 @@ def _warn_of_misspelt_settings() -> None:
             terminal.warn(f"{PREFIX}{name} is not a setting. Did you mean {PREFIX}{meant}?")
 
 
+def _speed_up_imports() -> None:
+    # Skip httpx's own optional command line, which it would import with click and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Imports make many objects that stay in use. By default, Python would scan them for cycles
+    # many times while a command starts, and once more as it ends.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status."""
+    """Run a command and return its exit status. Without `arguments`, this is the whole program."""
+    if arguments is None:
+        _speed_up_imports()
     arguments = with_env_file_first(list(sys.argv[1:] if arguments is None else arguments))
     # Read here too, because a mistake in the other arguments must still come out as JSON.
     as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import typer
 from pydantic import BaseModel
-from pydantic.fields import FieldInfo
+
+from groundwell.api.descriptions import description
 
 CommandT = TypeVar("CommandT", bound=Callable[..., None])
 
@@ -28,7 +29,7 @@ def takes_fields(model: type[BaseModel], names: Iterable[str]) -> Callable[[Comm
 
     def add_options(command: CommandT) -> CommandT:
         *own, _ = inspect.signature(command).parameters.values()
-        added = [_option(name, model.model_fields[name]) for name in names]
+        added = [_option(model, name) for name in names]
         command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
         command.__annotations__ |= {option.name: option.annotation for option in added}
         return command
@@ -36,9 +37,10 @@ def takes_fields(model: type[BaseModel], names: Iterable[str]) -> Callable[[Comm
     return add_options
 
 
-def _option(name: str, field: FieldInfo) -> inspect.Parameter:
+def _option(model: type[BaseModel], name: str) -> inspect.Parameter:
+    field = model.model_fields[name]
     flags = _FLAGS.get(name, ("--" + name.replace("_", "-"),))
-    description = " ".join((field.description or "").split())
+    about = " ".join(description(model, name).split())
     kinds = {get_origin(kind) or kind: kind for kind in _alternatives(field.annotation)}
     extras: dict[str, Any] = {}
     kind: Any
@@ -46,13 +48,13 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
         kind, extras = dict, {"parser": json.loads, "metavar": "JSON"}
     elif list in kinds:
         kind, extras = list[str], {"metavar": "TEXT"}
-        description += " May be repeated."
+        about += " May be repeated."
     else:
         # Dates stay text here, and the request model parses them.
         kind = next((kinds[known] for known in (Literal, bool, int, float) if known in kinds), str)
     if kind is bool and field.default is not False:
         flags = (f"{flags[0]}/--no-{flags[0][2:]}",)
-    option = typer.Option(*flags, help=description, **extras)
+    option = typer.Option(*flags, help=about, **extras)
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,

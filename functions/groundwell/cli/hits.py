@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from rich.syntax import Syntax
 from rich.text import Text
 
 from groundwell.api.search import Hit, Neighbour
@@ -69,7 +68,7 @@ def _excerpt(hit: Hit, most_lines: int | None) -> list[Text]:
     console = terminal.console()
     gutter = len(str(hit.end_line)) + 2
     width = max(20, console.width - gutter - len(_RULE))
-    text = _coloured(_printable(hit.text), hit.language)
+    text = _coloured(_printable(hit.text), hit.language if console.color_system else None)
     for start, end in hit.highlights or ():
         # Making text printable can change its length.
         text.stylize(_MATCH_STYLE, *(len(_printable(hit.text[:at])) for at in (start, end)))
@@ -92,6 +91,9 @@ def _printable(text: str) -> str:
 def _coloured(text: str, language: str | None) -> Text:
     if language is None:
         return Text(text)
+    # Loading a language's lexer takes longer than the search.
+    from rich.syntax import Syntax
+
     return Syntax(text, language, theme="ansi_dark", background_color="default").highlight(text)
 
 

@@ -4,17 +4,20 @@ import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from groundwell.admin.database import Connection as Database
-from groundwell.admin.database import open_database
 from groundwell.api.base import Collection, RequestT
 from groundwell.api.routes import ReplyT, Route
-from groundwell.cli.mirror.absence import why_left_out
 from groundwell.cli.mirror.files import path_below, storable
-from groundwell.cli.mirror.scopes import NOUNS, ManyScopes, Scope, Scopes, pick
+from groundwell.cli.mirror.scopes import NOUNS, ManyScopes, Scope, pick
 from groundwell.cli.mirror.waiting import read_status
 from groundwell.connection import Connection
 from groundwell.errors import InvalidRequestError, NotFoundError
+
+# psycopg is slow to import, so it is loaded only by a command that connects to the database.
+if TYPE_CHECKING:
+    from groundwell.admin.database import Connection as Database
+    from groundwell.cli.mirror.scope_tables import Scopes
 
 BOTH: tuple[Collection, ...] = ("code", "knowledge")
 _HOW_TO_MAKE = {
@@ -31,12 +34,16 @@ class Session:
         self.client = connection.client
 
     @contextlib.contextmanager
-    def database(self) -> Iterator[Database]:
+    def database(self) -> Iterator["Database"]:
+        from groundwell.admin.database import open_database
+
         with open_database(self.connection.require_database_url()) as database:
             yield database
 
     @contextlib.contextmanager
-    def scopes(self) -> Iterator[Scopes]:
+    def scopes(self) -> Iterator["Scopes"]:
+        from groundwell.cli.mirror.scope_tables import Scopes
+
         with self.database() as database:
             yield Scopes(database, self.connection.machine)
 
@@ -99,6 +106,8 @@ class Session:
 
     def why_left_out(self, scope: Scope, path: str) -> str | None:
         """Only this side knows why a file on disk never became a row."""
+        from groundwell.cli.mirror.absence import why_left_out
+
         folder = self.folder_of(scope)
         return None if folder is None else why_left_out(folder, path, self.settings)
 

@@ -5,7 +5,7 @@ import pytest
 
 from groundwell.cli.mirror import project
 from groundwell.cli.mirror.project import ProjectMirror
-from groundwell.cli.mirror.scopes import Scopes
+from groundwell.cli.mirror.scope_tables import Scopes
 from groundwell.cli.mirror.uploads import UploadMirror, find_documents
 from groundwell.errors import ConflictError, InvalidRequestError, NotFoundError
 from groundwell.settings import Settings

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from groundwell.api.agent import Citation
 from groundwell.api.base import Collection, Freshness, RequestT
+from groundwell.api.descriptions import describe_properties
 from groundwell.api.filters import RowsRequest
 from groundwell.api.routes import Backend, ReplyT, Route
 from groundwell.engine.search.narrowing import narrow_rows
@@ -17,7 +18,9 @@ from groundwell.errors import InvalidRequestError
 class Arguments(BaseModel):
     """What a model may choose. The scope is never among them, and unknown names are refused."""
 
-    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, json_schema_extra=describe_properties
+    )
 
 
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
