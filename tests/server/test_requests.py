@@ -2,8 +2,10 @@
 
 import json
 import re
+import time
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
+from unittest import mock
 
 import anyio
 import httpx
@@ -17,6 +19,7 @@ from groundwell import Client
 from groundwell.admin.doctor import delivery
 from groundwell.resources import resource_path
 from groundwell.server.issuer import Issuer
+from groundwell.server.sign_ins import SignIns
 from groundwell.server.user_mcp import UserMcp
 from groundwell.settings import Settings
 from tests.support.api import wait_for
@@ -202,6 +205,44 @@ async def test_a_users_own_project_is_found_by_its_name(world):
         for arguments in ({}, {"project": "shop"}):
             result = await client.call_tool("search_codebase", {"query": "tax", **arguments})
             assert "tax.py" in result.content[0].text
+
+
+def call_tool(world, token, name, **arguments):
+    params = {"name": name, "arguments": arguments}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    headers = {"Authorization": f"Bearer {token}", "Accept": "application/json"}
+    return world.http.post("/mcp", json=message, headers=headers)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"scope": "1"}])
+def test_a_later_tool_call_makes_only_its_routes_rpc(world, arguments):
+    token, made = world.project.keys.user_token(AUTHOR), []
+    # What is remembered lapses each minute, which at most one of the later calls can meet.
+    for _ in range(3):
+        before = len(world.project.calls)
+        assert "indexed" in call_tool(world, token, "index_status", **arguments).text
+        made.append([path for path, sender in world.project.calls[before:] if token in sender])
+    assert ["/rest/v1/rpc/groundwell_status"] in made
+
+
+def test_a_remembered_user_loses_rows_and_an_expired_token_at_once(world):
+    user, expiry = "00000000-0000-4000-8000-00000000000e", int(time.time()) + 600
+    world.memos.add("A heron waits.", client=9, author=user)
+    token = world.project.keys.user_token(user, exp=expiry)
+
+    def search():
+        return call_tool(world, token, "search_knowledge", query="heron", scope="9").text
+
+    wait_for(lambda: "waits" in search())
+    world.project.database.execute("update memos set author = %s where client_no = 9", [STRANGER])
+    assert "waits" not in search()
+
+    sign_ins = SignIns(Settings(**world.project.settings))
+    with mock.patch("groundwell.server.sign_ins.time") as clock:
+        clock.time.return_value = expiry - 1
+        assert sign_ins.of(token) is sign_ins.of(token)
+        clock.time.return_value = expiry
+        assert sign_ins.of(token) is not sign_ins.of(token)
 
 
 def test_mcp_sends_anyone_who_is_not_signed_in_to_supabase_auth(world):

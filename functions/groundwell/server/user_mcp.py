@@ -20,11 +20,12 @@ from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.scopes import describe_scope, list_scopes
 from groundwell.engine.tools.catalog import TOOLS
 from groundwell.engine.tools.tool import Tool, ToolContext
-from groundwell.errors import GroundwellError, InvalidRequestError, UnauthorizedError
+from groundwell.errors import GroundwellError, InvalidRequestError
 from groundwell.http.requests import bearer_token
 from groundwell.logs import log_failure
 from groundwell.server.issuer import Issuer
 from groundwell.server.origins import OriginGuard
+from groundwell.server.sign_ins import SignIn, SignIns
 from groundwell.server.tools import ToolServer
 from groundwell.settings import Settings
 
@@ -39,7 +40,7 @@ _SCOPE_ARGUMENTS: dict[Collection, tuple[str, str]] = {
 _MOST_CHOICES = 20
 
 # The SDK runs a request's handler in the context of the task that received it.
-_caller: ContextVar[Caller] = ContextVar("caller")
+_user: ContextVar[tuple[Caller, SignIn]] = ContextVar("user")
 
 
 class UserMcp(ToolServer):
@@ -49,6 +50,7 @@ class UserMcp(ToolServer):
         super().__init__({tool.name: tool for tool in TOOLS}, _INSTRUCTIONS)
         self._settings = settings
         self._issuer = Issuer(settings)
+        self._sign_ins = SignIns(settings)
         self._app = self.streamable_http_app(
             stateless_http=True,
             json_response=True,
@@ -65,18 +67,18 @@ class UserMcp(ToolServer):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         try:
-            caller = await run_in_threadpool(self._sign_in, request)
+            user = await run_in_threadpool(self._sign_in, request)
         except GroundwellError as error:
             metadata = request.url.replace(path=f"{_METADATA_PATH}/mcp", query="")
             challenge = {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}"'}
             headers = challenge if error.status == 401 else None
             await JSONResponse(error.as_json(), error.status, headers)(scope, receive, send)
             return
-        earlier = _caller.set(caller)
+        earlier = _user.set(user)
         try:
             await self._app(scope, receive, send)
         finally:
-            _caller.reset(earlier)
+            _user.reset(earlier)
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: object = None
@@ -100,24 +102,17 @@ class UserMcp(ToolServer):
             }
         )
 
-    def _sign_in(self, request: Request) -> Caller:
-        """The database checks the token, and says whose it is."""
-        if token := bearer_token(request.headers.get("Authorization", "")):
-            rpc = Rpc.as_caller(self._settings, token)
-            if describe_scope(rpc, "knowledge", "-").role not in ("anon", "service_role"):
-                return Caller(rpc, self._settings)
-        raise UnauthorizedError(
-            "The request has no token of a signed-in user.",
-            "Sign in with Supabase Auth, and send the access token as a Bearer token.",
-        )
+    def _sign_in(self, request: Request) -> tuple[Caller, SignIn]:
+        token = bearer_token(request.headers.get("Authorization", "")) or ""
+        sign_in = self._sign_ins.of(token)
+        return Caller(Rpc.as_caller(self._settings, token), self._settings), sign_in
 
     def _collections(self) -> set[Collection]:
         """A user who has nothing yet is most likely to get documents."""
-        rpc = _caller.get().rpc
-        if not list_scopes(rpc, "code"):
+        caller, _ = _user.get()
+        if not list_scopes(caller.rpc, "code"):
             return {"knowledge"}
-        has_knowledge = describe_scope(rpc, "knowledge", None).reachable
-        return {"code", "knowledge"} if has_knowledge else {"code"}
+        return {"code", "knowledge"} if _has_knowledge() else {"code"}
 
     def _schema(self, tool: Tool[Any], collections: set[Collection]) -> dict[str, Any]:
         schema = tool.schema
@@ -127,16 +122,26 @@ class UserMcp(ToolServer):
         return schema
 
     def _run(self, tool: Tool[Any], arguments: dict[str, Any]) -> str:
-        caller = _caller.get()
+        caller, sign_in = _user.get()
         asked = {each: arguments.pop(_SCOPE_ARGUMENTS[each][0], None) for each in tool.collections}
         choices = [each for each in asked if asked[each]] or tool.collections
-        if len(choices) > 1 and "knowledge" in self._collections():
+        if len(choices) > 1 and (_has_knowledge() or not list_scopes(caller.rpc, "code")):
             choices = ["knowledge"]
         collection = choices[0]
         scope = None
         if asked[collection] or collection == "code":
-            scope = _scope_key(caller.rpc, collection, str(asked[collection] or ""))
+            scope = str(asked[collection] or "")
+            if (collection, scope) not in sign_in.scopes:
+                scope = _scope_key(caller.rpc, collection, scope)
+                sign_in.scopes.add((collection, scope))
         return tool.run(ToolContext(InProcess(caller), collection, scope), arguments).text
+
+
+def _has_knowledge() -> bool:
+    caller, sign_in = _user.get()
+    if not sign_in.has_knowledge:
+        sign_in.has_knowledge = describe_scope(caller.rpc, "knowledge", None).reachable
+    return sign_in.has_knowledge
 
 
 def _scope_key(rpc: Rpc, collection: Collection, asked: str) -> str:
