@@ -1,6 +1,7 @@
 """A bucket's watch follows Storage: one current version for a path, and policies on operations."""
 
 import httpx
+import psycopg
 import pytest
 
 from groundwell.resources import resource_path
@@ -101,6 +102,27 @@ def test_a_file_is_found_exactly_when_it_may_be_downloaded(api):
     with author.connection.transaction():
         assert found(author, "storage.objects")
         assert author.value("select count(*) from storage.objects") == 0
+
+
+def test_match_keys_covers_every_watched_bucket(api):
+    api.put_object("scans", "north/map.txt", b"second lighthouse")
+    write(
+        api,
+        """create policy everyone on storage.objects for select using (true);
+           select groundwell.watch_bucket('scans', scope_folder => 1);
+           select groundwell.watch_bucket('files')""",
+    )
+    user = api.database.as_user(AUTHOR)
+    keys = "select source_id from match_keys('storage.objects', %s, %s) order by 1"
+    every = api.database.column("select id::text from storage.objects order by 1")
+    assert len(every) == 2
+    for query in ("lighthouse", ""):
+        assert user.column(keys, [query, "{}"]) == every
+        assert user.value("select match_rows(%s)", [query])["total"] == 2
+    for caller, options in {user: '{"scopes": ["north"]}', api.database.as_service(): "{}"}.items():
+        with pytest.raises(psycopg.Error, match="scope column") as refusal:
+            caller.execute(keys, ["", options])
+        assert refusal.value.sqlstate == "PT400"
 
 
 def test_a_row_that_names_an_object_follows_it(api):

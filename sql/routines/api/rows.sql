@@ -114,8 +114,8 @@ begin
 end;
 $$;
 
--- For an empty query, p_selections has the keys. match_keys has no `degraded`, so any fault is an
--- error.
+-- For an empty query, p_selections has the keys of each watch; storage.objects has one for each
+-- bucket. match_keys has no `degraded`, so any fault is an error.
 create or replace function groundwell.matched_keys(
   p_search groundwell.search, p_selections groundwell.selection[]
 )
@@ -124,13 +124,14 @@ language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  perform groundwell.refuse_withheld(
-    coalesce(((p_search.caller).access).fault, (p_selections[1]).fault),
-    ((p_search.caller).tables[1]).is_misnamed);
+  perform groundwell.refuse_withheld(fault, true)
+  from unnest((p_search.caller).tables) where is_misnamed;
+  perform groundwell.refuse_withheld(coalesce(((p_search.caller).access).fault, min(fault)), false)
+  from unnest(p_selections);
   return query
   select m.source_key, m.score from unnest(groundwell.matched_rows(p_search)) m
   union all
-  select unnest((p_selections[1]).source_keys), 0;
+  select unnest(s.source_keys), 0 from unnest(p_selections) s;
 end;
 $$;
 
