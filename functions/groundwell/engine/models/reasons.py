@@ -1,5 +1,6 @@
 """Takes a server's own reason from its error reply, without the keys or input that it may quote."""
 
+import re
 from collections.abc import Sequence
 
 from groundwell.text.labels import one_line, verbatim
@@ -7,6 +8,9 @@ from groundwell.text.labels import one_line, verbatim
 _LONGEST_REASON = 300
 # A run of this many characters that is also in the request is taken for a quotation.
 _QUOTE_CHARACTERS = 20
+# Shorter texts occur by chance: as a word of the reason, or inside one of its words.
+_RARE_AS_A_WORD = 4
+_RARE_INSIDE_A_WORD = 8
 _FIELDS = ("error", "message", "detail", "msg")
 
 
@@ -17,12 +21,24 @@ def reason_in(body: object, private: Sequence[str]) -> str:
     """
     reason = one_line(_message(body), _LONGEST_REASON)
     texts = [line for line in map(one_line, private) if line]
+    whole = [_quotation_of(text) for text in texts if text in reason]
     for start in range(len(reason)):
         run = reason[start : start + _QUOTE_CHARACTERS]
-        is_whole = len(run) == _QUOTE_CHARACTERS
-        if any(run.startswith(text) or (is_whole and run in text) for text in texts):
+        is_part = len(run) == _QUOTE_CHARACTERS and any(run in text for text in texts)
+        if is_part or any(pattern.match(reason, start) for pattern in whole):
             return verbatim(reason[:start] + "…")
     return verbatim(reason)
+
+
+def _quotation_of(text: str) -> re.Pattern[str]:
+    """Matches the whole text: anywhere, as a word or in quotation marks, by how rare it is."""
+    literal = re.escape(text)
+    if len(text) >= _RARE_INSIDE_A_WORD or not text.isascii():
+        return re.compile(literal)
+    if len(text) >= _RARE_AS_A_WORD:
+        # The letter of an escape such as \n is not part of the word after it.
+        return re.compile(rf"(?:(?<![A-Za-z])|(?<=\\[nrt])){literal}(?![A-Za-z])")
+    return re.compile(rf"(?<=['\"`]){literal}(?=\\?['\"`])")
 
 
 def _message(body: object) -> str:
