@@ -67,6 +67,21 @@ def test_each_topic_brings_its_planted_passage_when_there_is_room_for_few(sample
     assert len(found) < 15
 
 
+def test_a_past_weeks_analysis_favours_that_week_over_later_ones(sample_api):
+    contract = add_contract(sample_api.database, "Analysed late")
+    sample_api.database.execute(
+        """insert into compass_notes (contract_id, title, created_at, content)
+           select %s, to_char(day, 'FMMonth'), day, topic || md5(day || topic)
+           from unnest('{2026-01-07,2026-03-08 18:00,2026-06-10}'::timestamptz[]) day,
+             unnest(array['Risks to watch and monitor: ', 'Client concerns, worries: ']) topic""",
+        [contract],
+    )
+    week = {"periodStart": "2026-03-02", "periodEnd": "2026-03-08"}
+    for topic in ("watch-list", "client-concerns"):
+        fields = {"contractId": contract, "params": week, "topics": [topic], "waitMs": 30_000}
+        assert paths(context(sample_api, "weekly-analysis", **fields)) == ["March", "January"]
+
+
 def test_no_passage_repeats_a_record_or_comes_from_an_older_roadmap(sample_api):
     query = "roadmap direction awareness market"
     documents = {"Roadmap, third quarter", "Roadmap, fourth quarter", "Cold chain market research"}

@@ -48,12 +48,14 @@ select groundwell.define_recipe(
     {
       "name": "watch-list",
       "query": "what to watch and monitor this week, risks",
+      "dateTo": "{{params.periodEnd}}",
       "preferRecent": true
     },
     {
       "name": "client-concerns",
       "query": "client concerns, worries and priorities",
       "sourceTypes": ["feedback", "transcript", "meeting", "note", "upload"],
+      "dateTo": "{{params.periodEnd}}",
       "preferRecent": true
     },
     {

@@ -188,7 +188,7 @@ Media buyer: Then those are the tactics. I will split the audience evenly so tha
   (contract, 'Messaging guide', false, '2026-08-05',
     'The brand voice is that of a calm engineer. The key messages, in order: proof for every '
     'trip, ten minutes to fit, and no contract longer than a year.'),
-  (contract, 'To watch before the holidays', false, '2026-12-14',
+  (contract, 'To watch before the holidays', false, '2026-12-13',
     'Watch LinkedIn frequency this week: it has reached 6.2, and the risk of fatigue is real. '
     'Also monitor the demo form, which dropped submissions for an hour on Friday.'),
   (contract, 'Goals for the year', false, '2026-07-08',
