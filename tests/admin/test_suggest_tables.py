@@ -1,5 +1,7 @@
 """Which tables `groundwell suggest` proposes, and which tenant it gives them. All are fictional."""
 
+import pytest
+
 from tests.support.commands import Shell
 
 FORUM = """
@@ -76,5 +78,15 @@ def test_it_proposes_what_users_write_and_comments_out_the_rest(blank_database):
 def test_every_table_is_scoped_although_some_rows_have_no_tenant(blank_database):
     blank_database.execute(TEAMS)
     blank_database.execute("insert into documents values (2, null, 'A handbook for everyone.')")
+    scopes = [each["arguments"].get("scope_column") for each in proposed(blank_database).values()]
+    assert scopes == ["team_id"] * 3
+    notes = proposed(blank_database)["documents"]["notes"]
+    assert "A search that names scopes leaves out the rows with no team_id." in notes
+
+
+@pytest.mark.parametrize("table", ["documents", "invoices"])
+def test_a_tenant_key_without_its_foreign_key_scopes_its_table_too(blank_database, table):
+    blank_database.execute(TEAMS)
+    blank_database.execute(f"alter table {table} drop constraint {table}_team_id_fkey")
     scopes = [each["arguments"].get("scope_column") for each in proposed(blank_database).values()]
     assert scopes == ["team_id"] * 3

@@ -1,7 +1,7 @@
 """Chooses the arguments of a table's or a bucket's watch, or says why it should have none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from groundwell.admin.suggest import columns, secrets, tenants
 from groundwell.admin.suggest.catalog import Bucket, Column, Sample, Table, snake_case
@@ -50,7 +50,7 @@ _DATES = (
 _REMOVED = re.compile(r"(is_)?(deleted|removed|trashed|discarded|archived)(_at|_on)?")
 
 
-def judge_table(table: Table, sample: Sample | None, tenant: str | None = None) -> Proposal:
+def judge_table(table: Table, sample: Sample | None, tenant: Set[str] = frozenset()) -> Proposal:
     values = sample.values if sample else {}
     candidates = columns.texts(table)
     texts = [c for c in candidates if columns.is_writing(c, [v for v, _ in values.get(c.name, [])])]
@@ -88,7 +88,7 @@ def judge_table(table: Table, sample: Sample | None, tenant: str | None = None) 
     if any(map(columns.is_email, texts)):
         notes.append("Its e-mail addresses will be sent to the embedding model, if you set one.")
     if scope and not scope.is_required:
-        notes.append(f"A row with no {scope.name} is not indexed.")
+        notes.append(f"A search that names scopes leaves out the rows with no {scope.name}.")
     if tenant and not scope:
         notes.append("It has no tenant key, so a search that names scopes leaves it out.")
     if scope and not scope.is_indexed:

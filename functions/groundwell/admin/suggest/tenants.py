@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from statistics import mode
 
 from groundwell.admin.suggest.catalog import Column, Table
 from groundwell.admin.suggest.columns import HEADINGS, KEY_TYPES, first_named, readable
@@ -13,27 +14,36 @@ _PERSON = re.compile(
 )
 
 
-def find_tenant(tables: Sequence[Table]) -> str | None:
+def find_tenant(tables: Sequence[Table]) -> set[str]:
     """One kind of tenant for all the tables, because equal keys of two kinds would be one scope.
 
     Of the keys that some table requires, it is the one that the most policies read. A column with
     a tenant's usual name needs no policy; any other needs two, since one table's policy often reads
     a mere parent row. Nor may its table have a title: that is content, such as a ticket.
+
+    It is given as the key's usual name and the table that it references, since some tables may lack
+    the foreign key. The set is empty if there is no tenant.
     """
-    keys = [column for table in tables for column in parent_keys(table) if column.is_required]
+    all_keys = [column for table in tables for column in parent_keys(table)]
+    keys = [column for column in all_keys if column.is_required]
     uses = Counter(map(_kind, keys))
     policies = Counter(_kind(column) for column in keys if column.is_in_policy)
     named = {_kind(column) for column in keys if _TENANT.fullmatch(column.plain_name)}
     titled = {table.name for table in tables if first_named(table.columns, HEADINGS)}
     kinds = [kind for kind in uses if kind in named or (policies[kind] > 1 and kind not in titled)]
-    return max(kinds, key=lambda kind: (policies[kind], uses[kind]), default=None)
+    if not kinds:
+        return set()
+    best = max(kinds, key=lambda kind: (policies[kind], uses[kind]))
+    name = mode(column.plain_name for column in keys if _kind(column) == best)
+    parents = [column.parent for column in all_keys if column.plain_name == name and column.parent]
+    return {name, mode(parents) if best == name and parents else best}
 
 
-def scope_column(table: Table, tenant: str | None) -> Column | None:
+def scope_column(table: Table, tenant: Set[str]) -> Column | None:
     key = [column for column in table.columns if column.is_key]
-    if table.name == tenant and len(key) == 1:
+    if table.name in tenant and len(key) == 1:
         return key[0]
-    keys = [column for column in parent_keys(table) if _kind(column) == tenant]
+    keys = [column for column in parent_keys(table) if _kind(column) in tenant]
     return max(keys, key=lambda column: column.is_required, default=None)
 
 
