@@ -113,7 +113,7 @@ def test_a_failure_shows_its_hint_in_place_of_the_old_results(page, tmp_path):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_it_is_legible_on_a_desk_and_a_phone(page, chat, tmp_path):
+def test_results_and_an_answer_are_legible(page, chat, tmp_path):
     chat.say("Refunds reach your card within five days [1].")
     search(page, "oak seat")
     page.get_by_label("Question").fill("When do refunds arrive?")
@@ -122,7 +122,25 @@ def test_it_is_legible_on_a_desk_and_a_phone(page, chat, tmp_path):
     expect(titles(page).first).to_have_text("Oak window seat")
     page.screenshot(path=tmp_path / "desktop.png")
     assert_legible(page.locator(".ais-Hits, .ais-RefinementList-list, article"))
+
+
+def test_nothing_overflows_sideways_on_a_phone(page, chat, tmp_path):
+    address = f"https://example.com/{'refunds' * 12}"
+    chat.say(f"See {address} [1].\n\n```\ncurl {address}\n```")
     page.set_viewport_size(SCREENS["phone"])
     page.reload()
     expect(titles(page)).to_have_count(6)
+    page.get_by_text("Filters").click()
+    page.get_by_label("Question").fill(f"When do refunds arrive? {address}")
+    page.keyboard.press("Enter")
+    page.get_by_text("[1] Refunds").click()
     page.screenshot(path=tmp_path / "phone.png", full_page=True)
+    # Not all of `main`: Stats has a text for screen readers, which is clipped on purpose.
+    assert_legible(page.locator("h1, details, .ais-Hits, .ais-Pagination, article, form"))
+
+
+def test_a_failed_answer_shows_its_hint(page):
+    page.route("**/agent-handler*", lambda route: route.abort())
+    page.get_by_label("Question").fill("When do refunds arrive?")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Check the functions' URL")

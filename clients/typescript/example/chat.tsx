@@ -1,6 +1,6 @@
 import { useChat } from "@ai-sdk/react";
 import { getToolName, isToolUIPart, lastAssistantMessageIsCompleteWithToolCalls } from "ai";
-import type { Groundwell } from "groundwell";
+import { type Groundwell, GroundwellError } from "groundwell";
 import {
   citationsOf,
   type GroundwellMessage,
@@ -70,7 +70,12 @@ export function Chat({ groundwell }: { groundwell: Groundwell }) {
           )}
         </div>
       </div>
-      {chat.error && <p role="alert">{chat.error.message}</p>}
+      {chat.error && (
+        <div role="alert">
+          <p>{chat.error.message}</p>
+          {chat.error instanceof GroundwellError && <p className="note">{chat.error.hint}</p>}
+        </div>
+      )}
       <form onSubmit={send}>
         <input
           value={question}
