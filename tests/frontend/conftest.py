@@ -38,6 +38,10 @@ def shared_world(databases):
             values (%s, 'Engraved.', 'Signs', '{}', 5)""",
             [MARKUP],
         )
+        database.execute(
+            """alter table products add sizes jsonb;
+            update products set sizes = ('{"[38, 40.5, true]", "[\\"38\\"]", 40.5}'::jsonb[])[id]"""
+        )
         api.wait_until_idle()
         yield SimpleNamespace(api=api, chat=chat, owner=owner, project=project)
 

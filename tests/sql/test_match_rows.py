@@ -166,6 +166,31 @@ def test_facets_count_elements_references_and_dates(user):
     assert facets["serial"]["sum"] == "9007199254740994"
 
 
+def test_an_arrays_sum_has_every_element_although_a_row_counts_once(shop):
+    owner = shop.database
+    with owner.connection.transaction(force_rollback=True):
+        owner.execute("alter table items add sizes int[]")
+        owner.execute("update items set sizes = '{5,5,2,null}' where id in (7, 8)")
+        sizes = page(owner, facets=["sizes"])["facets"]["sizes"]
+        fives = page(owner, facets=["sizes"], facet_query="5")["facets"]["sizes"]
+    assert (counts(sizes), sizes["sum"], fives["sum"]) == ([(2, 2), (5, 2)], 24, 20)
+
+
+def test_a_json_facets_value_finds_its_rows_as_text_too(shop):
+    owner = shop.database
+    with owner.connection.transaction(force_rollback=True):
+        owner.execute("""update items set extras = case id
+            when 7 then '[38, -1.50, true]' when 8 then '[38, 9007199254740993, "07"]'
+            when 9 then 'false' else '[7, "null", "1e999999"]' end::jsonb""")
+        values = counts(page(owner, sources=ITEMS, facets=["extras"])["facets"]["extras"])
+        assert len(values) == 9
+        for value, count in values:
+            text = str(value).lower()
+            tests = [value, text, {"in": [text, "absent"]}, {"neq": text}]
+            totals = [page(owner, where={"extras": test})["total"] for test in tests]
+            assert totals == [count, count, count, 5 - count], value
+
+
 def test_a_facets_values_can_be_limited_and_searched(user):
     kind = page(user, facets=["kind"], facet_limit=1, limit=0)["facets"]["kind"]
     assert (counts(kind), kind["more"]) == ([("care", 2)], 3)

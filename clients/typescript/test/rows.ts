@@ -54,6 +54,18 @@ assert.equal((await search({ hitsPerPage: 10 })).nbPages, 3);
 const [dimmable] = (await search({ query: "dimmer", attributesToSnippet: ["description:4"] })).hits;
 assert.equal(dimmable?._snippetResult.description?.value, "…a <em>dimmer</em>. Knotty pine,…");
 
+const [lamp] = (await search({ query: "oak floor", attributesToSnippet: ["title:2", "*:1"] })).hits;
+assert.equal(lamp?._snippetResult.title?.value, "<em>Oak</em> <em>floor</em>…");
+assert.match(lamp._snippetResult.snippet?.value ?? "", /^\S+$/);
+
+// A widget sends every value as text, also those of a JSON column.
+const { facets } = await search({ facets: ["sizes"] });
+assert.deepEqual(facets.sizes, { "38": 2, "40.5": 2, true: 1 });
+for (const [value, count] of Object.entries(facets.sizes)) {
+  assert.equal((await search({ facetFilters: [[`sizes:${value}`]] })).nbHits, count);
+}
+assert.equal((await search({ numericFilters: ["sizes=40.50", "sizes<41"] })).nbHits, 1);
+
 // With tags of its own an app inserts the value as HTML, so the text around them is escaped.
 const [sign] = (await search({ query: "doorplate" })).hits;
 assert.equal(

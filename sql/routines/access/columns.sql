@@ -4,7 +4,10 @@
 -- The column that a name such as `stage` or `companies.city` means, or null if there is none. The
 -- part before the dot is a referenced table, or the column that references it. It can also be the
 -- table itself, so that `deals.stage` filters both deals and their notes in one search.
-create or replace function groundwell.find_column(p_source regclass, p_name text)
+--
+-- A column that is not exposed is not found, so that no reply tells it from one that does not
+-- exist. Nor is a foreign key followed unless its columns are exposed on both sides.
+create or replace function groundwell.find_column(p_watch groundwell.watches, p_name text)
 returns groundwell.named_column
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -14,29 +17,38 @@ declare
   v_column groundwell.named_column;
   v_found record;
 begin
-  select p_source, a.attname, null into v_column
+  select p_watch.source, a.attname, null into v_column
   from pg_attribute a join pg_class c on c.oid = a.attrelid
-  where a.attrelid = p_source and a.attnum > 0 and not a.attisdropped
+  where a.attrelid = p_watch.source and a.attnum > 0 and not a.attisdropped
     and p_name in (a.attname::text, c.relname || '.' || a.attname)
   order by a.attname::text = p_name desc limit 1;
-  if found then
+  if found and groundwell.is_exposed(p_watch, v_column.source, v_column.name) then
     return v_column;
   end if;
-  select (array_agg((k.confrelid, a.attname, k.oid)::groundwell.named_column))[1] as first,
-    array_agg(distinct format('%s.%s', own.attname, a.attname)) as ways,
-    count(distinct (k.conkey, k.confrelid)) as total
+  with named as materialized (
+    select k.oid, k.conkey, k.confrelid, k.confkey, own.attname as own_name, a.attname, a.attnum
+    from pg_constraint k
+    join pg_class parent on parent.oid = k.confrelid
+    join pg_attribute own on own.attrelid = k.conrelid and own.attnum = k.conkey[1]
+    join pg_attribute a on a.attrelid = k.confrelid and a.attnum > 0 and not a.attisdropped
+    where k.conrelid = p_watch.source and k.contype = 'f' and k.conparentid = 0
+      and (parent.relname::text = v_prefix or own.attname::text = v_prefix and k.conkey[2] is null)
+      and v_prefix || '.' || a.attname = p_name)
+  select (array_agg((n.confrelid, n.attname, n.oid)::groundwell.named_column))[1] as first,
+    array_agg(distinct format('%s.%s', n.own_name, n.attname)) as ways,
+    count(distinct (n.conkey, n.confrelid)) as total
   into v_found
-  from pg_constraint k
-  join pg_class parent on parent.oid = k.confrelid
-  join pg_attribute own on own.attrelid = k.conrelid and own.attnum = k.conkey[1]
-  join pg_attribute a on a.attrelid = k.confrelid and a.attnum > 0 and not a.attisdropped
-  where k.conrelid = p_source and k.contype = 'f' and k.conparentid = 0
-    and (parent.relname::text = v_prefix or own.attname::text = v_prefix and k.conkey[2] is null)
-    and v_prefix || '.' || a.attname = p_name;
+  from named n
+  where true = all(
+    select groundwell.is_exposed(p_watch, attrelid, attname) from pg_attribute
+    where attrelid = p_watch.source and attnum = any(n.conkey)
+    union all
+    select groundwell.is_exposed(null, attrelid, attname) from pg_attribute
+    where attrelid = n.confrelid and attnum = any(n.confkey || n.attnum));
   if v_found.total > 1 then
     perform groundwell.refuse(
       format('%s has several foreign keys that %L could follow.',
-        groundwell.table_name(p_source), p_name),
+        groundwell.table_name(p_watch.source), p_name),
       format('Name the referencing column: %s.', array_to_string(v_found.ways, ' or ')));
   end if;
   return v_found.first;
@@ -106,7 +118,7 @@ end;
 $$;
 
 create or replace function groundwell.require_columns(
-  p_role name, p_watch groundwell.watches, p_source regclass, p_columns name[]
+  p_role name, p_source regclass, p_columns name[]
 )
 returns void
 language plpgsql stable
@@ -121,21 +133,15 @@ begin
         message = format('Role %s may not select column %I of %s.',
           p_role, v_column, groundwell.table_name(p_source)),
         hint = 'Leave the column out, or grant SELECT on it.';
-    elsif groundwell.is_exposed(p_watch, p_source, v_column) is not true then
-      raise exception using errcode = 'PT403',
-        message = format('Column %I of %s is not exposed to searches.',
-          v_column, groundwell.table_name(p_source)),
-        hint = 'Leave the column out, or name it in groundwell.expose_columns.';
     end if;
   end loop;
 end;
 $$;
 
 -- SQL for the column's value and, if it is in a referenced table, from FROM on for that row `r`.
--- Refuses a column that p_role may not select, or that is not exposed.
+-- Refuses a column that p_role may not select.
 create or replace function groundwell.column_access_sql(
-  p_role name, p_watch groundwell.watches, p_column groundwell.named_column,
-  out value_sql text, out from_sql text
+  p_role name, p_column groundwell.named_column, out value_sql text, out from_sql text
 )
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -144,7 +150,7 @@ declare
   v_key record;
 begin
   if p_column.foreign_key is null then
-    perform groundwell.require_columns(p_role, p_watch, p_column.source, array[p_column.name]);
+    perform groundwell.require_columns(p_role, p_column.source, array[p_column.name]);
     value_sql := groundwell.column_sql(p_column.name);
     return;
   end if;
@@ -156,8 +162,8 @@ begin
   where k.oid = p_column.foreign_key and (own.attrelid, own.attnum) = (k.conrelid, own_number)
     and (parent.attrelid, parent.attnum) = (k.confrelid, parent_number)
   group by k.conrelid;
-  perform groundwell.require_columns(p_role, null, p_column.source, p_column.name || v_key.parent),
-    groundwell.require_columns(p_role, p_watch, v_key.conrelid, v_key.own);
+  perform groundwell.require_columns(p_role, p_column.source, p_column.name || v_key.parent),
+    groundwell.require_columns(p_role, v_key.conrelid, v_key.own);
   value_sql := format('r.%I', p_column.name);
   from_sql := format('from %s r where %s', p_column.source, v_key.join_sql);
 end;
@@ -166,14 +172,14 @@ $$;
 -- SQL for the column's value in the row `t`, with the column's own type. The value is null when
 -- the referenced row is missing or hidden from the caller, as in a left join.
 create or replace function groundwell.column_value_sql(
-  p_role name, p_watch groundwell.watches, p_column groundwell.named_column
+  p_role name, p_column groundwell.named_column
 )
 returns text
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_access record := groundwell.column_access_sql(p_role, p_watch, p_column);
+  v_access record := groundwell.column_access_sql(p_role, p_column);
 begin
   return coalesce(
     '(select ' || v_access.value_sql || ' ' || v_access.from_sql || ')', v_access.value_sql);
@@ -210,6 +216,8 @@ begin
 end;
 $$;
 
+-- The hint mentions expose_columns if a name could mean a column that is not exposed, whether or
+-- not there is one.
 create or replace function groundwell.refuse_unknown_column(
   p_role name, p_tables groundwell.searched_table[], p_field text, p_names text[]
 )
@@ -228,6 +236,10 @@ begin
       where attrelid = (t.watch).source and attnum > 0 and not attisdropped
         and has_column_privilege(p_role, attrelid, attnum, 'select')
         and groundwell.is_exposed(t.watch, attrelid, attname))), ' '), 2000)
+      || case when strpos(p_names::text, '.') > 0
+          or not bool_and(groundwell.is_exposed(null, (t.watch).source, null) is true)
+        then ' A column outside the Data API''s schemas must be named in groundwell.expose_columns.'
+        else '' end
     from unnest(p_tables) t));
 end;
 $$;
@@ -247,7 +259,7 @@ begin
   return array(
     select n from unnest(p_names) n where not exists (
       select from unnest(p_tables) t
-      where t.fault is null and (groundwell.find_column((t.watch).source, n)).name is not null));
+      where t.fault is null and (groundwell.find_column(t.watch, n)).name is not null));
 end;
 $$;
 

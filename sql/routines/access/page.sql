@@ -51,10 +51,10 @@ declare
   v_column groundwell.page_column;
 begin
   foreach v_table in array p_tables loop
-    v_named := groundwell.find_column((v_table.watch).source, p_name);
+    v_named := groundwell.find_column(v_table.watch, p_name);
     v_types := v_types || groundwell.column_type(v_named.source, v_named.name);
     v_column.value_sql := v_column.value_sql || case when v_named.name is not null
-      then groundwell.column_value_sql(p_role, v_table.watch, v_named) end;
+      then groundwell.column_value_sql(p_role, v_named) end;
     v_column.is_required := v_column.is_required || (v_named.foreign_key is null and exists (
       select from pg_attribute
       where attrelid = v_named.source and attname = v_named.name and attnotnull));
@@ -72,7 +72,8 @@ end;
 $$;
 
 -- SQL for one facet, over the column p_alias of `counted`. A row counts once for each distinct
--- element of an array, and nulls do not count. Only the values that hold p_query_sql are listed.
+-- element of an array, but a sum has every element. Nulls do not count. Only the values that hold
+-- p_query_sql are listed.
 create or replace function groundwell.facet_sql(
   p_type regtype, p_alias text, p_limit integer, p_query_sql text
 )
@@ -89,15 +90,18 @@ begin
   return format(
     $sql$(
       with tally as materialized (
-        select value, count(*) from (%s) v (value) where value is not null %s group by value)
+        select value, count(*), %5$s as occurrences
+        from (%1$s) v (value) where value is not null %2$s group by value)
       select jsonb_build_object(
         'values', array(
           select jsonb_build_object('value', value, 'count', count)
           from (select * from tally order by count desc, value limit %3$s) top),
-        'more', greatest(count(*) - %3$s, 0) %s)
+        'more', greatest(count(*) - %3$s, 0) %4$s)
       from tally)$sql$,
     format(case
-      when v_type.is_array then 'select e from counted, lateral (select distinct unnest(%s)) x (e)'
+      when v_type.is_array then $sql$
+        select x.* from counted,
+          lateral (select e, count(*) as repeats from (select unnest(%s)) u (e) group by e) x$sql$
       when p_type = 'jsonb'::regtype then $sql$
         select nullif(e, 'null') from counted,
           lateral (select distinct jsonb_path_query(%s, '$[*]')) x (e)$sql$
@@ -109,9 +113,10 @@ begin
       when v_type.element = any('{smallint,integer,bigint,numeric,real,float8}'::regtype[])
         -- Through text, because a cast from a float to numeric drops digits.
         then $sql$, 'min', min(value), 'max', max(value),
-          'sum', sum(value::text::numeric * count)$sql$
+          'sum', sum(value::text::numeric * occurrences)$sql$
       when v_type.element = any('{date,timestamp,timestamptz}'::regtype[])
-        then $sql$, 'min', min(value), 'max', max(value)$sql$ end);
+        then $sql$, 'min', min(value), 'max', max(value)$sql$ end,
+    case when v_type.is_array then 'sum(repeats)' else 'count(*)' end);
 end;
 $$;
 

@@ -26,11 +26,11 @@ begin
         where hit ->> 'source' = groundwell.table_name((t.watch).source)
       ), (
         select format('(%s)::text', concat_ws(' || ', $json$'{}'::jsonb$json$, string_agg(format(
-          'jsonb_build_object(%L, %s)', n, groundwell.column_value_sql(p_role, t.watch, c.named)
+          'jsonb_build_object(%L, %s)', n, groundwell.column_value_sql(p_role, c.named)
         ), ' || ')))
         from (
-          select n, groundwell.find_column((t.watch).source, n) as named from unnest(v_names) n
-          where (groundwell.find_column((t.watch).source, n)).name is not null offset 0) c))
+          select n, groundwell.find_column(t.watch, n) as named from unnest(v_names) n
+          where (groundwell.find_column(t.watch, n)).name is not null offset 0) c))
     from unnest(p_tables) t);
 end;
 $$;

@@ -75,6 +75,22 @@ begin
 end;
 $$;
 
+-- A list of the values, and of the numbers and booleans that their strings spell. A facet's widget
+-- sends every value as a string, and a long number can be sent in no other way.
+create or replace function groundwell.with_spelled_values(p_values jsonb)
+returns jsonb
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return jsonb_path_query_array(p_values, '$[*]') || to_jsonb(array(
+    select spelling::jsonb
+    from jsonb_path_query(p_values, '$[*] ? (@ like_regex "^(true|false|-?[0-9][0-9.e+-]*)$")') e,
+      lateral (select e #>> '{}') s (spelling)
+    where pg_input_is_valid(spelling, 'jsonb')));
+end;
+$$;
+
 -- SQL for one comparison, whose operand is appended to the parameters. When an array, in SQL or in
 -- JSON, is compared with single values, the comparison asks whether it holds them.
 create or replace function groundwell.operator_sql(
@@ -131,7 +147,11 @@ begin
       'Write {"stage": {"in": ["won", "lost"]}}.');
   end if;
 
-  if p_operator = 'in' or v_is_array then
+  if v_is_json and v_is_membership then
+    p_operand := groundwell.with_spelled_values(p_operand);
+    v_is_any := true;
+  end if;
+  if v_is_any or v_is_array then
     v_text := array(
       select groundwell.operand_text(e, v_is_json, v_subject)
       from jsonb_path_query(p_operand, '$[*]') e)::text;
@@ -159,8 +179,8 @@ $$;
 -- SQL for all the comparisons on one column. p_is_negated says that an odd number of `not`s
 -- enclose them.
 create or replace function groundwell.column_condition_sql(
-  p_role name, p_watch groundwell.watches, p_column groundwell.named_column, p_tests jsonb,
-  p_is_negated boolean, inout parameters jsonb, out condition_sql text -- noqa: RF04
+  p_role name, p_column groundwell.named_column, p_tests jsonb, p_is_negated boolean,
+  inout parameters jsonb, out condition_sql text -- noqa: RF04
 )
 language plpgsql stable
 set search_path = public, extensions, pg_temp
@@ -180,10 +200,10 @@ begin
   -- A referenced row is tested with EXISTS where possible, since the planner can make that a join.
   -- EXISTS gives false for a null, which is wrong under `not` and in a test for null.
   if p_is_negated or p_tests @> '{"eq": null}' then
-    v_value_sql := groundwell.column_value_sql(p_role, p_watch, p_column);
+    v_value_sql := groundwell.column_value_sql(p_role, p_column);
   else
     select * into v_value_sql, v_from_sql
-    from groundwell.column_access_sql(p_role, p_watch, p_column);
+    from groundwell.column_access_sql(p_role, p_column);
   end if;
   for v_test in select * from jsonb_each(p_tests) loop
     select * into parameters, v_sql from groundwell.operator_sql(
@@ -225,8 +245,7 @@ begin
         else array_to_string(v_parts, format(' %s ', v_key)) end;
     else
       select * into parameters, v_sql from groundwell.column_condition_sql(
-        p_role, p_watch, groundwell.find_column(p_watch.source, v_key), v_value, p_is_negated,
-        parameters);
+        p_role, groundwell.find_column(p_watch, v_key), v_value, p_is_negated, parameters);
     end if;
     condition_sql := format('%s and (%s)', condition_sql, v_sql);
   end loop;
@@ -253,7 +272,7 @@ begin
   foreach v_table in array p_tables loop
     if v_table.fault is null then
       v_missing := array(select n from unnest(v_names) n
-        where groundwell.find_column((v_table.watch).source, n) is null);
+        where groundwell.find_column(v_table.watch, n) is null);
       v_all_missing := array(select distinct unnest(v_all_missing || v_missing));
       continue when v_missing <> '{}';
       select * into v_table.parameters, v_table.filter_sql

@@ -32,7 +32,7 @@ as $$
 $$;
 
 -- Each table with the columns of its own that p_role may name in a request, and then with those of
--- p_names that it has. The latter are not checked: reading one that is not allowed raises an error.
+-- p_names that it exposes. The latter may lack a grant, and reading such a one raises an error.
 create or replace function groundwell.describe_tables(
   p_role name, p_tables groundwell.searched_table[], p_names jsonb
 )
@@ -58,10 +58,9 @@ begin
         order by attnum),
       'named', array(
         select jsonb_build_object('name', n, 'type', case
-          when has_column_privilege(p_role, c.source, c.name, 'select') and groundwell.is_exposed(
-            case when c.foreign_key is null then t.watch end, c.source, c.name)
+          when has_column_privilege(p_role, c.source, c.name, 'select')
           then format_type(groundwell.column_type(c.source, c.name), null) else 'unknown' end)
-        from jsonb_array_elements_text(p_names) n, groundwell.find_column((t.watch).source, n) c
+        from jsonb_array_elements_text(p_names) n, groundwell.find_column(t.watch, n) c
         where c.name is not null))
     from unnest(p_tables) t where t.fault is null));
 end;

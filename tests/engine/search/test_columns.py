@@ -5,6 +5,7 @@ import json
 import httpx
 import psycopg
 import pytest
+from psycopg.types.json import Jsonb
 
 from groundwell import Client, errors
 from tests.support import crm
@@ -17,7 +18,8 @@ create table private.staff (id int primary key, name text, salary int);
 create table sites (id int primary key, city text);
 create table tasks (
   id int primary key, body text, staff_id int references private.staff,
-  serial bigint, amount numeric, ratio float8, serials bigint[], details jsonb);
+  serial bigint, amount numeric, ratio float8, serials bigint[], details jsonb,
+  owner uuid references auth.users, checker uuid references auth.users);
 create table private.memos (
   id int primary key, body text, grade int, risk int, site_id int references sites,
   reply_to int references private.memos);
@@ -63,25 +65,56 @@ def hits(api):
 )
 def test_a_grant_alone_does_not_expose_a_private_schema(hits, source, column):
     for fields in ({"select": [column]}, {"where": {column: 1}}, {"where": {column: None}}):
-        with pytest.raises(errors.ForbiddenError, match="not exposed"):
+        with pytest.raises(errors.InvalidRequestError, match="No searched table has"):
             hits(source, **fields)
+
+
+@pytest.mark.parametrize(
+    ("source", "real"),
+    [
+        (TASKS, "users.email"),  # Two foreign keys lead there.
+        (TASKS, "owner.email"),
+        (TASKS, "staff.salary"),
+        (MEMOS, "grade"),
+        (MEMOS, "site_id.city"),
+    ],
+)
+def test_a_column_that_is_not_exposed_cannot_be_told_from_an_invented_one(api, source, real):
+    user = api.database.as_user(crm.MEMBER)
+
+    def answers(name):
+        for options in (
+            {"select": [name]},
+            {"facets": [name]},
+            {"order_by": [{"column": name}]},
+            {"where": {name: None}},
+            {"where": {name: None}, "sources": [TASKS, MEMOS]},
+        ):
+            with pytest.raises(psycopg.Error) as refusal:
+                user.execute("select match_rows('', %s)", [Jsonb({"sources": [source]} | options)])
+            error = refusal.value.diag
+            assert "groundwell.expose_columns" in error.message_hint
+            yield error.sqlstate, error.message_primary.replace(name, ""), error.message_hint
+        yield user.value("select groundwell_tables('knowledge', null, '{}', %s)", [Jsonb([name])])
+
+    assert [*answers(real)] == [*answers(f"{real}_invented")]
 
 
 def test_a_watch_exposes_its_own_columns_and_an_error_lists_no_others(hits):
     assert hits(MEMOS, select=["body"], where={"id": 2})[0].row == {"body": "Paper costs"}
     with pytest.raises(errors.InvalidRequestError) as refusal:
         hits(MEMOS, select=["colour"])
-    assert refusal.value.hint == "private.memos has id, body."
+    assert refusal.value.hint.startswith("private.memos has id, body. A column outside")
 
 
 def test_the_owner_can_expose_columns_and_take_them_back(api, hits):
     api.database.execute("select groundwell.expose_columns('private.staff', '{id,name}')")
     (hit,) = hits(TASKS, select=["staff.name"], where={"staff.name": "Ada"})
     assert hit.row == {"staff.name": "Ada"}
-    with pytest.raises(errors.ForbiddenError, match="salary"):
+    with pytest.raises(errors.InvalidRequestError, match="salary"):
         hits(TASKS, select=["staff.salary"])
     api.database.execute("select groundwell.expose_columns('private.staff', '{}')")
-    with pytest.raises(errors.ForbiddenError, match="not exposed"):
+    with pytest.raises(errors.InvalidRequestError, match="No searched table has"):
         hits(TASKS, select=["staff.name"])
     with pytest.raises(psycopg.Error, match="no column 'nmae'"):
         api.database.execute("select groundwell.expose_columns('private.staff', '{nmae}')")

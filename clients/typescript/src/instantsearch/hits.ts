@@ -40,7 +40,9 @@ export function toHit(hit: RowHit, params: Params): object {
     ...hit.row,
     objectID: `${source}/${sourceId}`,
     _highlightResult: results((_, text) => text),
-    _snippetResult: results((name, text) => excerpt(text, words, lengths.get(name) ?? Infinity)),
+    _snippetResult: results((name, text) =>
+      excerpt(text, words, lengths.get(name) ?? lengths.get("*") ?? Infinity),
+    ),
   };
 }
 

@@ -97,8 +97,12 @@ function label(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
+/** In a JSON column, 38 and "38" have one label, and a click on it finds both. */
 function counts({ values }: Facet): Record<string, number> {
-  return Object.fromEntries(values.map(({ value, count }) => [label(value), count]));
+  const totals = new Map<string, number>();
+  for (const { value, count } of values)
+    totals.set(label(value), (totals.get(label(value)) ?? 0) + count);
+  return Object.fromEntries(totals);
 }
 
 /** Only a column of numbers has a sum. */

@@ -29,6 +29,8 @@ const TURNED_OFF: Record<string, unknown> = {
   clickAnalytics: false,
   tagFilters: "",
 };
+/** Names in `attributesToSnippet` that are not columns: a hit's own texts, and "every text". */
+const NOT_COLUMNS = ["title", "snippet", "*"];
 const OPERATORS = { "<": "lt", "<=": "lte", "=": "eq", "!=": "neq", ">=": "gte", ">": "gt" };
 
 export function invalid(message: string, hint: string) {
@@ -61,7 +63,7 @@ export function snippetLengths({ attributesToSnippet }: Params): Map<string, num
 }
 
 export function toRequest(index: RowsRequest, params: Params): RowsRequest {
-  const snippets = [...snippetLengths(params).keys()].filter((name) => name !== "snippet");
+  const snippets = [...snippetLengths(params).keys()].filter((name) => !NOT_COLUMNS.includes(name));
   const conditions = [
     ...(index.where ? [index.where] : []),
     ...groups(params.facetFilters).map(facetCondition),
@@ -105,6 +107,9 @@ function facetCondition(group: string[]): Where {
 
 function numericCondition(filter: string): Where {
   const [, column, operator, number] = /^(.+?) *([<>!]?=|[<>]) *(-?[\d.e+-]+)$/.exec(filter) ?? [];
-  if (!column) throw invalid(`"${filter}" is not a numeric filter.`, 'Write it as "price>=10".');
-  return { [column]: { [OPERATORS[operator as keyof typeof OPERATORS]]: number } };
+  if (!column || !number)
+    throw invalid(`"${filter}" is not a numeric filter.`, 'Write it as "price>=10".');
+  // A JSON column compares only a number with its numbers. A string keeps a long one's digits.
+  const value = number.length <= 15 && Number.isFinite(Number(number)) ? Number(number) : number;
+  return { [column]: { [OPERATORS[operator as keyof typeof OPERATORS]]: value } };
 }

@@ -62,10 +62,12 @@ def with_present_columns(
         if name not in present and name not in agent.search.get("select", ()):
             raise InvalidRequestError(
                 f"No searched table has the column {name[:100]!r}, which select names.",
-                " ".join(
-                    f"{table.source} has {some_of([each.name for each in table.columns], 50)}."
+                "".join(
+                    f"{table.source} has {some_of([each.name for each in table.columns], 50)}. "
                     for table in tables
-                ),
+                )
+                + "A column outside the Data API's schemas must be named in "
+                "groundwell.expose_columns.",
             )
     select = [name for name in request.select or () if name in present]
     return request.model_copy(update={"select": select or None})
