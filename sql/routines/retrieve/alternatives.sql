@@ -105,7 +105,8 @@ begin
 end;
 $$;
 
--- The dictionary's words that have p_part after their first letter. This reads all of its words.
+-- The dictionary's words that have p_part after their first letter. This reads all of its words
+-- but the numbers and codes that start with a digit, which can be most of them.
 create or replace function groundwell.containing_words(p_scope_ids integer[], p_part text)
 returns text[]
 language plpgsql stable
@@ -114,13 +115,13 @@ as $$
 begin
   return array(
     select w.word from unnest(p_scope_ids) scope, lateral (
-      select word from groundwell.words where scope_id = scope and strpos(word, p_part) > 1 offset 0
-    ) w);
+      select word from groundwell.words
+      where scope_id = scope and word >= 'a' and strpos(word, p_part) > 1 offset 0) w);
 end;
 $$;
 
--- The Damerau-Levenshtein distance, with at most one swap of neighbouring letters. If
--- p_is_unfinished, it is the distance to the nearest start of p_word.
+-- The Damerau-Levenshtein distance, in which a swap of neighbouring letters is one typo. It is
+-- exact up to two. If p_is_unfinished, it is the distance to the nearest start of p_word.
 create or replace function groundwell.typo_count(
   p_typed text, p_word text, p_is_unfinished boolean
 )
@@ -130,18 +131,21 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_length integer := length(p_typed);
-  v_count integer := levenshtein(p_typed, p_word);
+  v_edits integer := levenshtein(p_typed, p_word);
+  v_count integer := v_edits;
+  v_swapped text;
 begin
   if p_is_unfinished then
     v_count := least(v_count, levenshtein(p_typed, left(p_word, v_length + 1)),
       levenshtein(p_typed, left(p_word, v_length - 1)),
       groundwell.typo_count(p_typed, left(p_word, v_length), false));
   end if;
-  if v_count between 2 and 3 then
+  if v_count > 1 and v_edits <= 4 then
     for place in 1..v_length - 1 loop
       continue when strpos(p_word, reverse(substr(p_typed, place, 2))) = 0;
-      v_count := least(v_count, 1 + levenshtein(
-        overlay(p_typed placing reverse(substr(p_typed, place, 2)) from place), p_word));
+      v_swapped := overlay(p_typed placing reverse(substr(p_typed, place, 2)) from place);
+      continue when levenshtein(v_swapped, p_word) >= v_edits;
+      v_count := least(v_count, 1 + groundwell.typo_count(v_swapped, p_word, false));
     end loop;
   end if;
   return v_count;

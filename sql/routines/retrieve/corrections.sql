@@ -133,7 +133,8 @@ $$;
 -- null if it stands.
 --   A phrase that is found nowhere is searched for as words.
 --   If nothing matches, a word may be the inside of another.
---   If no row holds all of a few words being typed, the earlier ones may be unfinished too.
+--   If no row holds all of a few words being typed, the earlier ones may be unfinished too, and a
+--   word that some rows hold may still be a misspelling of another.
 create or replace function groundwell.relaxed_query(
   p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query,
   p_best float8
@@ -144,10 +145,12 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_most_completed_words constant integer := 3;
+  -- A shorter word is one typo away from too many others.
+  c_shortest_misspelling constant integer := 5;
   v_wants_all boolean := p_question.purpose = 'every match';
   v_allows_typos boolean := not p_question.filters @> '{"typos": false}';
-  v_completes boolean := p_question.filters @> '{"prefix": true}'
-    and (p_best is null or cardinality(p_query.words) <= c_most_completed_words);
+  v_completes boolean := p_question.filters @> '{"prefix": true}' and (p_best is null
+    or bit_count((groundwell.word_masks(p_query)).all_words::bit(32)) <= 2 * c_most_completed_words);
   v_word groundwell.query_word;
   v_forms groundwell.word_form[] := '{}';
   v_places integer[] := '{}';
@@ -174,6 +177,12 @@ begin
       and length(v_word.word) >= 2
     then
       v_forms := v_forms || groundwell.completed_forms(p_view, place, v_word.word, v_wants_all);
+      v_places := v_places || place;
+    end if;
+    if v_completes and v_allows_typos and not v_word.is_corrected
+      and length(v_word.word) >= c_shortest_misspelling
+    then
+      v_forms := v_forms || groundwell.corrections(p_view, place, v_word, false, v_wants_all);
       v_places := v_places || place;
     end if;
     if p_best is null and v_allows_typos and v_word.word collate pg_c_utf8 ~ '^[[:alpha:]]{4,}$'

@@ -187,3 +187,17 @@ def test_why_shows_the_signals_of_a_short_query(client):
     signals = client.why("milk chocolate", "Milk chocolate").standing.signals
     assert min(signals[name] for name in ("words", "title", "exact", "spelling", "typed")) > 0
     assert "leaves out: leather" in client.why("sofa -leather", "Leather sofa").text
+
+
+@pytest.mark.parametrize(
+    ("typed", "title"), [("angles demons", "Angels and demons"), ("haedhutners", "Headhunters")]
+)
+def test_a_typo_may_be_another_word_or_two_swaps(database, typed, title):
+    database.execute(THINGS)
+    database.execute(
+        "insert into things select id, t, t from unnest(%s::text[]) with ordinality u (t, id)",
+        [["Right angles", "Demons", "Angels and demons", "Headhunters"]],
+    )
+    index_all(database)
+    first = """select path from match_hybrid('knowledge', null, %s, null, 1, '{"prefix": true}')"""
+    assert database.value(first, [typed]) == title
