@@ -46,13 +46,16 @@ class LabelledSet:
     rows: list[Row]
     queries: list[Query]
     is_catalogue: bool = False
-    """Its queries are typed into a search box, and only the first hit counts."""
+    """True for a search-box benchmark, in which only the first hit counts."""
 
 
 def read_set(
     folder: Path, workspace: Path, scopes: list[str] | None = None, sample: int | None = None
 ) -> LabelledSet:
-    """The formats are in docs/internals/development.md. Downloads are kept in `workspace`."""
+    """Read a set in a format of docs/internals/development.md.
+
+    Downloads are kept in `workspace`.
+    """
     folder = folder.resolve()
     if not (folder / "queries.jsonl").is_file():
         raise InvalidRequestError(f"{folder} has no queries.jsonl.", "Give the folder of a set.")
@@ -79,7 +82,7 @@ def read_set(
 
 
 def _read_catalogue(folder: Path, lines: list[Json]) -> LabelledSet:
-    """A catalogue has one scope, named after its folder."""
+    """Read a catalogue as a set with one scope, named after its folder."""
     name, file = folder.name, folder / "rows.jsonl"
     rows = [
         Row(str(row["id"]), name, row["title"], row["body"])

@@ -15,7 +15,7 @@ from groundwell.errors import GroundwellError
 from groundwell.local.stack import Stack
 from groundwell.settings import PREFIX, Settings
 
-# A benchmark must never write its corpus into the project that the shell happens to name.
+# Settings to remove from the environment, so that a benchmark never writes to a real project.
 _HOSTED = (
     *("SUPABASE_URL", "REPLICA_URL", "FUNCTIONS_URL", "DATABASE_URL"),
     *("ANON_KEY", "SERVICE_KEY", "ACCESS_TOKEN"),
@@ -31,12 +31,13 @@ def working_folder(keep: Path | None) -> Iterator[Path]:
         yield keep.resolve()
     else:
         with tempfile.TemporaryDirectory(prefix="groundwell-bench-") as scratch:
-            # Under root, PostgreSQL runs as `nobody`, who has to pass through.
+            # Let others enter the folder, since under root PostgreSQL runs as `nobody`.
             Path(scratch).chmod(0o711)
             try:
                 yield Path(scratch)
             finally:
-                # Under root, a home's database lies outside it.
+                # Erase each stack explicitly, since under root its database lies outside this
+                # folder.
                 for cluster in list(Path(scratch).glob("**/stack/postgres")):
                     Stack(Settings(home=cluster.parents[1])).down(erase=True)
 
@@ -46,7 +47,7 @@ class Product:
         dropped = {PREFIX + name for name in _HOSTED + _MODELS}
         self._environment = {key: value for key, value in os.environ.items() if key not in dropped}
         self._environment |= {f"{PREFIX}HOME": str(home), f"{PREFIX}EMBEDDING_MODEL": model}
-        # A benchmark's users search without pause, and must not fall back on keywords.
+        # Lift the embedding budget, so that nonstop searches do not fall back on keywords.
         self._environment[f"{PREFIX}MAX_EMBEDDED_CHARACTERS_PER_MINUTE"] = str(10**12)
         self._environment |= {PREFIX + name.upper(): value for name, value in settings.items()}
 

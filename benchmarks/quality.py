@@ -63,7 +63,7 @@ def run(
     with working_folder(keep) as workspace:
         labelled = read_set(folder, workspace, scopes, sample)
         meilisearch = find_meilisearch() if labelled.is_catalogue and baselines else None
-        # A home for each choice, so that a run without vectors leaves the kept ones alone.
+        # Use a separate home without vectors, so that such a run does not discard the kept ones.
         home = workspace / ("home" if vectors else "home-no-vectors")
         product = Product(home, model if vectors else "none")
         with product.running() as client:

@@ -10,7 +10,7 @@ import numpy as np
 
 QuestionT = TypeVar("QuestionT")
 
-# PostgreSQL settles on a routine's plans at the sixth call.
+# Warm up with six calls, since PostgreSQL settles on a routine's plans at the sixth.
 _WARM_UP = 6
 
 

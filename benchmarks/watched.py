@@ -23,7 +23,7 @@ alter table {table} enable row level security;
 create policy signed_in on {table} for select to authenticated
   using ((select auth.uid()) is not null);
 grant select on {table} to authenticated, service_role"""
-# A row that a kept index already holds is not written, and so not indexed, again.
+# Insert or update a row, but skip an unchanged one, so that a kept index is not rebuilt.
 _STORE_ROW = """
 insert into {table} as kept values (%s, %s, %s, %s, %s, %s, %s)
 on conflict (id) do update set (scope, title, body, dated, thread, author) = (

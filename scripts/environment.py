@@ -21,19 +21,19 @@ def run_in_environment(lock: str, *command: str) -> NoReturn:
     if sys.version_info < (3, 11):  # noqa: UP036 - the one place that an older Python reaches
         sys.exit(f"Groundwell needs Python 3.11 or later; this is {sys.version.split()[0]}.")
     with (ROOT / "pyproject.toml").open() as guard:
-        # Two editors may start the MCP server at the same moment.
+        # Lock while installing, since two editors may start the MCP server at the same moment.
         fcntl.flock(guard, fcntl.LOCK_EX)
         _ensure(ROOT / "requirements" / f"{lock}.txt")
     os.environ["PATH"] = f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    # Container images often set this. uv installs no bytecode, so every process would then compile
-    # every library that it imports, which takes several times as long as the import itself.
+    # Allow bytecode caching, which container images often turn off. uv installs no bytecode, so
+    # every process would otherwise compile each library that it imports.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    # -P: a `groundwell` or `json` folder in the working directory must not shadow ours.
+    # Pass -P, so that a `groundwell` or `json` folder in the working directory cannot shadow ours.
     os.execv(PYTHON, [str(PYTHON), "-P", *command])
 
 
 def _ensure(lock: Path) -> None:
-    # The installed metadata holds the version number, so a new version is installed again too.
+    # Include the version in the stamp, so that a new version updates the installed metadata.
     version = re.findall(rb"(?m)^version = .*", (ROOT / "pyproject.toml").read_bytes())[0]
     wanted = hashlib.sha256(lock.read_bytes() + version + bytes(ROOT)).hexdigest()
     stamp = VENV / f"{lock.stem}.stamp"
@@ -63,5 +63,5 @@ def _install(*arguments: str) -> None:
 
 
 def _run(command: list[str]) -> "subprocess.CompletedProcess[bytes]":
-    # Standard input and output belong to the command: they may carry MCP or JSON.
+    # Keep the installer away from standard input and output, which may carry MCP or JSON.
     return subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=False)

@@ -1,1 +1,1 @@
-"""Finding a known row of a catalogue from a search box, beside Meilisearch and pg_trgm."""
+"""The search-box benchmark: find a known row of a catalogue, beside Meilisearch and pg_trgm."""

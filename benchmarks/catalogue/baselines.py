@@ -19,7 +19,7 @@ from groundwell.local.ports import HOST, free_port, is_listening, url_of
 Search = Callable[[Query], list[str]]
 
 _POLL_SECONDS = 0.1
-# Meilisearch takes 100 MB in one request.
+# Send rows in batches, since Meilisearch accepts at most 100 MB in one request.
 _BATCH = 200_000
 _TRIGRAM_TABLE = """
 create extension if not exists pg_trgm schema extensions;
@@ -28,7 +28,7 @@ create temporary table catalogue (
   id text, title text, body text,
   words tsvector generated always as (
     setweight(to_tsvector('english', title), 'A') || to_tsvector('english', body)) stored)"""
-# A temporary table is cached in the session's own buffers, which by default hold only 8 MB.
+# Raise the cache for temporary tables, which is only 8 MB by default.
 _TRIGRAM_BUFFERS = "set temp_buffers = '256MB'"
 _TRIGRAM_INDEXES = """
 create index on catalogue using gin (words);
@@ -67,7 +67,7 @@ def find_meilisearch() -> str:
 
 @contextmanager
 def meilisearch(program: str, rows: Sequence[Row], limit: int) -> Iterator[Search]:
-    """A new server with the default ranking, which prefers the title to the body."""
+    """Start Meilisearch with its default ranking, and yield a function that searches it."""
     with meilisearch_index(program, [{"title": r.title, "body": r.text} for r in rows]) as ask:
 
         def search(query: Query) -> list[str]:
@@ -85,7 +85,7 @@ def meilisearch_index(
         settings["searchableAttributes"] = ["title", "body"]
         _await_task(http, http.patch("/indexes/rows/settings", json=settings))
         for start in range(0, len(rows), _BATCH):
-            # The key is the row's position, because Meilisearch allows few characters in a key.
+            # Use the row's position as its key, because Meilisearch allows few characters in a key.
             batch = [row | {"id": n} for n, row in enumerate(rows[start : start + _BATCH], start)]
             _await_task(http, http.post("/indexes/rows/documents", json=batch))
         yield lambda request: _body(http.post("/indexes/rows/search", json=request))
@@ -97,7 +97,8 @@ def _meilisearch_server(program: str) -> Iterator[httpx.Client]:
     command = [program, "--no-analytics", "--http-addr", f"{HOST}:{port}", "--log-level", "ERROR"]
     with (
         tempfile.TemporaryDirectory(prefix="groundwell-bench-") as folder,
-        # An empty folder and environment keep out the settings of any other Meilisearch.
+        # Run it in an empty folder and environment, so that it reads no existing Meilisearch
+        # settings.
         subprocess.Popen(
             command, cwd=folder, env={}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as server,

@@ -22,11 +22,14 @@ _USER = str(UUID(int=1))
 def measure(
     product: Product, catalogue: LabelledSet, fields: Json, meilisearch: str | None, misses: bool
 ) -> dict[str, Json]:
-    """A report for each contender. Without the path of `meilisearch`, no baseline runs."""
+    """Run the catalogue's queries and report on each engine.
+
+    With no `meilisearch`, skip the baselines.
+    """
     stack, token = product.command("up"), product.command("token", "--user", _USER)["token"]
     with ExitStack() as held:
         database = held.enter_context(open_database(stack["databaseUrl"]))
-        # Do now what autovacuum would otherwise do in the middle of the timed searches.
+        # Vacuum now, so that autovacuum does not run during the timed searches.
         database.execute("vacuum analyze")
         user = held.enter_context(Client(stack["apiUrl"], token))
         contenders: dict[str, baselines.Search] = {

@@ -102,7 +102,7 @@ def _read(path: Path) -> list[Json]:
 
 
 def _load(database: Connection, rows: Sequence[Json]) -> None:
-    """A kept table is used as it is."""
+    """Create and index the catalogue's table, unless it was kept from an earlier run."""
     if database.execute("select where to_regclass('catalogue') is null").rowcount:
         types = {name: type(value) for row in rows for name, value in row.items() if value}
         names = [sql.Identifier(name) for name in types]
@@ -119,5 +119,5 @@ def _load(database: Connection, rows: Sequence[Json]) -> None:
             database.execute(_WATCH)
     while database.execute(_BACKLOG).rowcount:
         time.sleep(1)
-    # Do now what autovacuum would otherwise do in the middle of the timed searches.
+    # Vacuum now, so that autovacuum does not run during the timed searches.
     database.execute("vacuum analyze")

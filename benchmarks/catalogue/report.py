@@ -15,7 +15,9 @@ def is_right(query: Query, found: Sequence[str]) -> bool:
 
 
 def summarise(catalogue: LabelledSet, run: Run, with_misses: bool) -> Json:
-    """The share for each kind of query, the mean of those shares, and the times."""
+    """The share of right first hits for each kind of query, the mean of those shares, and the
+    times.
+    """
     titles = {row.id: row.title for row in catalogue.rows}
     outcomes, misses = defaultdict(list), []
     for query, found in zip(catalogue.queries, run.found, strict=True):

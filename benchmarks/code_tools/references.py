@@ -1,4 +1,4 @@
-"""Whether references and call traces account for every line in which ripgrep finds a name."""
+"""Checks that references and call traces account for every line in which ripgrep finds a name."""
 
 import json
 import random
@@ -16,7 +16,8 @@ from groundwell.text.chunking.code.outline import module_path
 
 _LARGEST_BUDGET = 1_000_000
 _SHOWN = 25
-# Symbols are drawn without Groundwell's parsers, so that a definition which they miss is noticed.
+# Patterns that find definitions to sample. They do not use Groundwell's parsers, so that a
+# definition which those miss is noticed.
 _DEFINITIONS = {
     "*.py": r"^\s*(?:async )?(?:def|class) ([A-Za-z]\w+)",
     "*.rb": r"^\s*(?:def (?:self\.)?|class )(\w+[?!]?)(?:[ (]|$)",
@@ -36,7 +37,9 @@ class Symbol(NamedTuple):
 def compare(
     client: Client, project_id: str, folder: Path, count: int, seed: int
 ) -> dict[str, object]:
-    """With samples of the resolved and the dismissed lines, to check against the source."""
+    """Compare references with ripgrep, and return the counts, with sample lines to check by
+    reading.
+    """
     lot = random.Random(seed)
     states = client.status(project_id=project_id, limit=100_000).documents
     unsearched = tuple(each.path for each in states if each.state != "indexed")
@@ -70,7 +73,8 @@ def compare(
             faults["tracesThatDiffer"].append(label)
         for kind, lines in (("resolvedSample", resolved), ("namesakeSample", dismissed)):
             rows = [f"{label} at {p}:{n}: {texts[p, n].strip()[:120]}" for p, n in sorted(lines)]
-            # At most two from each symbol, so that one common name does not fill the sample.
+            # Take at most two lines from each symbol, so that one common name does not fill the
+            # sample.
             samples[kind].append(lot.sample(rows, min(2, len(rows))))
     pools = {kind: [row for rows in each for row in rows] for kind, each in samples.items()}
     drawn = {kind: lot.sample(rows, min(_SHOWN, len(rows))) for kind, rows in pools.items()}
@@ -78,7 +82,7 @@ def compare(
 
 
 def _symbols(folder: Path) -> list[Symbol]:
-    """Those of the language that has the most."""
+    """The definitions in the repository's main language: the one with the most of them."""
     by_language = [
         [
             Symbol(found[1], line)

@@ -1,4 +1,4 @@
-"""The questions of `tasks.toml`. Both answers are counted by Groundwell's token estimator."""
+"""Answers the questions of `tasks.toml` with Groundwell and with ripgrep, and counts the tokens."""
 
 import re
 import shlex
@@ -23,7 +23,7 @@ class Task(NamedTuple):
     arguments: dict[str, Any]
     expected: list[str]
     read: dict[str, Any] | None = None
-    """Lines that must be read too, unless the answer shows them."""
+    """Lines that the agent must also read, whose tokens are added unless the answer shows them."""
 
 
 def read() -> list[Task]:
@@ -47,7 +47,7 @@ def compare(client: Client, projects: Mapping[str, str], checkouts: Path) -> dic
         scores = {
             "groundwell": _score(task, _call(context, task.tool, task.arguments), ours),
             "ripgrep": _score(task, _run(task.ripgrep, folder), theirs),
-            # As on a terminal, where each path is printed once.
+            # Also count ripgrep's terminal format, which prints each path once.
             "ripgrepHeading": _score(task, _run(f"{task.ripgrep} --heading", folder), theirs),
         }
         rows.append({"question": task.question, "tool": task.tool, **scores})

@@ -14,9 +14,9 @@ COLLECTIONS = {NOTES: "knowledge", FILES: "code", MESSAGES: "knowledge"}
 TABLES = list(COLLECTIONS)
 USERS = [str(UUID(int=number)) for number in range(1, 7)]
 STRANGER = str(UUID(int=99))
-"""Never a member of any team."""
+"""A user who is never a member of any team."""
 COMMON_WORD = "lighthouse"
-"""Every text holds it, so a search for it must list every row that the caller can select."""
+"""A word that every text holds, so a search for it must list every row the caller can select."""
 ROWS_A_TEAM = 8
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aiou"]
@@ -30,7 +30,7 @@ _EDIT = "update {table} set earlier_body = body, body = %(body)s "
 _INSERT = """insert into {table} (id, team, title, body, author, shared, archived, priority)
   values (%(id)s, %(team)s, %(title)s, %(body)s, %(user)s, %(shared)s, %(archived)s, %(priority)s)
   on conflict do nothing"""
-# Each with how often it is tried.
+# Each kind of write, with its relative frequency and its SQL.
 _STATEMENTS = {
     "edit": (30, _EDIT + _ONE_ROW),
     "revert": (
@@ -50,7 +50,7 @@ _STATEMENTS = {
         "insert into app.members values (%(team)s, %(user)s) on conflict do nothing",
     ),
     "leave a team": (2, "delete from app.members where team = %(team)s and member = %(user)s"),
-    # Locked in order, so that any deadlock is the engine's doing.
+    # Lock the rows in order, so that any deadlock must be Groundwell's fault.
     "rename a team's rows": (
         1,
         "update {table} set title = id || %(title)s where id = any(array("
@@ -70,7 +70,7 @@ class Write:
     kind: str
     table: str
     user: str | None
-    """None for the service, which no policy binds."""
+    """The user who writes, or None for the service role, which bypasses policies."""
     values: dict[str, Any]
 
     @property
@@ -80,10 +80,13 @@ class Write:
 
 @dataclass(frozen=True)
 class Choice:
-    """Who asks about which rows: as a request's fields, and as a test of a row."""
+    """Who searches which rows.
+
+    It gives both the request's fields and a test of whether a row is covered.
+    """
 
     user: str | None
-    """None for the service."""
+    """The user who searches, or None for the service role."""
     collection: str
     teams: int | tuple[int, ...] | Literal["all"] | None
     table: str | None = None
@@ -91,7 +94,7 @@ class Choice:
 
     @classmethod
     def around(cls, table: str, team: int, user: str | None = None) -> "Choice":
-        """The narrowest that covers a team's rows of that table."""
+        """The narrowest choice that covers a team's rows of that table."""
         return cls(user, COLLECTIONS[table], None if table == MESSAGES else team, table)
 
     @property
@@ -107,7 +110,7 @@ class Choice:
 
     @property
     def options(self) -> dict[str, Any]:
-        """The same for `match_rows`."""
+        """The same choice as options of `match_rows`."""
         scopes = [self.teams] if isinstance(self.teams, int) else self.teams
         given = self.fields
         return {"scopes": scopes, "sources": given.get("sources"), "where": given.get("where")}
@@ -122,7 +125,7 @@ class Choice:
         return sources & {self.table} if self.table else sources
 
     def covers(self, table: str, row: Mapping[str, Any]) -> bool:
-        """Policies aside."""
+        """Whether the request's filters include this row, ignoring row policies."""
         teams = (self.teams,) if isinstance(self.teams, int) else self.teams
         return bool(
             (not isinstance(teams, tuple) or row["team"] in teams)
@@ -183,7 +186,7 @@ class App:
         """A write by the service, with random values for whatever is not given."""
         is_code = table == FILES
         values = {
-            # Low numbers are hot, so writers meet on the same rows.
+            # Favour low ids, so that writers often contend for the same rows.
             "id": int(self.teams * ROWS_A_TEAM * chance.random() ** 2),
             "team": chance.randrange(self.teams),
             "title": _word(chance) + (".py" if is_code else ""),
@@ -208,13 +211,13 @@ def _prose(chance: random.Random) -> str:
     sections = [
         f"# {_word(chance)}\n\n{_words(chance, 40)}.\n\n" for _ in range(chance.randrange(3))
     ]
-    # Some rows share a section, and so its vector.
+    # Give some rows an identical section, so that they share a stored vector.
     shared = ["# Terms\n\nThe usual terms apply.\n"] if chance.random() < 0.3 else []
     return "".join([f"The {COMMON_WORD} {_words(chance, 20)}.\n\n", *sections, *shared])
 
 
 def _code(chance: random.Random) -> str:
-    # A few files have more definitions than one commit carries.
+    # Make a few files so large that they need more than one commit.
     count = 2100 if chance.random() < 0.003 else chance.randrange(5)
     functions = [f"def {_word(chance)}():\n    return {n}\n\n\n" for n in range(count)]
     return "".join([f'"""The {COMMON_WORD} {_words(chance, 8)}."""\n\n\n', *functions])

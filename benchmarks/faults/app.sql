@@ -25,8 +25,9 @@ create index on app.notes (team);
 create table app.files (like app.notes including all);
 create table app.messages (like app.notes including all);
 
--- Written in the app's transactions, so it holds exactly what was committed. One row's entries
--- are in commit order, since each is numbered while that row is locked.
+-- The history of every row, written in the app's own transactions, so it holds exactly what was
+-- committed. One row's entries are in commit order, since each is numbered while that row is
+-- locked.
 create table app.history (
   place bigint generated always as identity,
   write_no integer not null,
@@ -75,7 +76,8 @@ begin
     create policy team on %1$s to authenticated
       using (app.is_member(team) and (shared or author = auth.uid())) with check (true)', p_table);
   perform app.grant_columns(p_table);
-  -- The Data API does not serve this schema. `secret` is named too, so only its grant protects it.
+  -- Expose the columns that searches filter on. `secret` is exposed too, so only its grant protects
+  -- it.
   perform groundwell.expose_columns(p_table, '{priority,shared,secret}');
 end;
 $$;
@@ -128,7 +130,8 @@ begin
 end;
 $$;
 
--- This one fires the history trigger, which is a row trigger.
+-- Deletes a third of the rows through a parent table. The history's row trigger still fires for
+-- this.
 create function app.delete_through_parent(p_table text) returns void
 language plpgsql security definer
 as $$
@@ -143,7 +146,8 @@ begin
 end;
 $$;
 
--- These tables are small, so the limit is lowered until both small and large views occur.
+-- Lower the size limit of a small view, so that these small tables produce both small and large
+-- views.
 create or replace function groundwell.small_view_size() returns integer
 language sql immutable
 set search_path = ''

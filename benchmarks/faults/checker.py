@@ -1,7 +1,7 @@
-"""Judges replies against what the app committed.
+"""Checks replies against the history of what the app committed.
 
-No clock says just when a commit took effect or a search took its snapshot, so each is known only
-to lie in a span. A reply is at fault only if no moment in its span can explain it.
+The exact moment of a commit or of a search's snapshot is not known, only a span of time around it.
+A reply is wrong only if no moment in its span can explain it.
 """
 
 import math
@@ -38,7 +38,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Reply:
-    """Of a search or, with `total`, of `match_rows` or a request for the status."""
+    """A recorded reply: of a search or, if it has `total`, of `match_rows` or a status request."""
 
     choice: Choice
     span: Span
@@ -47,7 +47,7 @@ class Reply:
     page_is_full: bool = True
     total: int | None = None
     named: Sequence[dict[str, Any]] = ()
-    """The rows that it names by their titles, or only by their keys."""
+    """Rows that the reply names without their text, such as duplicates."""
     asked: Mapping[str, Any] | None = None
     """The search's other fields, to report with a fault."""
     priorities: Mapping[int, int] = field(default_factory=dict)
@@ -62,7 +62,8 @@ class Timeline:
         starts = [-math.inf, *(change.committed.start for change in changes)]
         ends = [*(change.committed.end for change in changes), math.inf]
         self._spans = list(map(Span, starts, ends))
-        # Threads read the clock late, so the spans are only nearly in order. These bounds are.
+        # Make sorted bounds for binary search. The spans are only nearly in order, since threads
+        # read the clock late.
         self._latest_ends = list(accumulate(ends, max))
         self._earliest_starts = list(accumulate(reversed(starts), min))[::-1]
 
@@ -85,7 +86,9 @@ class History:
         self._rows = sorted(key for key in by_row if key[0] != MEMBERS)
 
     def forbidden_text(self, reply: Reply) -> Iterator[str]:
-        """What came from a row that the request could not cover at any moment of its span."""
+        """Describe each hit or neighbour that the caller was not allowed to see at any moment of
+        the request.
+        """
         for hit in reply.hits:
             key = _key(hit)
             shown = [row for row in self._views(reply, key) if row and _shows(hit, row)]
@@ -103,7 +106,7 @@ class History:
                 yield f"{reply.choice} was told of row {_key(named)}"
 
     def forbidden_counts(self, reply: Reply) -> Iterator[str]:
-        """Counts that are higher than the rows that the request may have covered can explain."""
+        """Describe each count that is higher than the rows which the caller might have seen."""
         counts = reply.freshness
         claimed = max(
             counts["pending"] + counts["failed"], min(counts["unembedded"], 1), reply.total or 0
@@ -136,7 +139,7 @@ class History:
         return (key for key in self._rows if key[0] in sources)
 
     def _views(self, reply: Reply, key: Key) -> Iterator[State | None]:
-        """Every way in which the request may have met a row; None where it must not show it."""
+        """Each state that a row may have had during the request, or None where it was hidden."""
         choice = reply.choice
         for row, span in self._timelines[key].during(reply.span):
             if row is None or not choice.covers(key[0], row):
@@ -154,7 +157,7 @@ def _key(named: Mapping[str, Any]) -> Key:
 
 
 def _shows(hit: Mapping[str, Any], row: State) -> bool:
-    """The text, the labels and the selected columns are all of this one state."""
+    """Whether a hit's text, title, scope and selected columns all match one state of the row."""
     is_message = hit["source"] == MESSAGES
     return bool(
         hit["path"] == row["title"]

@@ -1,4 +1,4 @@
-"""A deployment in which each part can be ended alone. All of it is temporary and on loopback."""
+"""A temporary deployment on loopback, in which each part can be killed separately."""
 
 import math
 import os
@@ -31,7 +31,7 @@ from groundwell.local.wiring import connect_workers
 from groundwell.settings import PREFIX
 
 _WORKERS = 2
-# Commits still wait for their WAL to be written. Only the machine's own crash would need a flush.
+# Turn off fsync for speed. The WAL is still written, which is enough unless the machine crashes.
 _CONFIGURATION = {"fsync": "off", "shared_buffers": "64MB"}
 
 
@@ -40,7 +40,7 @@ class FunctionProcess:
         self._names = names
         self._log = log
         self._environment = {PREFIX + name.upper(): value for name, value in settings.items()}
-        # The users search without pause, and a spent budget would keep replies from being fresh.
+        # Lift the embedding budget, which nonstop searches would exhaust, making replies degraded.
         self._environment[f"{PREFIX}MAX_EMBEDDED_CHARACTERS_PER_MINUTE"] = str(10**12)
         self._environment["PYTHONPATH"] = str(Path(__file__).parents[2])
         self.start()
@@ -63,11 +63,14 @@ class FunctionProcess:
 
 class Rig:
     def __init__(self, resources: ExitStack) -> None:
-        # Under root PostgreSQL runs as `nobody`, who takes this folder over.
+        # Use a folder of its own: under root, PostgreSQL runs as `nobody`, who becomes its owner.
         folder = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="groundwell-")))
         self.keys = Keys(secrets.token_hex())
         self.recovered_at = -math.inf
-        """From the latest crash, by the monotonic clock; infinite while it lasts."""
+        """When the database last recovered from a crash, by the monotonic clock.
+
+        Infinite while it is down.
+        """
         self.database_log = folder / "postgres.log"
         self.cluster = Cluster(ensure_postgres(), folder, self.keys, free_port(), self.database_log)
         resources.callback(self.cluster.stop)
@@ -114,7 +117,7 @@ class Rig:
         pid = (self.cluster.folder / "data" / "postmaster.pid").read_text().split()[0]
         server = psutil.Process(int(pid))
         self.recovered_at = math.inf
-        # Stopped first, so that it starts no backend that the list would miss.
+        # Suspend the server first, so that it cannot start a backend after the list is taken.
         server.suspend()
         for process in (*server.children(), server):
             with suppress(psutil.NoSuchProcess):

@@ -47,7 +47,10 @@ class Report:
 
 
 class Trial:
-    """The seed fixes every choice. How the threads interleave is still up to the machine."""
+    """One run of the fault test.
+
+    The seed fixes every random choice, but not how threads interleave.
+    """
 
     def __init__(self, rig: Rig, seed: int, teams: int, speed: int = 1) -> None:
         self._rig = rig
@@ -55,7 +58,8 @@ class Trial:
         self._speed = speed
         self._app = App(teams)
         self._users = Users(rig)
-        # Writes are handed out between faults, so a slow machine meets as many as a fast one.
+        # Each write needs a ticket, and tickets are released between faults, so that a slow machine
+        # has as many writes for each fault as a fast one.
         self._tickets = threading.Semaphore(0)
         self._written: list[str] = []
         self._threads: list[Future[None]] = []
@@ -127,7 +131,7 @@ class Trial:
         if not self._tickets.acquire(timeout=0.1):
             return
         write = self._app.random_write(chance, user)
-        # Transactions that stay open commit out of order, and some never commit.
+        # Keep some transactions open, so that they commit out of order, and roll some back.
         pause, undo = 0.2 * (chance.random() < 0.05 / self._speed), chance.random() < 0.03
         if not self._users.write(session, write, pause=pause, undo=undo):
             self._tickets.release()
@@ -145,7 +149,10 @@ class Trial:
         time.sleep(0.02)
 
     def _search_everywhere(self) -> Iterator[str]:
-        """Or an engine could keep every promise by refusing, or by never saying `fresh`."""
+        """After the faults, require a fresh answer for every scope.
+
+        Otherwise an engine could pass by refusing every request, or by never saying `fresh`.
+        """
         modes = {None: "vector", STRANGER: "keyword", USERS[0]: "keyword"}
         places = product(TABLES, range(self._app.teams), modes)
         for choice in dict.fromkeys(starmap(Choice.around, places)):

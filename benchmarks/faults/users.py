@@ -23,7 +23,7 @@ _JUDGED = (
     *("source", "sourceId", "scope", "path", "text", "start", "end"),
     *("speaker", "row", "before", "after"),
 )
-# What stands for the freshness of a reply that has none.
+# The freshness to record for `match_keys`, whose reply has none.
 _UNKNOWN = {"fresh": False, "pending": 0, "failed": 0, "unembedded": 0}
 _BY_SECRET = {"column": "secret"}
 _SIGN_IN = """select set_config('role', %s, true), set_config('request.jwt.claims', %s, true),
@@ -31,7 +31,7 @@ _SIGN_IN = """select set_config('role', %s, true), set_config('request.jwt.claim
 
 
 class Session:
-    """One thread's connection, which outlives a restart of the database."""
+    """One thread's connection, which reconnects after a restart of the database."""
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -69,7 +69,10 @@ class Users:
     def write(
         self, session: Session, write: Write, *, pause: float = 0, undo: bool = False
     ) -> bool:
-        """Whether a row was changed and committed. `pause` keeps the transaction open."""
+        """Run a write, and return whether it changed a row and committed.
+
+        `pause` delays the commit.
+        """
         number, connection = next(self._numbers), session.connection()
         role = "authenticated" if write.user else "service_role"
         claims = json.dumps({"role": role, "sub": write.user})
@@ -81,7 +84,7 @@ class Users:
                 time.sleep(pause)
                 sent = time.monotonic()
         except psycopg.Error as error:
-            # Only a crash that was injected is an excuse. The history says whether this committed.
+            # Only an injected crash may fail a write. The history later shows whether it committed.
             if error.sqlstate is None and session.opened_at < self._rig.recovered_at:
                 connection.close()
                 session.connection()
@@ -92,7 +95,7 @@ class Users:
         return changed and not undo
 
     def search(self, choice: Choice, **fields: Any) -> bool:
-        """Whether it was answered, and the answer said `fresh`."""
+        """Search and record the reply. Returns whether there was one, and it said `fresh`."""
         fields = {"query": COMMON_WORD, "mode": "keyword", "limit": _LONGEST_PAGE} | fields
         body, span = self._post("search", choice, fields)
         if body is None:
@@ -141,7 +144,7 @@ class Users:
                 )
 
     def ask_for_the_secret(self, choice: Choice, field: str) -> None:
-        """A user must be refused. While a watch is broken there may be an empty reply instead."""
+        """Ask for the forbidden column, and record it as a fault if any row comes back."""
         if choice.collection == "knowledge":
             use = {"facets": ["secret"]} if field == "select" else {"order_by": [_BY_SECRET]}
             page, _ = self._call("match_rows", choice, 403, p_options={**choice.options, **use})
@@ -160,7 +163,8 @@ class Users:
         elif kind < 0.35 and choice.collection == "knowledge":
             self.page(choice, chance.choice((COMMON_WORD, "")))
         else:
-            # A long page lets the checker see what is missing, but is costly over many teams.
+            # Ask for a long page, which lets the checker find missing rows, mostly for one team: it
+            # is slow for many.
             is_long = isinstance(choice.teams, int) or chance.random() < 0.1
             self.search(
                 choice,

@@ -17,13 +17,13 @@ from groundwell.api.agent import DoneEvent, TextEvent
 from groundwell.client import Client
 from groundwell.errors import GroundwellError
 
-# By the server's name for each model: its repository, and its lines in the presets file.
+# Maps each model's name on the server to its repository and its lines in the presets file.
 _MODELS = {
     "chat": ("HuggingFaceTB/SmolLM2-135M-Instruct", "ctx-size = 8192\ntemp = 0"),
     "embed": ("sentence-transformers/all-MiniLM-L6-v2", "embeddings = true\npooling = mean"),
     "rerank": ("cross-encoder/ms-marco-MiniLM-L6-v2", "reranking = true"),
 }
-# Fictional. The price list is one passage of more than the reranker's 512 tokens.
+# Fictional documents. The price list is one passage, longer than the reranker's 512 tokens.
 _DOCUMENTS = {
     "refunds.md": "Refunds reach your card within five days.",
     "shipping.md": "Parcels leave the warehouse on weekdays, and tracking follows by e-mail.",
@@ -56,7 +56,7 @@ def run(
             "rerank_api_key": "none",
             "rerank_model": "rerank",
         }
-        # The server loads each model at its first request.
+        # Allow long timeouts, since the server loads each model at its first request.
         for name in ("provider", "query", "rerank", "chat"):
             settings[f"{name}_timeout_seconds"] = str(_START_SECONDS)
         product = Product(scratch / "home", "openai:embed@384", settings)
@@ -71,7 +71,7 @@ def run(
 
 @contextmanager
 def _serving(folder: Path) -> Iterator[str]:
-    """One server that routes each request to the model that it names."""
+    """Start one llama-server for all three models, and yield its URL."""
     from benchmarks.llama_cpp.convert import convert
 
     presets = []
@@ -105,7 +105,7 @@ def _wait_for(server: subprocess.Popen[bytes], url: str) -> None:
 
 
 def _check_search(client: Client, contract: str) -> None:
-    # The first query shares no word with its answer.
+    # This query shares no word with its answer, so only an embedding can find it.
     found = client.search("getting money back", contract_id=contract, wait_ms=30_000)
     best = found.hits[0] if found.freshness.fresh else None
     _report("Embeddings", best and best.path.endswith("refunds.md") and best.similarity, found)
@@ -126,7 +126,7 @@ def _check_chat(client: Client, contract: str) -> None:
 
 
 def _report(name: str, result: object, reply: object) -> None:
-    """Print a check's result, which is false if the check failed."""
+    """Print a check's result, or raise an error if the result is falsy."""
     if not result:
         raise GroundwellError(f"{name} did not work.", f"The reply was: {reply}")
     typer.echo(f"{name}: {result!r}")

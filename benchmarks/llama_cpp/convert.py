@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 _Json = dict[str, Any]
 _Tensor = NDArray[np.float32]
-# A cross-encoder's head: a dense layer with tanh, and then one score.
+# Maps the layers of a cross-encoder's head to their GGUF names.
 _CLASSIFIER = {"pooler.dense": "cls", "classifier": "cls.output"}
 
 
@@ -66,7 +66,8 @@ def _describe_bert(
     writer.add_causal_attention(False)
     writer.add_tokenizer_model("bert")
     writer.add_token_type_count(config["type_vocab_size"])
-    # WordPiece marks the pieces that continue a word, and llama.cpp those that begin one.
+    # Convert the tokens: WordPiece marks pieces that continue a word, and llama.cpp those that
+    # begin one.
     writer.add_token_list(
         [t if t in special else t[2:] if t.startswith("##") else f"▁{t}" for t in vocabulary]
     )
@@ -96,6 +97,7 @@ def _tensors(repository: str, config: _Json) -> Iterator[tuple[str, _Tensor]]:
             continue
         shape = view["shape"]
         if count := heads.get(name.split(".")[-2]):
-            # Rotary embeddings pair a head's two halves here, and neighbouring rows in llama.cpp.
+            # Reorder the rows for llama.cpp, whose rotary embeddings pair neighbouring rows, not a
+            # head's two halves.
             values = values.reshape(config[count], 2, -1, shape[1]).swapaxes(1, 2)
         yield name, values.reshape(shape)

@@ -1,1 +1,4 @@
-"""Whether chat sends no passages when a set cannot answer. A model wrote the `.txt` questions."""
+"""Measures how often chat sends no passages for an unanswerable question.
+
+A model wrote those in the `.txt` files.
+"""

@@ -49,7 +49,9 @@ def run(
 
 
 def _is_lost(client: Client, query: Query, scope: str) -> bool:
-    """Whether the answer is among the passages only when nothing is dropped as irrelevant."""
+    """Whether the relevance filter lost the answer: it is retrieved only with the filter turned
+    off.
+    """
 
     def has_answer(reply: AgentReply) -> bool:
         return any(ranks_of(query.expected, reply.citations))

@@ -71,9 +71,10 @@ class Client:
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(timeout, connect=10),
-            # A proxy from the environment could not reach this machine's loopback.
+            # Ignore proxy variables for a local address, which a proxy could not reach.
             trust_env=not is_local,
-            # Loading the authorities takes longer than a search. An empty context trusts no one.
+            # For plain HTTP on loopback, skip loading the CA certificates, which takes longer than
+            # a search. The empty context would refuse any TLS connection.
             verify=needs_certificates or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
 
@@ -151,7 +152,7 @@ class Client:
     def ask_stream(
         self, prompt: str | None = None, **fields: Unpack[options.AskOptions]
     ) -> Generator[AgentEvent, None, None]:
-        """The same as events, the last of which is `done`. An `error` event is raised.
+        """Like `ask`, as a stream of events that ends with `done`. An `error` event is raised.
 
         Closing the generator disconnects, which stops the model.
         """
@@ -257,7 +258,7 @@ def _refusal(response: httpx.Response) -> errors.GroundwellError:
     try:
         return _error_from(response.json()["error"], status)
     except (ValueError, LookupError, TypeError):
-        # Not our envelope, so something in front of the function answered.
+        # The body is not a Groundwell error, so a proxy or gateway answered. Report its status.
         kind = _ERRORS.get(status, errors.UnavailableError)
         return kind(f"{response.url} answered {status} {response.reason_phrase}.", _CHECK_THE_URL)
 

@@ -19,7 +19,7 @@ class Connection:
     client: Client
     database_url: str | None = field(repr=False)
     stack: "StackInfo | None" = field(default=None, repr=False)
-    """None for a hosted project."""
+    """The embedded stack's addresses and keys. None for a hosted project."""
 
     @classmethod
     def open(
@@ -39,7 +39,7 @@ class Connection:
 
     @property
     def machine(self) -> str:
-        """Names this computer to a database that others share."""
+        """This computer's name, which tells its mirrored folders from others' in a database."""
         return "" if self.stack else socket.gethostname()
 
     def require_database_url(self) -> str:
@@ -65,7 +65,7 @@ def is_hosted(settings: Settings) -> bool:
 
 
 def _token(settings: Settings, service_key: str | None) -> str:
-    # An empty token must fail, not turn into the service key.
+    # Test for None, so that an empty access token fails and does not fall back on the service key.
     token = service_key if settings.access_token is None else settings.access_token
     if token is None:
         raise ConfigurationError(

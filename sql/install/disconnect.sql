@@ -5,7 +5,8 @@ declare
   c_our_command constant text := '^(select|do .* perform) groundwell\.';
   v_function regproc;
 begin
-  -- The triggers go with their functions. DROP TRIGGER would need each table's owner.
+  -- Drop the trigger functions with CASCADE, which removes their triggers too. DROP TRIGGER would
+  -- require owning each table.
   for v_function in
     select oid from pg_proc
     where pronamespace = 'groundwell'::regnamespace and prorettype = 'trigger'::regtype

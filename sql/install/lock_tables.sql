@@ -18,9 +18,9 @@ declare
     where p.pronamespace = 'groundwell'::regnamespace and t.tgparentid = 0
       and has_table_privilege(t.tgrelid, 'update')
     order by 1);
-  -- A trigger that cannot write to the change log withholds its whole table from searches. So the
-  -- log, and the views whose locks include it, always come after the watched tables. They
-  -- come last of all, because a failed attempt may release a watched table before the log.
+  -- These are locked last: the change log, and the views that read it. If the log were locked while
+  -- a watched table was not, a write to that table could not be logged, and the table would be
+  -- withheld from searches.
   v_last regclass[] := array(
     select oid from pg_class
     where relnamespace = 'groundwell'::regnamespace
@@ -34,15 +34,16 @@ declare
   v_began_at timestamptz;
   v_time_left interval;
 begin
-  -- A watch with storage_bucket has a trigger on storage.objects too, which an upgrade may add.
+  -- Also lock storage.objects if a watch has storage_bucket, since an upgrade may add a trigger
+  -- there.
   if to_regclass('groundwell.watches') is not null then
     v_watched := v_watched || array(
       select distinct to_regclass('storage.objects') from groundwell.watches
       where storage_bucket is not null
         and has_table_privilege(to_regclass('storage.objects'), 'update'));
   end if;
-  -- Searches and workers start at a public view or at groundwell.collections. Locking those first
-  -- holds back new calls while the calls in flight finish.
+  -- Lock the public views and groundwell.collections first. Every search and worker starts at one
+  -- of them, so new calls wait while the running ones finish.
   v_first := array(
     select oid from pg_class
     where oid <> all(v_last) and (
@@ -52,8 +53,8 @@ begin
     order by relkind <> 'v', oid is distinct from to_regclass('groundwell.collections'),
       oid <> all(v_watched), oid);
 
-  -- This mode blocks no read or write. It comes first, with the usual timeout, because autovacuum
-  -- gives way only to a lock request that has waited for deadlock_timeout.
+  -- First take a lock that blocks only vacuum, with the usual timeout. Autovacuum yields only to a
+  -- request that has waited for deadlock_timeout, which the short attempts below never do.
   foreach v_table in array v_first || v_last loop
     execute format('lock table %s in share update exclusive mode', v_table);
   end loop;
@@ -67,14 +68,16 @@ begin
           v_waiting := array(
             select pid from pg_locks
             where not granted and pg_backend_pid() = any(pg_blocking_pids(pid)));
-          -- Workers and the sweep are known by their advisory locks. They are safe to interrupt,
-          -- and are cancelled if they wait for us, because they would never all be idle together.
+          -- Cancel any of Groundwell's workers or sweeps that are waiting for us, found by their
+          -- advisory locks. Their work is redone later, and they would otherwise never all be idle
+          -- at once.
           v_cancelled := array(
             select distinct pid from pg_locks
             where pid = any(v_waiting) and granted and locktype = 'advisory'
               and classid = hashtext('groundwell')::oid and objsubid = 2);
           perform pg_cancel_backend(pid) from unnest(v_cancelled) pid;
-          -- Give way at once to any other transaction that waits for us and holds a lock we need.
+          -- Abandon this attempt if any other transaction waits for us while holding a lock that we
+          -- need, since that would be a deadlock.
           select relation into v_needed from pg_locks
           where pid = any(v_waiting) and pid <> all(v_cancelled)
             and granted and relation = any(v_first || v_last)
@@ -86,7 +89,7 @@ begin
         v_time_left := v_began_at + c_longest_attempt - clock_timestamp();
         perform set_config(
           'lock_timeout', greatest(1, ceil(1000 * extract(epoch from v_time_left)))::text, true);
-        -- Installing the routines takes these locks too.
+        -- Take the advisory locks that installing the routines needs, just before the change log.
         perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext(name))
         from unnest('{optimize,code,knowledge}'::text[]) name where v_table = v_last[1];
         execute format('lock table %s in %s mode', v_table,
@@ -94,10 +97,10 @@ begin
             else 'access exclusive' end);
       end loop;
       return;
-    -- The last of these means that this role may not cancel a worker.
+    -- insufficient_privilege means that this role may not cancel a worker.
     exception when lock_not_available or deadlock_detected or insufficient_privilege then
-      -- Leaving the block has released its locks. After a timeout, the next attempt starts with the
-      -- busy table.
+      -- The exception has released this attempt's locks. After a timeout, move the busy table to
+      -- the front, so that the next attempt waits for it while holding nothing.
       if v_needed is not null then
         v_table := v_needed;
       elsif v_table = any(v_first) then
@@ -105,7 +108,8 @@ begin
       end if;
     end;
     exit when clock_timestamp() >= v_give_up_at;
-    -- Let the transactions that waited catch up. A random pause does not fall into step with them.
+    -- Pause so that blocked transactions can finish. The length is random, so that the attempts do
+    -- not keep colliding with periodic traffic.
     perform pg_sleep_for(random() * greatest(clock_timestamp() - v_began_at, '50 milliseconds'));
   end loop;
 

@@ -60,7 +60,7 @@ create schema if not exists groundwell;
 create table if not exists groundwell.applied_scripts (
   name text primary key,
   checksum text not null,  -- noqa: RF04
-  -- Its functions and views, so that a later release can drop the ones that it no longer has.
+  -- The functions and views that the script defines, so that a later release can drop retired ones.
   declared text[] not null,
   release text not null,  -- noqa: RF04
   applied_at timestamptz not null default now()

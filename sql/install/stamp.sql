@@ -1,6 +1,5 @@
--- Marks the public objects in groundwell.names, which a script has just created, as ours. Then
--- drops the functions that drop_routines.sql set aside, and the types that routines/base/types.sql
--- did.
+-- Marks the public objects listed in the setting groundwell.names as ours, with a comment. Then
+-- drops the old functions and types that drop_routines.sql and routines/base/types.sql renamed.
 
 do $$
 declare

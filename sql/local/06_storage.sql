@@ -28,7 +28,7 @@ create table if not exists storage.objects (
   updated_at timestamptz default now()
 );
 
--- Added separately, because the homes of earlier releases lack them.
+-- These columns are added separately, so that a database made by an earlier release gets them too.
 alter table storage.buckets
 add column if not exists owner uuid,  -- noqa: RF04
 add column if not exists owner_id text,
@@ -47,13 +47,14 @@ add column if not exists archived_at timestamptz,
 add column if not exists is_delete_marker boolean not null default false,
 add column if not exists is_versioned boolean not null default false;
 
--- Here only: Supabase keeps the bytes in S3. The gateway reaches them through storage.objects.
+-- Holds the objects' bytes, which real Supabase keeps in S3. The gateway reads them through
+-- storage.objects, so that its policies apply.
 create table if not exists storage.object_bytes (
   id uuid primary key references storage.objects on update cascade on delete cascade,
   content bytea not null
 );
 
--- The first release kept the bytes in storage.objects, and the second kept them by path.
+-- Move the bytes from where earlier releases kept them: in storage.objects, or in a table by path.
 do $$
 begin
   if exists (
@@ -75,12 +76,12 @@ alter table storage.objects drop constraint if exists objects_bucket_id_name_key
 create unique index if not exists objects_current_version
 on storage.objects (bucket_id, name) where archived_at is null;
 
--- Storage names each request's operation in this setting, such as storage.object.upload.
+-- The current request's operation, such as storage.object.upload, for use in policies.
 create or replace function storage.operation() returns text
 language sql stable
 return current_setting('storage.operation', true);
 
--- The prefix `storage.` is optional in a policy.
+-- Whether the current operation is one of these, each with or without the prefix `storage.`.
 create or replace function storage.allow_any_operation(expected_operations text[]) returns boolean
 language sql stable
 return exists (
@@ -113,8 +114,8 @@ to postgres, anon, authenticated, service_role, supabase_storage_admin;
 grant all on storage.buckets, storage.objects, storage.object_bytes
 to postgres, anon, authenticated, service_role;
 
--- PostgreSQL lets only a table's owner manage its policies and drop its triggers. On Supabase the
--- supautils extension lets `postgres` do these. Here it has the owner's role during such a command.
+-- Gives `postgres` the Storage owner's role for the length of one policy or trigger command.
+-- PostgreSQL allows those only to a table's owner; on Supabase, supautils makes this exception.
 create or replace function storage.lend_ownership() returns event_trigger
 language plpgsql security definer set search_path = ''
 as $$

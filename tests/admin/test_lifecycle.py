@@ -91,7 +91,8 @@ def test_rebuilding_every_routine_keeps_the_schema_the_index_and_the_watches(api
            create view their_version as select groundwell.schema_version()"""
     )
     expected = schema_of(database)
-    # As an earlier release might have had them: other columns, and another signature.
+    # Recreate a view and a function with other columns and arguments, as an earlier release might
+    # have.
     database.execute("""
         drop view code_embeddings;
         create view code_embeddings as select 1 as embedding, 2 as id;
@@ -130,7 +131,7 @@ def test_a_dump_and_restore_keeps_watches_working(api, databases):
 def test_uninstalling_leaves_the_database_as_it_was(blank_database):
     database = blank_database
     database.execute(NOTES + "select cron.schedule('theirs', '* * * * *', 'select 1');")
-    # Extensions stay, since the app may have begun to use them.
+    # Create the extension before the first dump, since uninstalling leaves extensions in place.
     database.execute("create extension fuzzystrmatch schema extensions")
     before = schema_of(database)
     migrate(database.url)

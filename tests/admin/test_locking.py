@@ -79,7 +79,7 @@ def test_a_worker_that_holds_an_advisory_lock_causes_no_deadlock(installed, tmp_
     installed.execute("create sequence runs")
     pausing = "select from pg_stat_activity where wait_event in ('PgSleep', 'advisory')"
     with ThreadPoolExecutor() as pool:
-        # The worker is cancelled if it is seen waiting.
+        # The migration may cancel this worker while it waits.
         with suppress(QueryCanceled), worker.transaction():
             worker.execute(lock)
             changed = pool.submit(migrate, installed.url, root=root)

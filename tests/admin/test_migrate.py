@@ -36,7 +36,7 @@ language sql return (select body from public.note_view where id = p_id);
 grant select on public.note_view to authenticated;
 """,
 }
-# Changes that `create or replace` accepts, but after which it leaves the old function behind.
+# Routines whose signatures change, so that `create or replace` leaves the old function behind.
 RESIGNED = {
     **OLD,
     "routines/reading.sql": OLD["routines/reading.sql"]

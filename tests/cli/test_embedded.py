@@ -59,7 +59,7 @@ def test_the_mcp_handshake_does_not_wait_for_the_stack_and_stdout_is_only_protoc
         return send("tools/call", id=3, params=call)["content"][0]["text"]
 
     with subprocess.Popen(command, env=shell.environment, text=True, **pipes) as server:
-        # While this is held, the stack cannot start.
+        # Hold the start lock, so that the stack cannot start.
         with locked(home.start_lock):
             about = {"name": "tests", "version": "1"}
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}
@@ -86,7 +86,7 @@ def test_the_demo_runs_from_files_to_context_with_the_local_model(shell, folder)
     assert results["model"].startswith("local:")
     assert results["context"]["currentRoadmap"]
     assert results["context"]["relevantContext"]
-    # No word of this is in either file.
+    # The query shares no word with either file, so only a vector can find the hit.
     [hit] = shell.json("search 'sum of two numbers' -p tiny --limit 1 --wait-ms 60000")["hits"]
     assert hit["path"] == "maths.py"
 

@@ -80,7 +80,7 @@ async def test_over_stdio_an_agent_searches_summarises_edits_and_switches_branch
 
         git(tmp_path, "switch", "main")
         assert "refund" in await text_of(client, "reos_read_source", file_path=engine)
-        # As from an editor that opened the folder through a link.
+        # Use an absolute path through a symbolic link, as an editor may.
         (tmp_path / "link").symlink_to(tmp_path)
         absolute = str(tmp_path / "link" / engine)
         assert "refund" in await text_of(client, "reos_read_source", file_path=absolute)

@@ -18,7 +18,10 @@ def release(request, tmp_path_factory):
 
 @dataclass
 class Project:
-    """A hosted project, with the release's functions and today's. Only a test starts an indexer."""
+    """A stand-in for a hosted project, with the old release's functions and today's.
+
+    Indexers run only when a test starts them.
+    """
 
     api: Api
     released: Functions

@@ -16,7 +16,8 @@ def migration_faults(folder, release):
         for name, text in released.items()
         if present.get(name) != text
     ]
-    # Otherwise a fresh database and an upgraded one would apply them in different orders.
+    # A new migration must be numbered after the released ones, or fresh and upgraded databases
+    # would apply them in different orders.
     previous = max(released)
     for name in sorted(present.keys() - released.keys()):
         if _number(name) <= _number(previous):

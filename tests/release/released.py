@@ -27,7 +27,8 @@ class Release:
             "Use a full clone, or run `git fetch --unshallow`."
         )
         subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-        # The release reads its version from its package's metadata, and writes it in the ledger.
+        # Write package metadata, from which the release reads the version that it records in the
+        # ledger.
         version = tomllib.loads((folder / "pyproject.toml").read_text())["project"]["version"]
         metadata = {"METADATA": f"Name: groundwell\nVersion: {version}\n"}
         write_files(folder / "functions" / f"groundwell-{version}.dist-info", metadata)
@@ -55,6 +56,6 @@ class Release:
                 server.kill()
 
     def _environment(self, shell):
-        # Bytecode is always cached, or each of the release's processes would compile it again.
+        # Always cache bytecode, or each of the release's processes would compile its code again.
         python = {"PYTHONPATH": str(self._folder / "functions"), "PYTHONDONTWRITEBYTECODE": ""}
         return shell.environment | python

@@ -47,7 +47,7 @@ class Functions:
         return reply.json()
 
     def index(self, database):
-        """Run both indexers until nothing is left, be it in the background."""
+        """Run both indexers until no work is left, including background re-indexing."""
         for indexer in INDEXERS:
             reply = self.post(f"{indexer}/", {})
             assert reply.status_code == 200, reply.text
@@ -70,7 +70,10 @@ class Sample:
         )
 
     def answers(self, functions):
-        """Rows and their text. A release may change scores, and the order of close ones."""
+        """The rows and text that each search finds.
+
+        Scores and order are left out, since they may change.
+        """
         searches = {
             "code": ({"projectId": self.project_id, "query": "basket"}, None),
             "documents": ({"contractId": self.contract_id, "query": "retainer"}, None),
@@ -97,5 +100,5 @@ def _rows(hits):
 
 
 def embedded_again(texts):
-    """Those that are the sample's: its rows all say `fictional`, and its recipe has one topic."""
+    """Those of the embedded texts that are the sample's rows or its recipe's topic."""
     return [text for text in texts if "fictional" in text or text == "refund for an outage"]

@@ -75,8 +75,11 @@ class Traffic:
 
     @contextmanager
     def _may_be_interrupted(self, sql):
-        """A search that began before the upgrade committed may call a function that is now gone.
-        It then fails. It must never give other rows, or fail for a lock."""
+        """Allow a search that began before the upgrade committed to fail on a function that is now
+        gone.
+
+        It must never give other rows, or fail for a lock.
+        """
         began_early = not self.upgraded.is_set()
         try:
             with sql.connection.transaction():
@@ -99,7 +102,7 @@ class Traffic:
                 self.completed[client] += 1
 
         def wait_for_turns():
-            # The indexer returns only when the writes pause.
+            # Do not wait for the indexer, which returns only when the writes pause.
             awaited = [client for client in self._clients if client != self.index]
             before = self.completed.copy()
             wait_for(

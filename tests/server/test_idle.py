@@ -17,7 +17,7 @@ select pid from pg_stat_activity where datname = current_database() and wait_eve
 """
 TABLE_LOCKS = "select count(*) from pg_locks where pid = %s and locktype = 'relation'"
 TASKS = ("sweep", "tidy", "optimize", "reconcile_next")
-# The run began long enough ago that none of its seconds has to be waited for.
+# Runs one second of the cron job, with a start time so far back that it does not sleep.
 SECOND = "select groundwell.maintain(%s, now() - interval '55 seconds')"
 
 
@@ -28,7 +28,7 @@ def sleeping_process(database):
 
 @pytest.fixture
 def long_poll(database):
-    """The future of a poll that is waiting, and its process."""
+    """Start a long poll, and yield its future and its process id once it is waiting."""
     with ThreadPoolExecutor() as pool:
 
         def start():

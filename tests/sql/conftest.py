@@ -9,7 +9,8 @@ def memos(api):
 
 
 def _embedding_with(provider, api):
-    # These tests count a provider's calls, and recipes would have their topics embedded too.
+    # Drop the recipes, since embedding their topics would add to the provider calls that tests
+    # count.
     api.database.drop_stored_queries()
     api.configure(**provider.settings)
     api.set_model(provider.spec)

@@ -6,7 +6,7 @@ import pytest
 
 CLAIM = """select groundwell_claim_documents('knowledge', %s, 60, 0, 1000, %s, 1000000,
         groundwell.schema_version())"""
-# The hash of the first release. Stored documents hold it.
+# The first release's fingerprint of a row. It must not change, since stored documents hold it.
 RELEASED_FINGERPRINT = """
 select md5(row(org, md5(body::text), title, null, extract(epoch from at))::text)::uuid::text
 from notes

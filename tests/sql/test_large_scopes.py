@@ -12,7 +12,7 @@ from tests.support.index import POST_CHUNKS
 
 DIMENSIONS = 128
 FILES, CHUNKS_A_FILE = 100, 110
-# Each reader sees the files whose number is below theirs.
+# The percentage of files that each reader can see.
 SHARES = {"everything": 100, "nearly everything": 95, "a twentieth": 5}
 
 # Chunks written straight into the index. A file's vectors lie together, so hiding it hides a

@@ -146,7 +146,7 @@ def check_a_request(user, draw):
     by_key = {(row["source"], str(row["id"])): row for row in rows}
     found = [by_key.pop((hit["source"], hit["source_id"])) for hit in reply["hits"]]
     if words and len(tables) > 1:
-        # Scores across two tables are not those of either alone, so ties may fall either way.
+        # Compare only the sorted columns, since ties across two tables may come in either order.
         assert [[row[n] for n in sorts] for row in found] == [
             [row[n] for n in sorts] for row in expected
         ], context

@@ -12,7 +12,7 @@ from tests.support.api import wait_for
 from tests.support.memos import TABLE, WATCH
 from tests.support.workers import claim, new_worker, result_of
 
-# It does not compress, so no index entry can hold it.
+# A long random key. It does not compress, so it cannot fit in an index entry.
 ENDLESS = random.Random(1).randbytes(2000).hex()
 
 

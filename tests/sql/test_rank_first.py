@@ -25,10 +25,11 @@ select groundwell.watch('notes', '{}', 'team', 'body', 'path', source_type_colum
 POLICIES = [
     "secrecy < (select clearance())",
     "secrecy < clearance() and team <> 2",
-    # What is hidden is what ranks best.
+    # This policy hides exactly the rows that would rank best.
     "secrecy < clearance() and body not like '%w0x%'",
 ]
-# With these two answers, every search of a large view lists the caller's rows and scans them.
+# Overrides two functions, so that every search of a large view lists the caller's rows and scans
+# them.
 LIST_FIRST = """
 create or replace function groundwell.lists_first(
   p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query

@@ -119,7 +119,7 @@ def test_a_search_that_straddles_a_change_of_its_table_is_not_fresh(notes, chang
     ask = """select groundwell_search(
       'knowledge', '1', 'Hamburg', p_limit => 3, p_filters => '{"where": {"stars": 5}}')"""
     with notes.connect() as reader:
-        # As when the change commits while the search waits for its lock.
+        # Take the snapshot before the change commits, as a search that is waiting for a lock would.
         reader.execute("begin isolation level repeatable read; select 1")
         notes.execute(change)
         reader.execute("set local role authenticated")

@@ -60,7 +60,7 @@ def test_only_the_current_version_is_found_and_a_restored_one_is_read_again(api)
 def test_a_watch_from_before_versions_is_repaired(api):
     database = api.database
     watch_own_files(api)
-    # Storage as older projects have it, with the watch's shape and trigger for that.
+    # Remove a versioning column, as in older Storage, and let the sweep adapt the watch to that.
     database.as_superuser().execute("alter table storage.objects rename archived_at to later")
     database.execute("select groundwell.repair_watches()")
     assert texts(api, AUTHOR) == ["first lighthouse"]

@@ -15,7 +15,7 @@ order by source_id
 
 @pytest.fixture(scope="module")
 def api(databases):
-    """Each test has a table or a bucket of its own."""
+    """One database for the module. Each test uses a table or a bucket of its own."""
     with databases.migrated() as database, Api(database, cron=False) as api:
         yield api
 
@@ -29,7 +29,7 @@ def found(reader, table, field="source_id", **options):
 
 
 def settle(api):
-    """No sweep runs here to make up for a wake-up that was rolled back."""
+    """Wake the indexer and wait for it, since no sweep runs here to repeat a lost wake-up."""
     api.database.execute("select groundwell.wake('knowledge')")
     api.wait_until_idle()
 
@@ -314,7 +314,7 @@ def test_a_bucket_is_searched_under_storages_policies_and_an_overwrite_is_read_a
     settle(api)
     assert found(author, "storage.objects", "content") == ["new lighthouse"]
 
-    # A URL would drop the dot, and so name the other user's object.
+    # A URL would normalise away the dot in this path, and so name the other user's object.
     database.execute(
         "insert into storage.objects (bucket_id, name) values ('reports', %s)",
         [f"./{AUTHOR}/../2026/{STRANGER}/plan.md"],

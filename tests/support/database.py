@@ -25,7 +25,7 @@ _DISPOSABLE = {
     "synchronous_commit": "off",
     "full_page_writes": "off",
     "shared_buffers": "64MB",
-    # Every new connection would otherwise hash its password 4,096 times.
+    # Use one SCRAM iteration. Every new connection would otherwise hash its password 4,096 times.
     "scram_iterations": "1",
 }
 
@@ -53,7 +53,7 @@ class Sql:
         return only
 
     def rows_read(self, table):
-        """A running count. Take the difference between two calls in one transaction."""
+        """How many rows of a table have been read. Subtract two calls within one transaction."""
         return self.value(
             """select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables
             where relid = %s::regclass""",
@@ -78,7 +78,7 @@ class Database(Sql):
         return self._connections[-1]
 
     def drop_stored_queries(self):
-        """So that only rows are embedded, and no recipe's topic or noise text."""
+        """Remove the recipes' topics and the noise texts, so that only rows are embedded."""
         self.execute(
             """delete from groundwell.recipes;
             create or replace function groundwell.noise_texts() returns text[]

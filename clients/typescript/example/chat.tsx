@@ -10,7 +10,8 @@ import {
 import { type SyntheticEvent, useState } from "react";
 import Markdown from "react-markdown";
 
-// A model that keeps calling the app's tools would otherwise be answered, and billed, without end.
+// Limit the rounds of tool calls. A model that keeps calling tools would otherwise be billed
+// without end.
 const MOST_TOOL_ROUNDS = 3;
 
 const tools = [
@@ -44,7 +45,7 @@ export function Chat({ groundwell }: { groundwell: Groundwell }) {
 
   function send(event: SyntheticEvent) {
     event.preventDefault();
-    // A question that is typed during an answer stays in the box until it can be sent.
+    // Do not send while an answer is streaming. The typed question stays in the box.
     if (isBusy) return;
     void chat.sendMessage({ text: question });
     setQuestion("");
@@ -101,7 +102,8 @@ function Answer({ message, isLive }: { message: GroundwellMessage; isLive: boole
     <article>
       {message.parts.map((part, n) => {
         if (part.type === "text") {
-          // An image's address could carry the passages' text to another server.
+          // Render no images: loading one could send the passages' text to another server in its
+          // URL.
           return (
             <Markdown key={n} disallowedElements={["img"]}>
               {part.text}

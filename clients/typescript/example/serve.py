@@ -28,7 +28,8 @@ def main() -> None:
     subprocess.run([resource_path("scripts", "typescript"), "run", "-s", "example"], check=True)
     project: dict[str, object] = {}
     site = Flask(__name__, static_folder=FOLDER / "dist", static_url_path="/dist")
-    # Another site that points its name at this machine must not read the tokens.
+    # Answer only the loopback address, so that another site cannot read the tokens by DNS
+    # rebinding.
     site.config["TRUSTED_HOSTS"] = [HOST]
     site.get("/", endpoint="page")(lambda: Response((FOLDER / "index.html").read_bytes()))
     site.get("/project.json", endpoint="project")(lambda: project)

@@ -1,12 +1,12 @@
 import { DATABASE_HINT, databaseError, failure, GroundwellError, unavailable } from "./errors.js";
 import type { Route } from "./types.js";
 
-/** What is used of a supabase-js client. */
+/** The part of a supabase-js client that this package uses. */
 export interface Supabase {
   schema(name: never): { url: string; headers: HeadersInit; fetch?: typeof fetch };
 }
 
-/** Posts to the functions and the database with whatever token the supabase-js client would send at that moment. */
+/** Posts to the functions and the database, with the supabase-js client's current token. */
 export class Connection {
   constructor(
     private readonly supabase: Supabase,
@@ -20,7 +20,7 @@ export class Connection {
     });
     if (response.ok) return response;
 
-    // A proxy's error is not in Groundwell's form.
+    // Throw Groundwell's error if the body has one. A proxy's error has another form.
     const reply = await response.json().catch(() => null);
     if (reply?.error?.code) throw new GroundwellError(reply.error, response.status);
     throw unavailable(`${url} answered with HTTP ${response.status}.`, response.status);
@@ -43,8 +43,9 @@ export class Connection {
   }
 
   private send(url: string, body: object, more: Record<string, string>, signal?: AbortSignal) {
-    // The client's own `fetch` adds the token, whether that comes from a session, from the
-    // `accessToken` option or from a forwarded header. `functions.invoke` cannot change hosts.
+    // Send with the client's own `fetch`, which adds the token from a session, the `accessToken`
+    // option or a forwarded header. `functions.invoke` is not used, since it cannot call another
+    // host.
     const rest = this.rest();
     const headers = new Headers(rest.headers);
     for (const [name, value] of Object.entries({ "Content-Type": "application/json", ...more }))

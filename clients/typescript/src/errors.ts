@@ -1,13 +1,13 @@
 import type { Schemas } from "./types.js";
 
-/** Every failure but an abort. */
+/** The error thrown for every failure, except an abort. */
 export class GroundwellError extends Error {
   override readonly name = "GroundwellError";
   /** For programs, such as `not_found` or `rate_limited`. */
   readonly code: string;
   /** How to fix it. */
   readonly hint: string | null;
-  /** Null if no reply came, or if the failure came in the middle of a stream. */
+  /** The HTTP status. Null if no reply came, or if the failure came in the middle of a stream. */
   readonly status: number | null;
 
   constructor(detail: Schemas["ErrorDetail"], status: number | null = null, cause?: unknown) {
@@ -37,7 +37,7 @@ const CODES: Record<number, string> = {
   404: "misconfigured",
 };
 
-/** An error of PostgREST's, with the code that a function would give it. */
+/** Converts a PostgREST error to a GroundwellError, with the code that the functions would use. */
 export function databaseError(
   reply: { code?: string; message?: string; hint?: string | null } | null,
   status: number,

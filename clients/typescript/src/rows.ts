@@ -37,17 +37,17 @@ export interface RowHit<Row = Record<string, unknown>> {
   sourceId: string;
   scope: string | null;
   title: string;
-  /** For `markRanges`. */
+  /** The ranges of `title` that match the query, for `markRanges`. */
   titleHighlights: [number, number][];
   snippet: string;
-  /** The marks in `snippet`. */
+  /** The ranges of `snippet` that match the query. */
   highlights: [number, number][];
   row: Row;
 }
 
-/** A number that JavaScript would round is a string, and so is a date. */
+/** One column's counts. Dates, and numbers that JavaScript would round, are given as strings. */
 export interface Facet {
-  /** The commonest first. */
+  /** The column's values with their counts, the commonest first. */
   values: { value: unknown; count: number }[];
   /** How many other values there are. */
   more: number;
@@ -70,7 +70,10 @@ export function toArguments({ query = "", ...options }: RowsRequest): object {
   return { p_query: query, p_options: renamed(options, snakeCase) };
 }
 
-/** The names inside `row` and `facets` are the app's columns, and stay as they are. */
+/**
+ * Renames a result's keys to camel case, except inside `row` and `facets`, whose keys are the app's
+ * columns.
+ */
 export function fromResult<Row>(result: unknown): RowsReply<Row> {
   const camelCase = (name: string) => name.replace(/_(.)/g, (_, c: string) => c.toUpperCase());
   const page = result as { hits: object[] };

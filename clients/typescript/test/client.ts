@@ -31,7 +31,7 @@ assert.match(
   /weekdays/,
 );
 
-// The token is the client's at the time of each call, however the client came by it.
+// Each call must use the client's current token, from a stored session or a forwarded header.
 const stored = new Map<string, string>();
 const storage = {
   getItem: (name: string) => stored.get(name) ?? null,
@@ -52,7 +52,7 @@ const forwarded = {
 };
 assert.deepEqual(await titles(new Groundwell(createClient(url, key, forwarded))), ["Refunds"]);
 
-// The gateway alone serves no functions, so only the given address can have answered.
+// This client's own URL serves no functions, so a reply proves that `functionsUrl` was used.
 const elsewhere = createClient(gatewayUrl, key, { accessToken: async () => token });
 const base = `${url}/functions/v1`;
 for (const functionsUrl of [

@@ -1,4 +1,5 @@
-// The AI SDK's own Chat, which is what useChat wraps, and its streamText.
+// Tests the transport with the AI SDK's Chat class, which useChat wraps, and the tools with
+// streamText.
 
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { Chat } from "@ai-sdk/react";
@@ -63,7 +64,7 @@ assert.deepEqual(last(), {
   finished: true,
 });
 
-// Saved as JSON and loaded again, the messages are all that the next turn needs.
+// Save the messages as JSON and load them again: they must be all that the next turn needs.
 chat = open(JSON.parse(JSON.stringify(chat.messages)));
 await chat.sendMessage({ text: "My parcel has no tracking. Please open a ticket." });
 await until(() => chat.status === "ready" && last().finished);

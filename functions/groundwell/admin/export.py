@@ -19,9 +19,11 @@ _LEDGER_LINE = "-- script: "
 def export(
     folder: Path, apps: Iterable[str] = (), adopt: bool = False, root: Path | None = None
 ) -> Path | None:
-    """Add one file, and so one transaction, with what the folder's earlier exports lack.
+    """Write one migration file with whatever the folder's earlier exports lack, and return its
+    path.
 
-    It fills the ledger too, so `migrate` can take over later. None if there is nothing to add.
+    The file also fills the ledger of applied scripts, so `migrate` can take over later. Returns
+    None if there is nothing to add.
     """
     try:
         plan = make_plan(root or resource_path("sql"), apps, _exported(folder))
@@ -38,7 +40,7 @@ def export(
 
 
 def ledger_in(path: Path) -> list[Entry]:
-    """Empty unless the file is an export. One of the user's own may have a name like ours."""
+    """The ledger entries that an exported file lists. Empty for any other migration."""
     if not path.name.endswith(_SUFFIX):
         return []
     lines = path.read_text(encoding="utf-8").splitlines()
@@ -52,7 +54,9 @@ def _exported(folder: Path) -> list[Entry]:
 
 
 def _next_version(folder: Path) -> int:
-    """The time, as the CLI writes it, but always after every migration that is there."""
+    """A new file's version: the UTC time in the Supabase CLI's format, or else one more than the
+    latest migration's if that is later.
+    """
     versions = [
         int(found[0]) for path in folder.iterdir() if (found := re.match(r"\d+", path.name))
     ]
@@ -60,7 +64,8 @@ def _next_version(folder: Path) -> int:
 
 
 def _render(plan: Plan, adopt: bool) -> str:
-    # With no database to try it on, an upgrade must assume that shapes changed.
+    # Always drop and recreate the routines: with no database to look at, an export cannot tell
+    # whether their signatures changed.
     parts = [
         steps.install_step("prepare"),
         steps.lock_tables(),
@@ -76,5 +81,6 @@ def _render(plan: Plan, adopt: bool) -> str:
 
 
 def _as_one_statement(text: str) -> str:
-    # A tool that splits a file at semicolons could cut a `begin atomic` body in two.
+    # Wrap the SQL in one DO block, because a tool that splits a file at semicolons could cut a
+    # `begin atomic` body in two.
     return f"\ndo $step$ begin execute $script$\n{text}$script$; end $step$;\n"

@@ -41,7 +41,8 @@ def migrate(
     rolls it back. `root` is another release's `sql/` folder."""
     with changing_schema(database_url, dry_run=dry_run) as session:
         if adopt and session.connection.execute(_HAS_ORIGINAL_CODE_INDEX).rowcount:
-            # Without its watch, the files that the old index covered would drop out of search.
+            # Also install the `code` app. It watches the files that the adopted index covered,
+            # which would otherwise drop out of search.
             apps = [*apps, "code"]
         plan = make_plan(root or resource_path("sql"), apps, session.read_ledger())
         keeps_routines = plan.ledger and not plan.changes_routines
@@ -66,7 +67,10 @@ def _apply(session: SchemaSession, scripts: list[Script]) -> None:
 
 
 def _replace_in_place(session: SchemaSession, plan: Plan) -> bool:
-    """The gentle way, which calls in flight survive. Undone, and False, if a shape changed."""
+    """Try `create or replace` on the changed routines, which does not disturb running calls.
+
+    If a signature changed or a routine was retired, roll that back and return False.
+    """
     try:
         with session.connection.transaction():
             _apply(session, plan.replaceable)

@@ -1,4 +1,4 @@
-"""Decides which scripts a database lacks, from its ledger alone."""
+"""Decides which scripts to apply, from the ledger: the table that records the applied ones."""
 
 import re
 from collections.abc import Iterable
@@ -32,13 +32,13 @@ class Plan:
     """The whole release, with the apps that are installed or asked for."""
     ledger: list[Entry]
     migrations: list[Script]
-    """Those not applied yet."""
+    """The migrations that are not applied yet."""
     changed: list[Script]
     """The routines and apps to apply again: every script of a folder in which any changed."""
 
     @property
     def replaceable(self) -> list[Script]:
-        """`changed`, without a script of types that the database already has."""
+        """The `changed` scripts, without the one that defines types if it is itself unchanged."""
         applied = {(entry.name, entry.checksum) for entry in self.ledger}
         return [
             each
@@ -55,7 +55,7 @@ class Plan:
         return any(script.folder == "routines" for script in self.changed)
 
     def with_routines(self) -> "Plan":
-        """Applying the routines again sets their grants and cron jobs again."""
+        """This plan with every routine applied again, which restores their grants and cron jobs."""
         again = [each for each in self.scripts if each.folder == "routines" or each in self.changed]
         return replace(self, changed=again)
 

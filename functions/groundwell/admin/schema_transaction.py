@@ -1,4 +1,4 @@
-"""The one locked transaction in which the schema changes, and its errors in our words."""
+"""Runs a schema change in one locked transaction, and turns its SQL errors into Groundwell's."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -12,7 +12,8 @@ from groundwell.admin.database import Connection, connect
 from groundwell.admin.plan import Entry
 from groundwell.errors import ConflictError, ForbiddenError, GroundwellError, UnavailableError
 
-# Everything here ends with the transaction, so a transaction-mode pooler does no harm.
+# Starts a schema change. The settings and the lock last only for the transaction, so this works
+# through a transaction-mode pooler.
 _BEGIN = """
 set transaction isolation level read committed;
 set local statement_timeout = 0;

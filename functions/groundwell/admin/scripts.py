@@ -30,7 +30,10 @@ class Script:
 
     @property
     def defines_types(self) -> bool:
-        """Applying such a script again makes every routine that uses its types out of date."""
+        """Whether this script defines the composite types.
+
+        Applying it again recreates them, so every routine that uses them must be recreated too.
+        """
         return self.name == "routines/base/types.sql"
 
     @property
@@ -44,7 +47,7 @@ class Script:
 
 
 def folder_of(name: str) -> str:
-    """The scripts of one folder are applied together. All the routines count as one."""
+    """The group of scripts that is applied together with this one: its folder, or all routines."""
     return "routines" if name.startswith("routines/") else name.rpartition("/")[0]
 
 

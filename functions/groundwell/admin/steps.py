@@ -8,8 +8,8 @@ from groundwell.admin.plan import Entry, Plan
 from groundwell.admin.scripts import Script
 from groundwell.resources import resource_path
 
-# Each step sets these itself, so that an export has them too. Without a lock timeout, the app's
-# queries would queue behind a statement that waits for one of its tables.
+# Starts every step, so that an exported file has these settings too. The lock timeout keeps the
+# app's queries from queueing for long behind a statement that is waiting for one of its tables.
 _SETTINGS = (
     "select set_config('search_path', 'public, extensions, pg_temp', true), "
     "set_config('lock_timeout', '5s', true);\n"
@@ -24,21 +24,24 @@ set checksum = excluded.checksum, declared = excluded.declared, release = exclud
 
 
 def install_step(name: str, names: Iterable[str] = ()) -> str:
-    """A file of sql/install/, which reads its one argument from the setting `groundwell.names`."""
+    """The SQL of a file in sql/install/, with `names` passed in the setting `groundwell.names`."""
     argument = sql.SQL("select set_config('groundwell.names', {}::text[]::text, true);\n")
     text = resource_path("sql", "install", f"{name}.sql").read_text(encoding="utf-8")
     return _SETTINGS + argument.format(sorted(set(names))).as_string() + text
 
 
 def lock_tables(*, drops_triggers: bool = False) -> str:
-    """Watched tables can still be read, unless their triggers are going to be dropped."""
+    """The SQL that locks Groundwell's tables and the watched ones.
+
+    The app can still read its tables, unless their triggers are going to be dropped.
+    """
     mode = "access exclusive" if drops_triggers else "share row exclusive"
     argument = f"select set_config('groundwell.watched_lock', '{mode}', true);\n"
     return argument + install_step("lock_tables")
 
 
 def run(script: Script) -> str:
-    # On the script's first line, so that an error's line number is the file's.
+    # Put the settings on the script's first line, so that line numbers in errors match the file.
     return f"{_SETTINGS.strip()} {script.text}"
 
 

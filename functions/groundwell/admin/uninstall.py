@@ -7,7 +7,10 @@ from groundwell.errors import NotFoundError
 
 @retrying_deadlocks
 def uninstall(database_url: str, dry_run: bool = False) -> list[str]:
-    """Return notes for the user. Extensions and the apps' tables stay: they may hold your data."""
+    """Uninstall, and return notes for the user.
+
+    Extensions and the sample apps' tables stay, since they may hold the user's data.
+    """
     with changing_schema(database_url, dry_run=dry_run) as session:
         ledger = session.read_ledger()
         if not ledger:

@@ -84,7 +84,7 @@ class BaseScopeRequest(Request):
     """How long to wait for the writes that were committed before this request."""
 
     def _check_scope(self, *, scopes: object = None, is_required: bool = False) -> None:
-        """The rule of every request: it names its scopes in one way at most."""
+        """Refuse a request that gives more than one of `projectId`, `contractId` and `scopes`."""
         named = sum(key is not None for key in (self.project_id, self.contract_id, scopes))
         if is_required and named != 1:
             raise ValueError("give exactly one of projectId (code) and contractId (knowledge)")
@@ -138,7 +138,7 @@ class Freshness(Message):
     """True when the backlog was too long to count whole, so the counts are lower bounds."""
 
     def degraded_by(self, reason: str | None) -> Self:
-        """Add a reason to the one already there, unless it says the same."""
+        """A copy that is not fresh, with `reason` added to `degraded` unless it is there."""
         earlier = self.degraded or ""
         if reason is None:
             return self

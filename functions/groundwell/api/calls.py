@@ -31,19 +31,27 @@ class Call(Message):
     lines: list[int]
     """For a caller, where it makes the calls. Otherwise, where it is defined."""
     depth: int
-    """1 for those next to the traced definition. Each follows the one that led to it."""
+    """1 for a direct caller or callee.
+
+    Each entry comes after the one through which it was reached.
+    """
     relation: Relation
-    """`virtual` is a caller that names a method which this one overrides. `use` is one that passes
-    the function on, or reads it as a property."""
+    """`virtual`: the caller calls a method that this one overrides.
+
+    `use`: it passes the function on, or reads it as a property.
+    """
     is_test: bool
 
 
 class CallsReply(TextReply):
     calls: list[Call]
-    """Those that the text lists, in its order."""
+    """The callers or callees that the text lists, in the same order."""
     unresolved: list[Reference] = Field(default_factory=list)
-    """The lines that the text lists as by name only. Each may be a direct caller or callee."""
+    """The lines that the text lists as matching by name only.
+
+    Each may be a direct caller or callee.
+    """
     unresolved_count: int
-    """Lines that were not followed, at any depth, because only their name is known."""
+    """How many lines, at any depth, were not followed because they match by name only."""
     omitted: int
     """Definitions that were reached, but that the budget left out."""

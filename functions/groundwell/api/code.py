@@ -10,7 +10,7 @@ from groundwell.api.filters import RowsRequest, Select
 from groundwell.api.search import SearchRequest
 
 SMALLEST_BUDGET = 100
-"""Less leaves no room to say what was left out."""
+"""A smaller budget would leave no room to say what was left out."""
 
 Budget = Annotated[Count, Field(ge=SMALLEST_BUDGET)]
 Offset = Annotated[int, Field(ge=0, lt=2**31)]
@@ -76,7 +76,10 @@ class SourceRequest(DocumentRequest):
 
 class ReferencesRequest(ScopedRequest):
     name: Annotated[Text, Field(max_length=200)]
-    """An identifier, with its type, module or package to leave out its namesakes."""
+    """An identifier.
+
+    Qualify it, as in `Cart.total`, to leave out other definitions of that name.
+    """
     path: Glob | None = None
     """Only files that match this glob, as in a search."""
     offset: Offset = 0
@@ -189,7 +192,7 @@ class Reference(Message):
 class ReferencesReply(TextReply):
     definitions: list[Reference]
     uses: list[Reference]
-    """Those that the text lists, as with `definitions`."""
+    """The uses that the text lists."""
     definition_count: int
     use_count: int
     resolved_count: int = 0
@@ -204,7 +207,7 @@ class DocumentRank(Message):
     """A document's best passage in a search."""
 
     rank: int
-    """Among documents, from 1."""
+    """Its rank among documents, from 1."""
     path: str
     source_id: str
     start_line: int
@@ -228,6 +231,6 @@ class WhyReply(TextReply):
     outranked_by: list[DocumentRank] = Field(default_factory=list)
     """The first few documents above it."""
     hit: int | None = None
-    """Its place among the hits that the same search returns, if it is one of them."""
+    """The document's position among the hits of the same search, from 1, if it is one of them."""
     duplicate_of: int | None = None
-    """The place of the hit that lists it under `duplicates`, if it is not a hit itself."""
+    """If it is not a hit itself, the position of the hit that lists it under `duplicates`."""

@@ -74,7 +74,7 @@ class ContextPassage(Hit):
 
 
 class ContextReply(Message):
-    """The recipe's own keys stand beside these."""
+    """The reply also has each of the recipe's records, under its own key."""
 
     model_config = ConfigDict(extra="allow")
 

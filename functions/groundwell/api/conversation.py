@@ -28,7 +28,7 @@ class FunctionResponse(Request):
 
     @property
     def text(self) -> str:
-        """For a provider that takes results as text."""
+        """The response as one string, for a provider that takes tool results as text."""
         output = self.response.get("output")
         is_plain = isinstance(output, str) and len(self.response) == 1
         return str(output) if is_plain else to_json(self.response).decode()
@@ -44,9 +44,12 @@ class Part(Request):
         exclude_if=_unset,
         pattern=r"^([A-Za-z0-9+/_-]{4})*([A-Za-z0-9+/_-]{2}(==)?|[A-Za-z0-9+/_-]{3}=?)?$",
     )
-    """Base64. Gemini refuses to go on from a tool call that has lost it."""
+    """Gemini's signature of its reasoning, in base64.
+
+    It refuses a history whose tool calls lack it.
+    """
     extra_content: JsonObject | None = Field(default=None, exclude_if=_unset)
-    """What an OpenAI-compatible server attached to a call, such as a signature, and wants back."""
+    """Data that an OpenAI-compatible server attached to a tool call, and needs back."""
 
     @model_validator(mode="after")
     def _holds_one_thing(self) -> Self:
@@ -105,7 +108,10 @@ class ToolDeclaration(Request):
 
 
 def _json_schema(key: str, value: JsonValue) -> JsonValue:
-    """Gemini's SDKs write types in capitals, which is not JSON Schema."""
+    """Put a schema's type names in lower case.
+
+    Gemini's SDKs write them in capitals, which is not valid JSON Schema.
+    """
     if isinstance(value, dict):
         return {name: _json_schema(name, item) for name, item in value.items()}
     if isinstance(value, list):

@@ -13,7 +13,7 @@ from groundwell.api.base import BaseScopeRequest, Collection, Jsonb, Key, Text
 from groundwell.api.descriptions import describe_properties
 
 EntityType = Literal["module", "class", "function", "method"]
-# In Python, a value may also be a date, a UUID, a tuple or the like.
+# Convert the filter to JSON first, so that Python callers can pass dates, UUIDs and tuples.
 Where = Annotated[Jsonb, BeforeValidator(lambda value: to_jsonable_python(value, fallback=str))]
 Select = Annotated[list[Text], Field(min_length=1, max_length=100)]
 
@@ -23,7 +23,7 @@ class _FilterGroup(BaseModel):
 
 
 class RowFilters(_FilterGroup):
-    """Evaluated on the app's live rows, as the caller."""
+    """Filters that are evaluated on the app's live rows, with the caller's rights."""
 
     sources: Annotated[list[Text], Field(min_length=1, max_length=100)] | None = None
     """Only these tables, such as `public.deals`."""
@@ -39,7 +39,7 @@ class PathFilter(_FilterGroup):
 
 
 class CodeFilters(PathFilter):
-    """What `search_codebase` offers."""
+    """The filters of the tool `search_codebase`."""
 
     language: Text | None = None
     """Only code in this language, such as `python`."""
@@ -48,7 +48,7 @@ class CodeFilters(PathFilter):
 
 
 class KnowledgeFilters(RowFilters, PathFilter):
-    """What `search_knowledge` offers."""
+    """The filters of the tool `search_knowledge`."""
 
     source_type: Text | list[Text] | None = None
     """Only documents of this type."""

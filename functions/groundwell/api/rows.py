@@ -19,17 +19,17 @@ class TablesRequest(RowsRequest):
 class Column(Message):
     name: str
     type: str
-    """As PostgreSQL names it."""
+    """The column's type, as PostgreSQL names it."""
     use: ColumnUse | None = None
-    """What the table's watch uses it for."""
+    """The column's role in the table's watch, if it has one."""
 
 
 class Table(Message):
     source: str
     columns: list[Column]
-    """Its own columns that the caller may name in `where` and `select`."""
+    """The table's own columns that the caller may name in `where` and `select`."""
     named: list[Column]
-    """Those of the request's `select` that it has, also through a foreign key."""
+    """The columns of the request's `select` that this table has, also through a foreign key."""
 
 
 class TablesReply(Message):
@@ -53,7 +53,7 @@ class PageRequest(RowsRequest):
     facets: list[Text] = Field(default_factory=list)
     """Columns to count and, if they hold numbers, to add up."""
     facet_limit: _Amount = 100
-    """The most values to list for each of them."""
+    """The most values to list for each facet."""
     limit: _Amount = 10
     offset: _Amount = 0
 
@@ -70,7 +70,7 @@ class RowHit(Message):
     scope: str | None
     title: str
     snippet: str
-    """Empty if the row has changed since it was indexed."""
+    """A short piece of the row's text. Empty if the row has changed since it was indexed."""
     row: dict[str, JsonValue]
 
 
@@ -81,7 +81,7 @@ class FacetValue(Message):
 
 class Facet(Message):
     values: list[FacetValue]
-    """The commonest first."""
+    """The column's values with their counts, the commonest first."""
     more: int
     """How many other values there are."""
     min: JsonValue = None
@@ -93,6 +93,6 @@ class PageReply(Message):
     hits: list[RowHit]
     total: int
     total_is_exact: bool
-    """If not, `total` and `facets` cover only some of the matching rows."""
+    """If false, `total` and `facets` count only some of the matching rows."""
     facets: dict[str, Facet]
     freshness: Freshness

@@ -55,7 +55,7 @@ class SearchRequest(Filters, Shaping, RowsRequest):
 
     @property
     def filters(self) -> dict[str, Any]:
-        """As the SQL functions take them in `p_filters`."""
+        """The request's filters, as the SQL functions take them in `p_filters`."""
         return self.row_filters | self._as_sql_filters(
             *Filters.model_fields,
             "prefix",
@@ -68,7 +68,7 @@ class SearchRequest(Filters, Shaping, RowsRequest):
 
     @property
     def extras(self) -> dict[str, Any]:
-        """As the search RPCs take them in `p_extras`."""
+        """`select` and `highlight`, as the search RPCs take them in `p_extras`."""
         return self._as_sql_filters("select", "highlight")
 
     @property
@@ -129,17 +129,20 @@ class Hit(Message):
     before: list[Neighbour] | None = Field(default=None, exclude_if=_absent)
     """For a message with neighbours: up to two earlier ones, oldest first."""
     after: list[Neighbour] | None = Field(default=None, exclude_if=_absent)
-    """And up to two later ones. Both hold only messages that the search could return."""
+    """Likewise, up to two later messages. Both hold only messages that the search could return."""
     row: dict[str, JsonValue] | None = Field(default=None, exclude_if=_absent)
     """With `select`: those of the columns that the row's table has, as they are now."""
     highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)
     """With `highlight`: `[start, end]` pairs, counted in code points of `text`."""
     path_highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)
-    """With `highlight`: the same for `path`."""
+    """With `highlight`: `[start, end]` pairs, counted in code points of `path`."""
 
     @property
     def table_if_untitled(self) -> str | None:
-        """A row without a title has its key as its path, which alone does not say what it is."""
+        """The table's name if the row has no title.
+
+        Its path is then a bare key, which says too little.
+        """
         return self.source if self.path == self.source_id else None
 
 

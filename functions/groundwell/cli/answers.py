@@ -34,7 +34,8 @@ def show_answer(events: Iterable[AgentEvent]) -> None:
                 end_line()
                 _show_sources(event.reply)
     finally:
-        # An error's message starts on a line of its own.
+        # End the answer's line even after an error, so that the error's message starts on a new
+        # one.
         end_line()
 
 

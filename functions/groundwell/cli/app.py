@@ -52,7 +52,9 @@ _COMMANDS = {
 
 
 def create_app(names: Iterable[str] = _COMMANDS) -> typer.Typer:
-    """The program with these commands. Each one adds to the time that it takes to start."""
+    """Build the program with only these commands, since importing each one adds to the start-up
+    time.
+    """
     app = typer.Typer(
         callback=_groundwell,
         invoke_without_command=True,
@@ -118,7 +120,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         _speed_up_imports()
     arguments = with_env_file_first(list(sys.argv[1:] if arguments is None else arguments))
-    # Read here too, because a mistake in the other arguments must still come out as JSON.
+    # Look for --json before parsing, so that an error in the other arguments is printed as JSON
+    # too.
     as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""`ask`."""
+"""The `ask` command."""
 
 from typing import Annotated, Any
 
@@ -35,7 +35,7 @@ def ask(
     from groundwell.cli.progress import open_session
 
     session = open_session()
-    # An agent or a table says what to search, so no project or contract is assumed.
+    # With --agent or --source, search knowledge and do not fall back on the default project.
     if (agent or fields["sources"]) and project is None and contract is None:
         collection = collection or "knowledge"
     fields |= {**session.rows(project, contract, scopes, collection).key, "agent": agent}

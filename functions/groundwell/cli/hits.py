@@ -70,7 +70,7 @@ def _excerpt(hit: Hit, most_lines: int | None) -> list[Text]:
     width = max(20, console.width - gutter - len(_RULE))
     text = _coloured(_printable(hit.text), hit.language if console.color_system else None)
     for start, end in hit.highlights or ():
-        # Making text printable can change its length.
+        # Convert the offsets to those in the printable text, whose length can differ.
         text.stylize(_MATCH_STYLE, *(len(_printable(hit.text[:at])) for at in (start, end)))
     rows = [
         (str(number) if part == 0 else "", row)
@@ -104,6 +104,6 @@ def _best_start(rows: list[Text], size: int) -> int:
         for row in rows
     ]
     last = max(0, len(rows) - size)
-    # The first row, or one before a match, so that the match is not the last thing shown.
+    # Start at the top or one row above a match, so that a match is shown with what follows it.
     starts = [0, *(min(max(0, at - 1), last) for at, words in enumerate(found) if words)]
     return max(starts, key=lambda start: len(set().union(*found[start : start + size])))

@@ -1,4 +1,4 @@
-"""`search` and `why`."""
+"""The `search` and `why` commands."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -115,7 +115,7 @@ def chosen_rows(
     collection: Collection | None,
     fields: dict[str, Any],
 ) -> "Scope":
-    """Naming tables says what to search, so no project or contract is assumed."""
+    """The rows that the options choose. With --source, the default project is not assumed."""
     if fields["sources"] and project is None and contract is None:
         collection = collection or "knowledge"
     return session.rows(project, contract, scopes, collection)

@@ -94,18 +94,22 @@ class Session:
             if isinstance(error, InvalidRequestError):
                 error.hint = f"{error.hint} `--scope all` reads them all."
             raise
-        # The only scope would leave out the unscoped tables. Recipes, though, need that one scope.
+        # If there are also unscoped tables, read everything, since the default scope would leave
+        # them out. Commands for recipes pass other `defaults`, and keep the one scope.
         if defaults == BOTH and default.collection == "knowledge" and self._has_unscoped_rows():
             return ManyScopes("knowledge", keys=("all",))
         return default
 
     def stored_path(self, scope: Scope, typed: str) -> str:
-        """A path as a shell completes it, in any part of the mirrored folder, or else as typed."""
+        """Convert a path on disk to its path in the project.
+
+        Any other text is returned as typed.
+        """
         folder = self.folder_of(scope)
         return (folder and os.path.lexists(typed) and path_below(folder, typed)) or storable(typed)
 
     def why_left_out(self, scope: Scope, path: str) -> str | None:
-        """Only this side knows why a file on disk never became a row."""
+        """Why a file in the project's folder was not mirrored, which the database cannot know."""
         from groundwell.cli.mirror.absence import why_left_out
 
         folder = self.folder_of(scope)
@@ -117,7 +121,7 @@ class Session:
         return folder if folder and folder.is_dir() else None
 
     def lost_folder(self, scope: Scope) -> str | None:
-        """Says that a project's folder is gone, if it is. The database cannot know that."""
+        """A warning if the project's folder no longer exists, which the database cannot know."""
         folder = self._recorded_folder(scope)
         if folder is None or folder.is_dir():
             return None
@@ -143,7 +147,7 @@ class Session:
         with self.scopes() as scopes:
             if found := scopes.find(collection, name_or_id):
                 return found
-            # The key of a watched table is tried before the list, which may take a scan.
+            # Try the text as a scope's key before listing all scopes, which may scan a table.
             if name_or_id.strip() and read_status(self.client, by_key).total:
                 return by_key
             choices = scopes.all(collection)
@@ -155,7 +159,10 @@ class Session:
         )
 
     def _named_for_a_user(self, collection: Collection, name: str) -> Scope | None:
-        """Names are read as the owner, but a hidden scope must look like one that is not there."""
+        """Find a scope by name among those in which the user can see a row.
+
+        The owner's connection lists every scope, and a hidden one must look absent.
+        """
         with self.scopes() as scopes:
             namesakes = [scope for scope in scopes.all(collection) if scope.name == name]
         return pick([scope for scope in namesakes if read_status(self.client, scope).total], name)
@@ -178,7 +185,7 @@ class Session:
         raise InvalidRequestError(f"Say which {wanted} you mean.", self._choose_from(groups))
 
     def _choose_from(self, groups: list[list[Scope]]) -> str:
-        # They were read as the owner, and an MCP client that acts as a user may not see them all.
+        # With a user's token, do not list the scopes: the owner read them, and some may be hidden.
         if self.settings.access_token is not None:
             return "Give its exact name or its id."
         return " ".join(_listed(scopes) for scopes in groups if scopes)

@@ -1,4 +1,4 @@
-"""`up`, `down`, `status` and `token`."""
+"""The `up`, `down`, `status` and `token` commands."""
 
 import json
 from contextlib import suppress

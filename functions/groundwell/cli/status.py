@@ -1,4 +1,4 @@
-"""What `status` shows."""
+"""Prints the output of `groundwell status`."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -26,7 +26,7 @@ from groundwell.resources import resource_path
 from groundwell.settings import Settings
 from groundwell.text.labels import counted
 
-# Keywords alone answer well, so a large repository's vectors may finish in the background.
+# The demo waits for vectors only if at most this many are missing. Otherwise it uses keywords.
 _VECTORS_WORTH_WAITING_FOR = 200
 _VECTOR_SECONDS = 20
 # The fictional client that sql/apps/agency/sample.sql creates.
@@ -88,7 +88,8 @@ class _Tour:
 
     def search(self, session: Session, project: Scope, question: str) -> None:
         self._step(3, f"Search: {question}")
-        # Vectors for only a part of the code would favour that part.
+        # Use keywords until every vector is there, since partial vectors would favour the embedded
+        # files.
         mode = "keyword" if read_status(session.client, project).freshness.unembedded else "hybrid"
         fields = {"query": question, "limit": 3, "mode": mode, "highlight": True}
         reply = session.send(routes.SEARCH, project, fields)
@@ -149,7 +150,7 @@ def _wait_for(session: Session, scope: Scope) -> None:
 
 
 def _own_code() -> Path:
-    """The checkout or, from a wheel, the installed package."""
+    """The folder that the demo indexes by default: this checkout, or else the installed package."""
     package = Path(groundwell.__file__).resolve().parent
     root = resource_path()
     return package if root.is_relative_to(package) else root
@@ -162,7 +163,7 @@ def _load_sample(session: Session) -> Scope:
 
 
 def _program() -> str:
-    """How this user runs commands: the environment may not be on their PATH."""
+    """The command to show in suggestions, since `groundwell` may not be on the user's PATH."""
     root = resource_path()
     if Path(sys.prefix) == root / ".venv":
         return (

@@ -1,4 +1,4 @@
-"""Which job answers each route."""
+"""Maps each route of `assemble-context` to the function that answers it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ Operation = Callable[[Caller, Any], Message]
 
 
 def _on_first_use(name: str) -> Operation:
-    """For the jobs that analyse code, whose imports would slow every function's start."""
+    """Import an operation on its first call, since the code analysers would slow a cold start."""
     return lambda caller, request: resolve_name(name)(caller, request)
 
 

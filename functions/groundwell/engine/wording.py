@@ -28,7 +28,7 @@ _NOT_A_PARAGRAPH = re.compile(
 
 
 def some_of(names: Sequence[str], most: int, total: int | None = None) -> str:
-    """`a, b, +3 more`."""
+    """List the first `most` names and count the rest, as in `a, b, +3 more`."""
     rest = (len(names) if total is None else total) - len(names[:most])
     return ", ".join([*map(verbatim, names[:most]), *([f"+{rest:,} more"] if rest else [])])
 
@@ -59,7 +59,7 @@ def first_prose(markup: str, limit: int) -> str:
         if _NOT_A_PARAGRAPH.match(paragraph.strip("\n")):
             continue
         bare = _IMAGE_OR_TAG.sub("", paragraph)
-        # A row of links is a menu.
+        # Skip navigation: paragraphs with under ten letters outside links.
         if sum(map(str.isalpha, _LINK.sub("", bare))) >= 10:
             return one_line(_without_links(bare).replace("**", "").lstrip("> \n"), limit)
     return ""
@@ -79,7 +79,7 @@ def most_that_fit(most: int, render: Callable[[int], str], budget: int) -> int:
 
 
 def within(text: str, budget: int) -> str:
-    """The last resort, for a heading that alone is over the budget."""
+    """Cut a text that is still over the budget, as when its heading alone is too long."""
     if estimate_tokens(text) <= budget:
         return text
     mark = "… [cut: raise the budget]"

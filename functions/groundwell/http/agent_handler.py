@@ -32,16 +32,19 @@ def create_handler(settings: Settings) -> Handler:
 
 
 def _event_stream(events: Events) -> Response:
-    # Retrieval runs before the headers go, so that its failures still have an HTTP status.
+    # Produce the first event before sending headers, so that a failed retrieval gets an HTTP
+    # status.
     frames = _frames(next(events), events)
-    # The body is read after the handler has returned; its log lines need the request's id.
+    # Run the stream in a copy of this context. It is read after the handler has returned, and its
+    # log lines still need the request's id.
     context = contextvars.copy_context()
     response = Response(
         iter(lambda: context.run(next, frames, ""), ""),
         mimetype="text/event-stream",
         headers={"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"},
     )
-    # The server closes the response when a write fails, and that ends the provider's request.
+    # Close the event generator with the response. The server does that when a write fails, which
+    # ends the request to the provider.
     response.call_on_close(events.close)
     return response
 
@@ -59,7 +62,7 @@ def _frame(event: AgentEvent | None) -> str:
         return ":\n\n"
     _log_outcome(event)
     data = event.model_dump_json()
-    # Valid in JSON, but some clients' line readers break at them.
+    # Escape Unicode line separators. JSON allows them, but some clients split lines at them.
     for character in "\x85\u2028\u2029":
         data = data.replace(character, f"\\u{ord(character):04x}")
     return f"event: {event.type}\ndata: {data}\n\n"

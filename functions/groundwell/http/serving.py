@@ -1,4 +1,4 @@
-"""What every function does around its job: errors as JSON, CORS, a request id and a log line."""
+"""Wraps each function's handler with JSON errors, CORS, a request id and a log line."""
 
 import json
 import logging
@@ -31,7 +31,7 @@ def serve(function: str, settings: Settings, job: Handler) -> Handler:
         trace, started = Trace(uuid4().hex), time.perf_counter()
         with traced(trace):
             response, code = _answer(request, job)
-        # A path that is no route is the caller's own text.
+        # Do not log the path of a 404 or 405, since it may be any text that the caller sent.
         route = None if response.status_code in (404, 405) else request.path[:40]
 
         def log_request() -> None:
@@ -47,7 +47,7 @@ def serve(function: str, settings: Settings, job: Handler) -> Handler:
                     stages=trace.stages,
                 )
 
-        # Most of a stream's work is done after this function has returned.
+        # Log a streamed request when the stream closes, since most of its work is still to come.
         if response.is_streamed:
             response.call_on_close(log_request)
         else:
@@ -66,7 +66,10 @@ def reply_response(reply: Message) -> Response:
 
 
 def as_known_error(error: Exception) -> GroundwellError:
-    """What to tell a caller. An unexpected error is logged, and its details stay with us."""
+    """The error to show a caller.
+
+    An unexpected one is logged, and replaced with a general message.
+    """
     if isinstance(error, GroundwellError):
         return error
     if isinstance(error, HTTPException) and (error.code or 500) < 500:
@@ -105,7 +108,7 @@ def _allow_origin(request: Request, response: Response, origins: set[str]) -> No
     response.headers["Access-Control-Expose-Headers"] = "X-Request-Id, Retry-After"
     if request.method == "OPTIONS":
         response.headers["Access-Control-Allow-Methods"] = "POST"
-        # supabase-js adds headers of its own, and which ones depends on its version.
+        # Allow whichever headers the browser asks for, since those of supabase-js vary by version.
         response.headers["Access-Control-Allow-Headers"] = request.headers.get(
             "Access-Control-Request-Headers", "authorization, content-type"
         )

@@ -1,4 +1,4 @@
-"""The URL by which the project's Supabase Auth names itself."""
+"""Finds the issuer URL of the project's Supabase Auth, for MCP sign-in."""
 
 import logging
 import time
@@ -14,10 +14,11 @@ _KEEP_SECONDS = 60
 
 
 class Issuer:
-    """An MCP client signs in only with a server whose metadata repeats the URL that it was given.
+    """Asks Auth for its issuer URL, and caches the answer for a minute.
 
-    That is not `GROUNDWELL_SUPABASE_URL` when the project has a custom domain or is reached by a
-    private address, so Auth is asked. The answer is kept, since anyone can make us ask.
+    An MCP client signs in only if it is given exactly that URL, which differs from
+    `GROUNDWELL_SUPABASE_URL` with a custom domain or a private address. The cache keeps anonymous
+    requests from each causing a call to Auth.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -26,7 +27,10 @@ class Issuer:
         self._asked_at = -float("inf")
 
     def url(self) -> str:
-        """While Auth gives no answer, the last one, or at first Auth's address."""
+        """The issuer URL.
+
+        If Auth does not answer, the last known one, or else Auth's own address.
+        """
         if time.monotonic() - self._asked_at > _KEEP_SECONDS:
             metadata = f"{self._auth_url}/.well-known/openid-configuration"
             try:

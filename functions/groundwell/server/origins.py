@@ -23,7 +23,7 @@ class OriginGuard(CORSMiddleware):
             allow_origins=list(origins),
             allow_methods=["GET", "POST", "DELETE"],
             allow_headers=["*"],
-            # A client learns where to sign in from this header of a 401.
+            # Let pages read this header, from which an MCP client learns where to sign in.
             expose_headers=["WWW-Authenticate"],
         )
 

@@ -8,15 +8,15 @@ from groundwell.errors import UnavailableError
 def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        # `::` takes IPv4 callers too, since a host may use both kinds of address.
+        # On `::`, accept IPv4 connections too, since a platform may use both kinds of address.
         listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0]
         raise UnavailableError(
             f"Cannot listen on {host}:{port}: {reason}.", "Choose another --port or --host."
         ) from error
-    # Connections inherit this. asyncio does not set it on a socket from create_server, and without
-    # it a reply's body waits 40 ms for the client to acknowledge its headers.
+    # Turn off Nagle's algorithm for all accepted connections, which asyncio does not do here.
+    # Otherwise a reply's body waits 40 ms for the client to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

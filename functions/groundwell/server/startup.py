@@ -56,7 +56,7 @@ def prepare_project(functions: Sequence[Function], settings: Settings) -> Models
 
 
 def load_local_models(models: Models, settings: Settings, warn: Callable[[str], None]) -> None:
-    """So that the first search does not wait for one."""
+    """Download and load the local embedding models now, so that the first search need not wait."""
     for spec in {spec for spec in models.values() if spec and spec.startswith("local:")}:
         try:
             ensure_downloaded(spec)
@@ -70,7 +70,10 @@ def _keys_for(functions: Sequence[Function]) -> list[str]:
 
 
 def _first_model(collection: Collection, settings: Settings) -> str | None:
-    """Local unless one is named: a key given for chat must not send every row to its provider."""
+    """The model for a collection that has none: the one in the settings, or else the local one.
+
+    A provider's key does not change this, so a key meant for chat sends no rows to the provider.
+    """
     named = getattr(settings, f"{collection}_model") or settings.embedding_model
     spec = ModelSpec.parse(named or "local")
     return str(spec) if spec else None

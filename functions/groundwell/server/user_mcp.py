@@ -39,12 +39,12 @@ _SCOPE_ARGUMENTS: dict[Collection, tuple[str, str]] = {
 }
 _MOST_CHOICES = 20
 
-# The SDK runs a request's handler in the context of the task that received it.
+# The user of the current request. The MCP SDK runs a tool in the context of its request's task.
 _user: ContextVar[tuple[Caller, SignIn]] = ContextVar("user")
 
 
 class UserMcp(ToolServer):
-    """Also the ASGI application at `/mcp`, which admits only a signed-in user."""
+    """The MCP server for an app's users, and the ASGI app at `/mcp` that checks their tokens."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__({tool.name: tool for tool in TOOLS}, _INSTRUCTIONS)
@@ -55,7 +55,8 @@ class UserMcp(ToolServer):
             stateless_http=True,
             json_response=True,
             max_request_body_size=settings.max_body_bytes,
-            # OriginGuard checks `Origin`. The SDK's check also needs a list of this server's hosts.
+            # Turn off the SDK's check, which needs a list of this server's hosts. OriginGuard
+            # checks `Origin` instead.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
         metadata = cors_middleware(self._metadata, ["GET", "OPTIONS"])
@@ -83,7 +84,7 @@ class UserMcp(ToolServer):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: object = None
     ) -> CallToolResult:
-        """The SDK would log an unexpected error's message, and send it to the user."""
+        """Hide an unexpected error's message, which the SDK would log and send to the user."""
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError:
@@ -108,7 +109,7 @@ class UserMcp(ToolServer):
         return Caller(Rpc.as_caller(self._settings, token), self._settings), sign_in
 
     def _collections(self) -> set[Collection]:
-        """A user who has nothing yet is most likely to get documents."""
+        """The collections whose tools to offer. A user with no data gets the knowledge tools."""
         caller, _ = _user.get()
         if not list_scopes(caller.rpc, "code"):
             return {"knowledge"}
@@ -145,14 +146,14 @@ def _has_knowledge() -> bool:
 
 
 def _scope_key(rpc: Rpc, collection: Collection, asked: str) -> str:
-    """Only scopes that this user can reach are ever named."""
+    """Find a scope's key by its name or id. An error lists only scopes that this user can reach."""
     names = list_scopes(rpc, collection)
     if asked in names:
         return asked
     matches = [key for key, name in names.items() if not asked or name.lower() == asked.lower()]
     if len(matches) == 1:
         return matches[0]
-    # The list is cut at the API's row limit, so a key may be missing from it.
+    # Try the text as a key too, since the list is cut at the API's row limit and may lack it.
     if asked and describe_scope(rpc, collection, asked).reachable:
         return asked
     argument = _SCOPE_ARGUMENTS[collection][0]

@@ -17,9 +17,11 @@ from groundwell.http.serving import as_known_error
 from groundwell.logs import log_event
 from groundwell.settings import Settings
 
-# Supabase meters the log line of each API call, and allows a call 60 seconds.
+# How long one poll waits in the database. Long polls mean few API calls, whose log lines Supabase
+# meters. It allows a call 60 seconds.
 _LONG_POLL_SECONDS = 50
-# The pause between polls doubles from the first of these, up to one of the other two.
+# The pause between polls starts at the shortest. It doubles up to the busy pause while all workers
+# are in use, and up to the failing pause while polls fail.
 _SHORTEST_PAUSE_SECONDS = 0.25
 _BUSY_PAUSE_SECONDS = 1.0
 _FAILING_PAUSE_SECONDS = 15.0
@@ -35,7 +37,7 @@ class WorkerPool:
         self._stopping = threading.Event()
         self._worker_failed = threading.Event()
         self._failing_since: float | None = time.monotonic()
-        """None while polls succeed."""
+        """When polls began to fail, or None while they succeed."""
 
     @property
     def is_healthy(self) -> bool:
@@ -49,7 +51,7 @@ class WorkerPool:
             threading.Thread(target=self._poll_until_stopped, daemon=True).start()
 
     def run(self, worker: Worker) -> Counts:
-        """Run a worker on this thread, where `stop` can reach it. Wake-ups come through here."""
+        """Run a worker on this thread, and register it so that `stop` can stop it."""
         with self._changed:
             if self._stopping.is_set():
                 raise UnavailableError("The server is stopping.", "Try again shortly.")
@@ -62,7 +64,9 @@ class WorkerPool:
                 self._changed.notify_all()
 
     def stop(self, grace_seconds: float) -> None:
-        """Let each worker finish its present item. Return the leases of those that take longer."""
+        """Let each worker finish its current item, and release the leases of those that take too
+        long.
+        """
         with self._changed:
             self._stopping.set()
             for worker in self._running:
@@ -90,7 +94,8 @@ class WorkerPool:
         if self._worker_failed.is_set():
             self._worker_failed.clear()
             return _BUSY_PAUSE_SECONDS * 3
-        # The first poll, and the first after a failure, tells the database at once of this server.
+        # Do not wait on the first poll or after a failure, so that the database records at once
+        # that this server is polling.
         wait_seconds = _LONG_POLL_SECONDS if self._failing_since is None else 0
         limits = poll_for_work(rpc, self._collections, wait_seconds)
         self._failing_since = None

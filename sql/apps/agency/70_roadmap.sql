@@ -1,4 +1,4 @@
--- A roadmap builds on the one before it and on the research.
+-- The recipe `roadmap`: context for the next roadmap, from the current one and the research.
 
 create or replace function groundwell_agency.roadmap(p_contract_id uuid)
 returns jsonb

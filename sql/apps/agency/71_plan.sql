@@ -1,4 +1,4 @@
--- A plan turns the roadmap into work for each channel.
+-- The recipe `plan`: context for turning the roadmap into work for each channel.
 
 create or replace function groundwell_agency.plan(p_contract_id uuid)
 returns jsonb

@@ -1,4 +1,4 @@
--- A creative brief follows the plan for its campaign's channel.
+-- The recipe `creative-brief`: context for one campaign's brief, from its channel's plan.
 
 create or replace function groundwell_agency.creative_brief(p_contract_id uuid, p_campaign_id uuid)
 returns jsonb
@@ -7,7 +7,7 @@ set search_path = public, extensions, pg_temp
 as $$
   select jsonb_build_object(
     'campaign', campaign,
-    -- A plan with no channel covers the channels that have none of their own.
+    -- The latest plan for this channel, or else the latest plan that has no channel.
     'currentPlan', coalesce((
       select document
       from groundwell_agency.deliverables(p_contract_id, 'plan')

@@ -1,4 +1,4 @@
--- Ad copy follows its campaign's brief, within a platform's limits.
+-- The recipe `ad-copy`: context for one campaign's ads, from its brief and a platform's limits.
 
 create or replace function groundwell_agency.ad_copy(
   p_contract_id uuid, p_campaign_id uuid, p_platform text, p_campaign_input jsonb default null
@@ -11,7 +11,7 @@ declare
   campaign constant jsonb := groundwell_agency.campaign(p_contract_id, p_campaign_id);
 begin
   return jsonb_build_object(
-    -- A brief with no campaign covers the campaigns that have none of their own.
+    -- The latest brief for this campaign, or else the latest brief that has no campaign.
     'creativeBrief', coalesce((
       select document
       from groundwell_agency.deliverables(p_contract_id, 'creative_brief')

@@ -1,4 +1,4 @@
--- An analysis sets a period's results against its budget and the analysis before it.
+-- The recipe `weekly-analysis`: a period's results, its budget and the analysis before it.
 
 create or replace function groundwell_agency.weekly_analysis(
   p_contract_id uuid, p_period_start date, p_period_end date

@@ -1,9 +1,9 @@
 -- The cron job. pg_cron logs two lines for each run, and Supabase meters logs, so one run lasts a
 -- minute and repeats its tasks every 10 seconds. pg_cron starts the next run when it ends.
 
--- One second of a run, in a transaction of its own. It waits for that second and then does the task
--- that is due, so it holds no lock while it waits, and no snapshot for long. A task that fails does
--- not stop the others: the run ends with its error after they have had their turn.
+-- Waits until second p_second of the run, and then does the task that is due at that second. Each
+-- call is its own transaction, so no lock is held while it waits. If a task fails, the others in
+-- those 10 seconds still run, and the error is raised after them.
 create or replace function groundwell.maintain(
   p_second integer, p_started_at timestamptz default statement_timestamp()
 )
@@ -23,7 +23,8 @@ begin
     raise exception '%', v_failure;
   end if;
   perform pg_sleep_until(p_started_at + make_interval(secs => p_second));
-  -- A run that has fallen behind skips its last tasks, to end within Supabase's statement timeout.
+  -- Skip the task if the run is over a minute old, so that it ends within Supabase's statement
+  -- timeout.
   if v_task is not null and clock_timestamp() < p_started_at + interval '1 minute' then
     begin
       execute format('select groundwell.%I()', v_task);
@@ -34,8 +35,8 @@ begin
 end;
 $$;
 
--- The command is a DO block because a function cannot commit, and a procedure that commits cannot
--- set its search_path.
+-- The cron job's definition. Its command is a DO block that commits after each step: a function
+-- cannot commit, and a procedure that commits cannot set its search_path.
 create or replace function groundwell.cron_jobs()
 returns table (name text, schedule text, command text)
 language sql immutable

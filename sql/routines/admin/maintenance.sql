@@ -1,6 +1,7 @@
 -- The tasks of the cron job, and the two calls that get stuck work moving again.
 
--- Makes up for lost wake-ups, and for workers that died.
+-- Turns logged changes into jobs, wakes any missing workers and repairs watches. This recovers from
+-- lost wake-ups and dead workers.
 create or replace function groundwell.sweep()
 returns void
 language plpgsql volatile
@@ -15,12 +16,13 @@ begin
     perform groundwell.wake(v_collection)
     from generate_series(1, groundwell.missing_workers(v_collection, p_left_to_others => 0));
   end loop;
-  -- Last, because a repair may lock an app's table until this transaction ends.
+  -- Repair last, because a repair may lock an app's table until this transaction ends.
   perform groundwell.repair_watches();
 end;
 $$;
 
--- A commit may be about to use an empty scope, so this runs only between commits, and never waits.
+-- Deletes scopes that have no documents. It does nothing while a commit holds the collection's
+-- lock, since that commit may be about to use one of them.
 create or replace function groundwell.forget_empty_scopes(p_collection text)
 returns void
 language plpgsql volatile
@@ -55,7 +57,7 @@ as $$
 declare
   v_scope groundwell.scopes;
 begin
-  -- The worker that stored a new model's last vector may have died before it got to this.
+  -- Finish any model switch that is complete, in case the worker that completed it died first.
   perform groundwell.finish_switch(name) from groundwell.collections;
   for v_scope in
     select * from groundwell.scopes where prune_at <= now()
@@ -63,7 +65,8 @@ begin
   loop
     perform groundwell.prune_scope(v_scope.id);
   end loop;
-  -- A scope that was being made as a switch ended may have queued texts for the old model.
+  -- Delete embedding jobs for models that are no longer in use. A scope that was created just as a
+  -- switch ended can leave some.
   delete from groundwell.embedding_jobs where ctid = any(array(
     select e.ctid from groundwell.collections c, groundwell.models m, groundwell.embedding_jobs e
     where m.id is distinct from c.model_id and m.id is distinct from c.next_model_id
@@ -75,7 +78,8 @@ begin
   delete from groundwell.agent_calls where user_id in (
     select user_id from groundwell.agent_calls
     where started_at < now() - interval '1 minute' for update skip locked);
-  -- pg_cron keeps its history for ever. A run that a restart cut short has no end.
+  -- Delete our day-old rows from pg_cron's history, which it never prunes. A run that a restart cut
+  -- short has no end_time.
   delete from cron.job_run_details
   where coalesce(end_time, start_time) < now() - interval '1 day'
     and command in (select command from groundwell.cron_jobs());
@@ -83,7 +87,7 @@ begin
 end;
 $$;
 
--- For pg_cron: a few seconds of upkeep. Workers do the same when they run out of documents.
+-- Builds and merges posting lists for about two seconds, for pg_cron. Idle workers do the same.
 create or replace function groundwell.optimize()
 returns void
 language plpgsql volatile
@@ -94,7 +98,8 @@ declare
   v_until timestamptz := clock_timestamp() + interval '2 seconds';
   v_worked boolean := groundwell.optimize_index();
 begin
-  -- This now holds one scope's lock. To wait for another's could deadlock with a commit.
+  -- From here on, do not wait for locks. This holds one scope's lock, and waiting for another's
+  -- could deadlock with a commit.
   perform set_config('lock_timeout', '1ms', true);
   while v_worked and clock_timestamp() < v_until loop
     begin
@@ -146,7 +151,7 @@ as $$
   select groundwell.retry(p_collection, p_scope);
 $$;
 
--- For when every worker is known to be gone, as after a restart with new settings.
+-- Releases every lease at once. Use it only when no worker is running, as after a restart.
 create or replace function groundwell.release_leases()
 returns void
 language plpgsql volatile
@@ -154,7 +159,7 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   perform groundwell.lock_queue();
-  -- A dead worker's last call may still be running, and waiting for it could deadlock.
+  -- Skip locked jobs: a dead worker's last call may still be running, and waiting could deadlock.
   update groundwell.jobs set lease = null, due_at = '-infinity'
   where ctid = any(array(
     select ctid from groundwell.jobs where lease is not null for update skip locked));

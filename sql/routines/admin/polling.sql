@@ -1,4 +1,4 @@
--- For `groundwell serve`, which asks for work instead of being woken.
+-- The RPCs with which `groundwell serve` polls for work, in place of receiving wake-ups.
 
 create or replace function groundwell.has_unclaimed_topics()
 returns boolean
@@ -26,8 +26,8 @@ begin
 end;
 $$;
 
--- Looks at the log and the queues in a subtransaction, which it rolls back to release its table
--- locks. A long poll that kept them would block migrations, and vacuum's shortening of the log.
+-- Whether the log or the queues hold work. It reads them in a subtransaction and rolls that back,
+-- to release the table locks: a long poll that kept them would block migrations and vacuum.
 create or replace function groundwell.has_work(p_collections text[])
 returns boolean
 language plpgsql volatile
@@ -45,9 +45,9 @@ exception when sqlstate 'GW000' or lock_not_available then
 end;
 $$;
 
--- A long poll: waits up to p_wait_seconds for work, and then returns groundwell.wanted_workers.
--- The call's snapshot keeps vacuum from removing the app's dead rows, so it also stops waiting once
--- 1,000 transactions have written. A project that is so busy does not notice one more call.
+-- A long poll: waits up to p_wait_seconds for work, and then returns groundwell.wanted_workers. It
+-- also returns once 1,000 other transactions have written, because an open call keeps vacuum from
+-- removing the app's dead rows.
 create or replace function public.groundwell_poll(p_collections text[], p_wait_seconds float8)
 returns jsonb
 language plpgsql volatile security definer
@@ -80,7 +80,7 @@ begin
 end;
 $$;
 
--- Only the database's owner can replace a model, with set_model.
+-- Sets a collection's model only if it has none. Replacing one needs the owner, with set_model.
 create or replace function public.groundwell_set_first_model(p_collection text, p_spec text)
 returns void
 language plpgsql volatile security definer

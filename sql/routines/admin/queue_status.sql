@@ -15,7 +15,7 @@ with entries as (
   from groundwell.changes
 ),
 
--- A row may be in the queue and in the log, and more than once there.
+-- Count each waiting row once, although it may be in the queue and several times in the log.
 waiting as (
   select
     w.collection,

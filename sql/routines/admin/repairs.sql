@@ -22,7 +22,7 @@ begin
       then
         perform groundwell.forget_watch(v_watch.id);
       elsif groundwell.repair_watch(v_watch) then
-        -- That locked the app's table, and its writes wait until this transaction ends.
+        -- Stop after a repair that locked an app's table, since its writes wait until this commits.
         exit;
       end if;
     exception when others or query_canceled then

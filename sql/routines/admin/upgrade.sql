@@ -12,9 +12,9 @@ begin
       perform groundwell.write_trigger_function(v_watch);
       perform groundwell.create_object_trigger(v_watch);
     else
-      -- This watch still has the first release's triggers. If they are disabled or gone, writes
-      -- were missed, and new triggers would erase the sign of that. So any fault is recorded first.
-      -- repair_watches, below, then records the table's shape with the new triggers.
+      -- Replace the first release's triggers. Record any fault first: if they were disabled, writes
+      -- were missed, and new triggers would hide that. repair_watches, below, records the new
+      -- shape.
       insert into groundwell.watch_faults
       select v_watch.id, fault from groundwell.watch_fault(v_watch) fault where fault is not null;
       update groundwell.watch_states set shape = null where watch_id = v_watch.id;
@@ -27,11 +27,12 @@ begin
 end;
 $$;
 
--- This release may index rows that the last one left out, so each watch is compared next.
+-- Schedule each watch for comparison with its table, since this release may index rows that the
+-- last one left out.
 update groundwell.watch_states set compared_at = least(compared_at, now() - interval '1 hour')
 where true;
 
--- This release may write other SQL for a table than the last one did.
+-- Discard the prepared SQL of each watch, since this release may generate it differently.
 delete from groundwell.prepared_watches
 where true;
 

@@ -38,8 +38,8 @@ begin atomic
     );
 end;
 
--- One call with the anon key shares three times max_anon_hits among its searches. A search counts
--- as at least 50 hits, for its fixed cost, and as one more for every ten characters.
+-- Refuses a recipe's searches if the caller is anon and together they cost over three times
+-- max_anon_hits. A search costs its number of hits, at least 50, plus one for every ten characters.
 create or replace function groundwell.check_anon_topics(p_questions jsonb)
 returns boolean
 language plpgsql stable security definer
@@ -62,8 +62,8 @@ begin
 end;
 $$;
 
--- Each question has arguments of groundwell_search. One with a model and no embedding uses its
--- query's stored vector.
+-- Runs several searches in one call. Each item of p_questions holds arguments of groundwell_search.
+-- One with a model and no embedding uses the stored vector of its query.
 create or replace function public.groundwell_search_topics(
   p_questions jsonb, p_scope text default null
 )

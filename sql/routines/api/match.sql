@@ -1,7 +1,7 @@
 -- The search RPCs that apps call directly.
 
--- A page of chunks. These RPCs have no `degraded` in which to say that the request named only
--- tables that it cannot search, so that is an error here.
+-- Returns a search's best chunks as rows. If `sources` named only tables that cannot be searched,
+-- it raises an error, because these RPCs have no `degraded` field in which to report that.
 create or replace function groundwell.matches(p_search groundwell.search)
 returns table (
   id uuid, path text, source text, source_id text, source_type text, heading text,
@@ -26,7 +26,7 @@ begin
 end;
 $$;
 
--- These RPCs are for one scope, so a null key finds nothing.
+-- A vector-only search of one scope, for the two cosine RPCs. A null scope finds nothing.
 create or replace function groundwell.nearest_chunks(
   p_collection text, p_scope text, p_embedding vector, p_count integer
 )

@@ -1,4 +1,4 @@
--- The indexers' RPC for one row, which needs a probe to find that row.
+-- The RPC with which an indexer queues one row again.
 
 -- Queues one row again. False if no watched table has it in that scope.
 create or replace function public.groundwell_requeue(

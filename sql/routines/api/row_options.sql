@@ -10,7 +10,8 @@ begin
 end;
 $$;
 
--- The options that choose rows, as a search's filters. p_other_names are the RPC's other options.
+-- Checks the names of the options, and returns those that are search filters, with their defaults.
+-- p_other_names lists the RPC's remaining options.
 create or replace function groundwell.row_filters(
   p_query text, p_options jsonb, p_other_names text[]
 )
@@ -62,7 +63,7 @@ begin
 end;
 $$;
 
--- The items of a list. p_fault_path finds an item that has the wrong shape.
+-- Checks and returns an option that is a list. p_fault_path matches any item of the wrong shape.
 create or replace function groundwell.list_option(
   p_options jsonb, p_name text, p_most integer, p_fault_path jsonpath, p_example text
 )
@@ -129,7 +130,7 @@ begin
     array(select distinct jsonb_array_elements_text(v_facets)),
     array(select distinct jsonb_array_elements_text(v_select))
   into v_options.sorts, v_options.directions, v_options.facets, v_options.selected;
-  -- Any match could come first in a sorted page, so all of them are read and counted.
+  -- Choose how many matches to count. A sorted search has no cap, since any match could come first.
   v_options.most_counted := case
     when groundwell.is_blank(p_query) then v_collection.max_counted_rows
     when v_options.sorts = '{}' then v_collection.max_counted_matches end;

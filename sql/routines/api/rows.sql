@@ -7,8 +7,8 @@ language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- The size of a page decides how many rows are ranked in full. It is fixed, so that the order
-  -- does not depend on `limit`, and is the same for both RPCs.
+  -- Always ask for a page of 20. The page size decides how many rows are ranked in full, so a fixed
+  -- one makes the order independent of `limit`, and the same for both RPCs.
   v_question groundwell.question :=
     groundwell.ask('knowledge', p_query, null, null, p_filters, 20, null, 'every match');
 begin
@@ -17,8 +17,8 @@ begin
 end;
 $$;
 
--- The search for an empty query, which has only its tables. Those that p_selections found
--- unreadable are withheld.
+-- Builds the search record for an empty query, which has tables but no words or candidates. Tables
+-- that p_selections found unreadable are marked as withheld.
 create or replace function groundwell.empty_search(
   p_tables groundwell.searched_table[], p_selections groundwell.selection[]
 )
@@ -72,7 +72,8 @@ begin atomic
     end;
 end;
 
--- The error for a table that is withheld: because of the request, for want of a grant, or for now.
+-- Raises the error for a withheld table: 400 if the request named it wrongly, 403 for a missing
+-- grant, and otherwise 503.
 create or replace function groundwell.refuse_withheld(p_fault text, p_is_misnamed boolean)
 returns void
 language plpgsql stable
@@ -90,8 +91,8 @@ begin
 end;
 $$;
 
--- The search's matches, best first, or null for an empty query. A search of which every table is
--- withheld is an error, because "no results" would be false.
+-- The search's matching rows, best first, or null for an empty query. Raises an error if every
+-- table is withheld, because "no results" would be false.
 create or replace function groundwell.matched_rows(p_search groundwell.search)
 returns groundwell.matched_row[]
 language plpgsql stable
@@ -109,13 +110,14 @@ begin
     select (d.watch_id, d.source_key, m.document_id, m.ordinal, m.score)::groundwell.matched_row
     from unnest(groundwell.every_match(p_search)) m, lateral (
       select watch_id, source_key from groundwell.documents where id = m.document_id offset 0) d
-    -- How many more were fetched depends on hidden rows, so it must not show in a total.
+    -- Keep just one match past the cap. The number of further ones depends on hidden rows, so it
+    -- must not show in a total.
     limit (p_search.question).enough_matches + 1::bigint);
 end;
 $$;
 
--- For an empty query, p_selections has the keys of each watch; storage.objects has one for each
--- bucket. match_keys has no `degraded`, so any fault is an error.
+-- The keys and scores for match_keys. For an empty query, the keys come from p_selections, which
+-- has one item for each watch. Any withheld table is an error, since there is no `degraded` field.
 create or replace function groundwell.matched_keys(
   p_search groundwell.search, p_selections groundwell.selection[]
 )
@@ -160,8 +162,8 @@ begin atomic
     )) as k;
 end;
 
--- Those of the names that one of the tables has. A name is not a mistake if its table was left out
--- only because it lacks a column of `where`, so a page can keep its options when it adds a filter.
+-- Returns those of p_names that one of the tables has, and refuses a name that no table has. A name
+-- is only dropped if `where` excluded its table, so a page can keep its options under any filter.
 create or replace function groundwell.present_columns(
   p_role name, p_tables groundwell.searched_table[], p_filters jsonb, p_option text, p_names text[]
 )
@@ -224,7 +226,8 @@ begin
     perform groundwell.refuse_withheld((p_selections[1]).fault, false);
   end if;
   if p_matches is null then
-    -- The snippets come from the index, so a row that has changed since has none.
+    -- For an empty query, take each snippet from the row's first chunk. A row that has changed
+    -- since it was indexed gets none.
     v_access := groundwell.match_documents(v_access, (p_search.caller).tables, array(
       select ((hit -> 0)::integer, array_agg(hit ->> 1), null, null)::groundwell.selection
       from jsonb_array_elements(v_page -> 'hits') hit group by hit -> 0));
@@ -246,7 +249,7 @@ begin
 end;
 $$;
 
--- p_rows is as groundwell.selected_rows gives it.
+-- Adds to each hit its `row` from p_rows, which is the result of groundwell.selected_rows.
 create or replace function groundwell.with_rows(p_reply jsonb, p_rows jsonb)
 returns jsonb
 language plpgsql immutable

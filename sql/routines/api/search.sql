@@ -1,7 +1,8 @@
 -- The search RPC of the functions, for code and knowledge alike.
 
--- The chunks are in reading order, document by document, and `place` gives the order of the
--- matches. A document is known by its best place, because ids would tell of hidden rows.
+-- Builds the JSON reply of a search. Chunks are grouped by document, in text order, and `place`
+-- gives the rank of each match. A document is identified by its best rank, because real ids would
+-- reveal how many hidden rows exist.
 create or replace function groundwell.search_reply(p_search groundwell.search, p_highlights boolean)
 returns json
 language plpgsql stable security definer
@@ -20,7 +21,7 @@ begin
     array_agg(nullif(c.path, c.source_id)) filter (where p_highlights)
   into v_chunks, v_document_ids, v_documents, v_texts, v_titles
   from (
-    -- A window can be both in one tier's margin and in a later tier's spot.
+    -- Remove repeats: a chunk can be both the neighbour of one match and a match in a later tier.
     select distinct on (document, ordinal) *, min(place) over (partition by document_id) as document
     from groundwell.describe_chunks(v_best.chunks, p_search) order by document, ordinal, place
   ) c, lateral (
@@ -47,12 +48,13 @@ begin
 end;
 $$;
 
--- Chunks and freshness from one snapshot, as one value that no row cap cuts. p_limit is the size of
--- a page, and p_count the number of hits that are wanted from the first one on. p_extras may have:
---   select     a list of columns, which are read from the live rows as the caller
---   highlight  true for the words of each chunk and title that match the query
---   relevant   true for no chunks at all unless one bears on the query; see rank/relevance.sql
--- The defaults are for GET, which cannot send a null.
+-- Returns chunks and freshness from one snapshot, as one JSON value, so that the API's row limit
+-- cannot cut it. p_limit is the page size, and p_count the number of hits wanted from the first on.
+-- Arguments have defaults because a GET cannot send a null.
+--
+-- p_extras may have `select`, a list of columns to read from the live rows as the caller;
+-- `highlight`, to mark the query's words in chunks and titles; and `relevant`, to return no chunks
+-- unless one is relevant (see rank/relevance.sql).
 create or replace function public.groundwell_search(
   p_collection text,
   p_scope text default null,

@@ -1,7 +1,7 @@
 -- Status. Every count is over the rows that the caller can select.
 
--- Without p_rows and p_chunks, the access must cover every row. Files that a mirror left out count
--- as skipped, unless the filters choose among tables or rows.
+-- Builds the status reply. Give p_rows and p_chunks unless p_access lists every row. Files that
+-- `groundwell index` left out count as skipped, unless the request has `sources` or `where`.
 create or replace function groundwell.status(
   p_access groundwell.access, p_filters jsonb, p_limit integer, p_rows bigint default null,
   p_chunks bigint default null
@@ -57,8 +57,8 @@ begin
 end;
 $$;
 
--- A caller who can select as many indexed rows as the scopes hold can select all of them, so the
--- scopes' own counters answer. For any other caller this is null.
+-- The quick status for a caller who can select every indexed row: it uses the scopes' counters, and
+-- lists no rows. Returns null for any other caller.
 create or replace function groundwell.status_from_counters(
   p_view groundwell.caller_view, p_counts groundwell.selection[], p_filters jsonb,
   p_limit integer

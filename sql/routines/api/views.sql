@@ -1,5 +1,6 @@
--- The index as two read-only views. A filter on the scope is applied before anything is read;
--- the barrier keeps every other filter away from the keys of scopes that the caller cannot see.
+-- Two read-only views of the index. A filter on the scope column is applied before anything is
+-- read. security_barrier keeps other filters from seeing the keys of scopes that are hidden from
+-- the caller.
 
 create or replace function groundwell.scope_keys(p_collection text)
 returns table (scope_key text)

@@ -1,8 +1,8 @@
--- What `waitMs` polls.
+-- The RPC that a request with `waitMs` polls until earlier writes are indexed.
 
--- Whether a write made up to p_since is still on its way. Later writes do not count, and nor do
--- vectors while the provider is in backoff for longer than the caller means to wait. When the
--- backlog was too long to check whole, any of it may be the caller's.
+-- Whether any write made up to p_since still lacks its keywords, or its vectors. Vectors are not
+-- awaited if the provider's backoff outlasts the wait. If the backlog was too long to check, it is
+-- assumed to hold the caller's writes.
 create or replace function groundwell.awaited(
   p_view groundwell.caller_view, p_since timestamptz, p_seconds_left float8
 )

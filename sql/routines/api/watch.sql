@@ -25,7 +25,7 @@ begin
 end;
 $$;
 
--- Starts p_watch, which has no id yet, or puts it in the place of the table's or bucket's watch.
+-- Creates p_watch, or replaces the existing watch of the same table or bucket.
 create or replace function groundwell.start_watch(p_watch groundwell.watches)
 returns void
 language plpgsql volatile
@@ -53,7 +53,7 @@ begin
   then
     perform groundwell.drop_triggers(p_watch.id);
   end if;
-  -- This also locks out writers until we commit, so the backfill misses nothing.
+  -- Creating the triggers also blocks writers until we commit, so the backfill below misses no row.
   perform groundwell.create_triggers(p_watch);
   v_fault := groundwell.catalog_fault(p_watch);
   if v_fault is not null then
@@ -68,7 +68,8 @@ begin
   if v_old.id is not null and p_watch is distinct from v_old then
     if to_jsonb(p_watch) - 'language' <> to_jsonb(v_old) - 'language' then
       perform groundwell.log_known_keys(p_watch.id);
-      -- The comparison below passes over logged rows, so it would wake no worker for these.
+      -- Wake a worker here. The comparison below skips rows that are already logged, so it would
+      -- not.
       perform groundwell.wake(p_watch.collection);
     end if;
     v_old.source := p_watch.source;
@@ -131,8 +132,8 @@ begin
 end;
 $$;
 
--- The rows of storage.objects are the documents, so Storage's own policies are the permission.
--- Storage gives a row a new version whenever its object is overwritten.
+-- Watches a bucket as a watch on storage.objects, so that Storage's own policies decide access. An
+-- overwrite changes the row's `version`, which makes it be indexed again.
 create or replace function groundwell.watch_bucket(
   bucket text,
   collection text default 'knowledge',

@@ -14,7 +14,7 @@ begin
 end;
 $$;
 
--- The query's words that count, in order, each with whether the document holds it in some form.
+-- The query's words, except ignored ones, each with whether the document holds it in some form.
 create or replace function groundwell.held_words(p_query groundwell.query, p_document_id bigint)
 returns table (word text, role text, is_held boolean)
 language plpgsql stable
@@ -31,9 +31,9 @@ begin
 end;
 $$;
 
--- The document's best chunk in one tier of the search, after the best of the first few documents
--- above it. Null if it is not in that tier. With p_span, only a chunk that starts in it counts, and
--- the rest of the document competes as another document would.
+-- The best chunk of this document, and of up to five documents above it, in one tier of the search.
+-- Null if the document is not in that tier. With p_span, only chunks that start in the span count
+-- as this document; its other chunks compete like another document.
 create or replace function groundwell.document_rank(
   p_search groundwell.search, p_tier integer, p_document_id bigint, p_span int4range
 )
@@ -65,8 +65,8 @@ begin
 end;
 $$;
 
--- p_access covers the request's scopes. p_filtered is the part that `sources` and `where` leave, or
--- null without them.
+-- Explains the document that p_target names. p_access covers the request's scopes. p_filtered is
+-- the same with `sources` and `where` applied, or null if the request has neither.
 create or replace function groundwell.why(
   p_access groundwell.access, p_filtered groundwell.access, p_search groundwell.search,
   p_target jsonb
@@ -108,7 +108,8 @@ begin
 end;
 $$;
 
--- The arguments after p_target are those of groundwell_search, so this explains that very search.
+-- The arguments after p_target are those of groundwell_search, so that the same search is
+-- explained.
 create or replace function public.groundwell_why(
   p_collection text, p_scope text, p_target jsonb, p_query text, p_embedding vector, p_model text,
   p_filters jsonb, p_limit integer, p_count integer

@@ -1,5 +1,4 @@
--- What references and call traces are resolved from: first a project's layout, then its files in
--- batches.
+-- Serves references and call traces: first a project's list of files, then their text in batches.
 
 create or replace function groundwell.code_layout(p_access groundwell.access)
 returns json
@@ -16,7 +15,8 @@ begin
       select id, title, 'lax $[*] ? (@.is_global == true)'::jsonpath as wanted_imports
       from files where language in ('csharp', 'java', 'kotlin', 'php')
       union all
-      -- When the root is a Python package, the imports of a sample of its files tell its name.
+      -- If the root is a Python package, add a sample of files. Their imports reveal the package's
+      -- name.
       (select id, title, 'lax $[*]' from files
         where language = 'python' and exists (select from files where title = '__init__.py')
         order by md5(title) limit 100)
@@ -103,7 +103,8 @@ begin
 end;
 $$;
 
--- Files are taken in the order of p_paths until they come to p_length characters.
+-- Returns files in the order of p_paths until their sizes reach p_length, and lists the rest as
+-- deferred. Also finds where the names in p_defining and p_holding occur.
 create or replace function groundwell.code(
   p_access groundwell.access, p_paths text[], p_length integer, p_defining text[], p_holding text[]
 )

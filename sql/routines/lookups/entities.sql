@@ -1,6 +1,6 @@
 -- Finds definitions by name or by description. It needs no model.
 
--- A query's words, cut to the part that their stems keep, with weights that add up to one.
+-- The substrings to look for: each query word cut to its stem, with weights that add up to one.
 -- Rare words weigh more, and stop words count only when there is nothing else.
 create or replace function groundwell.entity_needles(p_access groundwell.access, p_query text)
 returns table (needle text, weight float8)
@@ -28,7 +28,8 @@ begin
     select case
         when length(stem) < 3 or stem is null then word
         when starts_with(word, stem) and stem !~ '..[^aeiou]i$' then stem
-        -- `queries` has the stem `queri`, which `query` lacks.
+        -- Drop the stem's last letter: `queries` has the stem `queri`, which is not part of
+        -- `query`.
         when length(stem) > 3 and starts_with(word, left(stem, -1)) then left(stem, -1)
         else word end as kept,
       greatest(0.1, (

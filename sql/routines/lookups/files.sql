@@ -11,7 +11,8 @@ declare
   v_files json;
 begin
   perform groundwell.check_filters(jsonb_build_object('path', p_path));
-  -- As a glob, `src` would also match every deeper folder of that name.
+  -- Try the path as a folder first, because as a glob `src` would match deeper folders of that name
+  -- too.
   select json_agg(json_build_array(path, state)) into v_files
   from groundwell.visible_documents(p_access)
   where starts_with(groundwell.plain_path(path), v_folder);

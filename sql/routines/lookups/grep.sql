@@ -15,7 +15,7 @@ begin
   if p_required = '' and v_text !~ p_expression then
     return '{}';
   elsif p_spans_lines then
-    -- A mark before each match changes only the lines on which one begins.
+    -- Insert a mark before each match, and report the lines that this changed.
     return array(
       select number from unnest(
         string_to_array(v_text, E'\n'),
@@ -25,7 +25,7 @@ begin
   end if;
   return array(
     select number
-    -- The last line's end does not begin another line.
+    -- Remove the final newline, so that it does not count as the start of another line.
     from string_to_table(case when right(v_text, 1) = E'\n' then left(v_text, -1) else v_text end,
       E'\n') with ordinality l (line, number)
     where case when strpos(line, p_required) > 0 then line ~ p_expression end);
@@ -69,7 +69,8 @@ begin
 end;
 $$;
 
--- Every match holds p_required, which may be empty. Source comes before tests and copies.
+-- Returns one page of matching lines, with source files before tests and copies. p_required is text
+-- that every match contains, used to skip files quickly; it may be empty.
 create or replace function groundwell.grep(
   p_access groundwell.access, p_expression text, p_required text, p_line_breaks integer,
   p_path text, p_context integer, p_offset integer, p_limit integer
@@ -89,7 +90,7 @@ begin
     perform groundwell.refuse('Too many lines are asked for around a match.', 'Ask for 0 to 100.');
   end if;
   perform groundwell.check_filters(v_filters);
-  -- A bad pattern is an error even when no file is searched.
+  -- Try the pattern once, so that an invalid one is an error even when no file is searched.
   perform '' collate pg_c_utf8 ~ p_expression;
   v_document_ids := groundwell.filter_documents(p_access.document_ids, v_filters);
   return (

@@ -1,5 +1,5 @@
 -- Finds the document that a look-up names. Only the caller's rows are considered, so a hidden
--- document and an absent one give the same answer. The access must have been taken with titles.
+-- document looks the same as an absent one. p_access must include titles.
 
 create or replace function groundwell.visible_documents(p_access groundwell.access)
 returns table (id bigint, path text, watch_id integer, source_id text, state text)
@@ -52,14 +52,14 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select replace(replace(p_text, E'\r\n', E'\n'), E'\r', E'\n') $$;
 
--- `./a/b`, `/a/b` and `a\b` are all `a/b`.
+-- Normalises a path: `./a/b`, `/a/b` and `a\b` all become `a/b`.
 create or replace function groundwell.plain_path(p_path text)
 returns text
 language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select regexp_replace(translate(p_path, '\', '/'), '^(\.?/)+', '') $$;
 
--- A rough choice of the paths that resemble one; the function that asked compares them closely.
+-- Up to 200 paths that roughly resemble p_path. The Python caller picks the closest as suggestions.
 create or replace function groundwell.near_paths(p_access groundwell.access, p_path text)
 returns text[]
 language plpgsql stable
@@ -96,8 +96,8 @@ begin
 end;
 $$;
 
--- The target has any of `path`, `source_id` and `source`. `document_id` is set only when they name
--- one document and its text may be shown.
+-- Finds the documents that match p_target's `path`, `source_id` and `source`. `document_id` is set
+-- only if exactly one matches and it is indexed.
 create or replace function groundwell.look_up(
   p_access groundwell.access, p_target jsonb, out document_id bigint, out reply jsonb
 )
@@ -164,7 +164,7 @@ begin
 end;
 $$;
 
--- A target with a key needs only that row to be read, however large its table is.
+-- The caller's access for a look-up. If the target has a key, only that row of the table is read.
 create or replace function groundwell.access_to_target(
   p_collection text, p_scope text, p_filters jsonb, p_target jsonb
 )

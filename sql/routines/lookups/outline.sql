@@ -40,7 +40,7 @@ begin
       from (
         select name, 'section' as kind, min(start_line) as start_line, max(end_line) as end_line
         from (
-          -- The difference of the two counts is the same along a run of one heading.
+          -- Number each run of consecutive chunks with the same heading (gaps and islands).
           select l.name, t.start_line, t.end_line,
             t.ordinal - row_number() over (partition by l.name order by t.ordinal) as run
           from groundwell.chunk_texts t, coalesce(t.heading, 'Page ' || t.page) l (name)

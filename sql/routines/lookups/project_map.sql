@@ -1,9 +1,9 @@
--- What the blueprint is drawn from: the caller's files, what each defines, imports and uses, and
--- the few texts in which a project describes itself.
+-- Reads what the blueprint needs: the caller's files, their definitions, imports and uses, and the
+-- project's READMEs and manifests.
 
--- The names in a text's code spans that the caller's code no longer has. A name stands if it is
--- defined anywhere, or if source uses it or spells it in a string or a file that is not parsed.
--- `Class.member` falls if the class has no base to inherit it from and does not hold it.
+-- The names in backticks in p_text that the code no longer has. A name exists if it is defined or
+-- used anywhere, or appears in a string or an unparsed file. `Class.member` is reported if the
+-- class lacks that member and has no base class.
 create or replace function groundwell.unknown_names(p_access groundwell.access, p_text text)
 returns text[]
 language plpgsql stable
@@ -36,7 +36,7 @@ begin
           offset 0) p (pattern),
         groundwell.chunk_texts t, regexp_matches(t.content, p.pattern, 'g') m
       where t.document_id = d.id
-      -- Those past what one pattern can hold get the benefit of the doubt.
+      -- Only 500 names fit in the pattern, so treat any further ones as known.
       except
       select unnest(v_unknown[501:]));
   end if;
@@ -80,7 +80,8 @@ begin
       select left(field, 110) from jsonb_array_elements_text(e.details -> 'fields') field) end))
   from groundwell.documents d
   join groundwell.entities e on e.document_id = d.id,
-    -- Elsewhere, a parent may be a namespace or a schema.
+    -- Outside Python and JavaScript, an exported definition with a parent still counts as
+    -- top-level, since the parent may be a namespace or a schema.
     lateral (select e.entity_type <> 'method' and (not e.details ? 'parent' or (
       d.language not in ('python', 'javascript', 'typescript') and e.details @> '{"exported": true}'
     )) as is_outer) o
@@ -105,7 +106,7 @@ begin
       where d.id = any(p_document_ids)
     ),
     definitions as materialized (select * from groundwell.map_definitions(p_document_ids)),
-    -- Only a name that some file defines can link two files.
+    -- Keep only the used names that some file defines, since no other can link two files.
     uses as materialized (
       select document_id, json_agg(name) as names
       from (
@@ -118,7 +119,7 @@ begin
       ) used
       group by document_id
     ),
-    -- A trait's methods say little about a type: most have `fmt`, `drop` or `default`.
+    -- List each type's methods, without trait methods such as `fmt`, which most types have.
     methods as materialized (
       select document_id, json_agg(json_build_array(
         details -> 'parent', name, end_line - line_number + 1, details -> 'exported'
@@ -144,7 +145,8 @@ begin
       'definitions', coalesce(d.list, '[]'), 'methods', coalesce(f.list, '[]'),
       'uses', coalesce(u.names, '[]')
     ) order by m.title collate "C", m.source_key), '[]')
-    -- A full join is never a nested loop, which a new project's statistics would make quadratic.
+    -- Use full joins, which are never planned as nested loops. With a new project's missing
+    -- statistics, a nested loop would be quadratic.
     from modules m
     full join defined d using (document_id)
     full join methods f using (document_id)
@@ -161,7 +163,7 @@ as $$
     '^((package|[jt]sconfig[\w.]*)\.json|(pyproject|cargo)\.toml|go\.mod|.+\.csproj)$'
 $$;
 
--- json rather than jsonb: it is large, and only passed on.
+-- Returns json and not jsonb, which is cheaper for a large value that is only passed on.
 create or replace function groundwell.project_map(p_access groundwell.access)
 returns json
 language plpgsql stable security definer

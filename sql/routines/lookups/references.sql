@@ -21,7 +21,7 @@ declare
   v_patterns text[] := array(select groundwell.word_pattern(n) from unnest(p_names) n);
 begin
   return query
-  -- A very long line lies in several chunks.
+  -- Keep one row for each line, since a very long line lies in several chunks.
   select distinct on (1, 2, 3) n.name, t.document_id, (t.start_line + l.place - 1)::integer, l.content
   from groundwell.chunk_texts t,
     lateral (
@@ -47,8 +47,8 @@ as $$
     greatest(1, least(strpos(line, p_name) - p_length / 3, length(line) - p_length + 1)) first
 $$;
 
--- Definitions and uses are counted and listed apart. Within each, source comes before tests and
--- copies, and a file whose code holds the name before one that only mentions it.
+-- Lists a name's definitions and its uses separately. Source files come before tests and copies,
+-- and files that use the name in code come before those that only mention it.
 create or replace function groundwell.references_to(
   p_access groundwell.access, p_name text, p_path text, p_offset integer, p_limit integer
 )

@@ -1,6 +1,6 @@
 -- A document's text, by lines or by the name of a definition.
 
--- A definition also goes by its folder, as in Go's `date.Parse`, and by its file's namespace.
+-- Whether p_name names the entity by its folder, as in Go's `date.Parse`, or by its namespace.
 create or replace function groundwell.is_named_in_package(p_entity groundwell.entities, p_name text)
 returns boolean
 language plpgsql stable
@@ -16,10 +16,10 @@ begin
 end;
 $$;
 
--- The definitions whose qualified name is p_name or ends with it. Overloads in one file count as
--- one, from first to last. A full, dotted name beats a suffix; else a definition beats a module,
--- a type its constructor, and a name after its module one after its package.
--- Top-level variables have no index, so they are looked through only when nothing else is found.
+-- The definitions whose qualified name is p_name or ends with it, with overloads merged into one
+-- range of lines. Only the best kind of match is returned: a full name before a suffix, a
+-- definition before a module, and a type before its constructor. Top-level variables have no index,
+-- so they are scanned only if nothing else matches.
 create or replace function groundwell.definitions_named(
   p_document_ids bigint[], p_scope_ids integer[], p_name text
 )
@@ -30,7 +30,8 @@ as $$
 #variable_conflict use_column
 declare
   v_parts text[] := string_to_array(p_name, '.');
-  -- A name may itself hold dots, as the module of `cart.test.ts` does.
+  -- Try every dotted suffix as the entity's own name, since a name such as `cart.test` can hold
+  -- dots.
   v_names text[] := array(
     select array_to_string(v_parts[i:], '.') from generate_subscripts(v_parts, 1) i);
 begin
@@ -63,7 +64,7 @@ begin
 end;
 $$;
 
--- The run of chunks that holds the lines, cut off once it has p_length characters of them.
+-- The consecutive chunks that cover the requested lines, stopping after about p_length characters.
 create or replace function groundwell.excerpt(
   p_document_id bigint, p_start integer, p_start_line integer, p_end_line integer, p_length bigint
 )

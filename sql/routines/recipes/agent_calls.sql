@@ -1,5 +1,6 @@
--- The agent's rate limit. It takes no arguments: whoever calls it directly can only use up more
--- of their own allowance. Anonymous sign-ins share one, because a visitor can make any number.
+-- Counts the caller's agent requests in the current minute. It takes no arguments, so calling it
+-- directly can only use up one's own allowance. All anonymous sign-ins share one count, because a
+-- visitor can create any number of them.
 
 create or replace function groundwell.count_agent_call()
 returns integer
@@ -28,7 +29,7 @@ begin
       when a.started_at > now() - interval '1 minute' then a.started_at else now() end
   returning calls into v_calls;
 
-  -- Each call adds at most one row, so removing a few old ones keeps the table small.
+  -- Delete a few expired rows. Each call adds at most one, so this keeps the table small.
   delete from groundwell.agent_calls
   where user_id in (
     select user_id from groundwell.agent_calls

@@ -1,6 +1,6 @@
 -- Reads the columns that an agent or a recipe adds to its passages, and lists the choices.
 
--- p_hits is a JSON array of objects, each with its `source` and `source_id`.
+-- Reads the p_select columns of the rows in p_hits, a JSON array of {source, source_id} objects.
 create or replace function public.groundwell_select(
   p_collection text, p_scope text, p_filters jsonb, p_hits jsonb, p_select jsonb
 )
@@ -13,7 +13,7 @@ begin atomic
   );
 end;
 
--- What a watch uses a column for, or null. Columns that only control indexing have no use here,
+-- A column's role in its watch, such as 'title', or null. Condition and version columns get null,
 -- since no hit shows them.
 create or replace function groundwell.column_use(p_watch groundwell.watches, p_column name)
 returns text
@@ -31,8 +31,8 @@ as $$
     when p_column = p_watch.author_column then 'author' end
 $$;
 
--- Each table with the columns of its own that p_role may name in a request, and then with those of
--- p_names that it exposes. The latter may lack a grant, and reading such a one raises an error.
+-- Describes each table: `columns` are those that p_role may name in a request, and `named` are
+-- those of p_names that it exposes. One in `named` may lack a grant; reading it raises an error.
 create or replace function groundwell.describe_tables(
   p_role name, p_tables groundwell.searched_table[], p_names jsonb
 )

@@ -1,6 +1,7 @@
--- Named agents. agent-handler holds no key but its caller's, so any signed-in user can read one.
+-- Defines and reads named agents. Any signed-in user can read one, since agent-handler uses only
+-- its caller's token.
 
--- What a request may give as `scopes`, which is how agent-handler reads an agent's.
+-- Whether a value is a valid list of scope keys, by the same rule as a request's `scopes`.
 create or replace function groundwell.is_key_list(p_value jsonb)
 returns boolean
 language sql immutable
@@ -37,7 +38,7 @@ begin
     when 'minSimilarity' then value between '-1' and '1'
     when 'rerank' then jsonb_typeof(value) = 'boolean'
     else false end;
-  -- Refuses a table that is not watched, and a column or value that no table has.
+  -- Build the search's probes only to validate it: that refuses unknown tables, columns and values.
   perform groundwell.select_probes(current_user, groundwell.searched_tables(
     coalesce(p_search ->> 'collection', 'knowledge'), current_user, null,
     '{"scopes": "all"}' || (p_search - '{collection,select,minSimilarity,rerank}'::text[])
@@ -127,7 +128,7 @@ begin atomic
   select groundwell.find_agent(p_name, current_user);
 end;
 
--- p_rows has keys by table.
+-- Probes for the rows in p_rows, a JSON object that maps each table's name to a list of keys.
 create or replace function groundwell.named_row_probes(
   p_tables groundwell.searched_table[], p_rows jsonb
 )
@@ -162,7 +163,8 @@ begin
 end;
 $$;
 
--- Puts the rows that a recipe's records name through an agent's filter.
+-- Returns, by table, those of p_rows that pass an agent's filters. Used to screen a recipe's
+-- records.
 create or replace function public.groundwell_passing_rows(
   p_collection text, p_filters jsonb, p_rows jsonb
 )

@@ -1,4 +1,5 @@
--- Listing and running recipes. Only the lookup has the owner's rights; the recipe has the caller's.
+-- Lists and runs recipes. The definition is read with the owner's rights, and its function is run
+-- with the caller's.
 
 create or replace function groundwell.describe_recipe(p_recipe groundwell.recipes)
 returns jsonb
@@ -82,7 +83,8 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- Stricter than PostgreSQL, which would take "today" for a date and guess at 01/02/2026.
+  -- The required JSON form of each type. This is stricter than PostgreSQL's casts, which accept
+  -- "today" as a date and guess at 01/02/2026.
   shapes constant jsonb := jsonb_build_object(
     'text', '^"',
     'uuid', '^"',
@@ -124,7 +126,8 @@ begin
     elsif parameter.type = 'jsonb' then
       arguments := arguments || format(', %I => $2 -> %L', parameter.argument, parameter.name);
     else
-      -- Through EXECUTE, because pg_input_is_valid remembers the first type that it is given.
+      -- Use EXECUTE, because a cached call of pg_input_is_valid keeps the first type that it was
+      -- given.
       execute 'select pg_input_is_valid($1, $2)' into parses
         using parameter.value #>> '{}', parameter.type;
       if not parses or parameter.value::text !~ coalesce(shapes ->> parameter.type, '') then
@@ -173,7 +176,7 @@ begin atomic
   select groundwell.all_recipes();
 end;
 
--- Gives {recipe, records}. It is STABLE all the way down, so the records share one snapshot.
+-- Returns {recipe, records}. Every function involved is STABLE, so the records share one snapshot.
 create or replace function public.run_recipe(
   p_recipe text, p_scope text, p_params jsonb default '{}'
 )

@@ -1,5 +1,6 @@
--- The vectors of recipes' fixed queries, and of the noise that retrieve/stand_out.sql compares
--- with. knowledge-ingest writes them; any caller may read them.
+-- Stores the vectors of recipes' fixed queries, and of the random strings that
+-- retrieve/stand_out.sql compares queries with. knowledge-ingest writes them; any caller may read
+-- them.
 
 create or replace function groundwell.stored_queries()
 returns table (query text, is_template boolean)
@@ -25,7 +26,8 @@ as $$
     where v.model_id = m.id and v.query_hash = md5(t.query)::uuid and v.embedding is not null)
 $$;
 
--- Null while there is no knowledge to search, so that unused recipes cost nothing.
+-- Leases the stored queries that need a vector. Returns null while there is no knowledge to search,
+-- so that unused recipes cost nothing.
 create or replace function public.groundwell_claim_topics()
 returns jsonb
 language plpgsql volatile security definer

@@ -43,7 +43,7 @@ begin
 end;
 $$;
 
--- p_chosen, or else the primary key.
+-- The key columns of a watch: p_chosen if it is given, or else the primary key.
 create or replace function groundwell.choose_key(p_source regclass, p_chosen name)
 returns name[]
 language plpgsql stable
@@ -57,8 +57,8 @@ begin
   if v_columns is not null then
     return v_columns;
   end if;
-  -- A partitioned table cannot have a unique index without its partition key. There any column is
-  -- accepted, and rows that turn out to share a key are withheld.
+  -- Accept any column of a partitioned table, which can have no unique index without its partition
+  -- key. Rows that turn out to share a key are withheld.
   if p_chosen is not null and (select relkind = 'p' from pg_class where oid = p_source) then
     return v_chosen;
   end if;
@@ -136,7 +136,8 @@ begin
   elsif p_watch.storage_bucket is not null and v_kind <> 'text' then
     perform groundwell.refuse('With storage_bucket, the content is the path of an object.',
       'Give one text column, as content_column.');
-  -- Without a scope's folder to keep it in, a row could name any object and so reveal its text.
+  -- Require a scope, whose folder limits the paths. Otherwise a row could name any object and
+  -- reveal its text.
   elsif p_watch.storage_bucket is not null and p_watch.scope_column is null
     and not p_watch.is_bucket
   then
@@ -146,7 +147,7 @@ begin
 end;
 $$;
 
--- Also run before a repair, since the table may no longer fit.
+-- Checks a watch's columns and options. Repairs run this too, since the table may have changed.
 create or replace function groundwell.check_watch(p_watch groundwell.watches)
 returns void
 language plpgsql stable

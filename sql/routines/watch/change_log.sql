@@ -1,8 +1,9 @@
--- The triggers append the keys of changed rows to a log, which workers turn into jobs. An entry has
--- the scope that the write gave its rows, or for a removed row its last one, or null.
+-- The change log: triggers append the keys of changed rows, and workers turn them into jobs. An
+-- entry also has its rows' scope (for a delete, their last one), or null if that is not known.
 
--- The watch's documents are withheld until the sweep has compared them with the table. One note is
--- enough for a transaction. This has no lock timeout, since failing here would fail the write.
+-- Records that a write could not be logged, once per transaction. Searches then withhold the table
+-- until the sweep has compared it with the index. There is no lock timeout, since an error here
+-- would fail the app's write.
 create or replace function groundwell.note_unlogged_write(p_watch_id integer)
 returns void
 language plpgsql volatile
@@ -19,8 +20,8 @@ begin
 end;
 $$;
 
--- For a trigger that found the log locked. Vacuum holds that lock for a moment while it shortens
--- the log. Returns false if the lock was not freed in time, or was not earlier in this transaction.
+-- Waits up to 500 ms for the change log's lock, which vacuum holds briefly while it truncates the
+-- log. Returns false on a timeout, or at once if this transaction has already had one.
 create or replace function groundwell.wait_for_change_log(p_watch_id integer)
 returns boolean
 language plpgsql volatile
@@ -54,15 +55,16 @@ as $$
   group by batch
 $$;
 
--- Held while jobs are added, claimed or released. The app's writes never take it.
+-- Takes the lock that serialises adding, claiming and releasing jobs. The app's writes never take
+-- it.
 create or replace function groundwell.lock_queue()
 returns void
 language sql volatile
 set search_path = public, extensions, pg_temp
 as $$ select pg_advisory_xact_lock(hashtext('groundwell'), hashtext('queue')) $$;
 
--- The lane for work of this size: 0 for up to 9 items, 1 for up to 99, 2 for up to 999, or else 3.
--- A scope's lanes take turns with each other and with those of other scopes.
+-- The queue lane for a transaction of p_items rows: 0 for up to 9, 1 for up to 99, 2 for up to 999,
+-- or else 3. Lanes take turns, so a small edit does not wait behind a bulk import.
 create or replace function groundwell.size_class(p_items bigint)
 returns smallint
 language plpgsql immutable
@@ -73,7 +75,8 @@ begin
 end;
 $$;
 
--- Turns logged changes into jobs, in one transaction, so a changed row is always in one of them.
+-- Moves entries from the change log to the job queue. Both happen in one transaction, so a changed
+-- row is always in one or the other.
 create or replace function groundwell.drain_changes()
 returns void
 language plpgsql volatile
@@ -87,8 +90,8 @@ declare
 begin
   perform groundwell.lock_queue();
   with drained as (
-    -- A long log is drained from its start. Its last two pages are drained too, because a small
-    -- write that follows a bulk write is appended there.
+    -- Take up to 50,000 keys from the start of the log. Also take its last two pages, so that a
+    -- small write which follows a bulk write is not kept waiting.
     delete from groundwell.changes
     where ctid = any(array(
       select ctid from (
@@ -105,7 +108,8 @@ begin
   ),
   changed as (
     select w.collection, d.watch_id, k.source_key,
-      -- The log does not say which of two entries is the later, so '' stands for "not known".
+      -- If a row's entries disagree on its scope, use '' for unknown: the log does not say which is
+      -- later.
       case when min(coalesce(d.scope_key, '')) = max(d.scope_key) then left(max(d.scope_key), 500)
         else '' end as scope_key,
       min(d.changed_at) as changed_at,
@@ -120,7 +124,8 @@ begin
     except select * from groundwell.overlong_keys
   ),
   placed as (
-    -- New jobs go behind those of their lane, or else to the front of the queue.
+    -- Find the last turn of each lane, to queue new jobs after it. An empty lane starts at the
+    -- front.
     select s.*, coalesce(greatest(
       (select max(turn) from groundwell.jobs j
         where j.collection = s.collection and j.scope_key = s.scope_key
@@ -142,7 +147,7 @@ begin
   from placed p,
     unnest(p.watch_ids, p.source_keys, p.times)
       with ordinality r (watch_id, source_key, changed_at, place)
-  -- The order in which a commit locks its jobs.
+  -- Lock jobs in the same order as a commit does, to avoid deadlocks.
   order by r.watch_id, r.source_key
   on conflict (watch_id, source_key) do update
   set version = excluded.version,

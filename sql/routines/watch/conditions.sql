@@ -1,7 +1,7 @@
--- A watch's condition is run by the owner and by every caller, and the index learns of a change
--- only when the row is written. It must therefore depend on the row alone. PostgreSQL has that same
--- rule for the predicate of a partial index, so the condition is tried as one, on an empty copy of
--- the table. What is kept is PostgreSQL's own rendering of it, never the text that was given.
+-- Checks and compiles a watch's `condition`. It must depend on the row alone, because every caller
+-- runs it, and the index notices a change only when the row is written. A partial index's predicate
+-- has the same rule, so the condition is tried as one on an empty copy of the table. What is stored
+-- is PostgreSQL's rendering of it, never the given text.
 
 create or replace function groundwell.refuse_condition(p_cause text)
 returns void
@@ -22,7 +22,7 @@ as $$
 declare
   v_cursor refcursor;
 begin
-  -- EXECUTE would run any statement that follows the condition. A cursor refuses to have two.
+  -- Open it as a cursor first, which refuses several statements. EXECUTE would run any that follow.
   open v_cursor for execute format('select from %s where %s', p_copy, p_condition);
   close v_cursor;
   execute format('create index groundwell_condition on %s ((1)) where %s', p_copy, p_condition);
@@ -56,7 +56,8 @@ begin
   perform groundwell.index_condition(v_copy, p_condition);
   select * into v_index from pg_index where indrelid = v_copy::regclass;
 
-  -- Built-in functions have no entry here. One of the app's can be replaced without notice.
+  -- Refuse a function or operator of the app's own, which could be replaced without notice.
+  -- Built-in ones have no entry in pg_depend.
   select pg_describe_object(d.refclassid, d.refobjid, 0) into v_function from pg_depend d
   where d.classid = 'pg_class'::regclass and d.objid = v_index.indexrelid
     and d.refclassid in ('pg_proc'::regclass, 'pg_operator'::regclass)
@@ -74,7 +75,8 @@ begin
     from pg_depend d join pg_attribute a on a.attrelid = d.refobjid and a.attnum = d.refobjsubid
     where d.classid = 'pg_class'::regclass and d.objid = v_index.indexrelid order by 1);
 
-  -- In a view of two relations, PostgreSQL prints each column with its table's alias.
+  -- Put the condition in a view of two relations, so that PostgreSQL prints each column as
+  -- `t.name`.
   execute format(
     'create temporary view groundwell_qualified as select %s as passes from %s t, (select) other',
     coalesce(pg_get_expr(v_index.indpred, v_index.indrelid), 'true'), v_copy);
@@ -84,7 +86,7 @@ begin
 end;
 $$;
 
--- A column's new type, or an enum's new label, can make a stored condition invalid.
+-- Checks that a stored condition still compiles, since a column's type or an enum may have changed.
 create or replace function groundwell.check_condition_fits(p_watch groundwell.watches)
 returns void
 language plpgsql stable

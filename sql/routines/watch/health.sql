@@ -19,7 +19,8 @@ begin
 end;
 $$;
 
--- A trigger's name is this and its event. Several buckets can be watched in one table.
+-- The start of the names of a watch's triggers. A bucket's includes the watch's id, since several
+-- buckets can be watched in the same table.
 create or replace function groundwell.trigger_prefix(p_watch groundwell.watches)
 returns text
 language plpgsql immutable
@@ -49,7 +50,8 @@ begin
 end;
 $$;
 
--- A statement trigger misses a write that names a parent or a partition of its table.
+-- Whether a table is partitioned or has a parent. It then needs row triggers, because a statement
+-- trigger misses writes that name the parent or a partition.
 create or replace function groundwell.needs_row_triggers(p_source regclass)
 returns boolean
 language plpgsql stable
@@ -82,7 +84,8 @@ begin
 end;
 $$;
 
--- p_chosen, or else the primary key, if an index and NOT NULL make it identify one row.
+-- Returns p_chosen, or else the primary key, if it is NOT NULL and has a unique index. Otherwise
+-- null.
 create or replace function groundwell.unique_key(p_source regclass, p_chosen name[])
 returns name[]
 language plpgsql stable
@@ -123,8 +126,9 @@ begin
 end;
 $$;
 
--- The catalog entries that change when rows can change without firing a trigger. The xmin of a
--- catalog row changes each time that the object is altered.
+-- A table's "shape": the catalog values that change whenever its rows can change without firing a
+-- trigger. They include the xmin of catalog rows, which changes each time that an object is
+-- altered.
 create or replace function groundwell.table_shape(p_watch groundwell.watches)
 returns jsonb
 language plpgsql stable
@@ -174,13 +178,14 @@ begin
     return 'a watched column was replaced or changed its type';
   elsif not (v_now -> 'labels') @> (v_then -> 'labels') then
     return 'a label of a watched enum column was renamed';
-  -- Either alone is harmless, as after VACUUM FULL or SET DEFAULT.
+  -- New files and an altered column together mean a rewrite. Either alone is harmless, as after
+  -- VACUUM FULL or SET DEFAULT.
   elsif v_now -> 'files' <> v_then -> 'files'
     and v_now -> 'column_versions' <> v_then -> 'column_versions'
   then
     return 'a watched column was rewritten';
-  -- A new partition can hold an indexed key only if keys can repeat, or if another partition has
-  -- left and its documents have not all been found yet.
+  -- New triggers mean a new partition. It can hold a key that is already indexed only if keys can
+  -- repeat, or if another partition has left and the comparison after that is not finished.
   elsif v_gained_triggers
     and (v_lost_triggers or v_state.hashes_all or not groundwell.has_unique_key(p_watch))
   then
@@ -191,8 +196,8 @@ end;
 $$;
 
 -- Whether the table was swapped, rewritten or lost a column after this statement's snapshot was
--- taken. A query reads the present table with that snapshot, so its rows can then seem to be gone.
--- The catalog tables show the snapshot, and the catalog functions the present.
+-- taken, in which case its rows may seem to be gone. It compares the catalog tables, which show the
+-- snapshot, with the catalog functions, which show the present.
 create or replace function groundwell.altered_since_snapshot(p_source regclass)
 returns boolean
 language plpgsql stable
@@ -215,7 +220,8 @@ begin
 end;
 $$;
 
--- False from when a partition is attached until the sweep has logged its rows.
+-- Whether every row is indexed or logged. False after a partition is attached, until the next
+-- sweep.
 create or replace function groundwell.logs_every_row(p_watch groundwell.watches)
 returns boolean
 language plpgsql stable
@@ -254,7 +260,8 @@ begin
     and exists (select from pg_class where oid = p_watch.source and relkind = 'r')
   then
     return 'another table inherits from it';
-  -- Partitions have the three row triggers, and only the watched table has one for TRUNCATE.
+  -- Expect three row triggers on the table and on each partition, and one TRUNCATE trigger on the
+  -- table.
   elsif (select count(*) from groundwell.triggers_of(p_watch, variadic v_tree) where is_enabled)
     < 3 * cardinality(v_tree) + 1
   then

@@ -61,8 +61,8 @@ begin
   begin
     v_keys := groundwell.keys_of_objects(v_watch, v_paths);
   exception when others then
-    -- The table is locked or has changed. The upload must not fail, and a later comparison with the
-    -- table could not tell that an object changed, so every row is read again.
+    -- The table is locked or has changed, so log every known row instead. The upload must not fail,
+    -- and a later comparison could not detect a changed object.
     perform groundwell.log_known_keys(p_watch_id);
     return true;
   end;
@@ -72,7 +72,8 @@ begin
 end;
 $$;
 
--- The start of the trigger function's body, for a watch whose rows name objects.
+-- The SQL that starts the trigger function of a watch with storage_bucket. It handles the calls
+-- that come from storage.objects.
 create or replace function groundwell.object_trigger_sql(p_watch groundwell.watches)
 returns text
 language sql stable

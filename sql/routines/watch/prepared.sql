@@ -1,10 +1,10 @@
 -- Checking a watch's health and writing the SQL for its table would take a search about twenty
 -- statements. So both are done in advance, and a search only compares one signature.
 
--- The watches of a collection, in order. `signature` is a text that changes whenever the checks in
--- health.sql could give another answer. It is null for a watch that is withheld, for a table with
--- partitions or a parent, and for one whose name another table has taken. Searches check those in
--- full. `pieces` is what was last prepared.
+-- Lists a collection's watches, each with its last prepared SQL (`pieces`) and its current
+-- `signature`: a text that changes whenever the checks in health.sql could give another answer. The
+-- signature is null if the watch is withheld, or its table has partitions, a parent or a successor.
+-- Searches then run the full checks.
 create or replace function groundwell.signed_watches(p_collection text)
 returns table (
   watch groundwell.watches, schema_id oid, signature text, pieces groundwell.prepared_watches
@@ -51,8 +51,8 @@ begin
 end;
 $$;
 
--- Prepares each healthy watch whose signature has changed. One statement reads both, so the
--- signature is that of the catalog that was checked.
+-- Prepares the SQL of each healthy watch whose signature has changed. One statement reads the
+-- signature and checks the health, so both see the same catalog.
 create or replace function groundwell.prepare_watches()
 returns void
 language plpgsql volatile

@@ -38,7 +38,8 @@ begin
 end;
 $$;
 
--- Rows that a worker has yet to read need no entry. Returns whether any was logged.
+-- Logs the keys as changed, except those that already have an unclaimed job. Returns whether any
+-- was logged.
 create or replace function groundwell.log_keys(p_watch_id integer, p_scope text, p_keys text[])
 returns boolean
 language plpgsql volatile
@@ -58,7 +59,7 @@ begin
 end;
 $$;
 
--- Logs those of the keys whose row differs from its document, is gone or is not the only one.
+-- Logs each key whose row differs from its document, is gone, or shares the key with another row.
 create or replace function groundwell.compare_documents(
   p_watch groundwell.watches, p_keys text[], p_hashes_all boolean
 )
@@ -77,7 +78,8 @@ begin
       select document_id, source_key, min(row_version) as row_version from (%s) compared
       group by 1, 2 having count(*) = 1 and bool_and(is_same)
     ),
-    -- After an update of an unwatched column, this spares the next comparison the hashing.
+    -- Store the new xmin of rows that did not differ, so that the next comparison need not hash
+    -- them.
     remembered as (
       update groundwell.documents d set row_version = outdated.row_version
       from (
@@ -103,7 +105,7 @@ as $$
 declare
   v_logged boolean;
 begin
-  -- Those that are still in the table are logged again below.
+  -- Forget the keys that were too long to index. Those still in the table are logged again below.
   delete from groundwell.overlong_keys where watch_id = p_watch.id;
   execute format($query$
     select bool_or(groundwell.log_keys($1, scope_key, source_keys)) from (
@@ -120,8 +122,8 @@ begin
 end;
 $$;
 
--- Takes the table's present shape as the right one, and starts at the first key. The comparison
--- then answers for every fault that was noted before it.
+-- Starts comparing a table with its index from the first key. It records the table's current shape,
+-- and clears the noted faults, since the comparison will repair them.
 create or replace function groundwell.start_comparison(
   p_watch groundwell.watches, p_hashes_all boolean, p_withholds boolean
 )
@@ -136,7 +138,8 @@ begin
     hashes_all = hashes_all or p_hashes_all, withholds = withholds or p_withholds
   where watch_id = p_watch.id;
   if p_withholds then
-    -- A worker may have read these rows before the table changed, and may commit them yet.
+    -- Log again the rows that workers have leased. They may have been read before the table
+    -- changed.
     perform groundwell.log_keys(p_watch.id, null, array(
       select source_key from groundwell.jobs where watch_id = p_watch.id and lease is not null));
   end if;
@@ -152,7 +155,7 @@ language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- Counted in chunks, because hashing takes time in proportion to the text.
+  -- A batch is measured in chunks, because hashing takes time in proportion to the amount of text.
   c_batch constant integer := 10000;
   v_state groundwell.watch_states :=
     (select s from groundwell.watch_states s where watch_id = p_watch.id);
@@ -179,7 +182,8 @@ begin
     update groundwell.watch_states set next_key = v_state.next_key, compared_at = clock_timestamp()
     where watch_id = p_watch.id;
   else
-    -- The jobs of a withheld watch have been waiting too.
+    -- Wake a worker even if nothing changed: jobs could not be claimed while the watch was
+    -- withheld.
     v_has_work := groundwell.log_unindexed_rows(p_watch) or v_has_work or v_state.withholds;
     update groundwell.watch_states
     set next_key = null, hashes_all = false, withholds = false, compared_at = clock_timestamp()
@@ -215,14 +219,14 @@ begin
     perform groundwell.continue_comparison(v_watch, clock_timestamp() + interval '3 seconds');
   exception when others or query_canceled then
     raise log 'groundwell: % is reconciled later (SQLSTATE %)', v_watch.source, sqlstate;
-    -- Otherwise a table that always fails would stay first in line.
+    -- Postpone this watch by a minute, so that a table that always fails does not block the others.
     update groundwell.watch_states set compared_at = clock_timestamp() + interval '1 minute'
     where watch_id = v_watch.id;
   end;
 end;
 $$;
 
--- For the owner: every watch, now and to the end.
+-- Compares every watched table with its index now, without a time limit. For the database's owner.
 create or replace function groundwell.reconcile()
 returns void
 language plpgsql volatile

@@ -23,7 +23,7 @@ exception when sqlstate 'PT400' then
 end;
 $$;
 
--- The caller has locked the watch's state. Returns whether this has locked the app's table.
+-- Repairs one watch, whose state the caller has locked. Returns whether it locked the app's table.
 create or replace function groundwell.repair_watch(p_watch groundwell.watches)
 returns boolean
 language plpgsql volatile
@@ -48,25 +48,28 @@ begin
   elsif groundwell.shape_change(p_watch) is not null then
     perform groundwell.start_comparison(p_watch, p_hashes_all => true, p_withholds => true);
   elsif v_recorded is null then
-    -- Upgraded. Rows that share a key may have been indexed, which would be a leak.
+    -- No shape is recorded after an upgrade, so compare every row. Withhold the table meanwhile if
+    -- keys can repeat, since the index might hold another row's text under the same key.
     perform groundwell.start_comparison(p_watch, p_hashes_all => true,
       p_withholds => not groundwell.has_unique_key(p_watch)
         or exists (select from groundwell.watch_faults where watch_id = p_watch.id));
   elsif exists (select from groundwell.watch_faults where watch_id = p_watch.id) then
     perform groundwell.start_comparison(p_watch, p_hashes_all => false, p_withholds => true);
   elsif v_recorded -> 'triggers' <> v_shape -> 'triggers' then
-    -- A partition came or went, and its rows with it.
+    -- A partition was attached or detached. Compare the table without withholding it, and log new
+    -- rows.
     perform groundwell.start_comparison(p_watch, p_withholds => false,
       p_hashes_all => not (v_shape -> 'triggers') @> (v_recorded -> 'triggers'));
     perform groundwell.log_unindexed_rows(p_watch);
   else
-    -- Otherwise two harmless changes, far apart, could together look like a rewrite.
+    -- The change is harmless, so only record the new shape. Otherwise two harmless changes, far
+    -- apart, could together look like a rewrite.
     update groundwell.watch_states set shape = v_shape
     where watch_id = p_watch.id and shape <> v_shape;
     return false;
   end if;
   perform groundwell.write_trigger_function(p_watch);
-  -- One batch, which is all of a small table. groundwell.reconcile_next does the rest.
+  -- Compare one batch now, which finishes a small table. groundwell.reconcile_next does the rest.
   perform groundwell.continue_comparison(p_watch, p_until => '-infinity');
   return false;
 end;

@@ -1,7 +1,7 @@
 -- Reads rows of a watched table for a worker.
 
--- SQL for the row `t` as a worker needs it, given its content as c.content. Content of more than
--- $2 bytes stays behind.
+-- SQL that builds a worker's JSON for the row `t`, whose content is c.content. Content of more than
+-- $2 bytes is left out.
 create or replace function groundwell.row_sql(p_watch groundwell.watches)
 returns text
 language plpgsql stable
@@ -35,10 +35,10 @@ begin
 end;
 $$;
 
--- One query that reads the keys' rows in order, until they add up to p_max_bytes. It is recursive
--- so that it stops there: the rows after that may be large, and are not touched. For each key that
--- it reached it gives a row, an error, or neither if the row is gone or does not belong in the
--- index. The lock timeout is below deadlock_timeout, so the app's DDL always wins.
+-- Reads the keys' rows in order until their sizes reach p_max_bytes. The query is recursive so that
+-- it stops there, and never touches the later rows. Each key gives a row, an error, or neither if
+-- the row is gone or excluded. The lock timeout is below deadlock_timeout, so the app's DDL always
+-- wins.
 create or replace function groundwell.read_batch(
   p_watch groundwell.watches, p_keys text[], p_size_limit bigint, p_max_bytes bigint,
   out source_rows json[], out errors text[], out bytes bigint
@@ -58,7 +58,8 @@ begin
       from reached r, lateral (select $1[r.place + 1] offset 0) wanted (source_key), lateral (
         select any_value(source_row),
           case
-            -- Access is checked by key, so the owner of either row would get the other's text.
+            -- Refuse rows that share a key. Access is checked by key, so each owner would get the
+            -- other text.
             when count(*) > 1 then 'another row has the same key; give each row its own'
             when max(scope_bytes) > 2000 then 'its scope is over 2,000 bytes long' end,
           r.bytes + coalesce(max(size), 0)
@@ -72,7 +73,7 @@ begin
     select array_agg(source_row), array_agg(error), max(bytes) from reached where place > 0
     $query$,
     groundwell.row_sql(p_watch), groundwell.scope_sql(p_watch),
-    -- An object in Storage may be of any size, so it counts as 100 KB.
+    -- Count a Storage object as 100 KB, since its real size is not known here.
     case when p_watch.storage_bucket is null then 'octet_length(c.content)' else '100000' end,
     p_watch.source, groundwell.content_sql(p_watch),
     groundwell.key_match_sql(p_watch, 'array[wanted.source_key]'), groundwell.key_sql(p_watch),
@@ -81,8 +82,8 @@ begin
 end;
 $$;
 
--- The same, except that a row whose reading raises gets that as its error. Otherwise one row would
--- fail every claim, for every tenant. A locked table still raises.
+-- Like read_batch, but if a row raises an error, that becomes its result and the others are still
+-- read. Otherwise one bad row would fail every claim. A locked table still raises.
 create or replace function groundwell.read_rows(
   p_watch groundwell.watches, p_keys text[], p_size_limit bigint, p_max_bytes bigint,
   out source_rows json[], out errors text[], out bytes bigint

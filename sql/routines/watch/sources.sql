@@ -105,7 +105,8 @@ begin
       groundwell.column_sql(p_watch.key_columns[1]),
       groundwell.column_type(p_watch.source, p_watch.key_columns[1]), p_keys_sql);
   end if;
-  -- `offset 0` keeps the casts out of the join, where row security would bar them from the index.
+  -- `offset 0` keeps the casts out of the join. Inside it, row security would prevent the use of
+  -- the index.
   return (
     select format(
       '(%s) in (
@@ -152,19 +153,19 @@ begin
   foreach v_column in array p_watch.key_columns loop
     v_sql := v_sql || ' and ' || groundwell.column_sql(v_column) || ' is not null';
   end loop;
-  -- A download by path gives the current version, so no other row may stand for its text.
+  -- Index only an object's current version, since a download by path always returns that one.
   if p_watch.storage_bucket is not null and groundwell.has_object_versions(p_watch) then
     v_sql := v_sql || ' and t.archived_at is null and not t.is_delete_marker';
   end if;
   return concat_ws(' and ', v_sql, '(' || p_watch.condition_sql || ')',
-    -- The Supabase dashboard makes a folder by putting this empty object in it.
+    -- Skip the empty placeholder object with which the Supabase dashboard creates a folder.
     case when p_watch.is_bucket then format(
       't.bucket_id = %L and split_part(t.name, ''/'', -1) <> ''.emptyFolderPlaceholder''',
       p_watch.storage_bucket) end);
 end;
 $$;
 
--- SQL for the row's date. A date column can hold years that no timestamp can.
+-- SQL for the row's date, or null outside the years 1 to 9999, which a date column can exceed.
 create or replace function groundwell.date_sql(p_watch groundwell.watches)
 returns text
 language sql immutable
@@ -210,8 +211,8 @@ begin
 end;
 $$;
 
--- SQL for a hash of all that is indexed from the row, to be run in the time zone UTC. Stored
--- documents are compared by it, so a new option may add to it only for watches that use the option.
+-- SQL for a hash of everything that is indexed from the row. Run it in the time zone UTC. Stored
+-- hashes must stay valid, so a new option may change it only for watches that use that option.
 create or replace function groundwell.fingerprint_sql(p_watch groundwell.watches)
 returns text
 language plpgsql stable
@@ -230,7 +231,8 @@ begin
 end;
 $$;
 
--- Keys and scopes go into index entries, which hold about 2,700 bytes.
+-- Whether a key or scope is too long to store. It goes into a B-tree entry, which holds about 2,700
+-- bytes.
 create or replace function groundwell.is_too_long(p_key text)
 returns boolean
 language sql immutable

@@ -30,9 +30,9 @@ as $$
   ) images
 $$;
 
--- The trigger never fails a write. Whatever can fail is tried first, in an exception block that
--- only reads: naming the columns, which may have changed, and locking the log. The log is written
--- after that block, because a subtransaction that writes takes an id, and more than 64 ids in one
+-- The body of a watch's trigger function. A renamed column or a locked log must not fail the app's
+-- write, so it reads the columns and locks the log inside an exception block. It inserts into the
+-- log after that block: a subtransaction that writes takes an id, and over 64 of those in one
 -- transaction slow down every snapshot in the database.
 create or replace function groundwell.trigger_body(p_watch groundwell.watches)
 returns text
@@ -74,7 +74,7 @@ begin%11$s
   end;
 
   if v_has_more_rows then
-    -- Forty uuids fit in a row that is not compressed or moved out of line.
+    -- Log 40 keys to a row, so that even uuids fit without being compressed or moved to TOAST.
     insert into groundwell.changes (watch_id, source_keys, scope_key)
     select %1$s, array_agg(source_key), scope_key
     from (
@@ -101,8 +101,8 @@ $body$,
     groundwell.object_trigger_sql(p_watch))
 $$;
 
--- This takes no lock on the table. It also makes every connection plan the function again, which
--- a row trigger needs once a column has changed its type.
+-- Creates or replaces a watch's trigger function, without locking the table. Replacing it also
+-- discards its cached plans, which is needed after a column has changed its type.
 create or replace function groundwell.write_trigger_function(p_watch groundwell.watches)
 returns void
 language plpgsql volatile
@@ -119,7 +119,8 @@ begin
 end;
 $$;
 
--- The trigger's argument tells the function that the row is a Storage object.
+-- Adds the trigger on storage.objects for a watch with storage_bucket. Its argument tells the
+-- shared trigger function that the row is a Storage object.
 create or replace function groundwell.create_object_trigger(p_watch groundwell.watches)
 returns void
 language plpgsql volatile
@@ -160,7 +161,8 @@ begin
         else 'referencing old table as written_rows'
       end,
       groundwell.trigger_function(p_watch.id));
-    -- Also under session_replication_role = replica, which bulk loads often set.
+    -- Make the trigger fire under session_replication_role = replica too, which bulk loads often
+    -- set.
     if pg_has_role((select relowner from pg_class where oid = p_watch.source), 'usage') then
       execute format('alter table %s enable always trigger %I', p_watch.source, v_name);
     end if;
@@ -169,8 +171,8 @@ begin
 end;
 $$;
 
--- The triggers go with their function. DROP TRIGGER would need the table's owner, which for
--- storage.objects is another role.
+-- Drops a watch's trigger function with CASCADE, which removes its triggers too. DROP TRIGGER would
+-- require owning the table, and storage.objects belongs to another role.
 create or replace function groundwell.drop_triggers(p_watch_id integer)
 returns void
 language plpgsql volatile

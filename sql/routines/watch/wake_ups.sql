@@ -1,6 +1,7 @@
 -- Wake-ups tell a worker to look at the queue. They carry no work, so losing one loses nothing.
 
--- Not vault.update_secret, which fails on a secret that it cannot decrypt.
+-- Replaces the signing secret by deleting and creating it, because vault.update_secret fails on a
+-- secret that it cannot decrypt.
 create or replace function groundwell.set_signing_secret(p_secret text)
 returns void
 language plpgsql volatile
@@ -12,7 +13,8 @@ begin
 end;
 $$;
 
--- Null if there is none, or if Vault cannot decrypt it, as after a restore into another project.
+-- The secret that wake-ups are signed with. Null if there is none, or if Vault cannot decrypt it,
+-- as after a restore into another project.
 create or replace function groundwell.signing_secret()
 returns text
 language plpgsql stable
@@ -45,8 +47,8 @@ as $$
     where collection = p_collection and polled_at > now() - interval '70 seconds')
 $$;
 
--- Anyone can read pg_net's queue, so it gets a short-lived signature and never a key.
--- Returns the request's id in pg_net, or null if there is no worker to wake.
+-- Queues a wake-up in pg_net and returns its id, or null if no worker is configured. It carries a
+-- short-lived signature and never a key, because any role can read pg_net's queue.
 create or replace function groundwell.send_wake_up(p_collection text)
 returns bigint
 language plpgsql volatile
@@ -68,12 +70,14 @@ begin
     headers => jsonb_build_object(
       'Content-Type', 'application/json',
       'X-Groundwell-Signature', encode(hmac(v_body::text, v_secret, 'sha256'), 'hex')),
-    -- pg_net waits for a whole batch before it sends the next. The worker outlives this.
+    -- Time out quickly, because pg_net finishes one batch before it sends the next. The indexer
+    -- keeps running after this request times out.
     timeout_milliseconds => 2000);
 end;
 $$;
 
--- Never fails its caller, which may be the app's write. The sweep makes up for a lost wake-up.
+-- Sends a wake-up, and only logs any error, since the caller may be the app's write. The sweep
+-- repeats a lost wake-up.
 create or replace function groundwell.wake(p_collection text)
 returns bigint
 language plpgsql volatile
@@ -87,9 +91,9 @@ exception when others then
 end;
 $$;
 
--- SQL for whether a write should wake a worker. Triggers hold it inline, as they ask for each row.
--- At most one wake-up in 500 ms: workers linger for longer than that, to see what was held back.
--- And at most one in a transaction: pg_net sends nothing before the commit.
+-- SQL for whether a write should send a wake-up, to be inlined in triggers for speed. It allows one
+-- in 500 ms, since workers keep polling for longer than that, and one in a transaction, since
+-- pg_net sends nothing before the commit.
 create or replace function groundwell.wake_is_due_sql(p_collection text)
 returns text
 language sql immutable

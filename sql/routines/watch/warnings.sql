@@ -1,4 +1,4 @@
--- What is allowed in a watch but probably not meant. groundwell.watch and `doctor` both report it.
+-- Finds likely mistakes in a watch that are not errors. groundwell.watch and `doctor` report them.
 
 create or replace function groundwell.has_scope_index(p_watch groundwell.watches)
 returns boolean
@@ -27,15 +27,15 @@ as $$
       select * from pg_constraint
       where conrelid = c.relation and contype = 'f' and c.attnum = any(conkey)
       order by conparentid, cardinality(conkey), conname limit 1) k
-    -- Foreign keys can form a cycle.
+    -- Limit the depth, because foreign keys can form a cycle.
     where c.depth < 10
   )
   select relation from chain where depth > 0 or p_watch.key_columns = array[p_watch.scope_column]
   order by depth desc limit 1
 $$;
 
--- Scopes are compared as text across a collection, so company 1 and deal 1 would be one scope.
--- A UUID and a number are never equal.
+-- A warning if another watch's scopes are keys of a different table: scopes are compared as text,
+-- so company 1 and deal 1 would be one scope. A UUID key and a numeric key cannot clash.
 create or replace function groundwell.scope_clash(p_watch groundwell.watches)
 returns text
 language sql stable

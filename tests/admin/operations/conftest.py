@@ -8,7 +8,7 @@ from tests.support.memos import Memos
 
 @pytest.fixture
 def api(database):
-    """With no sweep unless a test runs one, and no recipes, whose topics would be embedded too."""
+    """An API with no cron job, and no recipes, whose topics would add calls to the provider."""
     database.drop_stored_queries()
     with Api(database, cron=False) as api:
         yield api

@@ -1,4 +1,4 @@
-"""Each check is shown a real fault. Where the fix is SQL, it is run, and must fix the fault."""
+"""Gives each check of `doctor` a real fault. Where the fix is SQL, it is run, and must work."""
 
 import json
 import re
@@ -185,7 +185,7 @@ def test_wake_ups_that_are_not_set_up_or_never_sent_are_named(database):
 def test_a_wrong_secret_fails_the_wake_up_and_shows_among_recent_failures(api):
     api.database.execute("select groundwell.set_signing_secret('another')")
     found = []
-    # A cold function may take longer to refuse than pg_net listens.
+    # Try several times, since a cold function may refuse only after pg_net has timed out.
     for _ in range(10):
         if found := faults(delivery.check_wake_ups(api.database.connection, patience=30)):
             break

@@ -102,7 +102,8 @@ def test_a_lagging_replica_keeps_policies_and_withholds_as_of_its_snapshot(memos
     memos.api.resume_functions()
     memos.api.wait_until_idle()
 
-    # In its snapshot the row has changed and is not indexed again: neither text is given.
+    # The replica has the edit but not its new index, so it must return neither the old nor the new
+    # text.
     lagging = search()
     assert [hit["text"] for hit in lagging["hits"]] == [KEEPER]
     assert (lagging["freshness"]["fresh"], lagging["freshness"]["pending"]) == (False, 1)
@@ -143,7 +144,7 @@ def test_a_replica_that_is_down_is_tried_once_and_doctor_names_it(memos, replica
         key = memos.api.service_key
         return next(check_replica(Replica(url, key, key, 8000)))
 
-    # The port stays ours, and refuses connections since nothing listens.
+    # Bind a port without listening on it, so that connections to it are refused.
     with socket.socket() as down:
         down.bind(("127.0.0.1", 0))
         url = url_of(down.getsockname()[1])

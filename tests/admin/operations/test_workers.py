@@ -9,7 +9,7 @@ from groundwell.engine.models.local import LocalEmbedder
 from tests.support.api import wait_for
 from tests.support.memos import TABLE, WATCH
 
-# Four leases, each of which is one request to OpenAI.
+# Enough texts for four batches, each of which is one request to OpenAI.
 TEXTS = 1600
 IMPORT = """
 insert into memos (client_no, body) select %s, 'Entry ' || n from generate_series(1, %s) n
@@ -25,13 +25,13 @@ def test_a_backlog_is_embedded_by_four_workers_at_once_and_no_text_twice(memos, 
     api.stop_waking()
     api.database.execute("delete from net.http_request_queue")
     api.database.execute("update groundwell.collections set max_workers = 4")
-    # The import's call for help may be too recent to allow another.
+    # Reset the throttle on waking more workers, which the import has just used.
     api.database.execute("select setval('groundwell.knowledge_help_clock', 1)")
     api.resume_functions(sweep=False)
     api.resume_waking()
 
     holds = [openai.hold("Entry") for _ in range(4)]
-    # This sends one wake-up. Any other worker is one that the first has called for.
+    # This sends one wake-up, so any further worker must have been woken by the first.
     api.set_model("openai:text-embedding-3-small@8", "knowledge")
     wait_for(lambda: all(hold.arrived.is_set() for hold in holds))
     assert not openai.embedded
@@ -44,7 +44,8 @@ def test_a_local_model_has_its_next_batch_before_it_finishes_one(memos, monkeypa
     turns, side_by_side = itertools.count(), threading.Barrier(2, timeout=20)
 
     def embed_documents(self, texts):
-        # The first batch shows the backlog. The next two pass only if they overlap.
+        # Let the first batch through. Hold the next two until both have arrived, to prove that they
+        # overlap.
         if next(turns) in (1, 2):
             side_by_side.wait()
         return [[1.0, 0.0]] * len(texts)
@@ -84,7 +85,7 @@ def test_wake_ups_grow_with_the_backlog_up_to_the_cap(database):
     database.execute(IMPORT, [1, 300])
     assert wake_ups("select groundwell.sweep()") == 2
     database.execute(IMPORT, [1, 2000])
-    # Two hold leases, so four are missing; and those are not called for twice.
+    # Two workers hold leases, so four more are woken, and only once.
     assert (claim(), claim()) == (4, 0)
 
 

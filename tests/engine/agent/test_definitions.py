@@ -117,7 +117,7 @@ def test_an_agent_for_published_rows_never_sends_a_draft(world, one_chat):
     assert not any(text in sent.text for text in ("zebra", "Unreleased", "printer jams"))
     assert [(pin["index"], pin["code"]) for pin in reply["skippedPins"]] == [(0, "not_found")]
 
-    # Without the agent's filter, each of these ways does reach the draft.
+    # As a control, show that without the agent's filter each of these ways does reach the draft.
     world.database.execute("select groundwell.define_agent('open', recipe => 'post')")
     one_chat.say(Turn(calls=looks), "Instant.")
     assert ask(world, agent="open", params={"post": 2}, pins=widening["pins"])["skippedPins"] == []

@@ -76,7 +76,7 @@ def test_a_thinking_model_gets_back_what_it_sent(world, openai, gemini, model, t
     assert reply["answer"] == "Done."
     assert world.ask("Thanks", history=reply["history"])["answer"] == "Welcome."
 
-    # Providers that know neither field can go on with the conversation.
+    # Continue the same history on providers that know neither field.
     for settings in ({"chat_model": "openai"}, {"chat_model": "gemini", **gemini.settings}):
         world.api.configure(**settings)
         assert world.ask("Thanks", history=reply["history"])["finishReason"] == "stop"

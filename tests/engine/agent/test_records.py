@@ -73,7 +73,7 @@ def ledger(shared_world):
     shared_world.database.execute(script)
     shared_world.api.wait_until_idle()
     yield
-    # Other tests of this package search every table.
+    # Unwatch these tables afterwards, since other tests of this package search every table.
     shared_world.database.execute(
         "select groundwell.unwatch('expenses'), groundwell.unwatch('ledger_notes')"
     )
@@ -178,12 +178,12 @@ def find(**arguments):
 
 
 def reading(chat, template, *patterns):
-    """A reply that is written from what the model was sent."""
+    """A fake model's reply, filled with values found in the prompt that it was sent."""
     return lambda _: template.format(*(re.findall(p, chat.chats[-1].text)[-1] for p in patterns))
 
 
 def in_sql(world, query):
-    """As the user, with no part of Groundwell involved."""
+    """Run a query in plain SQL as the user, to get the expected answer without Groundwell."""
     with psycopg.connect(world.database.url) as connection:
         claims = json.dumps({"sub": str(world.owner)})
         connection.execute("select set_config('request.jwt.claims', %s, true)", [claims])

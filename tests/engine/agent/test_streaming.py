@@ -62,7 +62,7 @@ def test_a_disconnect_ends_the_providers_request(world, chat):
 
 @pytest.fixture
 def ended(monkeypatch):
-    """Set when the agent has stopped working on a request."""
+    """An event that is set when the agent has stopped working on a request."""
     ended, events = threading.Event(), Agent.events
 
     def watched(agent):

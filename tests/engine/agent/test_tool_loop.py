@@ -10,7 +10,7 @@ QUESTION = "How is a password checked at login?"
 
 
 def cite(location):
-    """A reply that cites the latest passage from this place."""
+    """A fake model's reply that cites the latest passage from this location."""
 
     def answer(body):
         numbers = re.findall(rf"\[(\d+)\] {re.escape(location)}", json.dumps(body))
@@ -120,7 +120,7 @@ def test_tool_results_never_take_a_call_over_the_chat_budget(world, one_chat):
     reading = Turn(calls=(Call("read_source", {"file_path": "big.py", "budget": 20_000}),) * 10)
     one_chat.say(*[lambda body: reading if "tools" in body else "Enough."] * 12)
     assert world.ask("widget")["finishReason"] == "step_limit"
-    # The last call has no tools, but their room was kept.
+    # The last call is sent no tools, but the budget still reserved room for them.
     tools = estimate_tokens(json.dumps(one_chat.chats[0].body["tools"], separators=(",", ":")))
     assert 4000 < estimate_tokens(one_chat.chats[-1].text) + tools <= 6000
     assert max(estimate_tokens(sent.text) for sent in one_chat.chats) <= 6000

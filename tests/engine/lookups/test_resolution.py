@@ -1,5 +1,8 @@
-"""References and call traces. In the samples, `yes` marks a resolved use, `maybe` one that matches
-by name only, and `no` a namesake."""
+"""References and call traces.
+
+In the samples, `yes` marks a resolved use, `maybe` one that matches by name only, and `no` a use of
+another definition with the same name.
+"""
 
 import re
 

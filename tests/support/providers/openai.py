@@ -73,7 +73,7 @@ class FakeOpenAI(FakeProvider):
         )
         vectors = self.vectors(body["input"], body.get("dimensions", full))
         data = [{"object": "embedding", "index": n, "embedding": v} for n, v in enumerate(vectors)]
-        # Only `index` promises the order.
+        # Return the vectors in reverse, since the API promises their order only through `index`.
         return Reply(body={"object": "list", "model": body["model"], "data": data[::-1]})
 
     def _chat(self, body):

@@ -1,4 +1,4 @@
-// From the agent's events to the AI SDK's stream of chunks.
+// Converts the agent's events to the AI SDK's stream of chunks.
 
 import { generateId, type ProviderMetadata, type UIMessageChunk } from "ai";
 import type { AgentEvent, AgentReply, Citation } from "../types.js";
@@ -18,9 +18,9 @@ export async function* chunksOf(events: AsyncIterable<AgentEvent>): AsyncGenerat
   let hasStarted = false;
   let hasCalledModel = false;
   let textId: string | undefined;
-  // A provider's own ids can repeat within one message.
+  // Tool calls get ids of our own, since a provider's ids can repeat within one message.
   let toolCallId = "";
-  // The passages that the model has seen and the message does not hold yet, by number.
+  // The retrieved passages that have not been added to the message yet, by number.
   const unsent = new Map<number, Citation>();
 
   for await (const event of events) {
@@ -34,20 +34,23 @@ export async function* chunksOf(events: AsyncIterable<AgentEvent>): AsyncGenerat
     if (event.type === "sources") {
       for (const source of event.sources) unsent.set(source.number, source);
     } else if (event.type === "text") {
-      // The blank line between two steps' texts is not needed between two parts.
+      // Trim the blank line that separates two steps' texts, since each is a part of its own here.
       const delta = textId ? event.text : event.text.trimStart();
       if (!textId) yield { type: "text-start", id: (textId = generateId()) };
-      // A source goes before its mark, so that an answer which is cut off has all of its sources.
+      // Send each source before the text that cites it, so that a stopped answer has all its
+      // sources.
       for (const number of event.cites ?? []) yield* send(unsent, number, true);
       yield { type: "text-delta", id: textId, delta };
     } else if (event.type === "usage") {
       hasCalledModel = true;
     } else if (event.type === "tool" && hasCalledModel) {
-      // Tools that run before the model does only repeat what the message already shows.
+      // Show only tools that the model called now. Earlier events replay calls that the message
+      // already has.
       if (event.status === "started") toolCallId = generateId();
       yield builtInTool(event, toolCallId);
     } else if (event.type === "done") {
-      // With no chat model, the passages are the whole answer.
+      // Send the cited passages that are left. With no chat model send them all, as they are the
+      // answer.
       for (const { number, cited } of event.reply.citations) {
         if (cited || event.reply.finishReason === "no_model") yield* send(unsent, number, cited);
       }

@@ -1,14 +1,16 @@
-// From the AI SDK's messages to the agent's history. The messages hold the whole state, so a chat
-// can be saved, loaded, edited and regenerated.
+// Converts the AI SDK's messages to the agent's history. The messages hold the whole state, so a
+// chat can be saved, loaded, edited and regenerated.
 
 import { isToolUIPart, type UIMessage } from "ai";
 import { GroundwellError } from "../errors.js";
 import type { AgentReply, Citation, Turn } from "../types.js";
 
 export interface GroundwellMetadata extends Pick<AgentReply, "freshness" | "notice" | "usage"> {
-  /** The question and this answer as the provider must get them back, with its signatures. */
+  /**
+   * This question and answer as history turns, with the signatures that the provider needs back.
+   */
   turns: Turn[];
-  /** The calls to the app's tools with which `turns` ends. */
+  /** The calls to the app's tools that this answer is waiting for. */
   openCalls: { id: string; name: string; toolCallId: string }[];
 }
 
@@ -29,7 +31,9 @@ export function isFinished(answer: GroundwellMessage): boolean {
   return answer.metadata?.openCalls?.length === 0;
 }
 
-/** There is no prompt when the last message is an answer that waits for the app's tools. */
+/**
+ * The `history` and `prompt` to send. The prompt is null when the request only answers tool calls.
+ */
 export function conversationOf(messages: GroundwellMessage[], maxTurns: number) {
   const exchanges = messages.map((message, n) =>
     message.role === "assistant" ? exchangeOf(message, messages[n - 1]) : [],
@@ -55,7 +59,8 @@ export function lastExchange(history: Turn[]): Turn[] {
 
 function exchangeOf(answer: GroundwellMessage, before: GroundwellMessage | undefined): Turn[] {
   if (answer.metadata?.turns) return [...answer.metadata.turns, ...toolResults(answer)];
-  // It was stopped, or did not come from Groundwell. A question with no answer is left out.
+  // Without metadata, the answer was stopped or came from elsewhere, so use its plain text. If it
+  // has none, leave out the question too.
   if (!textOf(answer)) return [];
   const question: Turn[] =
     before?.role === "user" ? [{ role: "user", content: textOf(before) }] : [];

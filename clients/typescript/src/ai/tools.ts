@@ -44,7 +44,7 @@ function searchTool(groundwell: Groundwell, { description, ...fields }: Search):
   });
 }
 
-/** Offsets and scores would cost tokens and tell a model nothing. */
+/** Keep only the fields that are useful to a model. Offsets and scores would waste tokens. */
 function forModel({ path, heading, date, text, source, sourceId, row }: Hit): Passage {
   return { path, heading, date, text, source, sourceId, row };
 }

@@ -1,4 +1,5 @@
-// A hit in Algolia's form: flat, with a marked copy of each text for Highlight and Snippet.
+// Converts a hit to Algolia's form: flat, with a marked copy of each text for Highlight and
+// Snippet.
 
 import { sliceCodePoints } from "../offsets.js";
 import type { RowHit } from "../rows.js";
@@ -46,7 +47,7 @@ export function toHit(hit: RowHit, params: Params): object {
   };
 }
 
-/** So many words of the text, around the first of `marked`. */
+/** At most `length` words of the text, around the first of the `marked` words. */
 function excerpt(text: string, marked: string[], length: number): string {
   const words = text.trim().split(/\s+/);
   if (words.length <= length) return text;

@@ -6,7 +6,9 @@ import { toHit } from "./hits.js";
 import { tagged, textMarks } from "./marks.js";
 import { invalid, type Params, readParams, toRequest } from "./params.js";
 
-/** What an index name stands for. The widgets add the query, the page, facets and filters. */
+/**
+ * The fixed options behind an index name. The widgets add the query, the page, facets and filters.
+ */
 export type Index = Omit<
   RowsRequest,
   "query" | "limit" | "offset" | "facets" | "facetLimit" | "facetQuery"
@@ -20,7 +22,7 @@ export interface Options {
 interface Request {
   indexName: string;
   params?: object;
-  /** For a search among this facet's values. */
+  /** Set when the request searches among this facet's values. */
   facet?: string;
 }
 
@@ -105,7 +107,7 @@ function counts({ values }: Facet): Record<string, number> {
   return Object.fromEntries(totals);
 }
 
-/** Only a column of numbers has a sum. */
+/** Algolia's `facets_stats` entry for a numeric column. Other columns have no sum, and get none. */
 function stats(name: string, { min, max, sum }: Facet) {
   if (sum === undefined || sum === null) return [];
   return [[name, { min: Number(min), max: Number(max), sum: Number(sum) }] as const];

@@ -1,16 +1,17 @@
-// Writes marks as the tags that InstantSearch expects, so that a user's text stays text.
+// Wraps matches in InstantSearch's highlight tags, and keeps users' text from being read as markup.
 
 import { markRanges } from "../offsets.js";
 import type { Params } from "./params.js";
 
 export type Marks = [number, number][];
 
-// InstantSearch asks for this tag when it will escape the text itself.
+// When InstantSearch asks for this tag, it escapes the text itself.
 const PLACEHOLDER = "__ais-highlight__";
-// It then looks for its tags in the text. An invisible word joiner makes a user's copy differ.
+// Matches user text that InstantSearch would take for one of its tags. An invisible word joiner is
+// inserted there, so that it no longer does.
 const LOOKS_LIKE_A_TAG = /<(?=\/?mark>)|(?<=ais-)(?=highlight)/g;
 const ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
-// A match must not start or end inside a word, in scripts that put spaces between words.
+// The characters of scripts that put spaces between words. A whole-word match must not touch one.
 const IN_A_WORD = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\d]`;
 
 export function tagged(text: string, marks: Marks, params: Params): string {
@@ -26,12 +27,12 @@ export function tagged(text: string, marks: Marks, params: Params): string {
     .join("");
 }
 
-/** Where `part` is in the text, whatever its case. */
+/** The ranges at which `part` occurs in the text, ignoring case. */
 export function textMarks(text: string, part: string): Marks {
   return part ? matches(text, literal(part)) : [];
 }
 
-/** Where any of the words is in the text as a whole word. */
+/** The ranges at which any of the words occurs in the text as a whole word. */
 export function wordMarks(text: string, words: string[]): Marks {
   if (!words.length) return [];
   return matches(text, `(?<!${IN_A_WORD})(?:${words.map(literal).join("|")})(?!${IN_A_WORD})`);
@@ -43,7 +44,7 @@ function literal(text: string): string {
 
 function matches(text: string, pattern: string): Marks {
   let end = 0;
-  // With a capturing group, the pieces are a gap and a match in turn.
+  // Splitting on a capturing group gives gaps at even indexes and matches at odd ones.
   return text.split(new RegExp(`(${pattern})`, "iu")).flatMap((piece, n): Marks => {
     const start = end;
     end += [...piece].length;

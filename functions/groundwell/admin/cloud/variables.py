@@ -1,4 +1,4 @@
-"""From the settings to what a function gets: its variables, its keys and its size."""
+"""Derives a deployed function's environment variables, secrets and resources from the settings."""
 
 import hashlib
 import math
@@ -22,7 +22,7 @@ _READER_REQUESTS_PER_INSTANCE = 8
 
 
 def environment_of(settings: Settings) -> dict[str, str]:
-    """The settings that were given, that are no secret and that a function can use."""
+    """The environment variables to deploy: explicit settings, without secrets or CLI-only ones."""
     given = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
     return {
         variable_name(name): str(value)
@@ -32,8 +32,11 @@ def environment_of(settings: Settings) -> dict[str, str]:
 
 
 def secrets_of(function: Function, settings: Settings, signing_secret: str) -> dict[str, str]:
-    """Only an indexer holds the service key. All hold every provider's key, so that a switch of
-    models needs no deploy."""
+    """The secrets to deploy with a function.
+
+    Only an indexer gets the service key. Every function gets every provider's key, so that
+    switching models needs no deploy.
+    """
     keys = {name: getattr(settings, name) for name in _PROVIDER_KEYS}
     if function.collection:
         keys |= {"service_key": settings.service_key, "signing_secret": signing_secret}
@@ -43,9 +46,9 @@ def secrets_of(function: Function, settings: Settings, signing_secret: str) -> d
 
 
 def timeout_settings(function: Function) -> tuple[str, ...]:
-    """The waits that one request can meet in a row."""
+    """The settings whose sum is the longest time that one request to this function can take."""
     if function.collection:
-        # A worker may start on a document just before its deadline.
+        # Add the time to read one document, since a worker may start one just before its deadline.
         return ("worker_deadline_seconds", "max_read_seconds")
     if function.name == "agent-handler":
         return ("max_wait_ms", "agent_deadline_seconds", "chat_timeout_seconds")
@@ -68,9 +71,10 @@ def variables_of(
     bundle: Bundle,
     secrets: Mapping[str, str],
 ) -> dict[str, object]:
-    """The inputs of infra/<cloud>, but for the secrets' values."""
+    """The OpenTofu variables for infra/<cloud>, except for the secrets' values."""
     if function.collection:
-        # The database admits max_workers to read and as many to embed; two more answer wake-ups.
+        # Allow max_workers requests that chunk, as many that embed, and two spare ones to answer
+        # wake-ups.
         max_requests = 2 * collections[function.collection].max_workers + 2
         memory_mb = 1024 + math.ceil(settings.max_read_memory_bytes / MEGABYTE)
     else:
@@ -98,5 +102,5 @@ def variables_of(
 
 
 def _fingerprint(secret: str) -> int:
-    """28 bits: enough to notice a new key, and far too few to find it."""
+    """28 bits of the secret's hash: enough to notice a new key, and too few to recover it."""
     return int(hashlib.sha256(secret.encode()).hexdigest()[:7], 16)

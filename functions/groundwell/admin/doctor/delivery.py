@@ -1,4 +1,4 @@
-"""How work reaches the indexers: pg_net's wake-ups, `serve`'s polls and pg_cron's sweep."""
+"""Checks the ways that indexers learn of work: pg_net wake-ups, `serve`'s polls and the sweep."""
 
 import json
 from collections.abc import Iterator
@@ -14,8 +14,9 @@ from groundwell.api.base import Collection
 
 COLLECTIONS: tuple[Collection, ...] = ("code", "knowledge")
 
-# An indexer answers when its work is done, which is often after pg_net has stopped listening,
-# so a timeout is normal. Older releases of pg_net report one only in the message.
+# pg_net's recorded replies. A timeout counts as normal, because an indexer replies only when its
+# work is done, often after pg_net has given up. Older pg_net releases report a timeout only in the
+# error message.
 _REPLIES = """
 select status_code, content, error_msg,
   coalesce(timed_out or error_msg ilike 'timeout%%' or status_code < 300, false) as is_normal
@@ -32,8 +33,9 @@ _UNREADABLE_SECRET = """
 select true from vault.secrets
 where name = 'groundwell_signing_secret' and groundwell.signing_secret() is null
 """
-# A run lasts a minute. It ends within 10 seconds if a task fails, so one that has lasted longer
-# shows that an earlier failure is over. Every restart of the database cuts a run short.
+# Each cron job with the status of its latest run. A run that is still going after 12 seconds counts
+# as healthy, because a failing task ends a run within 10. Runs that a database restart cut short
+# are ignored.
 _CRON_JOBS = """
 select wanted.name, job.active, last.status, last.return_message
 from groundwell.cron_jobs() wanted
@@ -83,7 +85,9 @@ def wake_up_check(collection: Collection) -> str:
 
 
 def check_recent_requests(database: Connection) -> Iterator[Finding]:
-    """Only a warning: pg_net keeps no URLs, so the app's own requests are among these."""
+    """Report recent pg_net failures, as a warning only: pg_net keeps no URLs, so they may be the
+    app's own requests.
+    """
     cursor = database.cursor(row_factory=class_row(_Reply))
     failures = cursor.execute(_RECENT_FAILURES, [_RECENT_MINUTES]).fetchall()
     if not failures:
@@ -141,7 +145,7 @@ def check_sweep(database: Connection, patience: float) -> Iterator[Finding]:
             "Restart the database to revive pg_cron, and see that cron.log_run is on.",
         )
         return
-    # The run that was waited for may have failed.
+    # Check the jobs again, since the run that was just waited for may have failed.
     yield from list(_cron_faults(database)) or [passed("sweep", "It ran in the last minute.")]
 
 
@@ -160,7 +164,7 @@ def _cron_faults(database: Connection) -> Iterator[Finding]:
 
 
 def _send_wake_up(database: Connection, collection: Collection) -> int | Finding:
-    """The request's id in pg_net, or why there is none."""
+    """Queue a wake-up and return its pg_net request id, or a finding that says why it failed."""
     check = wake_up_check(collection)
     try:
         request: int | None = next(database.execute(_SEND_WAKE_UP, [collection]))[0]

@@ -20,7 +20,7 @@ _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 1000
 _MOST_ROWS_COUNTED = 10_000
 _CREATE_TABLE = re.compile(r"^create table (?:if not exists )?(public\.\w+)", re.MULTILINE)
-# The schemas of PostgreSQL, Supabase and Groundwell.
+# Matches the schemas that belong to PostgreSQL, Supabase or Groundwell, and so not to the app.
 _NOT_THE_APPS = (
     "^(pg_|_|groundwell|supabase_|graphql|pgsodium)"
     "|^(information_schema|auth|storage|extensions|net|cron|vault|realtime|pgbouncer|pgmq)$"
@@ -138,7 +138,7 @@ class Table:
 class Bucket:
     name: str
     mime_types: list[str]
-    """Those that it allows, or else those that it holds."""
+    """The MIME types that the bucket allows or, if it allows any, those of its objects."""
     objects: int
     is_watched: bool
 
@@ -182,7 +182,7 @@ def read_buckets(database: Connection) -> list[Bucket]:
 
 
 def read_sample(database: Connection, table: Table, columns: Sequence[Column]) -> Sample | None:
-    """None if the table is locked, slow or not readable."""
+    """Read a sample of the columns' values. None if the table is locked, slow or not readable."""
     if not columns:
         return None
     source = sql.SQL(table.name)
@@ -194,7 +194,7 @@ def read_sample(database: Connection, table: Table, columns: Sequence[Column]) -
         )
         for column in columns
     )
-    # Rows are chosen before their values are read, since a value may be megabytes long.
+    # Choose the rows first and read their values afterwards, since a value may be megabytes long.
     query = sql.SQL(
         "select {} from (select * from {} tablesample system ({}) repeatable (0) "
         "order by md5(ctid::text) limit {}) chosen"

@@ -28,31 +28,38 @@ _NOT_PROSE = re.compile(
 )
 _EMAIL = re.compile(r"e_?mail(_address)?")
 _ADDRESS = re.compile(r"[^@\s:/]+@[^@\s]+")
-# A word that is not in capitals and then another, or a script that is written without spaces.
+# Matches prose: two words with a space between, the first not ending in a capital. Or two
+# characters of a script that is written without spaces.
 _WORDS = re.compile(r"[^\W\d_A-Z][,.:;!?]?\s+[^\W\d_]|[\u0e00-\u9fff]{2}")
 
 
 def first_named(columns: Iterable[Column], names: Sequence[str]) -> Column | None:
-    """The column whose name comes first in `names`."""
+    """The column with the earliest name in `names`, which is in order of preference."""
     by_name = {column.plain_name: column for column in columns}
     return next((by_name[name] for name in names if name in by_name), None)
 
 
 def readable(table: Table) -> list[Column]:
-    """A user who may not select one of a watch's columns gets no hits from its table."""
+    """The columns that users may select, or all of them if none is granted.
+
+    A watch should name only these, because a user who may not select a watched column gets no hits.
+    """
     return [column for column in table.columns if column.is_granted] or table.columns
 
 
 def texts(table: Table) -> list[Column]:
-    """The columns that their names and types do not rule out."""
+    """The columns that may hold searchable text, judging only by their names and types."""
     return [c for c in readable(table) if _is_text(c) and not has_secret_name(c)]
 
 
 def is_writing(column: Column, values: Sequence[str]) -> bool:
-    """Whether there is evidence that people wrote this column to be read: a name that says so, or
-    else a sample that is mostly words. A password can look like anything, so doubt means no."""
+    """Whether a column holds text that people wrote, by its name or by a sample of mostly words.
+
+    When in doubt the answer is no, because a password can look like anything.
+    """
     if is_email(column):
-        # An address with a digit in it would otherwise be taken for a key.
+        # Test only the values that are not addresses: an address with a digit looks like an API
+        # key.
         return not has_secret_values([value for value in values if not _ADDRESS.fullmatch(value)])
     is_known = column.is_searched or _PROSE.search(column.plain_name) or is_short(column)
     is_words = 2 * sum(bool(_WORDS.search(value)) for value in values) > len(values)

@@ -1,4 +1,4 @@
-"""Proposals, and the SQL file that they make."""
+"""Formats the proposed watches as a SQL file."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -16,12 +16,12 @@ class Proposal:
     function: str | None = None
     """`watch` or `watch_bucket`. None for what is left out."""
     arguments: dict[str, str | list[str]] = field(default_factory=dict)
-    """A table that is left out has these too, if it could be watched."""
+    """The call's arguments. A table that is left out has them too, for a commented-out call."""
     notes: list[str] = field(default_factory=list)
     warning: str | None = None
     tokens: int | None = None
     left_out: str | None = None
-    """The reason."""
+    """Why no watch is proposed, or None if one is."""
 
 
 def as_migration(proposals: Sequence[Proposal]) -> str:
@@ -49,7 +49,8 @@ def _left_out(proposals: Sequence[Proposal]) -> Iterator[str]:
     for reason in dict.fromkeys(filter(None, (proposal.left_out for proposal in proposals))):
         group = [proposal for proposal in proposals if proposal.left_out == reason]
         if group[0].arguments:
-            # A literal holds no line break, so each call stays inside its comment.
+            # Write each call as a one-line SQL comment. `_literal` escapes line breaks, so no name
+            # can end the comment.
             calls = (f"-- select groundwell.watch({', '.join(_arguments(p))});" for p in group)
             yield "\n".join([f"-- Left out ({reason}). Uncomment any that users search.", *calls])
         else:
@@ -57,7 +58,7 @@ def _left_out(proposals: Sequence[Proposal]) -> Iterator[str]:
 
 
 def _comment(*paragraphs: str) -> str:
-    """Wrapping also turns a line break in a name into a space, so a name cannot end the comment."""
+    """Wrap text as SQL comments. Wrapping replaces line breaks, so no name can end a comment."""
     lines = (
         line for text in paragraphs for line in textwrap.wrap(text, 97, break_on_hyphens=False)
     )
@@ -69,6 +70,6 @@ def _literal(value: str | list[str]) -> str:
         return f"array[{', '.join(map(_literal, value))}]"
     if value.isprintable():
         return "'" + value.replace("'", "''") + "'"
-    # A terminal must not be sent a control character that is in a name.
+    # Escape control characters in a name, so that printing the SQL cannot control the terminal.
     escaped = (c if c.isprintable() and c not in "'\\" else f"\\U{ord(c):08x}" for c in value)
     return f"E'{''.join(escaped)}'"

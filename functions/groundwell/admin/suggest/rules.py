@@ -16,7 +16,7 @@ _BOOKKEEPING = re.compile(
 )
 _MEDIA_BUCKET = re.compile(r"(^|_)(avatar|image|photo|picture|logo|icon|thumbnail|video|audio)s?$")
 _MESSAGES = re.compile(r"(^|_)(messages?|comments?|reply|replies)$")
-# These are messages only if they have no title: a blog has posts too.
+# Tables with these names count as messages only if they have no title, unlike a blog's posts.
 _POSTS = re.compile(r"(^|_)(post|answer)s?$")
 _BY_THE_APP = re.compile(
     r"(^|_)(template|notification|embedding|cache|queue|outbox|sync|rate|metric|stat|analytic"
@@ -30,19 +30,20 @@ _PEOPLE = re.compile(
     r"(^|_)((user|profile|contact|customer|client|member|employee|lead|candidate|patient|student"
     r"|supplier|vendor)s?|people|staff|companies)$"
 )
-# A table of more names than this is searched rather than picked from.
+# A table of short names with more rows than this is proposed: it is too long for a menu.
 _MOST_IN_A_MENU = 500
 _THREADS = ("thread_id", "conversation_id", "chat_id", "channel_id", "room_id")
 _AUTHORS = (
     *("author_name", "sender_name", "role", "author", "sender"),
     *("author_id", "sender_id", "user_id", "profile_id", "created_by"),
 )
-# A person's `title` is their job, so a surname comes before it.
+# Title columns, in order of preference. Names come before `title`, which for a person is their job.
 _TITLES = (
     *("full_name", "last_name", "title", "subject", "headline", "name", "display_name"),
     *("question", "label", "file_name", "filename", "username", "email"),
 )
-# Not updated_at: a change to the date would index the row again at every write.
+# Date columns, in order of preference. `updated_at` is left out, because every write would then
+# index the row again.
 _DATES = (
     *("date", "published_at", "occurred_at", "sent_at"),
     *("created_at", "inserted_at", "created", "created_on", "timestamp"),
@@ -63,7 +64,8 @@ def judge_table(table: Table, sample: Sample | None, tenant: Set[str] = frozense
     title = None if _MESSAGES.search(table.plain_name) else _title(texts)
     thread = _thread(table, scope) if date and not title else None
     author = first_named(readable, _AUTHORS) if thread else None
-    # A surname stays in the text too, beside the first name.
+    # Leave the title and author out of the content. A surname that is the title stays in, beside
+    # the first name.
     apart = [author] if title and title.plain_name == "last_name" else [author, title]
     content = [column for column in texts if column not in apart] or texts
     chosen = {"scope": scope, "title": title, "date": date, "thread": thread, "author": author}
@@ -131,7 +133,7 @@ def _why_left_out(table: Table, texts: Sequence[Column]) -> str | None:
 
 
 def _why_seldom_searched(table: Table, texts: Sequence[Column], rows: int) -> str | None:
-    """None if the app already searches the table, or it holds what users write, or people."""
+    """Why users are unlikely to search this table, or None if they are likely to."""
     if any(column.is_searched or column.type == "tsvector" for column in table.columns):
         return None
     if _BY_THE_APP.search(table.plain_name) or first_named(table.columns, ["generated_at"]):
@@ -142,7 +144,7 @@ def _why_seldom_searched(table: Table, texts: Sequence[Column], rows: int) -> st
 
 
 def _title(texts: Sequence[Column]) -> Column | None:
-    """Failing a name, a reference such as `invoice_number`."""
+    """The title column: one with a usual name, or else a reference such as `invoice_number`."""
     numbers = (column for column in texts if column.plain_name.endswith("_number"))
     return first_named(texts, _TITLES) or next(numbers, None)
 

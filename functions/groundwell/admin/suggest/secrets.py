@@ -1,4 +1,4 @@
-"""Signs that a table or a column holds secrets, which must not reach the index or a provider."""
+"""Detects tables and columns of secrets, which must not reach the index or a provider."""
 
 import re
 from collections.abc import Sequence
@@ -37,7 +37,8 @@ _CREDENTIAL = re.compile(
     """,
     re.VERBOSE,
 )
-# Users sometimes paste a credential into what they write. That alone does not make it a secret.
+# A column counts as secret only if more than this share of its values hold a credential, since
+# users sometimes paste one into ordinary text.
 _MOST_WITH_CREDENTIALS = 0.1
 
 
@@ -57,8 +58,11 @@ def is_secret_collection(name: str) -> bool:
 
 
 def holds_secrets(table: Table) -> bool:
-    """By its name, or its shape: rows that expire and are used up, pairs of a name and a value, or
-    a secret as the primary key, which the index would store."""
+    """Whether a table is for secrets, by its name or by its columns.
+
+    The columns give it away if its rows expire and are used up, if they are name and value pairs,
+    or if its primary key is a secret, since the index would store that key.
+    """
     names = {column.plain_name for column in table.columns}
     texts = {column.plain_name for column in table.columns if column.holds_text}
     return (

@@ -15,14 +15,13 @@ _PERSON = re.compile(
 
 
 def find_tenant(tables: Sequence[Table]) -> set[str]:
-    """One kind of tenant for all the tables, because equal keys of two kinds would be one scope.
+    """Choose one tenant key for the whole schema, or return an empty set.
 
-    Of the keys that some table requires, it is the one that the most policies read. A column with
-    a tenant's usual name needs no policy; any other needs two, since one table's policy often reads
-    a mere parent row. Nor may its table have a title: that is content, such as a ticket.
+    It must be one, because equal ids of two kinds of tenant would share a scope. A candidate is a
+    NOT NULL key with a usual tenant name, or one that the policies of two tables read and whose
+    parent has no title (a ticket is content, not a tenant). The candidate in most policies wins.
 
-    It is given as the key's usual name and the table that it references, since some tables may lack
-    the foreign key. The set is empty if there is no tenant.
+    The set has both the key's name and its parent table, since some tables lack the foreign key.
     """
     all_keys = [column for table in tables for column in parent_keys(table)]
     keys = [column for column in all_keys if column.is_required]
@@ -48,7 +47,7 @@ def scope_column(table: Table, tenant: Set[str]) -> Column | None:
 
 
 def parent_keys(table: Table) -> list[Column]:
-    """The columns that name another row, other than a person."""
+    """The columns that reference another row, except for those that reference a person."""
     return [
         column
         for column in readable(table)

@@ -1,4 +1,4 @@
-"""`eval`."""
+"""The `eval` command."""
 
 from pathlib import Path
 from typing import Annotated, Any

@@ -68,7 +68,7 @@ def _parsed(text: str, first_line: int) -> Any:
 
 def _csv_rows(text: str) -> Iterator[_Row]:
     separator = find_separator(text, named_csv=True) or ","
-    # Unless it is strict, a quote that is never closed swallows the questions after it.
+    # Parse strictly. Otherwise a quote that is never closed would swallow the following questions.
     reader, line = csv_rows(without_hint(text), separator, strict=True), 1
     try:
         for cells in reader:
@@ -86,7 +86,7 @@ def _sheet_rows(data: bytes, name: str) -> list[_Row]:
     for block, end in zip(document.blocks, ends, strict=True):
         sheets.setdefault(block.headings, []).append(cells_of(document.text[block.start : end]))
     rows = next((rows for rows in sheets.values() if any(map(_is_header, rows))), [])
-    # The first block of a sheet is its name.
+    # Number the rows from 0, because the first block of a sheet is its name and not a row.
     return [(f"row {number}", cells) for number, cells in enumerate(rows)]
 
 
@@ -95,7 +95,10 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _table_records(table: Iterable[_Row]) -> Iterator[Record]:
-    """Rows above the header are titles. Rows that differ only in `expected` are one question."""
+    """Turn a table's rows into questions, skipping any rows above the header.
+
+    Rows that differ only in `expected` are merged into one question.
+    """
     rows = ((place, [cell.strip() for cell in cells]) for place, cells in table)
     header = next((cells for _, cells in rows if _is_header(cells)), None)
     if header is None:
@@ -109,7 +112,7 @@ def _table_records(table: Iterable[_Row]) -> Iterator[Record]:
             raise InvalidRequestError(
                 f"{place.capitalize()} has more values than the header has columns.", _QUOTING
             )
-        # A column with no name holds row numbers or remarks.
+        # Ignore columns with no name, which usually hold row numbers or remarks.
         fields = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
         if not fields or _is_header(cells):
             continue

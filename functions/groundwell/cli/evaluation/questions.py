@@ -50,7 +50,7 @@ def _as_list(given: Any) -> Any:
 
 
 class Question(Request):
-    """Any further field, such as `contractId` or `where`, is sent with its search."""
+    """One question of the file. Any further field, such as `where`, is sent with its search."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -63,7 +63,7 @@ class Question(Request):
         return not _SCOPE_FIELDS.isdisjoint(self._own_fields())
 
     def request(self, shared: Mapping[str, Any], scope: Mapping[str, Any]) -> SearchRequest:
-        """The question's own fields override those that all questions share."""
+        """Build this question's search. Its own fields override the command's options."""
         given = {**shared, **({} if self.names_scope else scope)}
         fields = {to_snake(name): value for name, value in given.items()} | self._own_fields()
         with self.named_in_errors():

@@ -1,4 +1,4 @@
-"""Streamable HTTP: on loopback, or behind a token."""
+"""Serves MCP over streamable HTTP, either on loopback or behind a token."""
 
 import hmac
 import ipaddress
@@ -28,7 +28,8 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
 
 def serve_http(server: MCPServer[None], listener: socket.socket, settings: Settings) -> None:
     token = settings.mcp_token
-    # Without a token, these checks are what keeps a web page in the user's browser out.
+    # Without a token, check Host and Origin, so that a web page in the user's browser cannot call
+    # it.
     hosts = [sockets.authority(listener), f"localhost:{listener.getsockname()[1]}"]
     security = TransportSecuritySettings(
         enable_dns_rebinding_protection=token is None,

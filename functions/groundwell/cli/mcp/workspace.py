@@ -1,4 +1,4 @@
-"""What the server answers about. It starts behind the handshake, and catches up at each call."""
+"""Opens the stack and mirrors the folder for the MCP server, at the start and before each call."""
 
 import logging
 import threading
@@ -27,11 +27,11 @@ from groundwell.settings import Settings
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# Clients commonly give up on a call after a minute.
+# How long a call waits for the index. MCP clients commonly give up after a minute.
 _PATIENCE_SECONDS = 40
-# An editor waits for the list of tools while it starts.
+# How long listing the tools waits for the database. It is short, because the editor waits too.
 _LISTING_PATIENCE_SECONDS = 5
-# An edit's few vectors are worth a moment; a first index's thousands are not.
+# Wait briefly for vectors only if at most this many are missing, as after an edit.
 _FEW_VECTORS = 32
 _VECTOR_WAIT_MS = 2000
 _ALL_KNOWLEDGE = ManyScopes("knowledge", keys=("all",))
@@ -46,7 +46,7 @@ class _Project:
 
 @dataclass(frozen=True)
 class _Degraded:
-    """A backend whose replies say why they may be out of date."""
+    """A backend that adds `reason` to the `degraded` of each reply."""
 
     backend: Backend
     reason: str
@@ -70,17 +70,20 @@ class Workspace:
         self._activity = "Starting"
 
     def warm_up(self) -> None:
-        """Start the stack and the first index. A failure is met again, and told, by a call."""
+        """Start the stack and the first index in the background.
+
+        If that fails, the next tool call tries again and reports the error.
+        """
         self._catch_up_in_background(self._target.serves_code, None)
 
     def context(self, *, code: bool, contract: str | None) -> ToolContext:
-        """Where a tool runs, once the keywords of every edit so far are searchable."""
+        """The context for one tool call. Waits until every edit so far is searchable by keyword."""
         try:
             return self._context(code, contract)
         except UnavailableError as error:
             if error.code == "starting":
                 raise
-            # `groundwell down` may have run since; the stack can come back on other ports.
+            # Reconnect once: the stack may have been stopped, and can restart on other ports.
             self._session = None
             return self._context(code, contract)
 
@@ -95,7 +98,10 @@ class Workspace:
             return True
 
     def stored_path(self, path: str) -> str:
-        """An editor's agent names files by their absolute paths, out of habit."""
+        """Make an absolute path relative to the project's folder.
+
+        Coding agents often send those.
+        """
         folder = self._project and self._project.folder
         return (folder and Path(path).is_absolute() and path_below(folder, path)) or path
 
@@ -156,13 +162,17 @@ class Workspace:
                 scope = scopes.project_for(folder, self._target.project)
         else:
             scope = session.scope(self._target.project, None, ("code",))
-            # A hosted project is shared, so only a folder that was named is written to it.
+            # Mirror the project's recorded folder only on the embedded stack. A hosted project is
+            # shared, so it is written to only when the user names a folder.
             folder = session.folder_of(scope) if session.connection.stack else None
         mirror = ProjectMirror(folder, scope.id, self._settings) if folder else None
         return _Project(scope, folder, mirror)
 
     def _open_repository(self, session: Session) -> Path | None:
-        """An editor starts the server in the open repository, or else in some unrelated place."""
+        """The current folder, if it is a repository's root and the embedded stack is in use.
+
+        An editor may also start the server in an unrelated folder, which must not be indexed.
+        """
         here = Path.cwd()
         is_repository = (here / ".git").exists() and here != Path.home()
         return (
@@ -193,6 +203,7 @@ def _in_background(work: Callable[[], T]) -> Future[T]:
             _log.info("Not ready: %r", error)
             outcome.set_exception(error)
 
-    # Not an executor, whose threads would keep the process alive after the editor has gone.
+    # Use a daemon thread. An executor's threads would keep the process alive after the editor
+    # exits.
     threading.Thread(target=run, daemon=True).start()
     return outcome

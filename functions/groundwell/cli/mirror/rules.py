@@ -1,4 +1,4 @@
-"""What is left out by default, and why."""
+"""The rules for which files `index` and `ingest` leave out, each with its reason."""
 
 import re
 from pathlib import PurePosixPath
@@ -27,7 +27,8 @@ _SUFFIXES = {
 }
 _REASON_BY_SUFFIX = {suffix: why for why, group in _SUFFIXES.items() for suffix in group.split()}
 _DOCUMENT_SUFFIXES = frozenset({".pdf", ".docx", ".pptx", ".xlsx"})
-# The header alone is not a key: code that parses keys, and its manual, both quote it.
+# Matches a private key's header followed by base64. The header alone is not enough, because code
+# and manuals about keys quote it.
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?!-----).){0,200}?[A-Za-z0-9+/]{60}",
@@ -38,7 +39,7 @@ HOLDS_A_KEY = "a secret: it holds a private key"
 
 
 def reason_from_name(path: str) -> str | None:
-    """Why no file of this name is mirrored, as code or as a document."""
+    """Why a file with this name is left out, or None if the name is no reason."""
     lowered = PurePosixPath(path.lower())
     name = lowered.name
     is_env = _ENV_FILE.fullmatch(name) and _TEMPLATE_WORDS.isdisjoint(re.split(r"[.\-_]", name))

@@ -1,4 +1,4 @@
-"""Who may use the agent, and for what. All of this is settled before any provider is called."""
+"""Checks a chat request's access, limits and fields, before any provider is called."""
 
 from dataclasses import dataclass
 
@@ -23,10 +23,10 @@ from groundwell.errors import (
 @dataclass(frozen=True)
 class Admitted:
     request: AgentRequest
-    """As its agent narrows it."""
+    """The request, with its agent's fixed `search` applied."""
     definition: AgentDefinition
     tables: list[Table]
-    """Those that the request searches. For code, they are listed only if it has `select`."""
+    """The tables that the request searches. Empty for code, unless the request has `select`."""
 
 
 def admit(caller: Caller, request: AgentRequest) -> Admitted:
@@ -56,13 +56,13 @@ def admit(caller: Caller, request: AgentRequest) -> Admitted:
         raise RateLimitedError(
             limit_exceeded(what, calls, "max_agent_calls_per_minute", limit), "Wait a minute."
         )
-    # So that the searches need not ask for the model again.
+    # Cache the scope's embedding model, so that the searches need not ask the database for it.
     remember_scope(caller, request, scope.model, has_hits=True)
     return Admitted(request, agent, tables)
 
 
 def _unreachable(request: AgentRequest) -> NotFoundError:
-    """The same whether a scope is absent or someone else's."""
+    """The 404 for a scope with no visible rows. It is the same whether or not the scope exists."""
     if request.scope is None:
         return NotFoundError(
             "You can select no row that this request would search.",

@@ -16,7 +16,7 @@ from groundwell.engine.store.columns import add_columns
 
 
 class _SearchIfRelevant(SearchRequest):
-    """A search that gives no hits at all unless one of them bears on its query."""
+    """A search that returns no hits at all unless at least one is relevant to the query."""
 
     @property
     def extras(self) -> dict[str, Any]:
@@ -25,12 +25,12 @@ class _SearchIfRelevant(SearchRequest):
 
 @dataclass(frozen=True)
 class AgentBackend:
-    """A `Backend` for the agent's tools, which know nothing of these fields."""
+    """Answers the agent's tool calls, adding the agent's fixed options to each request."""
 
     caller: Caller
     fixed: AgentSearch
     only_if_relevant: bool = False
-    """An explicit `minSimilarity` takes the place of this."""
+    """Return no hits unless one is relevant. Ignored if `minSimilarity` is given."""
 
     def call(self, route: Route[RequestT, ReplyT], request: RequestT) -> ReplyT:
         if isinstance(request, SearchRequest):
@@ -42,12 +42,13 @@ class AgentBackend:
     def _search(self, request: SearchRequest) -> SearchReply:
         fixed = self.fixed
         request.min_similarity, request.rerank = fixed.min_similarity, fixed.rerank
-        # Rows with the same text can differ in the selected columns.
+        # With `select`, do not collapse duplicates: rows with the same text can differ in those
+        # columns.
         request.collapse = not fixed.select
         if self.only_if_relevant and fixed.min_similarity is None:
             request = _SearchIfRelevant.model_construct(**dict(request))
         reply = search(self.caller, request)
-        # The search's own `select` would be refused once the model had narrowed the search to
-        # tables that lack one of the columns.
+        # Read the selected columns in a separate call. The search's own `select` would be refused
+        # if the model had narrowed the search to tables that lack one of them.
         add_columns(self.caller.rpc, fixed, reply.hits, fixed.select)
         return reply

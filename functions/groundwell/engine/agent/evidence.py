@@ -1,4 +1,4 @@
-"""Retrieves as the caller, within the request's scope, and keeps what the model was shown."""
+"""Runs the agent's retrievals as the caller, and records each passage that the model is shown."""
 
 import functools
 import itertools
@@ -51,7 +51,8 @@ class Evidence:
         """The records of the agent's recipe, and its topics' passages."""
         request, is_code = self._request, self._request.collection == "code"
         scopes = [request.scope] if request.scope else request.scopes
-        # Topics search knowledge, which an agent over code may not see.
+        # For an agent over code, fetch only the records, because topics search the knowledge
+        # collection.
         rows = {"topics": []} if is_code else request.row_filters | {"select": request.select}
         first_number = self._context(budget).first_number
         asked = ContextRequest.model_validate(
@@ -72,7 +73,10 @@ class Evidence:
         return self._keep(ToolOutput(reply.text or "", freshness, passages)).text
 
     def pins(self, budget: int) -> str:
-        """The pins share the budget, and what one leaves goes to the next."""
+        """Read the pinned files.
+
+        Each gets an equal share of the budget that the earlier ones left.
+        """
         texts, pins = [], self._request.pins
         for index, pin in enumerate(pins):
             share = min(max(budget // (len(pins) - index), LEAST_TOOL_BUDGET), _LARGEST_PIN_BUDGET)
@@ -92,10 +96,10 @@ class Evidence:
         return paragraphs(*texts)
 
     def retrieve(self, queries: Sequence[str], budget: int, *, highlight: bool) -> ToolOutput:
-        """The first passages: the searches take turns to give their next best hit.
+        """Search for each query and interleave the hits, to give the model its first passages.
 
-        The model did not ask for these, so it gets none unless one is relevant. Its own searches
-        are not held to that, and can still find an answer that this missed.
+        A search with no relevant hit gives none. The model's own later searches have no such bar,
+        so they can still find an answer that this missed.
         """
         backend = AgentBackend(self._caller, self._request, only_if_relevant=True)
         context = replace(self._context(budget), backend=backend)
@@ -126,7 +130,7 @@ class Evidence:
         except ConflictError as error:
             if error.code != "pending" or self._has_waited:
                 raise
-        # The app has just saved this row, from its editor or with one of its tools.
+        # The row was just written and is not indexed yet. Wait for it and retry, once per request.
         self._has_waited = True
         wait_ms = min(_PENDING_WAIT_MS, self._caller.settings.max_wait_ms)
         return self._keep(self.tools[name].run(self._context(budget, wait_ms), arguments))
@@ -153,13 +157,14 @@ class Evidence:
         return output
 
     def _note(self, freshness: Freshness | None) -> None:
-        """An answer is fresh only if everything behind it was."""
+        """Record a look-up that was not fresh, so that the answer is not reported as fresh."""
         if freshness and not freshness.fresh:
             self.freshness = freshness.degraded_by(self.freshness.degraded)
 
 
 def _overlap(one: Hit, other: Hit) -> bool:
     same_row = (one.source, one.source_id) == (other.source, other.source_id)
-    # Neighbouring passages share a sentence or two, which is not most of either.
+    # Count it as overlap only if over half of the text is shared, since neighbouring passages
+    # always share a sentence or two.
     shared = min(one.end, other.end) - max(one.start, other.start)
     return same_row and 2 * shared > len(one.text)

@@ -1,4 +1,4 @@
-"""Reads a history, which the caller may have written, into exchanges that a provider accepts."""
+"""Parses a request's history into exchanges that a provider accepts, and fits them to a budget."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _SEND_BACK = "Send the last reply's history back unchanged."
 
 @dataclass
 class Step:
-    """A turn of the model's, and the results of its calls by their position."""
+    """One turn by the model, and the results of its tool calls, keyed by each call's position."""
 
     turn: Turn
     results: dict[int, JsonObject] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Step:
 
 @dataclass
 class Exchange:
-    """A message of the user's and all that the model did about it. It is never split."""
+    """One user message and all the model's steps in reply. It is sent whole or not at all."""
 
     prompt: str
     first_turn: int
@@ -54,7 +54,7 @@ class Exchange:
 
 
 def call_id(call: FunctionCall, position: int) -> str:
-    """Gemini does not always give a call an id, and an app needs one."""
+    """The call's id, or one made from its position: Gemini may give none, and an app needs one."""
     return call.id or f"call_{position}"
 
 

@@ -1,4 +1,4 @@
-"""Holds a request, the model's tools and a recipe's records to an agent's fixed `search`."""
+"""Applies an agent's fixed `search` to a request and to a recipe's records."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +19,8 @@ from groundwell.engine.wording import some_of, within
 from groundwell.errors import InvalidRequestError
 
 _TABLES_BUDGET = 1000
-# Every other tool reads a whole scope, or runs SQL that no filter applies to.
+# The tools that obey row filters. A filtered request gets only these, because the others read a
+# whole scope or run a recipe's own SQL.
 _TOOLS_THAT_FILTER = {
     *("search_codebase", "search_knowledge", "find_rows"),
     *("read_source", "file_summary", "index_status"),
@@ -27,11 +28,12 @@ _TOOLS_THAT_FILTER = {
 
 
 def narrowed(request: AgentRequest, agent: AgentDefinition) -> AgentRequest:
-    """The request, with both its own limits and the agent's in force, and the columns of both."""
+    """Combine the request with its agent's `search`: both filters and `select` lists apply."""
     if not agent.search:
         return request
     fixed = AgentSearch.model_validate(agent.search)
-    # A request that leaves `collection` out has `knowledge`, so only `code` is surely a choice.
+    # Refuse a request that explicitly asks for the other collection. A bare `knowledge` is not
+    # refused, since it is also the default.
     if request.collection != fixed.collection and (request.scope or request.collection == "code"):
         raise InvalidRequestError(
             f"The agent {agent.name} searches only {fixed.collection}.",
@@ -56,7 +58,11 @@ def narrowed(request: AgentRequest, agent: AgentDefinition) -> AgentRequest:
 def with_present_columns(
     request: AgentRequest, agent: AgentDefinition, tables: Sequence[Table]
 ) -> AgentRequest:
-    """Drops the agent's columns whose tables this request or this caller does not search."""
+    """Keep only the `select` columns that some searched table has.
+
+    A missing column is an error if the request named it, and is dropped if the agent's definition
+    did.
+    """
     present = {column.name for table in tables for column in table.named}
     for name in request.select or ():
         if name not in present and name not in agent.search.get("select", ()):
@@ -81,7 +87,10 @@ def offered_tools(request: AgentRequest) -> dict[str, Tool[Any]]:
 
 
 def declare_tools(request: AgentRequest, tables: Sequence[Table]) -> list[ToolDeclaration]:
-    """`find_rows` names the tables and columns that it may use, which saves the model a step."""
+    """Declare the built-in tools to the model.
+
+    The description of `find_rows` lists the tables and columns, so the model need not ask for them.
+    """
     listing = within(describe_tables(tables, request.select or ()), _TABLES_BUDGET)
     return [
         ToolDeclaration(
@@ -96,7 +105,7 @@ def declare_tools(request: AgentRequest, tables: Sequence[Table]) -> list[ToolDe
 def screen_records(
     rpc: Rpc, agent: AgentDefinition, records: dict[str, JsonValue]
 ) -> dict[str, JsonValue]:
-    """Without each object whose `source` and `sourceId` name a row that the agent rejects."""
+    """Remove from the records each object that names a row which the agent's filter rejects."""
     fixed, rows = AgentSearch.model_validate(agent.search), documents_in(records)
     if not (rows and fixed.row_filters):
         return records

@@ -40,7 +40,7 @@ from groundwell.logs import stage
 from groundwell.text.labels import paragraphs
 from groundwell.tokens import estimate_tokens
 
-# None is progress with nothing to show. It lets a stream find out that its reader has gone.
+# A stream of events. None becomes a keep-alive, whose write detects that the client has gone.
 Events = Generator[api.AgentEvent | None, None, None]
 
 _MOST_CALLS_AT_ONCE = 8
@@ -78,7 +78,10 @@ class Agent:
         self._sections: dict[str, str] = {}
 
     def events(self) -> Events:
-        """Ends with `done`, or raises. Nothing more is spent once it is closed."""
+        """Yield the answer's events, ending with `done`.
+
+        Closing the generator stops all model calls.
+        """
         if self._model is None:
             self._evidence.wait()
             self._evidence.pins(MAX_SEARCH_BUDGET)
@@ -94,7 +97,9 @@ class Agent:
         yield from self._converse(self._model)
 
     def _gather(self) -> None:
-        """What goes before the user's message. Each part has a share of the room that is left."""
+        """Gather the blueprint, records, pins and first passages, each within a share of the
+        budget.
+        """
         sections, evidence = self._sections, self._evidence
         sections["The project's blueprint"] = self._blueprint(self._room() // 6)
         if self._definition.recipe:
@@ -105,11 +110,14 @@ class Agent:
         sections["Passages found for the user's message"] = found
 
     def _read_again(self) -> Events:
-        """The history keeps no results, so the look-ups behind an unfinished task are repeated."""
+        """Repeat the built-in tool calls of an unfinished exchange, whose results the history
+        lacks.
+        """
         most = self._settings.max_agent_steps
         for step in self._conversation.current.steps[-most:]:
             yield from self._run_calls(step, step.unanswered)
-        # After an edit, the next message is often about the same files.
+        # Also read again the files that the model read before it last called an app's tool, since
+        # the next message is often about those files.
         for exchange in self._earlier[-1:]:
             for step in self._conversation.steps_before_app_call(exchange)[-most:]:
                 reads = [(n, call) for n, call in step.unanswered if call.name == "read_source"]
@@ -124,7 +132,8 @@ class Agent:
         while True:
             is_last = self._must_finish()
             completion = yield from self._complete(model, with_tools=not is_last)
-            # A call that was cut off, or made after the tools were taken away, is not run.
+            # Drop the model's tool calls if its reply was cut off, or if this step offered it no
+            # tools.
             may_call = completion.ending == "stop" and not is_last
             parts = [
                 without_invented_marks(part, self._evidence.shown)
@@ -169,7 +178,7 @@ class Agent:
         return self._settings.chat_budget - estimate_tokens(fixed) - count_tokens(self._turns())
 
     def _fit_history(self) -> None:
-        """Earlier exchanges may have half of the room; the rest is for what is retrieved."""
+        """Keep the latest exchanges that fit half of the free budget. The rest is for passages."""
         budget, earlier, self._earlier = self._settings.chat_budget, self._earlier, []
         self._conversation.forget_old_results(budget // 2)
         room = self._room()
@@ -196,16 +205,20 @@ class Agent:
         longest = self._settings.max_query_characters
         queries = [query.replace("\0", " ")[:longest] for query in queries_for(prompts)]
         queries = [each for each in queries if each.strip()]
-        # With no model, a person reads the passages.
+        # With no chat model, ask for highlights, because the passages are shown to a person.
         with stage("retrieve"):
             return self._evidence.retrieve(queries, budget, highlight=self._model is None).text
 
     def _complete(
         self, model: ChatModel, *, with_tools: bool
     ) -> Generator[api.AgentEvent | None, None, Completion]:
-        """One step. A call that fails quickly is tried again once, unless text has gone out."""
+        """Call the model once.
+
+        Retry once after a quick failure, unless text was already streamed.
+        """
         written = len(self._answer.text)
-        # Repeating a call that hung would double the user's wait.
+        # Retry only a call that failed quickly, since repeating one that hung would double the
+        # wait.
         quick = min(_QUICK_FAILURE_SECONDS, self._settings.chat_timeout_seconds / 2)
         retry_until = min(time.monotonic() + quick, self._deadline)
         try:
@@ -215,7 +228,8 @@ class Agent:
             is_late = pause > _LONGEST_RETRY_PAUSE or time.monotonic() > retry_until
             if is_late or len(self._answer.text) > written:
                 raise
-            # The first write to a closed connection succeeds, and only the second one fails.
+            # Send two keep-alives before retrying, to learn whether the client has gone. Only the
+            # second write to a closed connection fails.
             yield None
             time.sleep(pause)
             yield None
@@ -264,7 +278,7 @@ class Agent:
             return {"error": fault}
         if index >= _MOST_CALLS_AT_ONCE:
             return {"error": f"Not run: make at most {_MOST_CALLS_AT_ONCE} calls at once."}
-        # The calls that are waiting share the room, and one more share is kept for later steps.
+        # Split the free budget among the calls that are waiting, keeping one share for later steps.
         room = self._room() - _TOKENS_AROUND_A_RESULT
         budget = max(room // (waiting + 1), LEAST_TOOL_BUDGET)
         if budget > room:
@@ -274,7 +288,7 @@ class Agent:
         except UnauthorizedError:
             raise
         except GroundwellError as error:
-            # It may list paths, which are users' text.
+            # Quote the error as data, because it may list paths, which are users' text.
             return {"error": self._prompts.as_data(str(error)[:600])}
         return {"output": self._prompts.as_data(output.text)}
 
@@ -282,7 +296,7 @@ class Agent:
         shown, answer = self._evidence.shown, self._answer
         cited = [shown[n].model_copy(update={"cited": True}) for n in sorted(answer.cited)]
         oldest_sent = (*self._earlier, self._conversation.current)[0]
-        # The history must be accepted next time, even with a turn of results added to it.
+        # Keep the history one turn under the limit, so that the app can add a turn of tool results.
         longest_history = self._settings.max_history_turns - 1
         reply = api.AgentReply(
             answer=answer.text or None,

@@ -1,4 +1,4 @@
-"""Assembles one generation's context, as the caller."""
+"""Builds a recipe's reply: runs its function, searches its topics and fits both to the budget."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ from groundwell.engine.store.recipes import Recipe, RecipeRun, Topic, all_recipe
 from groundwell.errors import ConfigurationError, InvalidRequestError
 from groundwell.logs import stage
 
-# Under this key a recipe's function lists documents that must give no passage.
+# The key under which a recipe's function lists documents to leave out of the searches.
 _EXCLUDED = "excludedDocuments"
 _RESERVED = {*ContextReply.model_fields, "relevantContext", "error"}
 _QUERY_BUDGET = 8000
@@ -35,7 +35,7 @@ _Records = dict[str, JsonValue]
 def assemble(
     caller: Caller, request: ContextRequest, screen: Callable[[_Records], _Records] = dict
 ) -> ContextReply:
-    """`screen` may take records out before anything else reads them."""
+    """Answer a context request. `screen` filters the records before they are used."""
     caller.settings.enforce("max_query_characters", len(request.query or ""), "The query's length")
     layout = layout_for(request.format, request.first_number)
     if request.recipe is None:
@@ -46,7 +46,8 @@ def assemble(
     else:
         run = _run(caller, request)
         records = _records_of(run)
-        # Left out by the search itself, or a long roadmap would take every place among the hits.
+        # Exclude from the searches the documents that the records already hold. If they were
+        # removed afterwards, one long document could take every place among the hits.
         unwanted = documents_in(records)
         records.pop(_EXCLUDED, None)
         records = screen(records)
@@ -88,7 +89,8 @@ def _run(caller: Caller, request: ContextRequest) -> RecipeRun:
     with stage("records"):
         run = run_recipe(caller.rpc, request)
     _chosen_topics(run.recipe, request.topics)
-    # Otherwise a model that is held to one scope could leave it through the parameters.
+    # Refuse an unscoped recipe in a scoped request. Otherwise a model that is limited to one scope
+    # could read another through the recipe's parameters.
     if run.ignores_scope and request.scope is not None:
         raise InvalidRequestError(
             f"The records of recipe {run.recipe.name} belong to no scope.",
@@ -96,7 +98,8 @@ def _run(caller: Caller, request: ContextRequest) -> RecipeRun:
         )
     if not request.wait_ms:
         return run
-    # The first run refused a bad request at once, but its rows may change during the wait.
+    # Wait, and run the recipe again, since its rows may change during the wait. The first run
+    # served to refuse a bad request without waiting.
     wait_for_writes(caller, request)
     with stage("records"):
         return run_recipe(caller.rpc, request)

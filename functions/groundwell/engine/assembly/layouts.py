@@ -1,4 +1,4 @@
-"""The two ways in which a payload is written out for a model. Budgets are measured on these."""
+"""Formats a recipe's reply as JSON or as Markdown. Budgets are measured on the formatted text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
@@ -27,7 +27,7 @@ class Layout(Protocol):
     def record(self, key: str, value: JsonValue) -> str: ...
 
     def part(self, value: JsonValue) -> str:
-        """What one section or item adds to its record."""
+        """The formatted text of one section or item of a record, for measuring its size."""
 
     def passage(self, number: int, passage: ContextPassage) -> str: ...
 
@@ -47,9 +47,9 @@ class JsonLayout:
 
 
 class MarkdownLayout:
-    """Users' text stands only in indented code blocks and code spans.
+    """Writes users' text only in indented blocks and code spans, so that it cannot add headings.
 
-    Unlike a fence, indentation has no closing mark to forge: every line of it stays inside.
+    Indentation is used in place of a fence, because text could close a fence.
     """
 
     def __init__(self, first_number: int) -> None:
@@ -104,7 +104,10 @@ def _json(value: object) -> str:
 
 
 def _outline(value: JsonValue) -> Iterator[str]:
-    """A field or item to a line, with a document's text left readable."""
+    """Format a record with one field or item on each line.
+
+    Multi-line text is indented, unescaped.
+    """
     if isinstance(value, dict):
         for key, field in value.items():
             if isinstance(field, str) and "\n" in field:
@@ -118,7 +121,7 @@ def _outline(value: JsonValue) -> Iterator[str]:
 
 
 def _indent(texts: Iterable[str]) -> str:
-    # splitlines knows every character that any reader might take for a line's end.
+    # Use splitlines, which also breaks at Unicode line separators, so that every line is indented.
     lines = (line for text in texts for line in text.splitlines())
     return "".join(f"{_INDENT}{line}\n" if line else "\n" for line in lines)
 

@@ -1,4 +1,4 @@
-"""Knows what a payload already says, so that no passage says it again."""
+"""Tracks the text that a recipe's reply already holds, so that no passage repeats it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,8 @@ from groundwell.engine.search.duplicates import DuplicateFinder, Wording
 from groundwell.engine.search.exchanges import is_shown_beside
 from groundwell.text.chunking.lines import LineIndex
 
-# A shorter text, such as "Approved.", can stand inside another by chance.
+# The shortest text that counts as a repeat when it lies inside a record. A shorter one, such as
+# "Approved.", can do so by chance.
 _MIN_QUOTE_CHARACTERS = 60
 
 
@@ -49,7 +50,7 @@ class Said:
         self._included.add(passage, Wording.of_hit(passage, passage.end))
 
     def new_part(self, passage: ContextPassage) -> ContextPassage | str:
-        """The passage without what overlaps an included one, or else why it adds nothing."""
+        """The part of the passage that is not included yet, or the reason why it adds nothing."""
         start, end = max(
             _gaps(passage.start, passage.end, self._spans[passage.source, passage.source_id]),
             key=lambda gap: gap[1] - gap[0],
@@ -59,7 +60,8 @@ class Said:
         part = _slice(passage, start, end)
         if is_shown_beside(part, self._passages):
             return "is shown beside an included message"
-        # The same words mean something else in another exchange, or beside other columns.
+        # Keep a passage with neighbours or selected columns even if its text repeats, since those
+        # differ.
         if part.before or part.after or part.row:
             return part
         text = _plain(part.text)
@@ -102,7 +104,7 @@ def _slice(passage: ContextPassage, start: int, end: int) -> ContextPassage:
             "end": end,
             "start_line": passage.start_line + lines.line_of(first) - 1,
             "end_line": passage.start_line + lines.line_of(last - 1) - 1,
-            # Someone else may be speaking by the new start.
+            # Drop the speaker if the start was cut, since someone else may be speaking there.
             "speaker": None if first else passage.speaker,
         }
     )

@@ -11,12 +11,12 @@ from groundwell.engine.wording import some_of
 from groundwell.errors import UnprocessableError
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+(?:\.\w+)+)\s*\}\}")
-# The start of a long text says what it is about, and keeps the search quick.
+# Use only this many characters of a value. Its start gives the subject, and the search stays quick.
 _LONGEST_VALUE = 2000
 
 
 def query_of(topic: Topic, records: Records) -> str | None:
-    """None if the records give the topic nothing to search for."""
+    """The topic's query with its placeholders filled, or None if their values are all empty."""
     if not topic.is_template:
         return topic.query
     values = {
@@ -29,7 +29,10 @@ def query_of(topic: Topic, records: Records) -> str | None:
 
 
 def dates_of(topic: Topic, records: Records) -> dict[str, str | None]:
-    """The topic's `date_from` and `date_to`. One whose record is null sets no bound."""
+    """The topic's `date_from` and `date_to` with placeholders filled.
+
+    A null value sets no bound.
+    """
     dates = {"date_from": topic.date_from, "date_to": topic.date_to}
     for name, text in dates.items():
         if text and (placeholder := _PLACEHOLDER.fullmatch(text)):
@@ -48,7 +51,7 @@ def _is_date(text: str | None) -> bool:
         KnowledgeFilters.model_validate({"date_from": text})
     except ValidationError:
         return False
-    # Pydantic would take a number for seconds since 1970.
+    # Require the form YYYY-…, because pydantic also accepts a number as seconds since 1970.
     return text is None or text[4:5] == "-"
 
 

@@ -39,7 +39,7 @@ _LONG_PASSAGE_TOKENS = 800
 
 
 def search_query(caller: Caller, request: ContextRequest, query: str, room: int) -> TopicHits:
-    """For a request with no recipe."""
+    """Search for the request's own query, when it names no recipe."""
     topic = Topic(name=QUERY_TOPIC, query=query)
     reply = search(caller, _search_request(caller, request, topic, 1, room))
     return {QUERY_TOPIC: reply.hits}, reply.freshness
@@ -53,7 +53,7 @@ def search_topics(
     unwanted: Mapping[str, Sequence[str]],
     room: int,
 ) -> TopicHits:
-    """One call for all topics, and more only for those that duplicates left short."""
+    """Search for all topics in one RPC. A topic that duplicates leave short is searched again."""
     topics = [topic for topic in topics if _has_tables(topic, request)]
     if not topics:
         return {}, index_status(
@@ -76,7 +76,8 @@ def search_topics(
 def _search_request(
     caller: Caller, request: ContextRequest, topic: Topic, topic_count: int, room: int
 ) -> SearchRequest:
-    # Enough to fill a topic's share with short passages, or all the room with long ones.
+    # Ask for enough hits to fill this topic's share with short passages, or the whole budget with
+    # long ones.
     wanted = max(room // (topic_count * _SHORT_PASSAGE_TOKENS), room // _LONG_PASSAGE_TOKENS)
     limit = min(topic.limit or max(wanted, _FEWEST_CANDIDATES), caller.settings.max_limit)
     scope = request.model_dump(include={"project_id", "contract_id", "collection"})
@@ -88,7 +89,8 @@ def _search_request(
         select=topic.select,
         limit=limit,
         passage_tokens=aim,
-        # Rows with the same text can differ in the selected columns.
+        # With `select`, do not collapse duplicates: rows with the same text can differ in those
+        # columns.
         collapse=not request.select,
     )
 
@@ -101,7 +103,7 @@ def _filters(topic: Topic, request: ContextRequest) -> dict[str, Any]:
     own = topic.model_dump(include={*RowFilters.model_fields}, exclude_defaults=True)
     stored = topic.model_dump(include=_DATE_FILTERS, by_alias=False, exclude_defaults=True)
     stored |= {"source_type": topic.source_types} if topic.source_types else {}
-    # A topic's words were not typed in haste, so a word that finds nothing is no mistake.
+    # Turn off typo correction, because a topic's query is written by a developer or from records.
     return narrow_rows(request.row_filters, own) | stored | {"typos": False}
 
 
@@ -109,7 +111,7 @@ def _questions(
     caller: Caller, run: RecipeRun, topics: Sequence[Topic]
 ) -> tuple[dict[str, Question], str | None]:
     """A question for each topic and, if some had to fall back on keywords, the reason."""
-    # Nothing is spent on a caller who would get no hits.
+    # Skip embedding if the caller can see no rows, so that nothing is spent on them.
     model = run.scope.model if run.scope.reachable else None
     failures: list[GroundwellError] = []
 
@@ -136,7 +138,7 @@ def _embed(settings: Settings, model: str, query: str) -> Vector:
     return embedder_for(model, settings).embed_query(query, "knowledge")
 
 
-# For a fixed query, until knowledge-ingest has stored its vector.
+# Caches the vectors of topics' fixed queries, for use until knowledge-ingest has stored them.
 _embed_once = functools.lru_cache(maxsize=256)(_embed)
 
 

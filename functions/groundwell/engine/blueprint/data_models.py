@@ -43,7 +43,8 @@ def data_models(project: Project) -> Section:
     ranked = []
     for place, models in _by_place(project).items():
         for rank, (weight, text) in enumerate(sorted(models, key=lambda pair: -pair[0])):
-            # One file of many types must not crowd out the rest.
+            # Lower the weight of each further type in a file, so that one file cannot crowd out the
+            # rest.
             ranked.append((-weight / (1 + rank / 8), Entry(text, "data model", verbatim(place))))
     entries = [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
     return Section("## Data models", 0.14, entries, is_inline=True)
@@ -70,7 +71,7 @@ def has_stored_models(project: Project) -> bool:
 
 
 def _by_place(project: Project) -> dict[str, list[tuple[float, str]]]:
-    """Weights and texts, by file or by folder of migrations."""
+    """Each data model's weight and description, grouped by file or by folder of migrations."""
     inherited = _inherited_weights(project)
     found: dict[str, list[tuple[float, str]]] = defaultdict(list)
     models = {d.name for _, d in _types(project) if d.kind == "model"}
@@ -87,7 +88,8 @@ def _by_place(project: Project) -> dict[str, list[tuple[float, str]]]:
             ]
             text = _describe(definition, list(dict.fromkeys(fields)), with_fields)
             found[path].append((weight * min(len(fields) + 1, 5), text))
-    # A table that a model or another table has described already comes last.
+    # Give a low weight to a table that an ORM model or another table of that name already
+    # describes.
     described = set(map(letters, models))
     links = Counter(c.key.table for each in project.sql_objects for c in each.columns if c.key)
     # Of tables that weigh the same, those that the most columns refer to come first.
@@ -109,7 +111,11 @@ def _types(project: Project) -> Iterator[tuple[str, Definition]]:
 
 
 def _entity_framework_models(project: Project) -> set[tuple[str, str]]:
-    """Such a model shows only as a `DbSet<Model>` in a file that depends on the model's."""
+    """The classes that are Entity Framework models, as (path, name).
+
+    They have no mark of their own, so they are found by `DbSet<Model>` fields in the files that use
+    them.
+    """
     return {
         (used, name)
         for path, definition in _types(project)
@@ -119,7 +125,7 @@ def _entity_framework_models(project: Project) -> set[tuple[str, str]]:
 
 
 def _inherited_weights(project: Project) -> dict[str, float]:
-    """Known bases, and the project's classes that descend from them."""
+    """The weight of each known base class, and of each project class that descends from one."""
     children: dict[str, list[str]] = defaultdict(list)
     for _, definition in _types(project):
         for base in definition.bases:
@@ -156,7 +162,8 @@ def _base_name(base: str) -> str:
 def _describe(definition: Definition, fields: list[str], with_fields: set[str]) -> str:
     text = _with_fields(definition.name, fields)
     base = _base_name(definition.bases[0]) if definition.bases else ""
-    # Without its base, a model would seem to have only the fields that it adds.
+    # Name the base class, since the model would otherwise seem to have only the fields that it
+    # adds.
     return (
         f"{text} extends {verbatim(base)}" if base in with_fields or (base and not fields) else text
     )
@@ -167,7 +174,10 @@ def _with_fields(name: str, fields: list[str]) -> str:
 
 
 def _fields(text: str, language: str | None, models: set[str]) -> list[str]:
-    """The names in one declaration. Go has no modifiers, so a field may be called `private`."""
+    """The field names in one declaration.
+
+    Go is handled apart: it has no modifiers, so there `private` can be a field's name.
+    """
     if language == "go" and (names := _GO_NAMES.match(text)):
         return [name for name in re.findall(r"\w+", names[0]) if name != "_"]
     if language_named(language).is_type_first:

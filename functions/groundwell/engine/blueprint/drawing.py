@@ -114,7 +114,7 @@ def _overview(project: Project, budget: int) -> Iterator[Entry]:
 
 
 def _users(project: Project) -> list[str]:
-    """The folders and files outside the described folder that depend on it, the most first."""
+    """The folders and files outside the described folder that depend on it, heaviest user first."""
     counts: Counter[str] = Counter()
     for path, used in project.graph.uses.items():
         if path not in project.code and not used.isdisjoint(project.code):
@@ -127,7 +127,7 @@ def _files(project: Project) -> dict[str, File]:
 
 
 def _other_files(project: Project) -> Iterator[Entry]:
-    """A line for each kind of file that gets no tour."""
+    """One line for each kind of file that the components leave out, such as tests."""
     by_role: dict[str | None, list[str]] = defaultdict(list)
     for path, file in _files(project).items():
         if file.state == "indexed" and path not in project.code:

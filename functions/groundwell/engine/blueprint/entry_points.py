@@ -41,7 +41,7 @@ _EDGE_FUNCTION = re.compile(r"((?:.*/)?supabase/functions/)([^_./][^/]*)/index\.
 _MOST_EXPORTS = 8
 
 _Found = tuple[str, str, str]
-"""The kind, the file or folder, and the text."""
+"""An entry point: its kind, the file or folder that it is listed under, and its text."""
 
 
 def entry_points(project: Project, routes: Routes) -> Section:
@@ -61,7 +61,8 @@ def entry_points(project: Project, routes: Routes) -> Section:
             *[("middleware file", "", module.path)] * is_middleware(module.path, project),
         ]
     found += [*_sql_functions(project), *_exports(project)]
-    # Kinds take turns, and so do the files of one kind, a few entries at a time.
+    # Interleave the entries, so that a small budget still shows some of each kind and each file.
+    # Files give 12 entries at a time, and the kind with the least text so far goes next.
     in_group: Counter[tuple[str, str]] = Counter()
     rounds = []
     for kind, place, text in dict.fromkeys(found):
@@ -91,13 +92,19 @@ def _by_path(module: Module, users: int) -> Iterator[_Found]:
 
 
 def _is_library(module: Module) -> bool:
-    """A script such as `supabase/server.ts` exports functions and serves nothing."""
+    """Whether a script with a program's name, such as `supabase/server.ts`, only exports functions
+    and has no routes.
+    """
     exports = any(each.exported and each.is_outer for each in module.definitions)
     return exports and module.path.endswith(("js", "ts")) and not (module.routes or module.mounts)
 
 
 def _is_main(definition: Definition) -> bool:
-    """C#'s `Main` is a method. A function of that name is usually a React component."""
+    """Whether this is a program's main function.
+
+    `Main` counts only as a method, as in C#, because a function of that name is usually a React
+    component.
+    """
     return (definition.name, definition.kind) in _MAIN
 
 
@@ -114,20 +121,20 @@ def _registered(module: Module) -> Iterator[_Found]:
 def _by_definition(module: Module) -> Iterator[_Found]:
     for definition in module.definitions:
         for mark in filter(None, map(_DECORATOR.match, definition.decorators)):
-            # Clap marks its options with `#[command]`.
+            # Skip structs and enums: Rust's clap puts `#[command]` on them to declare options.
             if mark[1] in _MARKS and definition.kind not in ("struct", "enum"):
                 yield _MARKS[mark[1]], module.path, definition.name
 
 
 def _sql_functions(project: Project) -> Iterator[_Found]:
-    """Those of the schema `public`, which Supabase serves as RPCs."""
+    """The SQL functions in schema `public`, which Supabase serves as RPCs."""
     for each in project.sql_objects:
         if each.kind == "function" and "." not in each.name and each.path in project.code:
             yield "SQL function", f"{folder_of(each.place) or '.'}/", each.name
 
 
 def _exports(project: Project) -> Iterator[_Found]:
-    """What a library offers: the outermost indexes first, and those that are imported most."""
+    """The main exports of each index file, starting with the shallowest and most imported files."""
     graph = project.graph
     indexes = [path for path in graph.offers if path in project.code]
     shallowest = min((path.count("/") for path in indexes), default=0)

@@ -1,4 +1,6 @@
-"""Says which routes and tables could not be read, so that a short list does not pass for all."""
+"""Reports the routes and tables that could not be read, so that the blueprint's lists are not taken
+as complete.
+"""
 
 from collections.abc import Iterator
 
@@ -36,8 +38,12 @@ def gaps(project: Project, routes: Routes) -> Iterator[str]:
 
 
 def _imported(project: Project, packages: str) -> list[str]:
-    """Only for a whole project, since any folder may import a framework and declare nothing."""
-    # Ruby requires a gem by its path, which no manifest that is read declares.
+    """Which of `packages` the project imports.
+
+    Empty when only a folder is described, since a folder may import a framework and declare nothing
+    with it.
+    """
+    # Also count unresolved imports: Ruby's gems appear only there, since Gemfiles are not read.
     required = {
         name.partition("/")[0] for path in project.code for name in project.graph.unresolved[path]
     }

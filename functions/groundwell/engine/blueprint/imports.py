@@ -22,7 +22,7 @@ from groundwell.engine.store.project_map import Module
 from groundwell.text.languages import language_named
 
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
-# What frameworks mean by these, when no tsconfig.json says.
+# Matches import prefixes that frameworks map to the source root without any tsconfig.json.
 _USUAL_ALIAS = re.compile(r"^(?:[@~#]/|\$(?=lib/))")
 _JS_SUFFIX = re.compile(r"\.[cm]?jsx?$")
 _SWIFT_TARGET = re.compile(r"(?:.*/)?Sources/([^/]+)(?=/)")
@@ -35,14 +35,14 @@ class Link:
     path: str
     names: tuple[str, ...] = ()
     is_package_member: bool = False
-    """Whether the file only came with a whole package, so that it may well go unused."""
+    """True if the file came as part of a whole imported package, so it may never be used."""
 
 
 class Resolver:
     def __init__(
         self, languages: Mapping[str, str | None], modules: Iterable[Module], manifests: Manifests
     ) -> None:
-        """`languages` has every file of the project."""
+        """`languages` maps the path of every file in the project to its language."""
         modules = list(modules)
         self._languages = languages
         self._namespaces = Namespaces(languages, modules, manifests)
@@ -127,7 +127,7 @@ class Resolver:
     def _with_submodules(
         self, imported: Import, bases: Iterable[str], files_of: Callable[[str], list[str]]
     ) -> list[Link]:
-        """In `from a import b` and `use a::b`, `b` may be a file or a name in one."""
+        """Resolve `from a import b` or `use a::b`, where `b` may be a file or a name inside one."""
         for base in bases:
             inner = {name: self._first(files_of(join(base, name))) for name in imported.names}
             links = [Link(path) for found in inner.values() for path in found]
@@ -149,13 +149,16 @@ class Resolver:
         if first in PYTHON_LIBRARY:
             return
         packages = [folder_of(folder_of(p)) for p in self._by_tail.get(f"{first}/__init__", ())]
-        # Any folder that is not itself a package may be on the import path.
+        # Try each folder that is not itself a package, since any of those may be on the import
+        # path.
         for root in (*folders_above(path), "src", *packages):
             if not root or f"{root}/__init__.py" not in self._languages:
                 yield join(root, relative)
 
     def _name_of_root_package(self, modules: Iterable[Module]) -> str | None:
-        """When the indexed folder is itself a package, only its imports tell its name."""
+        """If the indexed folder is itself a Python package, infer its name from the imports that
+        resolve inside it.
+        """
         if "__init__.py" not in self._languages:
             return None
         split = (each.module.partition(".") for module in modules for each in module.imports)
@@ -169,7 +172,8 @@ class Resolver:
     def _rust_roots(self, path: str, module: str) -> Iterator[str]:
         is_root = name_of(path) in ("lib.rs", "main.rs", "mod.rs")
         here = folder_of(path) if is_root else without_suffix(path)
-        # `use a::Colour::Red` names a variant of a type in the module `a`.
+        # Drop everything from the first capitalised part: in `use a::Colour::Red`, only `a` is a
+        # module.
         first, *rest = parts = re.sub(r"::[A-Z].*", "", module).split("::")
         relative = "/".join(".." if part == "super" else part for part in rest) or "."
         if first == "crate":
@@ -229,13 +233,16 @@ class Resolver:
         return links
 
     def _included(self, path: str, module: str) -> list[str]:
-        """`#include`, `require` and `source`: beside the file, or in a usual folder above it."""
+        """Resolve `#include`, `require` or `source`: beside the file, or in an `include` or `src`
+        folder above it.
+        """
         wanted = module.lstrip("/")
         roots = [folder_of(path), *_roots(path, "include", "src")]
         found = self._first(join(root, wanted) for root in roots)
         if found or "/" not in wanted:
             return found
-        # With a folder in it, the name is unlikely to be that of a system header too.
+        # Otherwise accept the only file whose path ends so. The name has a folder in it, so it is
+        # unlikely to be a system header.
         anywhere = self._by_tail.get(without_suffix(wanted), ())
         found = [file for file in anywhere if file.endswith(wanted)]
         return found if len(found) == 1 else []
@@ -258,7 +265,7 @@ def _crate_files(folder: str) -> list[str]:
 
 
 def _script(base: str) -> Iterator[str]:
-    """TypeScript writes `./cart.js` for `cart.ts`."""
+    """The files that a script import may mean. TypeScript writes `./cart.js` for `cart.ts`."""
     yield base
     for stem in (_JS_SUFFIX.sub("", base), join(base, "index")):
         yield from (stem + suffix for suffix in _SCRIPT_SUFFIXES)

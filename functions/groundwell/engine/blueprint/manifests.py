@@ -1,6 +1,6 @@
-"""What package.json, tsconfig.json, pyproject.toml, Cargo.toml, go.mod and .csproj files say.
+"""Reads package.json, tsconfig.json, pyproject.toml, Cargo.toml, go.mod and .csproj files.
 
-They are users' files and may be broken or cut short, so whatever is not as expected is passed over.
+They may be broken or cut short, so anything unexpected in them is ignored.
 """
 
 import json
@@ -30,7 +30,7 @@ _REFERENCE = re.compile(r'<!--.*?(?:-->|\Z)|<(Package|Project)Reference\s+Includ
 @dataclass(frozen=True)
 class Package:
     path: str
-    """Of its manifest."""
+    """The path of its manifest."""
     name: str
     description: str = ""
     commands: Mapping[str, str] = field(default_factory=dict)
@@ -49,7 +49,10 @@ class Manifests:
     """For the scripts below a folder: import patterns such as `@/*`, and the paths they mean."""
 
     def around(self, path: str, suffix: str) -> list[Package]:
-        """The packages that hold a file and whose manifest's name ends so, the innermost first."""
+        """The packages whose folders contain `path`, innermost first.
+
+        Only manifests whose names end with `suffix` count.
+        """
         return [
             package
             for folder in folders_above(path)
@@ -105,13 +108,17 @@ def _package(
 
 
 def _subpaths(path: str, pattern: str, value: object) -> Iterator[tuple[str, str]]:
-    """Flattens `exports` or `imports`. Every condition, such as `types`, gives a candidate."""
+    """Flatten package.json's `exports` or `imports` into (import pattern, path) pairs.
+
+    Each condition, such as `types`, gives a pair of its own.
+    """
     waiting = [(pattern, value)]
     for name, item in waiting:
         if isinstance(item, str):
             target = join(folder_of(path), item)
             yield name, target
-            # Build output is seldom committed, but its source tends to have the same layout.
+            # Also try `src/` in place of `dist/` or `build/`, since build output is seldom
+            # committed.
             yield name, _BUILT.sub(r"\1src/", target).replace(".d.ts", "")
         elif isinstance(item, list):
             waiting += [(name, each) for each in item]
@@ -123,7 +130,7 @@ def _subpaths(path: str, pattern: str, value: object) -> Iterator[tuple[str, str
 
 
 def _requirements(data: dict[str, Any]) -> Iterator[str]:
-    """npm and Cargo list them in tables such as `devDependencies`; Cargo also by target."""
+    """The names in every dependency table, such as `devDependencies` or Cargo's by target."""
     targets = _table(data, "target")
     for table in (data, _table(data, "workspace"), *(_table(targets, key) for key in targets)):
         for key in table:

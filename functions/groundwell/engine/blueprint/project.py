@@ -19,19 +19,19 @@ class Project:
     folder: str
     """The folder to describe; empty for the whole project."""
     files: dict[str, File]
-    """Every file of the project, by its plain path, in order."""
+    """Every file of the project, keyed and sorted by its normalised path."""
     modules: dict[str, Module]
-    """All of its source. A file that no grammar reads has an empty module."""
+    """Every source file of the project. A file that could not be parsed has an empty module."""
     code: dict[str, Module]
-    """The source in the folder."""
+    """The source files inside `folder`."""
     unparsed: list[str]
-    """The files of that source whose definitions and imports are not known."""
+    """The paths in `code` whose definitions and imports are not known."""
     sql_objects: list[SqlObject]
     graph: Graph
     resolver: Resolver
     manifests: Manifests
     readmes: dict[str, str]
-    """By folder."""
+    """The opening of each README, by folder."""
 
     @cached_property
     def importers(self) -> dict[str, set[str]]:
@@ -44,7 +44,7 @@ class Project:
         return dict(found)
 
     def introduction(self, folder: str, limit: int) -> str:
-        """What a folder's README or manifest says that it is."""
+        """The description of a folder, from its README or its manifest."""
         described = (p.description for p in self.manifests.packages if folder_of(p.path) == folder)
         return (
             first_prose(self.readmes.get(folder, ""), limit) or max(described, default="")[:limit]
@@ -66,7 +66,7 @@ def arrange(project_map: ProjectMap, folder: str = "") -> Project:
     texts = {plain(path): text for path, text in project_map.texts.items()}
     manifests = read_manifests(texts)
     languages = {path: file.language for path, file in files.items()}
-    # In reverse, so that README.md wins over README.rst.
+    # Go through the paths in reverse, so that README.md overwrites README.rst.
     readmes = {
         folder_of(path): texts[path]
         for path in sorted(texts, reverse=True)

@@ -1,4 +1,4 @@
-"""What a file is for, in its authors' words where they left any."""
+"""Describes what a file is for, from its docstring and its main definitions."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,16 +8,16 @@ from groundwell.engine.blueprint.project import Project
 from groundwell.engine.wording import first_sentence, some_of
 from groundwell.text.labels import counted, verbatim
 
-# A comment at the top of a file often speaks to its maintainers, not of its purpose.
+# Matches opening comments that do not state a purpose, such as a TODO or a copyright notice.
 _ASIDE = re.compile(
     r">>>|\W*(note|nb|todo|fixme|hack|warning|do not|don't|this must|see|https?|copyright"
     r"|(adapted|borrowed|copied|taken|inlined) from|based on|inheritdoc|specs?|begin init)\b",
     re.IGNORECASE,
 )
-# Frameworks dictate these names, so they do not tell one file from another.
+# Matches names that a framework dictates. They are not listed, since many files share them.
 _STOCK_NAME = re.compile(r"default|[mM]ain|(generateM|m)etadata|GET|POST|PUT|PATCH|DELETE")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
-# `CartProps` comes with any `Cart`.
+# Suffixes that are ignored when a name is compared with its file's, as `Props` in `CartProps`.
 _COMPANIONS = frozenset({"arg", "data", "option", "param", "parameter", "prop", "result"})
 _MOST_COPIES = 2
 _MOST_DETAILS = 4
@@ -47,13 +47,14 @@ class Purposes:
         methods = self._methods(path)
         purpose = "" if is_introduced else self.of_file(path)
         shown = {name: verbatim(name) for name in names}
-        # Go, Rust, C++ and Swift can write a type's methods in another file.
+        # List first up to two types whose methods are here but which are defined in another file,
+        # as Go, Rust, C++ and Swift allow.
         for owner in [each for each in methods if each not in self._project.graph.defined(path)][
             :2
         ]:
             shown = {owner: methods.pop(owner)} | shown
         if not purpose and names and names[0] in summaries:
-            # The main definition speaks for a file that does not say what it is for.
+            # The file states no purpose, so show the summary of its main definition.
             shown[names[0]] += f" ({summaries.pop(names[0]).removesuffix('.')})"
         if not purpose and all(
             text == name and _repeats(path, name) for name, text in shown.items()
@@ -73,7 +74,7 @@ class Purposes:
         return f"{purpose} {listed}".strip() or self._passed_on(path), details
 
     def _weights(self, path: str) -> dict[str, float]:
-        """Of the names that are worth listing, the weightiest first."""
+        """The weight of each of the file's names that is worth listing, heaviest first."""
         is_sql = self._project.files[path].language == "sql"
         return {
             name: weight
@@ -83,14 +84,16 @@ class Purposes:
 
     def _summaries(self, path: str, names: list[str]) -> dict[str, str]:
         definitions = reversed(self._project.code[path].definitions)
-        # Go's comments begin with the name, which the line has already.
+        # Remove the name from the start of its summary, where Go's comments repeat it.
         written = {d.name: d.summary.removeprefix(f"{d.name} ") for d in definitions if d.is_outer}
-        # Siblings are often documented alike, and the same sentence twice explains nothing.
+        # If several names have the same summary, show it only for the first.
         speakers = {_sentence(written.get(name, "")): name for name in reversed(names)}
         return {name: summary for summary, name in speakers.items() if summary}
 
     def _methods(self, path: str) -> dict[str, str]:
-        """By type, such as `Cart.{total, empty}`: public ones first, then the longest."""
+        """Each type's methods as text, such as `Cart.{total, empty}`: public first, then the
+        longest.
+        """
         defined = self._project.graph.defined(path)
         owned: dict[str, list[str]] = defaultdict(list)
         for each in sorted(
@@ -111,7 +114,7 @@ class Purposes:
 
 
 def _repeats(path: str, name: str) -> bool:
-    """`Order` in `orders.py`, or `ButtonProps` in `button/index.tsx`."""
+    """Whether a name only repeats its path, like `Order` in `orders.py`."""
     return _words(name) <= _words(without_suffix(path)) | _COMPANIONS
 
 
@@ -120,7 +123,7 @@ def _words(text: str) -> set[str]:
 
 
 def _sentence(docstring: str) -> str:
-    # What is left of a doubled comment mark, or of a row of stars.
+    # Strip the slashes and stars that remain from a comment's markers.
     docstring = docstring.lstrip("/* ")
     text = "" if _ASIDE.match(docstring) else first_sentence(docstring, _LONGEST_PURPOSE)
     return f"{text}." if text[-1:].isalnum() else text

@@ -12,13 +12,13 @@ from groundwell.text.languages import language_of
 
 _MIGRATIONS = re.compile(
     r"(?:.*/)?(?:[^/]*migrat(?:e|ions?)|drizzle)"
-    # An app that runs on several databases has a history for each.
+    # Treat a subfolder such as `postgres/` or `mysql/` as a separate sequence of migrations.
     r"(?:/(?:postgres(?:ql)?|pg|mysql|mariadb|sqlite3?|mssql|sqlserver|oracle|h2|clickhouse))?(?=/)",
     re.IGNORECASE,
 )
 _SNAPSHOT = re.compile(r"(latest|schema|structure|snapshot)\.\w+", re.IGNORECASE)
 _NUMBERED = re.compile(r"[VU]?\d")
-# As golang-migrate, Diesel, Sqitch and Flyway name a file that undoes a migration.
+# Matches the names of undo migrations in golang-migrate, Diesel, Sqitch and Flyway.
 _UNDO = re.compile(r"(^|[/._-])(down|undo|rollback|revert)(/|\.\w+$)|(^|/)U\d[\d._]*__")
 
 
@@ -38,19 +38,19 @@ class SqlObject:
     kind: str
     name: str
     path: str
-    """Of the file that last created it."""
+    """The file that last created the object."""
     place: str
-    """That file, or its folder of migrations."""
+    """That file's folder of migrations, or the file itself if it is not a migration."""
     columns: list[Column] = field(default_factory=list)
     policies: dict[str, str] = field(default_factory=dict)
-    """The command that each row policy is for, by its name."""
+    """Maps each row policy's name to its command, such as `select`."""
 
     def column(self, name: str) -> Column | None:
         return next((each for each in self.columns if each.name.lower() == name.lower()), None)
 
 
 class Schema:
-    """One database. Names are compared without regard to case."""
+    """The objects left by replaying one sequence of SQL files. Names ignore case."""
 
     def __init__(self, place: str, modules: Iterable[Module]) -> None:
         self._place = place
@@ -74,7 +74,8 @@ class Schema:
         elif action in ("drop", "rename"):
             self._move(kind, name, change.to)
         elif action == "add policy":
-            # The table may be one of Supabase's own, such as `storage.objects`.
+            # Make a placeholder if no migration created the table, as for Supabase's
+            # `storage.objects`.
             outside = SqlObject("outside table", name, path, self._place)
             self.objects.setdefault((kind, name.lower()), outside).policies[change.column] = (
                 change.to
@@ -126,7 +127,8 @@ def present_objects(files: Mapping[str, File], modules: Mapping[str, Module]) ->
             histories[_place_of(path)].append(modules[path])
     for place in [place for place in histories if place.endswith("/")]:
         _reconcile(place, histories)
-    # A migration that is not indexed may drop or rename anything.
+    # Leave out a whole sequence if one of its files is not indexed: it might drop or rename
+    # anything.
     unread = {
         _place_of(path)
         for path, file in files.items()
@@ -137,7 +139,9 @@ def present_objects(files: Mapping[str, File], modules: Mapping[str, Module]) ->
 
 
 def unread_migrations(modules: Mapping[str, Module]) -> list[str]:
-    """The folders of migrations that are programs, unless a file beside them holds their result."""
+    """The folders of migrations that are written in a programming language, and so are not
+    replayed. One with a schema file beside it is not listed.
+    """
     programs = {
         _place_of(path)
         for path in modules
@@ -149,7 +153,7 @@ def unread_migrations(modules: Mapping[str, Module]) -> list[str]:
 
 
 def _place_of(path: str) -> str:
-    """The folder whose files run one after another, or else the file alone."""
+    """The folder of migrations that a file belongs to, or the file's own path if there is none."""
     if migrations := _MIGRATIONS.match(path):
         if _SNAPSHOT.fullmatch(below(migrations[0], path)):
             return path
@@ -158,13 +162,19 @@ def _place_of(path: str) -> str:
 
 
 def _run_order(path: str) -> list[tuple[int, int, str]]:
-    """Numbers count by value, and Flyway's `V1__a` comes before `V1_1__b`."""
+    """A sort key for migrations.
+
+    Numbers compare by value, and Flyway's `V1__a` precedes `V1_1__b`.
+    """
     parts = re.findall(r"(\d{1,30})|(\D+)", path.replace("__", "\0"))
     return [(0, int(number), "") if number else (1, 0, text) for number, text in parts]
 
 
 def _reconcile(place: str, histories: dict[str, list[Module]]) -> None:
-    """A `schema.sql` beside the migrations is either their starting point or their result."""
+    """Merge a `schema.sql` with the migrations beside it.
+
+    If it is their result they are dropped, and if it is their starting point it is replayed first.
+    """
     folder = place.removesuffix("/")
     files = [other for other in histories if not other.endswith("/")]
     for beside in [file for file in files if folder_of(file) in (folder, folder_of(folder))]:
@@ -174,7 +184,7 @@ def _reconcile(place: str, histories: dict[str, list[Module]]) -> None:
         ]
         if not added:
             continue
-        # It is their result if it has the last column that they add.
+        # The snapshot is the migrations' result if it already has the last column that they add.
         table, column = added[-1]
         if table.column(column):
             histories[place] = []

@@ -16,7 +16,7 @@ from groundwell.engine.store.project_map import Module
 from groundwell.text.languages import language_named
 
 PYTHON_LIBRARY = sys.stdlib_module_names | {"__main__"}
-# By import style: the end of the manifest's name, and what separates the parts of a module.
+# For each import style: how its manifest's file name ends, and the separator in module names.
 _MANIFESTS = {
     "script": ("package.json", "/"),
     "go": ("go.mod", "/"),
@@ -30,7 +30,8 @@ _STANDARD_LIBRARIES = {
     "rust": r"(std|core|alloc)\b",
     "namespace": r"(javax?|kotlin|System)\.",
 }
-# `org.example.shop` in `org.example.shop.cart.Cart`: a publisher's reversed domain, and a product.
+# Matches a Java package's reversed domain and product: `org.example.shop` in
+# `org.example.shop.cart.Cart`.
 _JAVA_PRODUCT = re.compile(r"(?:com|org|net|io|dev|co|cn|de|me)(?:\.[a-z]\w*){1,2}|\w*")
 
 
@@ -51,7 +52,7 @@ class ThirdParty:
         return self._is_standard(path, module) or bool(self.package_of(path, module))
 
     def package_of(self, path: str, module: str) -> str:
-        """For an import that leads to no file. Empty unless it is known to be a third party's."""
+        """The third-party package that an unresolved import belongs to, or "" if unknown."""
         language = language_named(self._languages[path])
         if self._is_standard(path, module):
             return ""

@@ -1,4 +1,4 @@
-"""Turns the verdicts on the lines that hold a name into its definitions, uses and namesakes."""
+"""Sorts the lines that hold a name into its definitions, its uses and uses of namesakes."""
 
 import re
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ from groundwell.text.labels import one_line
 class Attributed:
     definitions: list[Reference] = field(default_factory=list)
     uses: list[Reference] = field(default_factory=list)
-    """Resolved before name-only, and in each of those calls first and comments last."""
+    """Resolved uses come before name-only ones. Within each, calls come first and comments last."""
     namesakes: Counter[str] = field(default_factory=Counter)
     """How many lines belong to each other definition of the name."""
     unexamined: int = 0
@@ -27,7 +27,10 @@ class Attributed:
 def attribute(
     resolver: Resolver, name: str, definitions: list[Reference], uses: list[Reference]
 ) -> Attributed:
-    """The lines hold the last part of `name`. Only a qualified name leaves any of them out."""
+    """Judge each line that holds the last part of `name`.
+
+    Namesakes are left out only if `name` is qualified.
+    """
     qualifier, _, word = name.rpartition(".")
     places, defining = by_line((*definitions, *uses)), by_line(definitions)
     lines = defaultdict(list)
@@ -43,7 +46,8 @@ def attribute(
         place = places.get(line) or (verdict.site and place_of(verdict.site))
         assert place is not None
         found.unexamined += not verdict.is_examined
-        # A qualifier that names no definition may be a variable's name, as in `cart.total`.
+        # Keep namesakes if the name is unqualified. Also keep lines that spell it out when it
+        # matches no definition, since the qualifier may be a variable, as in `cart.total`.
         is_kept = not qualifier or (not targets and spelt_out.search(place.text))
         if line in defining and (verdict.match is Match.DEFINITION or not qualifier):
             found.definitions.append(place)
@@ -71,7 +75,7 @@ def place_of(site: Site) -> Reference:
 
 
 def _targets(resolver: Resolver, name: str) -> list[Symbol]:
-    """The definitions of that name, or else the field or inherited member that it names."""
+    """The definitions with this name or else the field or inherited member it refers to."""
     codebase, (qualifier, _, word) = resolver.codebase, name.rpartition(".")
     if named := [symbol for symbol in codebase.symbols(word) if symbol.is_named(name)]:
         return named

@@ -92,10 +92,11 @@ def _head(request: CallsRequest, root: Node, nodes: list[Node]) -> str:
 
 
 def _by_name(caller: Caller, request: CallsRequest, root: Node) -> list[Reference]:
-    """The root's unresolved lines, with calls first and comments last."""
+    """The lines that match the traced definition by name only, calls first and comments last."""
     stored = {}
     if root.symbol and not all(verdict.site for verdict in root.unresolved.values()):
-        # Only parsed files were read whole, so the lines of the others are fetched here.
+        # Fetch the text of lines in unparsed files, such as templates, which the trace did not
+        # read.
         name = root.symbol.parent.rpartition(".")[2] if root.symbol.is_constructor else ""
         asked = (name or root.symbol.name, None, 0, MOST_PLACES)
         stored = by_line(find_places(caller.rpc, request, *asked).uses)
@@ -117,10 +118,12 @@ def _definition(codebase: Codebase, request: CallsRequest) -> Symbol:
     symbols = [
         s for found in codebase.map(named, [name.rpartition(".")[2]]).values() for s in found
     ]
-    # A constructor may have its type's name. Of a prototype and its body, the body is the longer.
+    # Prefer a type to its constructor of the same name. Below, a function's body is preferred to
+    # its prototype by being longer.
     symbols = [symbol for symbol in symbols if not symbol.is_constructor] or symbols
     if request.path:
-        # The function `scan` has no longer name to tell it from `Walker.scan` beside it.
+        # Prefer an exact name, so that the function `scan` can be chosen over `Walker.scan` in one
+        # file.
         symbols = [symbol for symbol in symbols if symbol.local_name == name] or symbols
     distinct = {s.key: s for s in sorted(symbols, key=lambda s: s.end_line - s.line)}
     if not distinct:

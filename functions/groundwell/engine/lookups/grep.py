@@ -46,7 +46,7 @@ def grep(caller: Caller, request: GrepRequest) -> GrepReply:
 
 
 def _through(found: list[Line], last: Line, after: int) -> list[Line]:
-    """The lines up to the match `last`, and its context as far as the next match."""
+    """The lines up to the match `last`, and then its context lines, stopping at the next match."""
     end = found.index(last) + 1
     for line in found[end : end + after]:
         if line.is_match or line.path != last.path or line.number > last.number + after:
@@ -65,7 +65,7 @@ def _head(request: GrepRequest, found: Matches) -> str:
 
 
 def _listing(shown: list[Line], *, keep_indentation: bool) -> str:
-    """As grep prints them: a colon after a match's number, and a hyphen after any other."""
+    """Format lines as grep does: a colon after a match's line number, a hyphen after context's."""
     rows = []
     for path, group in groupby(shown, lambda line: line.path):
         rows.append(verbatim(path))

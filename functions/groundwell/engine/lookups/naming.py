@@ -1,4 +1,4 @@
-"""What to say when a request names no document, several, or one whose text cannot be shown."""
+"""Builds the errors for a request that names no document, several, or one that is not indexed."""
 
 import re
 from bisect import bisect_right
@@ -13,10 +13,11 @@ from groundwell.engine.wording import some_of
 from groundwell.errors import ConflictError, NotFoundError
 from groundwell.text.labels import counted, one_line, verbatim
 
-# As other languages write a member: `Cart::total`, `Cart#total`, `Cart->total`, `Shop\Cart`.
+# Matches other languages' member separators: `Cart::total`, `Cart#total`, `Cart->total` and
+# `Shop\Cart`.
 _SEPARATOR = re.compile(r"(?<=\w)(::|#|->|\\)(?=\w)")
 _SUGGESTIONS = 5
-# Every reply carries this note, so it names only as many files as fit in a short line.
+# How much room the names of unsearched files get. It is small, because every reply has the note.
 _UNSEARCHED_CHARACTERS = 60
 _LEAST_LIKENESS = 0.7
 _COMPARED_LENGTH = 120
@@ -32,13 +33,18 @@ _REMEDIES = {
 
 
 def dotted(name: str) -> str:
-    """Ruby's setter `title=` goes by the name of its attribute, as setters do elsewhere."""
+    """Normalise a typed name to the form `Cart.total`, without a trailing `()` or a Ruby setter's
+    `=`.
+    """
     bare = re.sub(r"(?<=\w)=$|\(\)$", "", name.strip())
     return _SEPARATOR.sub(".", bare).removeprefix("crate.") or name
 
 
 def the_document(found: LookUp, request: DocumentRequest | WhyRequest) -> Document:
-    """The one document that the request names, in any state."""
+    """The one document that the request names, indexed or not.
+
+    Raises if there are none or several.
+    """
     if found.document_count == 1:
         return found.documents[0]
     asked = verbatim(request.path or f"sourceId {request.source_id}")
@@ -81,7 +87,9 @@ def unavailable(document: Document) -> tuple[str, str | None]:
 
 
 def not_searched(freshness: Freshness, unsearched: Unsearched | None = None) -> str:
-    """Without this, an answer that finds nothing would pass for proof that there is nothing."""
+    """A note that names the files which were not searched, so that no result is not taken for
+    proof.
+    """
     parts = []
     if unsearched and unsearched.count:
         named = bisect_right(list(accumulate(map(len, unsearched.paths))), _UNSEARCHED_CHARACTERS)

@@ -9,7 +9,7 @@ from groundwell.engine.wording import lines
 from groundwell.text.labels import one_line, verbatim
 
 MOST_PLACES = 5000
-"""How many uses the database lists in one call."""
+"""The most uses that the database lists in one call."""
 NO_USES = "No other line holds the name. A framework or a computed name may still reach it."
 _MOST_TEXTS_QUOTED = 10
 
@@ -19,7 +19,11 @@ def has_many_texts(places: Sequence[Reference]) -> bool:
 
 
 def by_file(places: Sequence[Reference], *, quotes_text: bool = True) -> str:
-    """An import gets only its line's number. So do comments and strings, unless `quotes_text`."""
+    """Format lines grouped by file.
+
+    Imports are shown by line number only, and so are comments and strings unless `quotes_text` is
+    set.
+    """
     rows = []
     bare = ("import",) if quotes_text else ("import", "text")
     for (path, is_bare), group in groupby(places, lambda place: (place.path, place.kind in bare)):
@@ -38,9 +42,9 @@ def by_file(places: Sequence[Reference], *, quotes_text: bool = True) -> str:
 
 
 def _label(place: Reference) -> str:
-    """The definition around a line, less what the line and its file's name already say.
+    """The name of the definition around a line, or "" if the file's name already says it.
 
-    A caller is always named.
+    For a call, it is always given.
     """
     *outer, label = (place.within or "").split(".")
     if place.kind is None and label in place.text:

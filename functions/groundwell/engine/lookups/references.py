@@ -16,7 +16,7 @@ from groundwell.engine.store.lookups import Places, find_places
 from groundwell.engine.wording import lines, most_that_fit, some_of, within
 from groundwell.text.labels import counted, paragraphs, verbatim
 
-# A qualifier comes from a file's path, so it may hold hyphens, brackets or slashes.
+# Matches a name with an optional qualifier, which comes from a path and so may hold any symbols.
 _IDENTIFIER = re.compile(r"(?:\S+\.)?([\w$#]+[?!]?)")
 _FEWEST_TOKENS_A_PLACE = 3
 _NAMESAKES_NAMED = 3
@@ -28,7 +28,8 @@ def references(caller: Caller, request: ReferencesRequest) -> ReferencesReply:
     wait_for_writes(caller, request, vectors=False)
     name = dotted(request.name)
     identifier = _IDENTIFIER.fullmatch(name)
-    # Uses are resolved and sorted one window at a time, and the offset chooses the window.
+    # Fetch the block of MOST_PLACES uses that holds the offset. Each block is resolved and sorted
+    # alone.
     skipped = request.offset - request.offset % MOST_PLACES
     places = find_places(
         caller.rpc,
@@ -46,7 +47,8 @@ def references(caller: Caller, request: ReferencesRequest) -> ReferencesReply:
 
     budget, most = request.budget, request.budget // _FEWEST_TOKENS_A_PLACE
     definitions, uses = min(len(found.definitions), most), min(len(page.uses), most)
-    # Definitions are sure of a third of the room, and then get what the uses leave.
+    # Reserve a third of the budget for definitions, fit the uses, then give definitions what is
+    # left.
     sure = most_that_fit(definitions, lambda n: by_file(found.definitions[:n]), budget // 3)
     sure = most_that_fit(sure, lambda count: page.render(count, 0), budget)
     uses = most_that_fit(uses, lambda count: page.render(sure, count), budget)
@@ -70,9 +72,9 @@ class _Page:
     places: Places
     found: Attributed
     uses: list[Reference]
-    """From the request's offset on."""
+    """The uses from the request's offset on."""
     skipped: int
-    """The uses before the window."""
+    """How many uses come before the fetched block."""
 
     def __post_init__(self) -> None:
         places, found = self.places, self.found
@@ -82,7 +84,8 @@ class _Page:
         self.resolved_count = sum(use.resolves_to is not None for use in found.uses)
         self._beyond = max(0, places.use_count - self.skipped - MOST_PLACES)
         self._has_one_target = len({use.resolves_to for use in found.uses} - {None}) == 1
-        # With no definition, as for a setting's name, the comments and strings are the answer.
+        # Quote comments and strings if they are few, or if the name has no definition, as with a
+        # setting, where they are the answer.
         self._quotes_text = not (places.definition_count and has_many_texts(found.uses))
 
     def left_out(self, definitions: int, uses: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Live rows and their tables' columns, as the caller."""
+"""Answers `/tables` and `/rows`, with the caller's rights."""
 
 from groundwell.api.rows import PageReply, PageRequest, TablesReply, TablesRequest
 from groundwell.engine.caller import Caller

@@ -22,7 +22,8 @@ def source(caller: Caller, request: SourceRequest) -> SourceReply:
     if request.qualified_name and request.collection != "code":
         raise InvalidRequestError("qualifiedName applies to code.", "Give a path or a sourceId.")
     wait_for_writes(caller, request, vectors=False)
-    # No character costs less than one share, so this many always overflow the budget.
+    # Read just enough characters to exceed the budget, since each costs at least one share of a
+    # token.
     length = request.budget and request.budget * SHARES_PER_TOKEN + 1
     name = request.qualified_name and dotted(request.qualified_name)
     found = look_up_source(caller.rpc, request, name, length)
@@ -72,7 +73,8 @@ def _cut(found: SourceLookUp, document: Document, request: SourceRequest) -> Sou
         raise past_the_end
     text = _fitted(wanted, request.budget) if request.budget else wanted
     end, is_cut = start + len(text), len(text) < len(wanted)
-    # Of the pages that begin at or before the text, the last one is kept.
+    # Map each page's start in the text to its number. Of the pages that begin before the text, only
+    # the last is kept.
     pages = {max(offset - excerpt.start, start): page for page, offset in excerpt.pages}
     return SourceReply(
         text=text,
@@ -98,7 +100,7 @@ def _cut(found: SourceLookUp, document: Document, request: SourceRequest) -> Sou
 
 
 def _fitted(text: str, budget: int) -> str:
-    """Whole lines, unless the first alone is over the budget."""
+    """The whole lines that fit the budget, or part of the first line if that alone is too long."""
     length = len(longest_prefix(text, budget))
     if length == len(text):
         return text

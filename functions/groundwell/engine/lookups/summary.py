@@ -146,7 +146,10 @@ def _listed(label: str, names: list[str], budget: int) -> str:
 
 
 def _fit(head: str, rows: list[_Row], budget: int) -> tuple[str, list[_Row]]:
-    """Detail goes before any item does; then the nested and private items go first."""
+    """Fit the outline to the budget.
+
+    Drop docstrings, then signatures, then nested and private items.
+    """
     if not rows:
         return paragraphs(head, "No definitions or sections to list; read the source."), []
     for detail in _Detail:

@@ -17,7 +17,7 @@ from groundwell.engine.wording import lines, some_of
 from groundwell.errors import NotFoundError
 from groundwell.text.labels import counted, paragraphs, verbatim
 
-# A document that the search's own candidates lack is looked for among this many hits.
+# If the document is not among the search's candidates, search again for this many hits.
 _DEEPEST = 1000
 _MOST_WORDS = 20
 
@@ -44,7 +44,8 @@ def why(caller: Caller, request: WhyRequest) -> WhyReply:
         return _filtered(found, document, question)
     if not found.ranks:
         return _unranked(found, document, question)
-    # A search merges and thins out chunks after ranking them, so only it can tell what it returns.
+    # Run the search itself to find the hit's position, because it merges and drops chunks after
+    # ranking.
     page = find_hits(caller, search, question)
     found.freshness = freshness.degraded_by(page.freshness.degraded)
     return _ranked(found, document, question, page.hits, request)
@@ -148,7 +149,7 @@ def _places(
         return (row.source, row.source_id) == (document.source, document.source_id)
 
     for place, hit in enumerate(hits, 1):
-        # Neighbouring hits share a sentence or two, so the middle of the span decides.
+        # Match a span by its midpoint, since neighbouring hits overlap by a sentence or two.
         if is_own(hit) and (span is None or hit.start <= sum(span) // 2 < hit.end):
             return place, None
     repeated = (place for place, hit in enumerate(hits, 1) if any(map(is_own, hit.duplicates)))
@@ -174,7 +175,10 @@ def _words(found: WhyLookUp, *, held: bool) -> list[str]:
 
 
 def _describe(ranked: DocumentRank) -> str:
-    """Shares are of what the signals added; one that took something away shows its amount."""
+    """Describe a ranked passage.
+
+    Positive signals are shown as percentages, negative ones as amounts.
+    """
     gained = sum(value for value in ranked.signals.values() if value > 0)
     shares = [
         f"{name} {value / gained:.0%}" if value > 0 else f"{name} {value:.2f}"

@@ -9,20 +9,20 @@ from groundwell.api.conversation import Part, ToolDeclaration, Turn
 Ending = Literal["stop", "length", "blocked", "malformed"]
 
 INVALID_JSON = "invalidJson"
-"""The only argument of a call whose arguments were not a JSON object; it holds their start."""
+"""If a call's arguments are not a JSON object, their start is passed on under this one key."""
 
 
 @dataclass(frozen=True)
 class Completion:
     parts: list[Part]
-    """To be replayed as they are."""
+    """The model's reply, to be sent back unchanged in later requests."""
     ending: Ending
     input_tokens: int
     output_tokens: int
 
 
 def texts_of(system: str, turns: Sequence[Turn]) -> list[str]:
-    """What a provider's error must not quote."""
+    """Every text of a chat request, so that quotations can be cut from a provider's error."""
     results = (response.text for turn in turns for response in turn.responses)
     return [system, *(turn.text for turn in turns), *results]
 

@@ -16,7 +16,7 @@ from groundwell.engine.models.embedder import (
     RequestAboveRateLimitError,
 )
 
-# Words in a refusal that put the fault in a setting, with the cause and the fix.
+# Maps patterns in a provider's error to the setting at fault, as what was refused and the fix.
 _SETTING_FAULTS = {
     r"dimensions|dimensionality": ("that vector width", "Switch the model to a width it offers."),
     r"reasoning[_ ]effort": (
@@ -41,7 +41,10 @@ _TOO_LONG = re.compile(
 
 
 class _LostSignatureError(InputRejectedError):
-    """The fault is in the caller's request."""
+    """The request's history lacks a thought signature.
+
+    This is the caller's fault, so it is a 400.
+    """
 
     status = 400
     code = "invalid_request"
@@ -85,7 +88,10 @@ class Failures:
         )
 
     def malformed(self) -> ProviderError:
-        """A proxy's error page looks just like a wrong address, and it passes."""
+        """The error for a reply in the wrong format.
+
+        It counts as temporary, because it may be a proxy's error page and not a wrong address.
+        """
         return ProviderUnavailableError(
             f"The reply from {self.name} is not in the API's format.",
             f"If it persists, check that {self.url_setting} is the API's address.",
@@ -96,7 +102,7 @@ class Failures:
     ) -> ProviderError:
         """Classify an HTTP error. `message` is only searched; `reason` is safe to show.
 
-        Errors about the account give no reason, since theirs name the key or the organisation.
+        Errors about the account leave out the reason, which can name the key or the organisation.
         """
         if status in (401, 403):
             return self.bad_key()

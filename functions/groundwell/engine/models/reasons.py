@@ -15,9 +15,9 @@ _FIELDS = ("error", "message", "detail", "msg")
 
 
 def reason_in(body: object, private: Sequence[str]) -> str:
-    """The message in an error's JSON or text, up to where it first quotes a `private` text.
+    """The message in an error's JSON or text, cut where it first quotes one of the `private` texts.
 
-    All that follows is dropped, since the rest of a quotation may be escaped or reformatted.
+    Everything after that is dropped, since the rest of a quotation may be escaped or reformatted.
     """
     reason = one_line(_message(body), _LONGEST_REASON)
     texts = [line for line in map(one_line, private) if line]
@@ -46,5 +46,5 @@ def _message(body: object) -> str:
         return next(filter(None, (_message(body.get(name)) for name in _FIELDS)), "")
     if isinstance(body, list):
         return next(filter(None, map(_message, body)), "")
-    # A proxy answers with a web page, which gives no reason.
+    # Ignore an HTML body: it is a proxy's error page, with no useful reason.
     return body if isinstance(body, str) and not body.lstrip().startswith("<") else ""

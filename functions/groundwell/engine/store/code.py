@@ -1,4 +1,4 @@
-"""The RPCs that references and call traces are resolved from."""
+"""The RPCs that read source files for references and call traces."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from groundwell.engine.store.rpc import Rpc
 
 
 class Layout(BaseModel):
-    """What it takes to follow an import to a file."""
+    """A project's file list and manifests, which are needed to resolve imports to files."""
 
     freshness: Freshness
     unsearched: Unsearched
@@ -42,7 +42,7 @@ class StoredFile(BaseModel):
     language: str
     role: str
     module: str
-    """Its qualified name."""
+    """The file's dotted module name, such as `shop.cart`."""
     text: str
     imports: list[Import]
     namespaces: list[str]
@@ -53,7 +53,7 @@ class StoredFile(BaseModel):
 @dataclass
 class Wanted:
     paths: dict[str, None] = field(default_factory=dict)
-    """The most wanted first."""
+    """The files to read, as an ordered set with the most needed first."""
     defining: set[str] = field(default_factory=set)
     """Names for which to list the files that define them."""
     holding: set[str] = field(default_factory=set)
@@ -63,7 +63,7 @@ class Wanted:
 class Batch(BaseModel):
     files: list[StoredFile]
     deferred: set[str]
-    """The paths that did not fit."""
+    """The requested paths that did not fit in this batch."""
     defining: dict[str, list[str]]
     holding: dict[str, list[tuple[str, list[int]]]]
 

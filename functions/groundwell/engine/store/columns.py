@@ -26,7 +26,10 @@ def list_tables(rpc: Rpc, rows: RowsRequest, names: Sequence[str]) -> list[Table
 def add_columns(
     rpc: Rpc, rows: RowsRequest, texts: Sequence[FromRow], select: Sequence[str] | None
 ) -> None:
-    """Adds to each text's `row`. Every column must be in some table that `rows` covers."""
+    """Read the `select` columns of each text's row, and add them to its `row`.
+
+    Each column must be in some table that `rows` covers.
+    """
     if not (select and texts):
         return
     hits = [{"source": text.source, "source_id": text.source_id} for text in texts]

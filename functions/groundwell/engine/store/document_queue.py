@@ -19,11 +19,11 @@ Part = dict[str, Any]
 
 
 class SourceRow(BaseModel):
-    """A watched row as it stood just after the claim. A dump of it goes back with the commit."""
+    """A watched row as it was just after the claim. Its fields are sent back with the commit."""
 
     scope: str
     title: str
-    """The row's key if it has no title."""
+    """The row's title, or its key if it has none."""
     source_type: str | None
     date: str | None
     thread: str | None = None
@@ -32,13 +32,19 @@ class SourceRow(BaseModel):
     row_version: int
     has_title: bool = Field(default=False, exclude=True)
     kind: Literal["text", "json", "bytes", "record"] = Field(exclude=True)
-    """A record is a JSON object with the text of each of several columns."""
+    """How `content` is encoded.
+
+    `record` is a JSON object with the text of each of several columns.
+    """
     bucket: str | None = Field(exclude=True)
     is_object: bool = Field(default=False, exclude=True)
     """Whether this is the object's own row in `storage.objects`, and not an app's that names it."""
     size: int = Field(exclude=True)
     content: str | None = Field(exclude=True)
-    """Base64 for bytes, an object's path with a bucket, and None when null or over the limit."""
+    """The text, base64 for bytes, or an object's path if `bucket` is set.
+
+    None if null or too large.
+    """
 
 
 class Job(BaseModel):
@@ -46,10 +52,10 @@ class Job(BaseModel):
     source_key: str
     version: int
     attempts_left: int
-    """After this one. Negative when every earlier attempt ended with its worker."""
+    """The attempts left after this one. Negative if the workers of all earlier attempts died."""
     error: str | None
     size_class: int
-    """0 if the transaction that changed the row changed fewer than ten; higher for bulk writes."""
+    """The size of the transaction that wrote the row: 0 for under ten rows, higher for more."""
     row: SourceRow | None
     """None when the row is gone."""
 
@@ -57,7 +63,7 @@ class Job(BaseModel):
 class Claim(BaseModel):
     documents: list[Job]
     wait_seconds: float | None
-    """When there is nothing now: how long until a postponed job is due."""
+    """If no job is ready, the time until the next postponed one is due."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,10 @@ class DocumentQueue:
         return Claim.model_validate(claim)
 
     def commit(self, parts: list[Part]) -> set[int]:
-        """Returns the versions accepted; the other rows have changed since they were read."""
+        """Store indexed documents, and return the accepted job versions.
+
+        The other rows have changed since they were read.
+        """
         parts = [part | {"chunker_version": CHUNKER_VERSIONS[self.collection]} for part in parts]
         return set(
             self.rpc.call(
@@ -102,11 +111,11 @@ class DocumentQueue:
         )
 
     def renew_lease(self) -> None:
-        """This covers the texts that are held under the same lease, too."""
+        """Extend this worker's lease, on its documents and on its texts to embed."""
         self.rpc.call("groundwell_renew_lease", p_lease=self.lease, p_lease_seconds=LEASE_SECONDS)
 
     def optimize_index(self) -> bool:
-        """One step of the keyword index's upkeep. Returns whether there was any to do."""
+        """Build or merge some posting lists. Returns whether there was any such work to do."""
         return bool(self.rpc.call("groundwell_optimize_index"))
 
     def release(self) -> None:

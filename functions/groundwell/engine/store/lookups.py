@@ -40,7 +40,10 @@ class LeftOut(BaseModel):
 
 
 class LookUp(BaseModel):
-    """The documents that a request names. The rest is filled for exactly one, if it is indexed."""
+    """The documents that match a request.
+
+    A subclass's fields are set only if that is exactly one indexed document.
+    """
 
     freshness: Freshness
     document_count: int = 0
@@ -57,7 +60,10 @@ class NamedLines(BaseModel):
 
 
 class Excerpt(BaseModel):
-    """Whole chunks, so it may begin before the lines that were asked for and end after them."""
+    """The chunks that cover the requested lines.
+
+    They may start before those lines and end after them.
+    """
 
     text: str
     start: int
@@ -68,7 +74,7 @@ class Excerpt(BaseModel):
 
 class SourceLookUp(LookUp):
     definition_count: int | None = None
-    """None when no name was looked for."""
+    """How many definitions have the requested name. None if the request gave no name."""
     definitions: list[NamedLines] = []
     near_names: list[str] = []
     excerpt: Excerpt | None = None
@@ -78,7 +84,7 @@ class Import(BaseModel):
     module: str
     names: list[str]
     aliases: dict[str, str] = {}
-    """From a local name to the imported name that it stands for; empty for the module itself."""
+    """Maps each local alias to the name that it imports, or to "" for the module itself."""
     is_global: bool = False
     is_private: bool = False
 
@@ -96,7 +102,7 @@ class CalledRoute(BaseModel):
 class Item(OutlineItem):
     signature: str = ""
     owner: str = ""
-    """A method's type, after the names around that."""
+    """The dotted name of the type that a method belongs to."""
     trait: str = ""
     summary: str = ""
     decorators: tuple[str, ...] = ()
@@ -110,7 +116,7 @@ class OutlineLookUp(LookUp):
     imports: list[Import] = []
     routes: list[CalledRoute] = []
     variables: dict[str, int] = {}
-    """The line on which each is first set."""
+    """The line on which each top-level variable is first set."""
     items: list[Item] = []
 
 
@@ -118,7 +124,7 @@ class QueryWord(BaseModel):
     word: str
     role: Literal["counted", "required", "excluded"]
     is_held: bool
-    """Whether the document holds it, in any form that it may stand for."""
+    """Whether the document holds the word, or one of its stems, completions or corrections."""
 
 
 class WhyLookUp(LookUp):
@@ -126,7 +132,7 @@ class WhyLookUp(LookUp):
     words: list[QueryWord] = []
     unembedded: int = 0
     ranks: list[DocumentRank] = []
-    """The first few documents above it, then itself; empty if it is not among the candidates."""
+    """The first few documents above this one, and then this one. Empty if it is not a candidate."""
 
 
 class Unsearched(BaseModel):
@@ -134,7 +140,7 @@ class Unsearched(BaseModel):
 
     count: int
     paths: list[str]
-    """The first few."""
+    """The paths of the first few of them."""
 
 
 class Places(BaseModel):

@@ -20,7 +20,7 @@ def poll_for_work(
 
 
 def set_first_model(rpc: Rpc, collection: Collection, spec: str) -> None:
-    """Does nothing if the collection has a model."""
+    """Set the collection's embedding model, unless it already has one."""
     rpc.call("groundwell_set_first_model", p_collection=collection, p_spec=spec)
 
 

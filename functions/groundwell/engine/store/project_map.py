@@ -1,4 +1,4 @@
-"""The RPC that the blueprint is drawn from."""
+"""The RPC that reads a project's files and definitions for the blueprint."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class File(NamedTuple):
     role: str | None
     language: str | None
     lines: int
-    """Counted for source only."""
+    """The number of lines. It is counted only for source files."""
 
 
 class Definition(BaseModel):
@@ -25,7 +25,10 @@ class Definition(BaseModel):
     line: int
     lines: int
     is_outer: bool = True
-    """False for a method or a local function, which is sent only if it may be an entry point."""
+    """False for a method or a nested function.
+
+    Those are listed only if they may be entry points.
+    """
     parent: str = ""
     exported: bool = True
     summary: str = ""
@@ -42,7 +45,7 @@ class Method(NamedTuple):
 
 
 class Mount(BaseModel):
-    """See the chunker's `Mount`."""
+    """A router that is mounted under a path prefix. The chunker's `Mount` explains the fields."""
 
     router: str
     path: str
@@ -52,7 +55,7 @@ class Mount(BaseModel):
 
 
 class SchemaChange(BaseModel):
-    """See the chunker's `SchemaChange`."""
+    """One step of a SQL migration. The chunker's `SchemaChange` explains the fields."""
 
     action: str
     kind: str
@@ -77,7 +80,7 @@ class Module(BaseModel):
     definitions: tuple[Definition, ...] = ()
     methods: tuple[Method, ...] = ()
     uses: frozenset[str] = frozenset()
-    """The names that it uses and that some source file defines."""
+    """The names that this file uses and that some source file defines."""
 
 
 class Notes(BaseModel):
@@ -87,7 +90,7 @@ class Notes(BaseModel):
     lines: int
     text: str
     unknown_names: frozenset[str]
-    """The words and `Class.member` pairs of its code spans that the code does not have."""
+    """The names in its backticks that the code does not have, as words or `Class.member` pairs."""
 
 
 class ProjectMap(BaseModel):

@@ -22,7 +22,7 @@ class Topic(RowFilters, Message):
     prefer_recent: bool = False
     date_from: str | None = None
     date_to: str | None = None
-    """Each of the two is an ISO date or time, or one `{{key.field}}`."""
+    """`date_from` and `date_to` are each an ISO date or time, or one `{{key.field}}`."""
     is_template: bool = False
     """Whether `query` has `{{key.field}}` to fill in from the records."""
 
@@ -44,7 +44,7 @@ class RecipeRun:
     ignores_scope: bool
     scope: ScopeInfo
     embedded_queries: Sequence[str]
-    """The topics' queries whose vectors the database has."""
+    """The topics' queries whose vectors are already stored in the database."""
 
 
 def all_recipes(rpc: Rpc) -> list[Recipe]:
@@ -52,7 +52,7 @@ def all_recipes(rpc: Rpc) -> list[Recipe]:
 
 
 def run_recipe(rpc: Rpc, request: ContextRequest) -> RecipeRun:
-    # A list of one key names that scope as well as `contractId` does.
+    # Treat a `scopes` list with one key as that single scope, like `contractId`.
     only = (
         request.scopes[0] if isinstance(request.scopes, list) and len(request.scopes) == 1 else None
     )

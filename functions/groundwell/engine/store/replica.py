@@ -13,13 +13,14 @@ from groundwell.logs import log_event, stage
 from groundwell.settings import Settings
 
 _BACKOFF_SECONDS = 30
-# By URL, and for the whole process: a replica that is down must not delay every search.
+# When each unreachable replica may be tried again, by URL. All requests in the process share this,
+# so that a replica that is down does not delay every search.
 _skipped_until: dict[str, float] = {}
 
 
 @functools.cache
 def _shared_pool() -> httpx.Client:
-    # httpx logs each URL, and these hold the user's query.
+    # Turn off httpx's request log, because these URLs hold the user's query.
     logging.getLogger("httpx").setLevel(logging.WARNING)
     return httpx.Client(timeout=httpx.Timeout(10, connect=2), http2=False)
 
@@ -49,7 +50,8 @@ class Replica:
             return None
         try:
             with stage("replica"):
-                # A replica serves only GET. The client's own retries would take seconds.
+                # Use GET, which is all that a replica serves. Turn off retries, which would take
+                # seconds.
                 call = self._client().rpc(function, arguments, get=True)
                 reply = call.retry(False).execute().data
             if isinstance(reply, dict):

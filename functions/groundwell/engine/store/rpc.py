@@ -12,7 +12,8 @@ from groundwell.engine.store.gateway import TransientError, shared_pool, with_re
 from groundwell.engine.store.replica import Replica
 from groundwell.settings import Settings
 
-# PostgREST's connection and pool errors, a restart and a deadlock.
+# Prefixes of error codes to retry: lost or exhausted connections, a restart, a serialisation
+# failure and a deadlock.
 _TRANSIENT = ("PGRST00", "08", "53300", "57P0", "40001", "40P01")
 _ERRORS: dict[str, type[errors.GroundwellError]] = {
     "PGRST3": errors.UnauthorizedError,
@@ -47,8 +48,12 @@ class Rpc:
 
     @classmethod
     def as_caller(cls, settings: Settings, token: str) -> "Rpc":
-        """The database checks the token, so nothing here decodes or trusts it."""
-        # Keys of the newer kind are not JWTs and count only in the apikey header.
+        """A client that acts as the token's owner.
+
+        The token is passed on unread; the database checks it.
+        """
+        # Send an `sb_` key as the API key too. It is not a JWT, so it counts only in the apikey
+        # header.
         api_key = token if token.startswith("sb_") else _required(settings.anon_key, "ANON_KEY")
         replica = Replica.named_by(settings, api_key, token)
         return cls(_required(settings.supabase_url, "SUPABASE_URL"), api_key, token, replica)
@@ -59,7 +64,7 @@ class Rpc:
         return cls(_required(settings.supabase_url, "SUPABASE_URL"), key, key)
 
     def stay_on_primary(self) -> None:
-        """For the rest of this request."""
+        """Stop using the replica for the rest of this request."""
         self.replica = None
 
     def call(self, function: str, **arguments: Any) -> Any:
@@ -119,5 +124,5 @@ def _required(value: str | None, name: str) -> str:
 
 
 def vector_literal(vector: list[float]) -> str:
-    """In half precision, in which vectors are stored and compared."""
+    """Format a vector for SQL in half precision, which is how vectors are stored and compared."""
     return HalfVector(vector).to_text()

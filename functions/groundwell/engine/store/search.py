@@ -37,7 +37,9 @@ class Question:
         }
 
     def as_parameters(self) -> dict[str, str]:
-        """The same for a URL, which has little room and no null."""
+        """The arguments as URL parameters: the vector is packed to save room, and nulls are left
+        out.
+        """
         compact: dict[str, Any] = self.as_arguments() | {
             "p_embedding": self.embedding and _packed(self.embedding),
             "p_filters": json.dumps(self.filters) if self.filters else None,
@@ -52,9 +54,12 @@ class Search:
     request: SearchRequest
     question: Question
     page_size: int
-    """It decides the order of the hits, so it must be the same for every page."""
+    """The request's `limit`.
+
+    It affects the order of hits, so it must be the same for every page.
+    """
     count: int
-    """How many hits are wanted, from the first one on."""
+    """How many hits to return, counted from the first and not from the offset."""
 
     @property
     def options(self) -> dict[str, Any]:
@@ -70,15 +75,15 @@ class Window(BaseModel):
     """A chunk of code, or a piece of a document from which passages are built."""
 
     document: int
-    """Tells the documents of one reply apart."""
+    """A number that identifies its document within this reply."""
     place: int | None
-    """Orders the matches. None for a window that was sent only as a neighbour."""
+    """Its rank among the matches. None for a window that was sent only as a match's neighbour."""
     windows_before: int
-    """In its section."""
+    """How many windows come before it in its section."""
     context: str
     turns: list[Turn] | None = None
     relevance: float
-    """The part of `score` that compares the windows of one document."""
+    """The part of `score` that measures this window's own match. Passages are grown by it."""
     path: str
     source: str
     source_id: str
@@ -138,7 +143,7 @@ class SelectedRow(BaseModel):
 
 
 class Exchange(BaseModel):
-    """The messages around one."""
+    """The messages before and after a matching message."""
 
     document: int
     before: list[Neighbour]
@@ -149,18 +154,19 @@ class Ranking(BaseModel):
     freshness: Freshness
     model: str | None = Field(validation_alias=AliasPath("collection", "model"))
     chunks: list[Window]
-    """In reading order, document by document."""
+    """The matches and their neighbours, grouped by document and in the order of its text."""
     exchanges: list[Exchange]
     more: bool
     """Whether asking for more hits could find more."""
     rows: list[SelectedRow] = []
     highlights: list[Spans] | None
-    """For each chunk, if the request asked for them."""
+    """Each chunk's highlights, if the request asked for them."""
     path_highlights: list[Spans] | None
 
 
 def _packed(vector: list[float]) -> str:
-    # For groundwell.read_vector. Only the direction counts, so it is scaled to use all 16 bits.
+    # Encode the vector as 16-bit integers in base64, for groundwell.read_vector. Only its direction
+    # matters, so it is scaled to use the whole range.
     scale = 32_767 / max(map(abs, vector))
     raw = struct.pack(f">{len(vector)}h", *(round(value * scale) for value in vector))
     return base64.urlsafe_b64encode(raw).decode().rstrip("=")

@@ -16,7 +16,7 @@ _LONGEST_HEADING = 60
 
 
 def excerpt(hit: Hit) -> Hit:
-    """The first run of lines with the most of the query's words, as an exact slice of the hit."""
+    """Cut a hit down to the earliest run of lines that holds the most of the query's words."""
     index, words = LineIndex(hit.text), _words_by_line(hit)
 
     def run_from(first: int) -> range:
@@ -42,7 +42,7 @@ def excerpt(hit: Hit) -> Hit:
 
 
 def one_line_each(hits: Sequence[Hit]) -> str:
-    """By file, with the best file first."""
+    """Format one line for each hit, grouped by file, with the best file first."""
     by_path = defaultdict(list)
     for hit in hits:
         by_path[verbatim(hit.path)].append(_best_line(hit))
@@ -58,7 +58,8 @@ def _best_line(hit: Hit) -> str:
         return f"{hit.start_line}-{hit.end_line}{_label(hit.heading or '')}"
     best = max(sorted(words), key=lambda number: len(words[number]))
     text = one_line(hit.text[index.start_of(best) : index.start_of(best + 1)], _LONGEST_LINE)
-    # The passage's definitions without their types, unless the line itself names one.
+    # Label the line with the passage's definitions, without their class names, unless the line
+    # already names one.
     names = re.sub(r"\w+\.(?=\w)", "", hit.heading or "").split(", ")
     heading = "" if any(name in text for name in names) else ", ".join(names)
     return f"{hit.start_line + best - 1}{_label(heading)}: {verbatim(text)}"

@@ -1,4 +1,6 @@
-"""Fits a tool's text to its budget, and keeps users' text from passing for ours."""
+"""Formats tool results within a token budget, with users' text fenced so that it cannot pose as
+ours.
+"""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +17,9 @@ from groundwell.tokens import estimate_tokens, longest_prefix
 
 
 def fenced(text: str) -> str:
-    """The fence is longer than any run of backticks inside, so the text cannot close it."""
+    """Put text in a code fence that is longer than any run of backticks in it, so it cannot close
+    it.
+    """
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}\n{text}" + "\n" * (not text.endswith("\n")) + fence
 
@@ -62,7 +66,8 @@ def shortened(passage: Citation, budget: int, *, line_numbers: bool = False) -> 
         if passage.before or passage.after:
             passage = passage.model_copy(update={"before": None, "after": None})
             continue
-        # In proportion, since line numbers can cost more than short lines do.
+        # Cut the text in proportion to the excess, since line numbers can cost more than short
+        # lines.
         text = _whole_lines(passage.text, estimate_tokens(passage.text) * budget // size)
         if not text:
             return None
@@ -73,7 +78,7 @@ def shortened(passage: Citation, budget: int, *, line_numbers: bool = False) -> 
 
 
 def _whole_lines(text: str, budget: int) -> str:
-    """Cuts inside a line only when the first line alone is too long."""
+    """The leading lines that fit the budget, or part of the first line if that is too long."""
     start = longest_prefix(text, budget) if budget > 0 else ""
     return start[: max(start.rfind("\n"), start.rfind("\r")) + 1] or start
 
@@ -91,7 +96,7 @@ def describe_freshness(freshness: Freshness) -> str:
 
 
 def cost(*blocks: str) -> int:
-    """At least what these blocks add to `paragraphs`."""
+    """An upper estimate of the tokens that these blocks add when joined by `paragraphs`."""
     return sum(estimate_tokens(f"\n\n{block}") for block in blocks if block)
 
 
@@ -109,7 +114,10 @@ def fit_text(text: str, footer: str, budget: int, advice: str) -> str:
 def fit_passages(
     hits: Sequence[Hit], budget: int, first_number: int, shown: Sequence[Citation]
 ) -> tuple[list[str], list[Citation]]:
-    """A block for each of the leading hits that fit, and the passages that are new in them."""
+    """Render hits in order until the budget is full.
+
+    Returns the text blocks, and the passages that the model has not seen before.
+    """
     blocks: list[str] = []
     passages: list[Citation] = []
     for hit in hits:
@@ -121,7 +129,7 @@ def fit_passages(
             else render_passage(passage)
         )
         if cost(block) > budget:
-            # Part of the best hit is better than nothing.
+            # If not even the first hit fits, show as much of it as does.
             note = "This passage was cut short."
             if not blocks and (part := shortened(passage, budget - cost(note) - 2)):
                 return [paragraphs(render_passage(part), note)], [part]

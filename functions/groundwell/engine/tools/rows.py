@@ -74,7 +74,8 @@ def find_rows(context: ToolContext, arguments: RowsArguments) -> ToolOutput:
         order_by=[order] if order else [],
         facets=arguments.totals,
         facet_limit=_VALUES_LISTED,
-        # A near spelling or a completion would count rows that the model did not ask for.
+        # Match whole words only, since a typo or a completion would count rows that were not asked
+        # for.
         prefix=False,
         typos=False,
     )
@@ -82,7 +83,7 @@ def find_rows(context: ToolContext, arguments: RowsArguments) -> ToolOutput:
 
 
 def _chosen_table(tables: Sequence[Table], arguments: RowsArguments) -> Table | None:
-    """None if the call asks only for the list of tables."""
+    """The table that the call names, or None if it has no arguments and so asks for the list."""
     if not arguments.model_fields_set - {"budget"}:
         return None
     matching = {
@@ -99,7 +100,11 @@ def _chosen_table(tables: Sequence[Table], arguments: RowsArguments) -> Table | 
 def _shown_columns(
     arguments: RowsArguments, table: Table, columns: dict[str, Column]
 ) -> list[str] | None:
-    """A row's heading has its title, and its snippet stands for its content, which may be long."""
+    """The columns to show for each row.
+
+    By default they leave out the title and the content, which appear as the row's heading and
+    snippet.
+    """
     usual = [
         name for name, each in columns.items() if each.use not in ("title", "content", "scope")
     ]
@@ -141,7 +146,7 @@ def _describe_count(arguments: RowsArguments, reply: PageReply) -> str:
 def _describe_facet(name: str, facet: Facet) -> str:
     figures = {"sum": facet.sum, "min": facet.min, "max": facet.max}
     facts = [f"{what} {value_as_text(n)}" for what, n in figures.items() if n is not None]
-    # The commonest of many amounts or dates would say nothing.
+    # List the values with their counts, except for a number or date column with too many to list.
     if facet.values and not (facts and facet.more):
         counts = [f"{value_as_text(v.value, _LONGEST_VALUE)}: {v.count:,}" for v in facet.values]
         more = [f"and {counted(facet.more, 'other value')}, not listed"] if facet.more else []
@@ -150,7 +155,10 @@ def _describe_facet(name: str, facet: Facet) -> str:
 
 
 def _as_hit(found: RowHit) -> Hit:
-    """A snippet is not a slice of the document, so the hit has an empty range."""
+    """Convert a row to a citable hit.
+
+    Its range is empty, because a snippet is not an exact slice.
+    """
     return Hit(
         **found.model_dump(include={"source", "source_id", "scope", "row"}),
         path=found.title,

@@ -45,7 +45,7 @@ class KnowledgeSearchArguments(KnowledgeFilters, _SearchArguments):
 
 
 def search_code(context: ToolContext, arguments: CodeSearchArguments) -> ToolOutput:
-    """The best hit's lines that answer, and one line for each of the rest."""
+    """Show the best hit's most relevant lines, and one line for each other hit."""
     if arguments.full:
         return _search(context, arguments)
     fields = arguments.model_dump(exclude={"budget", "full"})
@@ -90,7 +90,10 @@ def _search(context: ToolContext, arguments: _SearchArguments) -> ToolOutput:
 def render_hits(
     context: ToolContext, hits: Sequence[Hit], freshness: Freshness, budget: int, *, complete: bool
 ) -> ToolOutput:
-    """The best hits that fit. Unless `complete`, there may be more than were given."""
+    """Render the best hits that fit the budget.
+
+    `complete` says that the search had no more hits.
+    """
     footer = describe_freshness(freshness)
     if not hits:
         return ToolOutput(paragraphs(_NO_MATCHES, footer), freshness)
@@ -108,7 +111,7 @@ def render_hits(
     room = budget - cost(left_out(len(hits)), footer)
     blocks, passages = fit_passages(hits, room, context.first_number, context.shown)
     rest = hits[len(blocks) :]
-    # Whatever room remains goes to saying where the next matches are.
+    # Use any room that is left to list the locations of the next matches.
     places = [location(hit) for hit in rest[:_LOCATIONS_LISTED]]
     while places and cost(*blocks, _listing(places)) > room:
         places.pop()

@@ -1,4 +1,4 @@
-"""`read_source`."""
+"""The `read_source` tool."""
 
 from typing import Self
 
@@ -48,7 +48,7 @@ def read_source(context: ToolContext, arguments: SourceArguments) -> ToolOutput:
         return list_files(context, FilesArguments(path=arguments.file_path))
     footer = describe_freshness(reply.freshness)
     whole = _as_passage(reply, context.first_number)
-    # The longest note that may be needed.
+    # Reserve room for the longer of the two notes that may follow the passage.
     notes = (_cut_line(whole), _rest(whole.end_line, reply.total_lines + 1))
     passage = shortened(whole, budget - max(map(cost, notes)) - cost(footer), line_numbers=True)
     if passage is None:

@@ -16,7 +16,10 @@ from groundwell.errors import InvalidRequestError
 
 
 class Arguments(BaseModel):
-    """What a model may choose. The scope is never among them, and unknown names are refused."""
+    """The base of every tool's arguments.
+
+    They never include the scope; unknown names are refused.
+    """
 
     model_config = ConfigDict(
         extra="forbid", defer_build=True, json_schema_extra=describe_properties
@@ -29,7 +32,10 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 @dataclass(frozen=True)
 class ToolContext:
-    """Set by the program that offers the tools."""
+    """Where and within what limits a tool runs.
+
+    The agent or the MCP server sets this, not the model.
+    """
 
     backend: Backend
     collection: Collection
@@ -40,7 +46,7 @@ class ToolContext:
     first_number: int = 1
     """The number of the first new passage."""
     shown: Sequence[Citation] = ()
-    """Passages that the reader has already: they are referred to, not repeated."""
+    """Passages that the model has already seen. A tool refers to them and does not repeat them."""
     row_filters: Mapping[str, Any] = field(default_factory=dict)
     """The request's `scopes`, `sources` and `where`. A call can narrow them but not widen them."""
     selected: Sequence[str] | None = None
@@ -68,7 +74,7 @@ class ToolOutput:
     text: str
     freshness: Freshness | None
     passages: Sequence[Citation] = ()
-    """The new passages in `text`, each exactly as far as it is shown."""
+    """The new passages in `text`, each cut to exactly the part that is shown."""
 
 
 @dataclass(frozen=True)
@@ -80,13 +86,16 @@ class Tool(Generic[ArgumentsT]):
     description: str
 
     def run(self, context: ToolContext, arguments: Mapping[str, Any]) -> ToolOutput:
-        """Raises `GroundwellError`, whose text tells a model how to correct its call."""
+        """Validate the arguments and run the tool.
+
+        An error's text tells the model how to fix its call.
+        """
         hint = f"{self.name} takes {', '.join(self.arguments.model_fields) or 'nothing'}."
         return self.function(context, _validated(self.arguments, arguments, hint))
 
     @property
     def schema(self) -> dict[str, Any]:
-        """The arguments' JSON Schema, without what costs tokens and tells a model nothing."""
+        """The arguments' JSON Schema, stripped of titles and bounds that would only cost tokens."""
         full = self.arguments.model_json_schema()
         properties = {name: _plain(each) for name, each in full["properties"].items()}
         return {"type": "object", "properties": properties, "required": full.get("required", [])}
@@ -105,8 +114,7 @@ def _validated(kind: type[ModelT], fields: Mapping[str, Any], hint: str) -> Mode
 
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:
-    """An optional argument is simply one that is not required. Of several types, the first is
-    offered."""
+    """Simplify one argument's schema: keep its first non-null type, and drop unhelpful keys."""
     kind, *_ = [option for option in schema.get("anyOf", [{}]) if option.get("type") != "null"]
     noise = ("title", "anyOf", "additionalProperties", "exclusiveMaximum", "maxLength")
     return {key: value for key, value in (kind | schema).items() if key not in noise and value}

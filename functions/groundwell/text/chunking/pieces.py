@@ -9,9 +9,9 @@ from groundwell.text.roles import Role
 # Raise a version when the same input would be read or cut differently. That collection's
 # documents are then indexed again in the background, while their old chunks go on serving.
 CHUNKER_VERSIONS = {
-    # `reading/` and `prose.py`
+    # Covers `reading/` and `prose.py`.
     "knowledge": 3,
-    # `code/`
+    # Covers `code/`.
     "code": 5,
 }
 
@@ -19,11 +19,11 @@ Turn = tuple[int, str | None, float | None]
 """Where a speaker's turn begins in a chunk, the speaker, and the time."""
 
 COMMAND = "COMMAND"
-"""The method of a module's route that is a command line's; its path is the command's name."""
+"""The `method` of a route entry that stands for a CLI command. Its `path` is the command's name."""
 PROCEDURES = ("QUERY", "MUTATION", "SUBSCRIPTION")
-"""The methods of the routes that are tRPC procedures."""
+"""The `method` values of route entries that stand for tRPC procedures."""
 ACTION = "ACTION"
-"""The method of a route that is a React server action; its path is the function's name."""
+"""The `method` of a route entry that stands for a React server action. Its `path` is the name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +40,17 @@ class Chunk:
     context: str = ""
     """Put before the text for keywords and vectors, and never shown."""
     keywords: str = ""
-    """More words to find it by. They are not embedded, so they can change at no cost."""
+    """Extra words for keyword search.
+
+    They are not embedded, so changing them costs no embedding.
+    """
     labels: tuple[tuple[int, int], ...] = ()
-    """The ranges of its text, counted from its own start, that keywords do not match."""
+    """Ranges of the chunk's text, such as column names, that keyword search ignores."""
     page: int | None = None
     speaker: str | None = None
     time: float | None = None
     turns: tuple[Turn, ...] | None = None
-    """The turns that begin after its start."""
+    """The speakers' turns that begin inside the chunk, after its start."""
     windows_before: int = 0
     """How many windows of the same section and page come before it; 0 for code."""
     windows_after: int = 0
@@ -83,4 +86,4 @@ class ChunkedDocument:
     """For code, its language; for knowledge, the format that was read."""
     role: Role = "source"
     note: str | None = None
-    """What a user should know although the document was indexed."""
+    """A warning about a document that was indexed, such as a part that was not read."""

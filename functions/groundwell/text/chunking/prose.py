@@ -1,4 +1,4 @@
-"""Documents to small windows, which rank best and are merged into passages on return."""
+"""Cuts documents into small windows. They rank best, and a search merges them into passages."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -14,7 +14,8 @@ from groundwell.text.reading.document import Block, Document
 WINDOW_SIZE = 500
 HEADING_SEPARATOR = " > "
 
-# Labels are repeated in every window below them, so they must not outweigh its text.
+# The longest title, heading or speaker. They are repeated in each window's context, and must not
+# outweigh its text.
 _LONGEST_LABEL = 120
 _LONGEST_TABLE_HEADER = 600
 _WORD = re.compile(r"\w+")
@@ -40,7 +41,8 @@ def chunk_document(document: Document, title: str, size: int = WINDOW_SIZE) -> C
             inside = blocks[bisect_right(starts, start) - 1 : bisect_left(starts, end)]
             block = inside[0]
             speaker = _label(block.speaker or "")
-            # A turn names its speaker once, at its start.
+            # Add the speaker to the context only in a turn's later windows. The first has it in its
+            # text.
             place = (title, heading, speaker if start > block.start else "")
             context = HEADING_SEPARATOR.join(filter(None, place))
             if block.context:
@@ -90,7 +92,10 @@ def _sections(text: str, blocks: tuple[Block, ...]) -> Iterator[tuple[int, int, 
 
 
 def _leads_into(text: str, block: Block, following: Block) -> bool:
-    """A heading with no text of its own opens its first subsection: alone it is a useless hit."""
+    """Whether a block is a heading followed at once by a subsection.
+
+    It is then joined to that subsection, since alone it would be a useless hit.
+    """
     depth = len(block.headings)
     return (
         0 < depth < len(following.headings)

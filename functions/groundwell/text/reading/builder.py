@@ -43,12 +43,15 @@ class Builder:
             self._blocks.add(Block(start, self._outline.path, "", self.page, speaker, time))
 
     def row(self, text: str, header: str) -> None:
-        """A table's row below its header."""
+        """Add a table's row, with the header row as its context."""
         start = self._write(clean_text(text), "\n")
         self._blocks.add(Block(start, self._outline.path, clean_text(header), self.page))
 
     def margins(self, lines: Iterable[str]) -> None:
-        """Page headers and footers, which can hold a reference number. Each line is kept once."""
+        """Add page headers and footers, each distinct line once.
+
+        They can hold a reference number.
+        """
         kept = (line for line in map(one_line, lines) if not _ONLY_A_PAGE_NUMBER.fullmatch(line))
         self.paragraph("\n".join(dict.fromkeys(kept)))
 
@@ -103,7 +106,7 @@ class Builder:
 
 
 def name_numbers(noun: str, numbers: list[int]) -> str:
-    """Such as `page 2` or `pages 2-4, 9`."""
+    """Format numbers as ranges, such as `page 2` or `pages 2-4, 9`."""
     runs: list[list[int]] = []
     for number in numbers:
         if runs and runs[-1][-1] == number - 1:

@@ -15,14 +15,14 @@ from functools import lru_cache
 from openpyxl.styles.numbers import is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
-# These ids are dates and times in Chinese, Japanese and Korean, and a file does not spell them out.
+# Excel's built-in formats with these ids are East Asian dates and times. Files omit their patterns.
 EAST_ASIAN_DATES = dict.fromkeys((*range(27, 37), *range(50, 59)), "yyyy-mm-dd")
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|[0#?.][0#?,.]*|[dD]+|[mM]+|[yY]+|.')
 _CURRENCY = re.compile(r"\[\$([^\]-]*)")
-# Scientific, fraction, text and conditional formats show the plain number instead.
+# Matches scientific, fraction, text and conditional formats, for which the plain number is shown.
 _UNSUPPORTED = re.compile(r"[Ee/@]|\[[<>=]")
 _MARGIN_CODE = re.compile(r'&("[^"]*"|K.{6}|\d+|.)')
-# L, C and R begin the left, centre and right parts.
+# What each code in a header becomes. L, C and R begin its left, middle and right parts.
 _MARGIN_SIGNS = {"&": "&", "L": "\n", "C": "\n", "R": "\n"}
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 
@@ -99,7 +99,8 @@ def show_number(value: float, number_format: str) -> str:
     decimals = decimals.rstrip("0").ljust(pattern.fewest_decimals, "0")
     digits = units.zfill(pattern.fewest_units) + (f".{decimals}" if decimals else "")
     shown = f"{pattern.prefix}{digits}{pattern.suffix}".strip()
-    # A format such as 0;[Red]0 marks a negative number only by colour, which text loses.
+    # Add a minus sign unless the format shows one. `0;[Red]0` marks negatives only by colour, which
+    # text loses.
     shows_sign = own_sign and any(sign in pattern.prefix + pattern.suffix for sign in "-(−")
     return f"-{shown}" if value < 0 and not shows_sign else shown
 

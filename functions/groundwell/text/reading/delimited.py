@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 _SEPARATORS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*[\r\n]+')
-# Not a column's label: long, a sentence's end, or what follows the comma of `1,200 in May`.
+# Matches a cell that is prose and not a column's label: it is long, ends a sentence, or continues a
+# number such as `1,200 in May`.
 _PROSE = re.compile(r"^.{41}|[.?!:]$|^\d{3} ")
 _SAMPLE_ROWS = 200
 
@@ -40,12 +41,13 @@ def read_delimited(text: str, separator: str, builder: Builder) -> None:
     if _is_well_quoted(text, separator):
         add_table(builder, csv_rows(text, separator))
     else:
-        # One unclosed quote would take in every row below it, so each line stands alone.
+        # The quotes are unbalanced, so parse each line alone. Otherwise one open quote would
+        # swallow every later row.
         add_table(builder, (_lone_row(line, separator) for _, line in lines_of(text)))
 
 
 def without_hint(text: str) -> str:
-    """Excel's first line, `sep=;`, is made blank."""
+    """Blank out Excel's `sep=;` first line, keeping the line numbers."""
     return "\n" + text[hint.end() :] if (hint := _EXCEL_HINT.match(text)) else text
 
 
@@ -83,7 +85,7 @@ def _regularity(sample: str, separator: str, named_csv: bool) -> float:
 
 
 def csv_rows(text: str, separator: str, *, strict: bool = False) -> "Reader":
-    # The module's own limit, 128 KB a cell, would refuse a column of long texts.
+    # Raise the csv module's limit of 128 KB a cell, which would refuse long texts.
     csv.field_size_limit(2**31 - 1)
     lines = (line + "\n" for _, line in lines_of(text))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -12,7 +12,7 @@ class Block:
     headings: tuple[str, ...] = ()
     """The path of headings above it; a heading's own block ends this path with itself."""
     context: str = ""
-    """Words needed to understand it that stand elsewhere, such as a table's header row."""
+    """Text from elsewhere that is needed to understand the block, such as a table's header row."""
     page: int | None = None
     speaker: str | None = None
     time: float | None = None
@@ -30,6 +30,9 @@ class Document:
     note: str | None = None
     """What could not be read, such as pages without text."""
     spellings: dict[str, str] = field(default_factory=dict)
-    """Another way to write a word of the text, by which it should also be found."""
+    """Maps a word of the text to another spelling by which it should also be found."""
     labels: tuple[tuple[int, int], ...] = ()
-    """The start and end of each column's name. Every row has those, so none is found by them."""
+    """The range of each column's name in the text.
+
+    Search ignores them, since every row has them.
+    """

@@ -18,7 +18,8 @@ from groundwell.text.reading.runs import TICKED, UNTICKED, join_runs, link, styl
 from groundwell.text.reading.tables import add_table
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
 
-# `Fallback` repeats a text box for older programs; `rt` is a pronunciation guide.
+# Elements that are not read: deleted text, properties, field codes, `Fallback` (a copy of a text
+# box) and `rt` (a pronunciation guide).
 _LEFT_OUT = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "instrText", "rt"})
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _MARKS = tuple(f"{{*}}{name}" for name in (*RUN_MARKS, "rStyle", "fldChar", "instrText"))
@@ -62,9 +63,9 @@ class _Body:
             for kind in ("footnote", "endnote")
             for note in find_all(package.linked(main, f"{kind}s"), kind)
         }
-        # Text boxes and notes, which follow the paragraph that holds them.
+        # Text boxes and footnotes that are waiting to be added after the current paragraph.
         self._asides: list[Element] = []
-        # The instruction of each field that has begun and not ended.
+        # The instruction text of each field that is open, innermost last.
         self._fields: list[str] = []
 
     def add(self, elements: Iterable[Element]) -> None:
@@ -112,7 +113,8 @@ class _Body:
         return self._numbering.next_label(*self._styles.list_position(find(paragraph, "pPr")))
 
     def _text(self, element: Element) -> str:
-        # Formatting is looked for once in a paragraph, because checking every run is slow.
+        # Check once per paragraph whether it has any formatting, because checking every run is
+        # slow.
         properties = find(element, "pPr")
         is_styled = next(element.iter(*_MARKS), None) is not None or self._styles.marks_runs(
             properties
@@ -143,7 +145,7 @@ class _Body:
                     yield _field_link(attribute(child, "instr") or "")
 
     def _field_links(self, run: Element) -> Iterator[str]:
-        """Follow the fields that span several runs, and give the address of a link that ends."""
+        """Track fields that span several runs. When a HYPERLINK field ends, yield its address."""
         for part in run.iterchildren("{*}fldChar", "{*}instrText"):
             kind = attribute(part, "fldCharType")
             if kind == "begin":
@@ -166,7 +168,10 @@ class _Body:
         )
 
     def _stand_in(self, element: Element, name: str) -> str | None:
-        """What stands in the text for anything but a run. None if its children should be read."""
+        """The text for a special element, such as an equation or a tab.
+
+        None means: read its children.
+        """
         if name == "txbxContent":
             self._asides.append(element)
         elif name.endswith("noteReference"):
@@ -229,7 +234,10 @@ def _field_link(instruction: str) -> str:
 
 
 def _field_value(field: Element) -> str:
-    """An old-style form's tick box or list. Its text fields are ordinary runs."""
+    """The value of a legacy form's tick box or drop-down list.
+
+    Its text fields are ordinary runs.
+    """
     if (box := find(field, "checkBox")) is not None:
         state = find(box, "checked")
         return tick(is_on(find(box, "default") if state is None else state))
@@ -239,6 +247,6 @@ def _field_value(field: Element) -> str:
 
 
 def _mark_is_deleted(paragraph: Element) -> bool:
-    """Deleting a paragraph's mark joins it to the next."""
+    """Whether a tracked change deletes the paragraph's end mark, which joins it to the next."""
     mark = find(paragraph, "pPr", "rPr")
     return find(mark, "del") is not None or find(mark, "moveFrom") is not None

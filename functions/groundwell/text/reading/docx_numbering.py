@@ -17,8 +17,11 @@ _Levels = dict[int, Element]
 
 
 class Numbering:
-    """A list is an instance of a scheme, whose levels it may override. A scheme's lists count on
-    from each other."""
+    """Counts list items as Word does.
+
+    Each list (`num`) uses a scheme (`abstractNum`) and may override its levels. Lists with the same
+    scheme share their counters.
+    """
 
     def __init__(self, root: Element | None, note: Callable[[str], None]) -> None:
         self._note = note
@@ -48,7 +51,7 @@ class Numbering:
             counts[depth] = counts[depth] + 1 if depth in counts else _start(level)
         for other, definition in levels.items():
             if other < depth:
-                # A level that was passed over counts as begun.
+                # Start the counter of any higher level that has had no item yet, as Word does.
                 counts.setdefault(other, restarts.pop(other, _start(definition)))
             elif other > depth and depth < int(value_of(definition, "lvlRestart") or other):
                 counts.pop(other, None)

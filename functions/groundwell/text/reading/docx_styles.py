@@ -1,4 +1,4 @@
-"""What Word keeps outside the text: which paragraphs are headings, and how runs look."""
+"""Reads Word's styles, which say which paragraphs are headings and how runs are formatted."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,10 @@ class Styles:
         self._run_marks = cache(self._find_run_marks)
 
     def name(self, properties: Element | None) -> str:
-        """Built-in styles have English names in every language; their ids are translated."""
+        """The paragraph style's name.
+
+        Unlike its id, a built-in style's name is English in any language.
+        """
         identifier = value_of(properties, "pStyle") or ""
         return (value_of(self._styles.get(identifier), "name") or identifier).lower()
 

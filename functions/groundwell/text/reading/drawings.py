@@ -53,7 +53,7 @@ def _add_chart(chart: Element, builder: Builder) -> None:
         values = next(series.iterchildren(*(f"{{*}}{part}" for part in parts)), None)
         return _points(values, from_1904=from_1904)
 
-    # The series of a scatter chart may each have their own x values, and then their own table.
+    # Group the series by their x values, one table for each, since a scatter chart's may differ.
     tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
     for series in find_all(chart, "ser"):
         column = " ".join(points(series, "tx").values()), points(series, "val", "yVal")
@@ -70,7 +70,7 @@ def _add_chart(chart: Element, builder: Builder) -> None:
 
 
 def _points(values: Element | None, *, from_1904: bool) -> dict[int, str]:
-    """By place, as displayed. Nested categories are joined, as in `2026 Q1`."""
+    """A chart series' displayed values, by index. Nested categories are joined, as in `2026 Q1`."""
     if levels := list(find_all(values, "lvl")):
         return _nested([_points(level, from_1904=from_1904) for level in levels])
     texts = {int(pt.get("idx", 0)): pt.findtext("{*}v") or "" for pt in find_all(values, "pt")}
@@ -82,7 +82,10 @@ def _points(values: Element | None, *, from_1904: bool) -> dict[int, str]:
 
 
 def _nested(levels: list[dict[int, str]]) -> dict[int, str]:
-    """The innermost level comes first. An outer label stands only at the start of its group."""
+    """Join nested category labels.
+
+    The file gives an outer label only at the start of its group, so it is carried forward.
+    """
     current, joined = [""] * len(levels), {}
     for place in sorted(set().union(*levels)):
         current = [level.get(place, label) for level, label in zip(levels, current, strict=True)]

@@ -53,9 +53,13 @@ def heading_level(node: dict[str, Any]) -> int | None:
 
 
 def add_nodes(nodes: list[Any], builder: Builder, marker: str = "") -> None:
-    """Runs of inline nodes become paragraphs; `marker` goes before the first."""
+    """Add nodes, joining neighbouring inline ones into a paragraph.
+
+    `marker` goes before the first.
+    """
     run: list[str] = []
-    # Slate puts text on both sides of an inline node, whatever its type.
+    # If the list ends in a text node, treat every node as inline: Slate surrounds inline nodes of
+    # any type with text.
     beside_text = any("text" in fields_of(node) for node in nodes[-1:])
     for node in [*nodes, None]:
         if node is not None and (beside_text or _is_inline(node)):
@@ -162,6 +166,6 @@ def _parts(node: dict[str, Any]) -> list[Any]:
 
 
 def _label(node: dict[str, Any]) -> str:
-    """What a mention or an image shows."""
+    """The text that a node without children shows, such as a mention's name or a caption."""
     values = map(_attributes(node).get, _LABELS)
     return next((value for value in values if value and isinstance(value, str)), "")

@@ -73,7 +73,7 @@ def _ends_in_text(node: object) -> bool:
 
 
 def _add_quill(operations: list[Any], builder: Builder) -> None:
-    """A line's format is set on the line end that follows it."""
+    """Add a Quill delta. There, a line's format is an attribute of the newline that ends it."""
     line: list[str] = []
     for operation in operations:
         inserted = operation["insert"]
@@ -138,11 +138,13 @@ def _add_editorjs(blocks: list[Any], builder: Builder) -> None:
 
 
 def _strings(value: object) -> Iterator[str]:
-    """Every plugin has its own fields, so all that are not settings are read."""
+    """Yield every string in an Editor.js block that is not a setting, since each plugin has its own
+    fields.
+    """
     if isinstance(value, str):
         yield value
     fields = fields_of(value)
-    # jsonb does not keep the order of keys.
+    # Read the fields in a fixed order, because jsonb does not keep the order of keys.
     order = {"title": 0, "text": 1, "content": 1, "items": 3}
     for key in sorted(fields.keys() - _SETTINGS, key=lambda key: (order.get(key, 2), key)):
         if not key.endswith("Type"):

@@ -5,7 +5,7 @@ import re
 from groundwell.errors import UnreadableDocumentError
 from groundwell.text.reading.text import clean_text
 
-# The encodings in common use. The fewer chardet has to choose from, the less text it needs.
+# The encodings that chardet may choose from. With only common ones, it needs less text to decide.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258"),
@@ -16,7 +16,10 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def has_only_text_bytes(data: bytes) -> bool:
-    """Whether it has no control bytes but white space and escape, unlike any binary format."""
+    """Whether the data has no control bytes except white space and ESC.
+
+    Binary formats have others.
+    """
     return not _CONTROL_BYTE.search(data)
 
 
@@ -24,7 +27,8 @@ def decode_text(data: bytes) -> str:
     """Decode a text file. The byte-order mark goes; line ends stay as they are."""
     encoding = detect_encoding(data)
     if encoding is None and has_only_text_bytes(data):
-        # chardet takes `BMW` for a bitmap's signature, and a log's colour codes for binary data.
+        # Try again with a leading newline and no colour codes. chardet mistakes `BMW` for a
+        # bitmap's signature, and colour codes for binary data.
         encoding = detect_encoding(b"\n" + data.replace(b"\x1b[", b"["))
     if encoding is None:
         raise UnreadableDocumentError(

@@ -52,7 +52,8 @@ def read_source(source: Source) -> Document:
     except RecursionError:
         raise nested_too_deeply() from None
     except Exception as error:
-        # Parsers meet bad input with errors of every type, and lxml reports a lack of memory so.
+        # Treat any other exception as a damaged file, since parsers raise all kinds. The exception
+        # is lxml running out of memory, which only its message shows.
         if re.match(r"(?i)unknown error|.{0,100}(?:memory|alloc)", str(error)):
             raise MemoryError from error
         raise damaged("file") from error
@@ -92,7 +93,7 @@ def _read(source: Source) -> Document:
 
 
 def _extract_markup(text: str, source: Source, builder: Builder) -> str | None:
-    """Returns the format's name, or None if the text is in none of these formats."""
+    """Read RTF, e-mail or HTML, and return the format's name. None if the text is none of them."""
     if signatures.is_rtf(text):
         from groundwell.text.reading.rtf import read_rtf
 
@@ -101,7 +102,8 @@ def _extract_markup(text: str, source: Source, builder: Builder) -> str | None:
     if signatures.is_mail(text, source.suffix):
         from groundwell.text.reading.mail import read_mail
 
-        # Each part names its own encoding, so the bytes are kept unless they are UTF-16.
+        # Parse the original bytes, since each MIME part declares its own encoding. UTF-16 is
+        # converted first.
         raw = source.content
         data = raw if isinstance(raw, bytes) and 0 not in raw[:8] else text.encode()
         read_mail(data, builder)

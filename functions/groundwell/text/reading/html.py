@@ -45,8 +45,9 @@ def html_words(fragment: str) -> str:
 
 
 def _parse(text: str, on_progress: Callable[[Element], None] | None = None) -> Element | None:
-    """`on_progress` gets the root of a long page's tree each time that it has grown."""
-    # The parser would drop whatever follows these tags; a browser shows it.
+    """Parse HTML in pieces. `on_progress` is called with the partial tree between them."""
+    # Remove `</body>` and `</html>`. The parser would drop what follows them, but a browser shows
+    # it.
     source = re.sub(r"(?i)</(?:body|html)\s*>", "", text).encode("utf-8", "replace")
     if not source.strip():
         return None
@@ -65,7 +66,8 @@ def _parse(text: str, on_progress: Callable[[Element], None] | None = None) -> E
         parser.feed(source[start : start + _PIECE_BYTES])
         root = next((element for _, element in parser.read_events()), root)
     whole: Element | None = parser.close()
-    # After either of these the parser returns what it has, as if the page ended there.
+    # Raise if the parser ran out of memory or depth. It would otherwise return a silently truncated
+    # page.
     for error in parser.feed_error_log:
         if error.type == etree.ErrorTypes.ERR_NO_MEMORY:
             raise MemoryError
@@ -111,7 +113,9 @@ class _Page:
             self.end_paragraph()
 
     def visit_finished(self, container: Element) -> None:
-        """Visit and remove what has been parsed for good: a whole tree is 20 times its source."""
+        """Visit and remove the elements that are completely parsed, to save memory: a whole tree
+        takes 20 times the size of its source.
+        """
         if container.tag not in _CONTAINERS or _is_unseen(container) or not len(container):
             return
         *finished, last = container
@@ -186,7 +190,7 @@ def _inner_pieces(element: Element) -> Iterator[str]:
 
 
 def _link(element: Element) -> str:
-    """A link with no words, such as an icon, gives no address."""
+    """A link's address, or "" if it has no text, like an icon."""
     if element.tag != "a" or not (address := link(element.get("href"))):
         return ""
     words = "".join(element.xpath(".//text() | .//img/@alt"))
@@ -198,7 +202,10 @@ def _words(element: Element) -> str:
 
 
 def _holds_data(table: Element) -> bool:
-    """A table that only lays out a page, as in most e-mail, is read as paragraphs."""
+    """Whether a table holds data.
+
+    One that only lays out a page, as in e-mail, is read as paragraphs.
+    """
     nested = next(table.iterdescendants("table", *_HEADINGS), None)
     parts = {"caption", "col", "colgroup", "thead", "tbody", "tfoot", "tr"}
     return (

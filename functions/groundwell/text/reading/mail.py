@@ -54,7 +54,10 @@ def add_message(message: MIMEPart, level: int, builder: Builder) -> None:
 
 
 def _enclosed(part: MIMEPart) -> Iterator[MIMEPart]:
-    """The standard forbids encoding an attached message, so the parser does not decode one."""
+    """Yield the attached messages, decoding base64 or quoted-printable first.
+
+    The standard forbids those encodings here, so Python's parser leaves them.
+    """
     decode = _DECODERS.get(str(part.get("Content-Transfer-Encoding", "")).strip().lower())
     for message in part.get_payload():
         if isinstance(message, EmailMessage):
@@ -66,7 +69,7 @@ def _enclosed(part: MIMEPart) -> Iterator[MIMEPart]:
 
 
 def _header(message: MIMEPart, name: str) -> str:
-    """Addresses are not parsed: they are only shown, and malformed ones are common."""
+    """A header's decoded text. It is not parsed as addresses, since malformed ones are common."""
     value = next((str(raw) for key, raw in message.raw_items() if key.title() == name), "")
     text = value if value.isascii() else decode_text(value.encode("utf-8", "surrogateescape"))
     return str(email.policy.default.header_fetch_parse("Comments", text)).strip()
@@ -76,11 +79,11 @@ def _leaves(part: MIMEPart) -> Iterator[MIMEPart]:
     if part.get_content_maintype() != "multipart" or not part.is_multipart():
         yield part
     elif part.get_content_subtype() == "alternative":
-        # The HTML version keeps headings and tables, and the plain one is often only a stub.
+        # Prefer the HTML version: it keeps headings and tables, and the plain one is often a stub.
         versions = [list(_leaves(version)) for version in part.iter_parts()]
         best = max(versions, key=_richness, default=[])
         yield from best
-        # Only an invitation's calendar version has its times.
+        # Also take an invitation's calendar version, which alone has its times.
         yield from (each for each in part.iter_parts() if _is_calendar(each) and each not in best)
     else:
         for child in part.iter_parts():
@@ -129,7 +132,7 @@ def _add_part(part: MIMEPart, level: int, builder: Builder) -> None:
 
 
 def _event_lines(calendar: str) -> Iterator[str]:
-    """When and where each event of an iCalendar text is. The message itself has the rest."""
+    """Yield the times, place and recurrence of each event in an iCalendar text."""
     for event in _EVENT.findall(re.sub(r"\r?\n[ \t]", "", calendar)):
         for field, parameters, value in _EVENT_LINE.findall(event):
             text = re.sub(r"\\(.)", r"\1", value.strip().replace("\\n", " "))
@@ -142,6 +145,7 @@ def _event_lines(calendar: str) -> Iterator[str]:
 
 def _content(part: MIMEPart, data: bytes) -> str | bytes:
     encoding = lookup_encoding(part.get_content_charset("ascii"))
-    # ASCII is what a mail program declares when it does not know.
+    # Trust the declared encoding unless it is ASCII, which mail programs declare when they do not
+    # know.
     is_declared = part.get_content_maintype() == "text" and encoding != "ascii"
     return data.decode(encoding, "replace") if encoding and is_declared else data

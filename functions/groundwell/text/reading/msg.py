@@ -29,8 +29,8 @@ _SENDER_NAME, _SENDER_ADDRESS, _SENDER_SMTP_ADDRESS, _SENT_FOR = 0x0C1A, 0x0C1F,
 _NAME, _ADDRESS, _SMTP_ADDRESS, _RECIPIENT_TYPE = 0x3001, 0x3003, 0x39FE, 0x0C15
 _ATTACHED, _FILE_NAME, _MEDIA_TYPE, _CONTENT_ID = 0x3701, 0x3707, 0x370E, 0x3712
 _HEADER_OF_RECIPIENT_TYPE = {1: "To", 2: "Cc"}
-# What appointments, tasks and contacts have beside a body. Ids from 0x8000 are names, to which each
-# file gives ids of its own.
+# The fields of appointments, tasks and contacts, by property id. Ids from 0x8000 are named
+# properties, which each file maps to ids of its own.
 _DETAILS = {
     0x820D: "Start",
     0x820E: "End",
@@ -48,7 +48,8 @@ _DETAILS = {
 _PROPERTIES = "__properties_version1.0"
 _FIRST_NAMED_ID = 0x8000
 _TIME_TYPE = 0x0040
-# The bytes before the properties of the file's own item, of an attached item, and of anything else.
+# The size of the header before the property list, for the file's own item, an attached item, and
+# any other part.
 _ROOT_HEAD, _ITEM_HEAD, _PART_HEAD = 32, 24, 8
 
 
@@ -58,7 +59,8 @@ class _Properties:
         self._streams = {stream.name.lower(): stream.bytes_ for stream in storage.streams}
         entries = _entries("<HH4xQ", self._streams.get(_PROPERTIES, b"")[head:])
         self._values = {key: (kind, value) for kind, key, value in entries}
-        # If no code page is declared, one is detected from all the strings: a name is too short.
+        # If no code page is declared, detect one from all the strings together. One alone is too
+        # short.
         narrow = b"\n".join(
             data.rstrip(b"\0") for name, data in self._streams.items() if name.endswith("001e")
         )
@@ -70,7 +72,8 @@ class _Properties:
 
     def encoding_in(self, key: int) -> str | None:
         if page := self.number(key):
-            # Python knows Windows's own pages by their numbers, and these hold the most characters.
+            # Try Python's `cpNNN` codec first, since Windows's version of a code page has the most
+            # characters.
             with suppress(LookupError):
                 return codecs.lookup(f"cp{page}").name
             with suppress(Exception):
@@ -89,7 +92,7 @@ class _Properties:
         kind, ticks = self._values.get(key, (0, 0))
         with suppress(OverflowError):
             time = datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=ticks // 10)
-            # Outlook writes "none" as a day in 4500 or 4501.
+            # Ignore dates from the year 4500 on, which Outlook uses to mean "none".
             return time if kind == _TIME_TYPE and 1601 < time.year < 4500 else None
         return None
 

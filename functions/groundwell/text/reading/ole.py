@@ -40,7 +40,9 @@ def read_ole(data: bytes, builder: Builder) -> str:
 
 
 def _add_objects(ole: olefile.OleFileIO, builder: Builder) -> None:
-    """A workbook keeps each embedded object in a folder whose name begins with MBD."""
+    """Read an .xls workbook's embedded objects, each of which is in a folder whose name starts with
+    MBD.
+    """
     for folder in sorted({path[0] for path in ole.listdir() if path[0].startswith("MBD")}):
         if file := file_in(ole, f"{folder}/", folder):
             builder.attachment(1, *file)

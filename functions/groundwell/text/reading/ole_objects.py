@@ -9,27 +9,30 @@ import olefile
 
 from groundwell.text.reading.encodings import decode_text
 
-# Acrobat, Office and LibreOffice each keep the whole file in one stream.
+# The names of the stream that holds the whole file, as Acrobat, Office and LibreOffice write it.
 _WHOLE_FILES = ("CONTENTS", "Package", "package_stream")
 _PACKAGED = "\x01Ole10Native"
-# The file's name, two paths that it had, and its size.
+# Matches a packaged file's header: its name, two original paths, and its size.
 _PACKAGE_HEAD = re.compile(rb"\x02\0([^\0]*)\0[^\0]*\0\0\0\x03\0.{4}[^\0]*\0(.{4})", re.DOTALL)
 
 File = tuple[str, bytes]
-"""A name and the content."""
+"""A file's name and content."""
 
 
 def unwrapped(name: str, data: bytes) -> File:
     """The file inside an OLE object. Anything else, such as an old workbook, stays as it is."""
     if data.startswith(olefile.MAGIC):
-        # A damaged object is reported when it is read.
+        # If the object is damaged, return it unchanged. Its reader will then report the damage.
         with suppress(OSError):
             return file_in(olefile.OleFileIO(io.BytesIO(data)), "", name) or (name, data)
     return name, data
 
 
 def file_in(ole: olefile.OleFileIO, folder: str, name: str) -> File | None:
-    """`folder` is empty, or the object's place in a larger file with a slash after it."""
+    """The file in an OLE object, or None.
+
+    `folder` is "" or the object's path with a trailing slash.
+    """
     if ole.exists(folder + _PACKAGED):
         return packaged_file(name, ole.openstream(folder + _PACKAGED).read()[4:])
     streams = (folder + each for each in _WHOLE_FILES if ole.exists(folder + each))
@@ -37,7 +40,7 @@ def file_in(ole: olefile.OleFileIO, folder: str, name: str) -> File | None:
 
 
 def packaged_file(name: str, data: bytes) -> File:
-    """A file of any kind that was inserted as an icon."""
+    """Unpack a file that was inserted into a document as an icon (an OLE Package)."""
     if not (head := _PACKAGE_HEAD.match(data)):
         return name, data
     end = head.end() + int.from_bytes(head[2], "little")

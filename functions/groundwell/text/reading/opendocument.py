@@ -15,11 +15,12 @@ from groundwell.text.reading.tables import add_sheet, add_table, fill_merged
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
 
 FORMATS = {"text": "odt", "spreadsheet": "ods", "presentation": "odp", "graphics": "odg"}
-# Deleted text is kept under `tracked-changes`, away from where it stood.
+# Elements that are not read. `tracked-changes` is where the file keeps deleted text.
 _LEFT_OUT = frozenset(
     {"tracked-changes", "annotation", "table-of-content", "note-citation", "ruby-text", "desc"}
 )
-# What a sheet's header shows by default, with stand-in values.
+# Fields in a sheet's header or footer. They are blanked, since the file has only placeholder
+# values.
 _PAGE_FIELDS = ("sheet-name", "title", "file-name", "date", "time", "page-number", "page-count")
 _OBJECTS = frozenset({"object", "object-ole"})
 _FURNITURE = frozenset({"page-number", "footer", "header", "date-time"})
@@ -51,7 +52,7 @@ def read_opendocument(package: Package, format_name: str, builder: Builder) -> N
 class _Content:
     def __init__(self, package: Package, roots: list[Element | None], builder: Builder) -> None:
         self._package, self._builder = package, builder
-        # The paths of embedded objects that have been met, and whether each has been added.
+        # Maps each embedded object seen so far to whether it has been added to the document.
         self._objects: dict[str, bool] = {}
         self._raised: set[str | None] = set()
         self._struck: set[str | None] = set()
@@ -181,7 +182,8 @@ class _Content:
                 if column < _MAX_COLUMNS and (text := self.text(cell)):
                     repeats = min(_repeats(cell, "columns"), _MAX_COLUMNS)
                     cells += [""] * (column - len(cells)) + [text] * repeats
-            # A sheet ends with one empty row that is repeated a million times.
+            # Yield a repeated empty row only once, since a sheet ends with one repeated a million
+            # times.
             for offset in range(_repeats(row, "rows") if cells else 1):
                 yield number + offset, cells.copy()
 
@@ -206,7 +208,10 @@ def _numbered(elements: Iterable[Element], kind: str) -> Iterator[tuple[int, Ele
 
 
 def _placed(shape: Element) -> Placed[Element]:
-    """A group has no place of its own, and takes its first shape's. One file uses one unit."""
+    """A shape with its position.
+
+    A group takes its first shape's. Units are dropped, since a file uses only one.
+    """
     source = next((part for part in shape.iter() if attribute(part, "x")), shape)
     lengths = (attribute(source, name) or "0" for name in ("x", "y", "width", "height"))
     return Placed(shape, *(float(length.rstrip(ascii_lowercase)) for length in lengths))

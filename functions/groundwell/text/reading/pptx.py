@@ -29,7 +29,7 @@ def read_pptx(package: Package, main: str, builder: Builder) -> None:
 
 
 def _add_slide(package: Package, part: str, templates: _Templates, builder: Builder) -> bool:
-    """Returns whether the slide had any text."""
+    """Add one slide to the document, and return whether it had any text."""
     length = builder.length
     layout = next(iter(package.links(part, "slideLayout").values()), "")
     shapes = _in_order(package.parse(part), templates(layout))
@@ -61,13 +61,15 @@ def _rows(table: Element) -> Iterator[list[str]]:
 
 
 def _templates(package: Package, layout: str) -> list[Element]:
-    """The shapes of a layout and its master, whose places a slide's placeholders inherit."""
+    """The shapes of a layout and its master, from which a slide's placeholders inherit their
+    position.
+    """
     roots = [package.parse(layout), package.linked(layout, "slideMaster")] if layout else []
     return [shape for root in roots for shape in find_all(root, "sp")]
 
 
 def _in_order(container: Element | None, templates: list[Element]) -> list[Element]:
-    """The shapes that have text. Those of a group stay together."""
+    """The shapes that have text, in reading order. Those of a group stay together."""
     placed = [_placed(shape, templates) for shape in _children(container)]
     return [
         member

@@ -19,7 +19,7 @@ def read_record(columns: Mapping[str, str | None], settings: Settings) -> Docume
             continue
         start = len(text)
         labels.append((start, start + len(name)))
-        # Text of several lines may open with a heading or a table, which needs a line to itself.
+        # Start multi-line text on a new line, since it may begin with a heading or a table.
         text += f"{name}:\n" if "\n" in column.text.strip() else f"{name}: "
         first, *later = column.blocks or (Block(0),)
         blocks += [replace(first, start=start)]

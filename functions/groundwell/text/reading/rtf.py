@@ -14,9 +14,11 @@ _ASIDE = re.compile(r"\{(?:\\\*)?\\(?:footnote|shptxt)\b")
 _MARGIN = re.compile(r"\{\\(?:header|footer)[lrf]?\b")
 _MARKED = re.compile(r"\\(?:strike|striked1|super)(?![a-z0])")
 _STYLE = re.compile(r"\\(striked?|super|sub|nosupersub|plain)(?![a-z])(\d*) ?|\\.|[{}]", re.DOTALL)
-# Noncharacters, which no text holds, for plain, raised, struck, and both.
+# Markers for plain, raised, struck, and raised and struck text. They are Unicode noncharacters, so
+# no real text holds them.
 _SIGNS = "\ufdd0\ufdd1\ufdd2\ufdd3"
-# More of them: before the margins, for a bar that is no cell's end, and around a link's address.
+# More markers: for the start of headers and footers, for a literal bar, and around a link's
+# address.
 _DIVIDER, _BAR, _ADDRESS_START, _ADDRESS_END = "\ufdd4\ufdd5\ufdd6\ufdd7"
 _FIELD = re.compile(r"\{\\field\b")
 _HYPERLINK = re.compile(r'HYPERLINK[^"]{0,200}?"([^"]*)"')
@@ -30,19 +32,20 @@ def read_rtf(source: str, builder: Builder) -> None:
     files = [_embedded_file(source[start:end]) for start, end in _groups(_OBJECT, source)]
     if _MARKED.search(source):
         source = "".join(_with_styles_spelled(source))
-    # The library passes over these groups, so they are copied to the end as ordinary text.
+    # Copy footnotes, text boxes, headers and footers to the end as ordinary text, since striprtf
+    # skips them.
     asides, margins = (
         "".join(rf"\par{{{source[start:end]}}}" for start, end in _groups(opener, source))
         for opener in (_ASIDE, _MARGIN)
     )
     source = source.rstrip().removesuffix("}") + asides + _DIVIDER + margins + "}"
     text = rtf_to_text(source, errors="replace")  # type: ignore[no-untyped-call]
-    # Characters beyond the basic plane are written as two halves.
+    # Join surrogate pairs, which is how RTF writes characters such as emoji.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     body, _, margins = text.partition(_DIVIDER)
     builder.margins(_styled_text(margins).replace(_BAR, "|").splitlines())
     for line in _styled_text(body).splitlines():
-        # The library ends each table cell with a bar.
+        # A line that ends in a bar is a table row, because striprtf writes one after each cell.
         is_row = line.endswith("|")
         cells = line[:-1].replace("|", " | ") if is_row else line
         builder.paragraph(cells.replace(_BAR, r"\|" if is_row else "|"))
@@ -53,7 +56,9 @@ def read_rtf(source: str, builder: Builder) -> None:
 
 
 def _with_links_spelled(source: str) -> str:
-    """The library drops most addresses, so each is written after its link, between two signs."""
+    """Write each link's address after its text, between two markers, since striprtf drops
+    addresses.
+    """
     pieces, position = [], 0
     for start, end in _groups(_FIELD, source):
         instruction = source[start:end].partition(r"\fldrslt")[0]
@@ -66,7 +71,10 @@ def _with_links_spelled(source: str) -> str:
 
 
 def _embedded_file(digits: str) -> File:
-    """An OLE 1 object in hexadecimal: 8 bytes, three names and the data, each after its length."""
+    """Decode an OLE 1 object from hexadecimal.
+
+    After 8 bytes it has three names and the data, each preceded by its length.
+    """
     digits = re.sub(r"\\[a-z]+\d*|[^0-9a-fA-F]", "", digits)
     data, values = bytes.fromhex(digits[: len(digits) // 2 * 2])[8:], []
     for _ in range(4):
@@ -77,7 +85,7 @@ def _embedded_file(digits: str) -> File:
 
 
 def _with_styles_spelled(source: str) -> Iterator[str]:
-    """The library drops formatting, so each change of it is written into the text as a sign."""
+    """Insert a marker at each change of superscript or strike-out, which striprtf drops."""
     styles, position = [(False, False)], 0
     for token in _STYLE.finditer(source):
         before = raised, struck = styles[-1]
@@ -109,7 +117,7 @@ def _styled_text(text: str) -> str:
 
 
 def _groups(opener: re.Pattern[str], source: str) -> Iterator[tuple[int, int]]:
-    """The start and end of what each such group holds."""
+    """The start and end of the content of each RTF group that `opener` matches."""
     for opening in opener.finditer(source):
         depth = 1
         for brace in _BRACE.finditer(source, opening.end()):

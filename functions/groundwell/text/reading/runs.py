@@ -64,7 +64,9 @@ def without_links(text: str) -> str:
 
 
 def join_runs(runs: Iterable[str]) -> str:
-    """500 with footnote 1 becomes `500^1`, not 5001, and a struck-out 900 becomes `~~900~~`."""
+    """Join runs of text, marking their styles: 500 with footnote 1 becomes `500^1`, not 5001, and a
+    struck-out 900 becomes `~~900~~`.
+    """
     runs = list(runs)
     if {str}.issuperset(map(type, runs)):
         return "".join(runs)

@@ -1,4 +1,4 @@
-"""Tells formats apart by their content. A name only settles what the content leaves open."""
+"""Detects a file's format from its content. The file's name is used only in doubtful cases."""
 
 import re
 
@@ -9,7 +9,7 @@ from groundwell.text.reading.markdown import looks_like_markdown
 UNPACK_HINT = "Unpack it and add the files one by one."
 _ZIPPED = frozenset({"zip", "docx", "xlsx", "pptx", "odt", "ods", "odp", "epub"})
 _ARCHIVES = frozenset({"tar", "rar", "gz", "bz2", "7z", "xz", "zst"})
-# Some servers put a few bytes before the header, and PDF viewers allow it.
+# Matches a PDF header within the first kilobyte, since some servers put a few bytes before it.
 _PDF = re.compile(rb"\s*%PDF-\d|.{0,1024}?%PDF-\d\.\d\s+(?:%[\x80-\xff]|\d+ \d obj)", re.DOTALL)
 _MAIL_HEADERS = re.compile(r"\s*+(?:From \S.*\n)?((?:[\w-]+:.*\n(?:[ \t].*\n)*+)++)")
 _PAGE_START = re.compile(
@@ -30,7 +30,8 @@ def binary_format(data: bytes) -> str | None:
 
     if data.startswith(olefile.MAGIC):
         return "ole"
-    # Some signatures are letters, such as `GIF` and `ID3`, with which a text may begin.
+    # Skip the signature check for plain text, which may begin with a signature such as `GIF` or
+    # `ID3`.
     kind = None if has_only_text_bytes(data) else filetype.guess(data)
     extension, media_type = (kind.extension, kind.mime) if kind else ("", "")
     if extension in _ZIPPED:
@@ -55,12 +56,15 @@ def is_rtf(text: str) -> bool:
 
 
 def is_mail(text: str, suffix: str) -> bool:
-    """A memo or a pasted message also opens with `From:`, but has no transport headers."""
+    """Whether the text is an e-mail.
+
+    A memo may start with `From:` too, so it also needs a transport header or a mail file's suffix.
+    """
     headers = _MAIL_HEADERS.match(re.sub(r"\r\n?", "\n", text[:100_000]))
     names = set(re.findall(r"(?m)^([\w-]+):", headers[1].lower())) if headers else set()
     transport = names & {"message-id", "mime-version", "received", "content-transfer-encoding"}
     is_addressed = names & {"from", "subject"} or (names and text.startswith("From "))
-    # A saved web page (MHTML) is a message with no sender.
+    # A saved web page (MHTML) counts as mail, although it has no sender.
     is_saved_page = names >= {"mime-version", "content-type"}
     return is_saved_page or bool(is_addressed and (transport or suffix in {".eml", ".mbox"}))
 
@@ -71,7 +75,8 @@ def is_html(text: str, suffix: str) -> bool:
         return True
     if suffix in {".html", ".htm", ".xhtml"}:
         return bool(_ANY_TAG.search(opening))
-    # An editor's fragment is markup from end to end. Markdown may open and close with HTML too.
+    # Otherwise accept only a fragment that ends with a tag and does not look like Markdown, which
+    # may contain HTML too.
     if not text[-200:].rstrip().endswith(">") or suffix == ".md":
         return False
     if looks_like_markdown(opening) and "<pre" not in opening:

@@ -23,7 +23,8 @@ def add_table(builder: Builder, rows: Iterable[Sequence[str]]) -> None:
     for title in opening[:header_index]:
         builder.paragraph(" | ".join(filter(None, title)))
     header = ""
-    # Set at the top, and after a gap that follows figures: words there head another table.
+    # True at the top, and after an empty row that follows numbers. A row of words there is a new
+    # table's header.
     expecting_header = at_top = True
     previous: list[str] = []
     for row in chain(opening[header_index:], tidy):
@@ -50,7 +51,10 @@ def cells_of(line: str) -> list[str]:
 def add_sheet(
     builder: Builder, name: str, rows: Iterable[Sequence[str]], *, has_more: bool = False
 ) -> None:
-    """An empty sheet gets no heading, unless it `has_more` than cells."""
+    """Add a sheet under its name.
+
+    An empty one is skipped, unless `has_more` says that it has drawings or files.
+    """
     filled = dropwhile(lambda row: not any(row), rows)
     if (first := next(filled, ())) or has_more:
         builder.heading(1, name)
@@ -115,7 +119,7 @@ def _tidy(rows: Iterable[Sequence[str]]) -> Iterable[list[str]]:
 
 
 def _find_header(rows: list[list[str]]) -> int:
-    """The first row that is about as wide and as full as the table."""
+    """The index of the header: the first row that is about as wide and as full as most rows."""
     wide = [row for row in rows if _filled(row) > 1]
     if not wide:
         return 0
@@ -130,7 +134,9 @@ def _find_header(rows: list[list[str]]) -> int:
 
 
 def _groups_columns(*rows: list[str]) -> bool:
-    """Whether the first of three rows holds merged labels, above the real header and figures."""
+    """Whether the first of three rows only groups columns, above the real header and a row of
+    numbers.
+    """
     if len(rows) < 3:
         return False
     groups, labels, values = rows

@@ -21,7 +21,7 @@ from groundwell.text.reading.runs import join_runs, link, styled
 from groundwell.text.reading.tables import add_sheet, fill_merged
 
 _SUPERSCRIPT = 1
-# Record types, from Microsoft's MS-XLS.
+# The record types of headers and footers, and of drawn text, from Microsoft's MS-XLS.
 _MARGINS = frozenset({0x0014, 0x0015})
 _DRAWN_TEXTS = frozenset({0x01B6, 0x100D})
 
@@ -53,13 +53,14 @@ def read_xls(data: bytes, builder: Builder) -> None:
         book.unload_sheet(sheet.name)
     if comments:
         builder.note(COMMENTS_NOTE)
-    # A comment's text is in the same kind of record as a text box's.
+    # Comments and text boxes use the same record type, so more records than comments means unread
+    # text.
     if sum(kind in _DRAWN_TEXTS for kind, _ in records) > comments:
         builder.note("Text boxes and charts are not indexed; save the workbook as .xlsx.")
 
 
 def _records(book: xlrd.Book, kinds: frozenset[int]) -> Iterator[tuple[int, bytes]]:
-    """The records of these types that are not empty. xlrd passes over them."""
+    """Yield the non-empty records of these types, which xlrd skips."""
     position, end = book.base, min(book.base + book.stream_len, len(book.mem))
     while position + 4 <= end:
         kind, size = struct.unpack_from("<HH", book.mem, position)

@@ -37,7 +37,8 @@ def read_xlsx(package: Package, main: str, builder: Builder) -> None:
     workbook = package.parse(main)
     cells = _Cells(package, main, workbook)
     parts = package.links(main, "worksheet") | package.links(main, "chartsheet")
-    # What describes a sheet's cells comes after its rows, so it is read first.
+    # Parse each sheet without its rows first, since merged cells and links are stored after the
+    # rows.
     sheets = [
         (_unescaped(sheet.get("name", "")), part, package.parse_without(part, "sheetData"))
         for sheet in find_all(find(workbook, "sheets"), "sheet")
@@ -86,7 +87,7 @@ def _with_links(rows: _Rows, sheet: Element) -> _Rows:
 
 
 def _add_drawing(package: Package, part: str, builder: Builder) -> None:
-    # A shape can be stored twice, once for older programs.
+    # Drop repeated texts, because Excel may store a shape twice for older programs.
     for text in dict.fromkeys(map(drawing_text, find_all(package.parse(part), "txBody"))):
         builder.paragraph(text)
     add_linked_drawings(package, part, builder)
@@ -108,10 +109,10 @@ class _Cells:
         from_1904 = properties is not None and properties.get("date1904") in {"1", "true"}
         self._date = lru_cache(_REMEMBERED_VALUES)(partial(show_date, from_1904=from_1904))
         self.lacks_results = False
-        """Libraries write formulas without calculating them."""
+        """True once a formula without a saved result is found. Libraries often write those."""
 
     def rows(self, elements: Iterator[Element]) -> _Rows:
-        """Numbered rows. An empty row stands for any number that the file passes over."""
+        """Yield each row with its number. A gap in the numbers becomes one empty row."""
         number = 0
         for row in elements:
             expected = number + 1
@@ -140,7 +141,7 @@ class _Cells:
         kind, value = cell.get("t", "n"), cell[-1]
         if kind == "inlineStr":
             return _string(find(cell, "is"))
-        # The value comes last nearly always, and a search costs as much as all the rest.
+        # Try the last child first. It is nearly always the value, and searching for it is slow.
         text = value.text if name_of(value) == "v" else cell.findtext("{*}v")
         if not text:
             self.lacks_results |= kind != "str" and find(cell, "f") is not None
@@ -157,7 +158,7 @@ class _Cells:
 
 
 def _number_formats(styles: Element | None) -> dict[str, str]:
-    """By the number of a cell's style, as the cell writes it."""
+    """Each cell style's number format, keyed by the style's index as text."""
     codes = EAST_ASIAN_DATES | BUILTIN_FORMATS
     for custom in find_all(find(styles, "numFmts"), "numFmt"):
         codes[int(custom.get("numFmtId", 0))] = custom.get("formatCode", "")
@@ -185,7 +186,7 @@ def _column(letters: str) -> int:
 
 
 def _string(item: Element | None) -> str:
-    """Plain or in runs, and without its pronunciation guide."""
+    """The text of a string item, plain or in styled runs, without its pronunciation guide."""
     pieces = []
     for child in () if item is None else item:
         name = name_of(child)
@@ -201,5 +202,5 @@ def _string(item: Element | None) -> str:
 
 
 def _unescaped(text: str) -> str:
-    """Excel writes a carriage return as `_x000D_`."""
+    """Decode Excel's escapes, such as `_x000D_` for a carriage return."""
     return unescape(text) if "_x" in text else text

@@ -27,7 +27,7 @@ class Package:
     def __init__(self, data: bytes, limits: Limits) -> None:
         self.archive = zipfile.ZipFile(io.BytesIO(data))
         self.names = frozenset(self.archive.namelist())
-        # zipfile stops at a member's declared size, so a false declaration gains nothing.
+        # Check the declared sizes. They can be trusted, because zipfile never reads past them.
         size = sum(member.file_size for member in self.archive.infolist())
         limits.check("max_unpacked_bytes", "The unpacked size in bytes", size)
 
@@ -38,7 +38,8 @@ class Package:
 
     def stream(self, part: str, parent: str) -> Iterator[Element]:
         """The children of `parent`, one at a time, so that a long part is never whole in memory."""
-        # An event for every element would cost more than the parsing does.
+        # Ask for events on the parent only, since one for every element would cost more than
+        # parsing.
         parser = etree.XMLPullParser(["start"], tag="{*}" + parent, **_PARSING)
         holder, addresses = None, self._addresses(part)
         with self.archive.open(part) as stream:
@@ -47,7 +48,7 @@ class Package:
                 for _, element in parser.read_events():
                     holder = element if holder is None else holder
                 if holder is not None:
-                    # The last child may still be incomplete.
+                    # Yield and free all the children but the last, which may still be incomplete.
                     yield from (_with_addresses(child, addresses) for child in holder[:-1])
                     del holder[:-1]
         parser.close()
@@ -55,8 +56,10 @@ class Package:
             yield from _with_addresses(holder, addresses)
 
     def parse_without(self, part: str, name: str) -> Element:
-        """A long part without its one element of this name. Searching the bytes for that element's
-        tags is far quicker than parsing it."""
+        """Parse a part without its one large element `name`.
+
+        That element is cut out of the bytes, which is far quicker than parsing it.
+        """
         opening, closing = (
             re.compile(tag % name.encode()) for tag in (rb"<(\w+:)?%s\b", rb"</(\w+:)?%s\s*>")
         )
@@ -105,7 +108,10 @@ class Package:
 
 
 def _with_addresses(element: Element, addresses: dict[str | None, str]) -> Element:
-    """Give each link the attribute `address`. The file holds only an id that leads to it."""
+    """Copy each link's URL into an `address` attribute.
+
+    The XML itself has only a relationship id.
+    """
     for link in element.iter("{*}hyperlink", "{*}hlinkClick") if addresses else ():
         link.set("address", addresses.get(attribute(link, "id"), ""))
     return element

@@ -10,7 +10,7 @@ from groundwell.engine.store.project_map import Module, Mount
 from groundwell.text.chunking.pieces import ACTION, COMMAND, PROCEDURES
 from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX, join_route
 
-# A router in one of these files that nothing mounts is the application's own.
+# The names of an application's main file. A router there that nothing mounts has no prefix.
 _MAIN_FILES = ("main", "server", "app", "Program", "web")
 _DJANGO_PROJECT = ("wsgi.py", "asgi.py", "settings.py")
 _DEEPEST_MOUNT = 10
@@ -30,7 +30,7 @@ class CalledRoutes:
                     self._mounted.setdefault(router, (module.path, mount))
 
     def of(self, module: Module) -> Iterator[tuple[str, str, str]]:
-        """The method, path and handler of each."""
+        """The method, full path and handler of each route that the module registers."""
         for route in module.routes:
             if route.method not in (COMMAND, ACTION, *PROCEDURES):
                 yield route.method, self._full_path(module.path, route), _handler(route.handler)
@@ -90,7 +90,10 @@ def _import_of(module: Module, local_name: str) -> Import | None:
 
 
 def _handler(written: str) -> str:
-    """`auth(show)` stays as it is, since either name may be the one that answers."""
+    """Shorten a handler expression to its name.
+
+    A wrapped one, such as `auth(show)`, is kept whole, since either name may be the real handler.
+    """
     if _WRAPPED.fullmatch(written) or written.startswith(".") or "#" in written:
         return written
     if "(" in written:

@@ -1,4 +1,4 @@
-"""Routes that a file's place declares: Next.js, Nuxt, Astro and SvelteKit."""
+"""Finds routes that are declared by file paths, as in Next.js, Nuxt, Astro and SvelteKit."""
 
 import re
 
@@ -6,7 +6,8 @@ from groundwell.engine.blueprint.paths import below, folder_of, join
 from groundwell.engine.blueprint.project import Project
 from groundwell.engine.store.project_map import Module
 
-# By the package that gives a folder its meaning: other apps also have a `src/pages/`.
+# The paths of route files, by framework. A pattern applies only if package.json requires that
+# framework, since other apps also have a `src/pages/`.
 _PATTERNS = {
     "next": re.compile(
         r"((?:src/)?app)((?:/.+)?)/(?:page|route)\.[jt]sx?|((?:src/)?pages)(/(?!_).+)(?<!\.d)\.[jt]sx?"
@@ -21,15 +22,15 @@ _MIDDLEWARE = {
     "astro": r"src/middleware(/index)?\.[jt]s",
     "@sveltejs/kit": r"src/hooks\.server\.[jt]s",
 }
-# Groups and slots, which add nothing to the path.
+# Matches the parts of a file path that are not in the URL: `(group)`, `@slot` and `index`.
 _SILENT = re.compile(r"/\([^/]*\)(?=/|$)|/@[^/]*|/index$")
-# Private folders, and routes that intercept another.
+# Matches paths that have no URL of their own: `_private` folders and intercepting routes.
 _NOT_SERVED = re.compile(r"/_|/\(\.")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
 def file_route(module: Module, project: Project) -> tuple[str, str] | None:
-    """The framework's folder, and the route's methods and path."""
+    """If the file is a route, the framework's folder and the route's text, such as `GET /a`."""
     for package in project.manifests.around(module.path, "package.json")[:1]:
         root = folder_of(package.path)
         for framework in sorted(package.requires & _PATTERNS.keys()):

@@ -15,7 +15,8 @@ from groundwell.engine.store.rpc import Rpc
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# These bound one request's time and memory. What they leave unread is reported as unresolved.
+# Limits on what one request reads, to bound its time and memory. Uses in files that stay unread are
+# reported as unresolved.
 _MOST_BATCHES = 60
 _CHARACTERS_A_BATCH = 4_000_000
 _MOST_CHARACTERS = 12_000_000
@@ -44,7 +45,10 @@ class Codebase:
         self._batches_left, self._characters_left = _MOST_BATCHES, _MOST_CHARACTERS
 
     def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> dict[Item, Result]:
-        """Each item's result, in order. An item is left out if it needs more than may be read."""
+        """Run `job` on each item, reading files in batches whenever jobs raise `NotReadError`.
+
+        An item that needs more than the limits allow gets no result.
+        """
         waiting = order = list(items)
         results = {}
         while True:
@@ -59,7 +63,11 @@ class Codebase:
                 return {item: results[item] for item in order if item in results}
 
     def each(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """For use inside a job. It tries every item, so that one batch serves them all."""
+        """Like `map`, for use inside a job.
+
+        It tries every item before it raises `NotReadError`, so that one batch reads what they all
+        need.
+        """
         results = []
         for item in items:
             with contextlib.suppress(NotReadError):
@@ -69,7 +77,7 @@ class Codebase:
         return results
 
     def files(self, paths: Sequence[str]) -> list[File]:
-        """Those that are parsed code."""
+        """The parsed source files among `paths`. Raises `NotReadError` if one is not read yet."""
         paths = [path for path in paths if path in self._titles]
         if unread := [path for path in paths if path not in self._files]:
             self._wanted.paths |= dict.fromkeys(self._titles[path] for path in unread)
@@ -77,7 +85,7 @@ class Codebase:
         return [file for path in paths if (file := self._files[path])]
 
     def read(self, paths: Iterable[str]) -> dict[str, File]:
-        """For use outside a job: the parsed code among the paths, as far as it may be read."""
+        """Read the parsed source files among `paths`, up to the limits. For use outside a job."""
         read = self.map(lambda path: self.files([path]), dict.fromkeys(paths))
         return {path: files[0] for path, files in read.items() if files}
 
@@ -96,7 +104,10 @@ class Codebase:
         return self._defining[name]
 
     def lines_holding(self, name: str) -> dict[str, list[int]]:
-        """By path, in files of every kind, with source before tests and copies."""
+        """The numbers of the lines that hold a name, by path.
+
+        Source files come before tests and copies.
+        """
         if name not in self._holding:
             self._wanted.holding.add(name)
             raise NotReadError

@@ -21,7 +21,8 @@ _TYPE_FIRST = re.compile(
 _WITHOUT_VALUE = re.compile(r"\b(?:var|let)\s+(?P<left>\w+[ :][^=;\n(){}]{1,80});?$", re.MULTILINE)
 _WITH_AS = re.compile(r"\bwith\s+(?=[^\n]{1,200}?\sas\s+(?P<name>\w+))")
 _GO_LITERAL = re.compile(r"\bfunc\(")
-# Loops, closures and destructuring. They hide an outer name, and say nothing of the type.
+# Matches variables of loops, closures and destructuring. They shadow outer names, and have no known
+# type.
 _UNTYPED = re.compile(
     r"\bfor(?:each)?\s[\w\s,()\[\]{}]{1,80}?\s(?:in|of)\s|\blambda\s[\w\s,*]{1,80}:"
     r"|\b(?:const|let|var)\s*(?:[{\[]|\w*\()[\w\s,:.()]{1,200}[}\])]\s*=|\([\w, ]{1,80}\)\s*=>"
@@ -33,7 +34,8 @@ _LAST_NAME = re.compile(r"(?:\w+(?:\.|->))*\w+(?=\??$)")
 _ANNOTATION = re.compile(r"(?<!:):(?!:)")
 _BRACKET_OR_COMMA = re.compile(r"=>|->|[(\[{<>}\]),]")
 _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>")
-# These hold a value that code reaches almost as if they were not there.
+# Matches wrappers before a type's name, such as `Optional[`, `Box<` or `&mut`. They are skipped, so
+# that the members of the inner type are found.
 _WRAPPER = re.compile(
     r"[\s'\"*&?(]*+(?:(?:(?:\w+(?:\.|::))*"
     r"(?:Optional|[Tt]ype|Promise|Task|ValueTask|Result|Option|Box|Rc|Arc|(?:unique|shared)_ptr)"
@@ -45,18 +47,21 @@ _NO_TYPES = ("var", "auto", "any", "Any", "object", "Object", "unknown", "dynami
 
 class Binding(NamedTuple):
     name: str
-    """Such as `cart`, or `self.cart`."""
+    """The variable's name, such as `cart` or `self.cart`."""
     offset: int
-    """Where its type and its value are to be looked up."""
+    """The offset in the file at which to resolve its type and its value."""
     type: str = ""
     has_value: bool = False
     """Whether the expression at `offset` is its value."""
     start: int | None = None
-    """Where the left side of its assignment begins."""
+    """The offset at which the left side of its assignment begins."""
 
 
 def type_chain(written: str) -> list[Step]:
-    """The type's name. Empty for a list of it or a union, whose members are not the type's."""
+    """Parse a type annotation into the parts of its name.
+
+    Empty for an array or a union, whose members are not those of any one named type.
+    """
     wrapper = _WRAPPER.match(written)
     name = _DOTTED.match(written, wrapper.end() if wrapper else 0)
     if name is None or name[0] in _NO_TYPES or _UNION.search(written):
@@ -83,7 +88,7 @@ def declared(text: str, offset: int, language: Language) -> list[Binding]:
 
 
 def parameters(signature: str, name: str, offset: int, language: Language) -> list[Binding]:
-    """With a Go method's receiver."""
+    """The parameters in a function's signature, including a Go method's receiver."""
     starts = [_opening_of_parameters(signature, name)]
     if language.name == "go" and signature.startswith("func ("):
         starts.append(len("func "))
@@ -104,12 +109,12 @@ def return_type(signature: str, name: str, language: Language) -> str:
         return after[stated.end() :]
     if language.is_type_first and language.name != "php":
         return _last_type(signature[:opening].rpartition(name)[0])
-    # Go may name its results.
+    # Skip the name of a named Go result, as in `(cart *Cart, err error)`.
     return re.sub(r"^\(\w+ ", "", after) if language.name == "go" else ""
 
 
 def bindings_in(code: str, start: int, end: int, language: Language) -> list[Binding]:
-    """Those that the statements between the two offsets make, in order."""
+    """The variables that the code between the two offsets declares or assigns, in order."""
     found = list(_assignments(code, start, end, language))
     for statement in (_TYPE_FIRST if language.is_type_first else _WITHOUT_VALUE).finditer(
         code, start, end
@@ -130,7 +135,8 @@ def _assignments(code: str, start: int, end: int, language: Language) -> Iterato
             continue  # A keyword argument or a parameter, on a line of its own.
         names = declared(statement["left"], statement.end(), language)
         for place, binding in enumerate(names):
-            # In `cart, err := load()`, a Go function's first result is the one that has members.
+            # Of several names, only Go's first gets the value: in `cart, err := load()`, that is
+            # `cart`.
             has_value = len(names) == 1 or (place == 0 and language.name == "go")
             yield binding._replace(has_value=has_value, start=statement.start("left"))
 
@@ -151,7 +157,9 @@ def _in_group(text: str, opening: int, offset: int, language: Language) -> Itera
 
 
 def _last_type(text: str) -> str:
-    """Of `public static Task<Cart> `, the type without the modifiers before it."""
+    """The last type in a declaration, without modifiers: `Task<Cart>` in `public static
+    Task<Cart>`.
+    """
     text = outline = text.rstrip(" *&$")
     while (hidden := _TYPE_ARGUMENTS.sub(lambda m: "_" * len(m[0]), outline)) != outline:
         outline = hidden

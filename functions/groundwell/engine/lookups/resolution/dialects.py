@@ -24,9 +24,9 @@ class Dialect:
     interpolated: str | None = None
     """Matches the prefix and opening quote of a string that has code between braces."""
     separators: tuple[str, ...] = ("?.", "!.", ".")
-    """Between a value and its member, the longest first."""
+    """The operators between a value and its member, longest first."""
     own: tuple[str, ...] = ("this",)
-    """Names of the enclosing type, or of its instance."""
+    """The words that refer to the enclosing type or its instance."""
     inherited: tuple[str, ...] = ("super",)
     has_implicit_this: bool = False
     """Whether a method names the other members of its type without a receiver."""
@@ -40,9 +40,9 @@ class Dialect:
     name_suffix: str = ""
     """Matches what may follow a word as part of the name."""
     sigils: tuple[str, ...] = ()
-    """Before a name, these make it something that no scope holds, such as Ruby's `:symbol`."""
+    """Prefixes that make a name something other than a variable, such as Ruby's `:symbol`."""
     transparent: tuple[str, ...] = ()
-    """Methods whose result has the members of their receiver's type, as far as it is followed."""
+    """Methods that are treated as returning their receiver's type, such as Rust's `unwrap`."""
 
     @cached_property
     def not_code(self) -> re.Pattern[str]:

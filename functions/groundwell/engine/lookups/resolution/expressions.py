@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from groundwell.engine.lookups.resolution.dialects import Dialect
 
-# Bounds the work for one name, whatever the text around it.
+# How many characters around a name are read. It bounds the work for one name.
 _REACH = 2000
 _LONGEST_CHAIN = 30
 _WORD = re.compile(r"\w+")
@@ -23,13 +23,13 @@ class Step(NamedTuple):
 
 
 LITERAL = Step('"')
-"""Begins a chain whose receiver is a string."""
+"""The first step of a chain that starts with a string literal."""
 UNREADABLE = Step("?")
-"""Begins a chain whose receiver is some other expression, such as `rows[0]`."""
+"""The first step of a chain that starts with an unparsed expression, such as `rows[0]`."""
 
 
 def code_only(text: str, dialect: Dialect) -> str:
-    """The text with spaces for its comments and for what its strings hold. Offsets are kept."""
+    """Replace comments and the contents of strings with spaces, so that offsets stay the same."""
 
     def blanked(found: re.Match[str]) -> str:
         if found["comment"]:
@@ -48,7 +48,10 @@ def opens_call(code: str, offset: int) -> bool:
 
 
 def receiver_of(code: str, offset: int, dialect: Dialect) -> list[Step]:
-    """The chain that the name at `offset` is a member of; empty if it stands alone."""
+    """The chain before the name at `offset`: `self.cart()` for `self.cart().total`.
+
+    Empty if none.
+    """
     steps: list[Step] = []
     before = code[max(offset - _REACH, 0) : offset].rstrip()
     while separator := next((s for s in dialect.separators if before.endswith(s)), None):
@@ -70,7 +73,7 @@ def receiver_of(code: str, offset: int, dialect: Dialect) -> list[Step]:
 
 
 def chain_at(code: str, offset: int, dialect: Dialect) -> list[Step]:
-    """The expression that starts at `offset`, if it is a chain and no more; otherwise empty."""
+    """Parse the expression at `offset` as a member chain. Empty if it is anything more complex."""
     text = code[offset : offset + _REACH]
     place = lead.end() if (lead := _LEADS_VALUE.match(text)) else 0
     steps: list[Step] = []

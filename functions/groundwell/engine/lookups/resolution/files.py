@@ -47,7 +47,7 @@ class Symbol:
     bases: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
     bindings: list[Binding] = field(default_factory=list)
-    """Of a field or a local variable."""
+    """For a field or a local variable: its declarations and assignments."""
     is_local: bool = False
     """Whether it is a function's variable or parameter."""
 
@@ -57,7 +57,10 @@ class Symbol:
 
     @cached_property
     def key(self) -> tuple[str, str]:
-        """The same for overloads, for a prototype and its body, and for a type's partial parts."""
+        """Identifies a definition.
+
+        Overloads share a key, as do a prototype and its body, and the parts of a partial type.
+        """
         is_private = self.entity_type == "function" and self.signature.startswith("static ")
         return self.file.path if is_private else self.file.package, self.local_name
 
@@ -88,17 +91,19 @@ class Symbol:
         return self.kind == "constructor" or (bool(self.parent) and self.name in _CONSTRUCTORS)
 
     def is_named(self, name: str) -> bool:
-        """By the end of its name, after its module's, its folder's or its namespace's."""
+        """Whether `name` is a suffix of this symbol's name, qualified by its module, folder or
+        namespace.
+        """
         file = self.file
         prefixes = (file.module, folder_of(file.path).replace("/", "."), *file.stored.namespaces)
         return any(f".{prefix}.{self.local_name}".endswith(f".{name}") for prefix in prefixes)
 
     def values(self) -> list[Binding]:
-        """What a variable is declared as or set to, the most telling first."""
+        """The declarations and assignments from which a variable's type is inferred."""
         return self.bindings or self.file.bindings(None).get(self.name, [])
 
     def written_bases(self) -> list[str]:
-        """With a Go struct's embedded types, and the traits of a Rust type's methods."""
+        """The base types as written, plus a Go struct's embedded types and a Rust type's traits."""
         embedded = [each for each in self.fields if " " not in each]
         members = (each for each in self.file.definitions if each.parent == self.local_name)
         traits = dict.fromkeys(member.trait for member in members if member.trait)
@@ -107,14 +112,16 @@ class Symbol:
     def field_named(self, name: str) -> "Symbol | None":
         """A type's field: declared, set in its body, or set on `self` by one of its methods."""
         file = self.file
-        # A quick test first, since reading all of a type's assignments is slow.
+        # Check first that the name occurs in the type's text, since parsing its assignments is
+        # slow.
         if file.text.find(name, self.offset, self.end_offset) < 0:
             return None
         found, assigned = self._declared_fields.get(name, []), file.bindings(self)
         in_body = [
             each
             for each in assigned.get(name, ())
-            # In `type Cart = …`, the assignment is the definition itself.
+            # Skip an assignment to the type's own name, as in `type Cart = …`, which is not a
+            # field.
             if each.has_value and name != self.name
             if file.definitions_around(each.offset)[:1] == [self]
         ]
@@ -127,7 +134,7 @@ class Symbol:
         found = [
             each for text in self.fields for each in declared(text, self.offset, file.language)
         ]
-        # TypeScript declares fields among its constructor's parameters.
+        # Add the constructor's parameters, since TypeScript can declare fields there.
         if constructor := file.symbol(self.local_name, "constructor"):
             found += parameters(constructor.signature, constructor.name, self.offset, file.language)
         return {binding.name: [binding] for binding in found}
@@ -153,7 +160,9 @@ class File:
 
     @cached_property
     def package(self) -> str:
-        """What its top-level names are unique within."""
+        """The namespace in which this file's top-level names are unique: a package, the file, or
+        "".
+        """
         if self.language.imports == "go":
             return f"{folder_of(self.path)}/"
         if self.stored.namespaces:
@@ -162,12 +171,12 @@ class File:
 
     @cached_property
     def definitions(self) -> list[Symbol]:
-        """In order of appearance, without the variables."""
+        """The file's classes, functions and methods, in order of appearance."""
         return [Symbol(self, *entity) for entity in self.stored.entities]
 
     @cached_property
     def symbols(self) -> dict[str, list[Symbol]]:
-        """By name."""
+        """The file's definitions and top-level variables, by name."""
         found = defaultdict(list)
         for symbol in self.definitions:
             found[symbol.name].append(symbol)
@@ -179,13 +188,15 @@ class File:
         return next((s for s in self.symbols.get(name, ()) if s.parent == parent), None)
 
     def definitions_around(self, offset: int) -> list[Symbol]:
-        """The innermost first."""
+        """The definitions that contain `offset`, innermost first."""
         line = self.lines.line_of(offset)
         begun = bisect_right(self.definitions, line, key=lambda symbol: symbol.line)
         return [symbol for symbol in self.definitions[:begun] if symbol.end_line >= line][::-1]
 
     def bindings(self, owner: Symbol | None) -> dict[str, list[Binding]]:
-        """Those in a definition's lines, or outside every definition, by name and in order."""
+        """The variable bindings inside `owner`, or at the top level if it is None, by name and in
+        order.
+        """
         if owner not in self._locals:
             named = self._locals.setdefault(owner, {})
             for binding in self._read_bindings(owner):
@@ -193,7 +204,10 @@ class File:
         return self._locals[owner]
 
     def local_variable(self, owner: Symbol | None, name: str, offset: int) -> Symbol | None:
-        """As it stands at `offset`. In `cart = cart()`, only the first name is the new variable."""
+        """The variable that `name` refers to at `offset`, from the bindings before it.
+
+        In `cart = cart()`, the right side does not see the new variable.
+        """
         line_start = self.lines.start_of(self.lines.line_of(offset))
         earlier = [
             each
@@ -201,7 +215,8 @@ class File:
             if (each.offset if each.start is None else each.start) <= offset
             if each.start is None or not line_start <= each.offset <= offset
         ]
-        # One that says nothing of the type, as a loop's does, hides those before it.
+        # Ignore the bindings before the last one that has no type or value, such as a loop
+        # variable, which shadows them.
         silent = (n for n, each in enumerate(earlier) if not (each.type or each.has_value))
         return self.variable(owner, name, earlier[max(silent, default=0) :][::-1], is_local=True)
 

@@ -39,7 +39,8 @@ def overrides(resolver: Resolver, method: Symbol, base: Symbol) -> bool:
     if kind is None or base_kind is None:
         return False
     if required := _go_interface_methods(base_kind):
-        # A Go type implements an interface by having all of its methods.
+        # For a Go interface, check that the type has all its methods, which is how Go implements
+        # one.
         is_concrete = kind.file.language.name == "go" and kind.kind != "interface"
         return is_concrete and all(resolver.member(kind, each.name) for each in required)
     if method.trait:
@@ -65,12 +66,12 @@ def may_dispatch(resolver: Resolver, site: Site, base: Symbol, method: Symbol) -
 
 
 def may_stand_for(resolver: Resolver, use: Use, target: Symbol) -> bool:
-    """Whether a member that resolves elsewhere may still be `target` when the program runs."""
+    """Whether a use that resolves to something else could still reach `target` at run time."""
     found, kind = use.meaning, resolver.owner(target)
     is_member = kind is not None and kind.entity_type == "class"
     if not isinstance(found, Symbol):
-        # An outside type may be one that the target's type extends or implements, and an outside
-        # object, such as Django's `settings`, may hold the project's variables.
+        # The use resolves outside the project. It can still reach the target if the target's type
+        # extends an outside type, or if an outside object, such as Django's `settings`, holds it.
         if not (use.receiver and (target.parent or target.entity_type == "variable")):
             return False
         last, (file, offset, _) = use.receiver[-1], use.site
@@ -85,16 +86,18 @@ def may_stand_for(resolver: Resolver, use: Use, target: Symbol) -> bool:
     if kind and is_member and _may_inherit(resolver, kind, holder, use):
         return True
     if target.file.language.is_type_first:
-        # An anonymous class may implement any type, and an overload looks like an override.
+        # In Java and similar languages, keep two doubtful cases: a method of an anonymous class,
+        # which may implement any type, and an overload, which cannot be told from an override.
         return (target.is_callable and not is_member) or overrides(resolver, found, target)
-    # A value can satisfy a structural type without naming it.
+    # Keep a call through an interface or protocol, since a type can satisfy one without naming it.
     return holder.kind in ("interface", "type") or "Protocol" in "".join(holder.bases)
 
 
 def _may_inherit(resolver: Resolver, kind: Symbol, holder: Symbol, use: Use) -> bool:
-    """Whether `kind` may build on `holder` in a way that is not followed."""
+    """Whether `kind` might inherit from `holder` through a mixin or an unresolved base."""
     if holder.kind in ("module", "trait") and kind.file.language.name in ("ruby", "php"):
-        # Any class may mix it in, and its own calls then reach that class's methods.
+        # Any class may include this mixin, so a call on `self` inside it may reach that class's
+        # methods.
         return all(step.name in use.site.file.dialect.own for step in use.receiver)
     named = re.compile(rf"\b{re.escape(holder.name)}\b")
     return any(

@@ -1,4 +1,4 @@
-"""What a name means at the top level of a file: its own, an imported one, or its package's."""
+"""Resolves a top-level name in a file to its own definition, an import, or its package's member."""
 
 import re
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Outside(Enum):
 
 OUTSIDE = Outside.OUTSIDE
 Meaning = Symbol | Module | Outside | None
-"""None means that it is not known."""
+"""What a name refers to. None means that it is not known."""
 
 
 class Modules:
@@ -56,7 +56,10 @@ class Modules:
         return None
 
     def qualified(self, file: File, names: list[str]) -> tuple[Meaning, int]:
-        """A name that is written in full needs no import. Returns how many of `names` it took."""
+        """Resolve a fully qualified name, which needs no import.
+
+        Also returns how many parts it used.
+        """
         for count in range(len(names), 1, -1):
             *outer, name = names[:count]
             found: Meaning = file.symbol(".".join(outer), name)
@@ -74,8 +77,8 @@ class Modules:
         own = file.symbol("", name)
         if own and own.entity_type != "variable":
             return own
-        # Before a variable, since `const cart = require("./cart")` is both.
-        # In Rust, `use job::job` outranks the `mod job` beside it.
+        # Try imports before variables, since `const cart = require("./cart")` is both. Try imports
+        # with names first, since in Rust `use job::job` wins over `mod job`.
         for imported in sorted(file.stored.imports, key=lambda each: not each.names):
             if source := _source_of(name, imported, file):
                 return self._follow(file, *source)
@@ -83,7 +86,7 @@ class Modules:
             return own
         starred = [self._module(file, i.module) for i in file.stored.imports if _is_whole(i, file)]
         modules = [module for module in starred if module]
-        # All at once, or each would take a batch of its own.
+        # Ask for all these modules' files together, so that one batch reads them.
         self._codebase.files([path for m in modules if not m.is_package for path in m.paths])
         for module in (*self._ambient(file), *modules):
             if (found := self.member(module, name)) and found is not OUTSIDE:
@@ -91,7 +94,7 @@ class Modules:
         return self.global_named(file, name) if file.language.has_global_names else None
 
     def _follow(self, file: File, written: str, name: str) -> Meaning:
-        """The module, or with a `name`, its member."""
+        """Resolve an import to its module or, if `name` is given, to that member of the module."""
         found: Meaning
         if file.language.imports == "namespace":
             names = list(filter(None, [*_SEPARATOR.split(written), name]))
@@ -102,7 +105,7 @@ class Modules:
         module = self._module(file, written)
         found = self.member(module, name) if module and name else module
         if not found and name and file.language.imports == "python":
-            # A package need not have an __init__.py.
+            # Try the name as a submodule, since a Python package need not have an `__init__.py`.
             found = self._module(file, f"{written.removesuffix('.')}.{name}")
         return found or (None if module else self._outside(file, written))
 
@@ -119,7 +122,10 @@ class Modules:
         return self.lookup(file, exported[1]) if exported else None
 
     def global_named(self, file: File, full_name: str) -> Symbol | None:
-        """In a language that needs no imports. A schema or a namespace may go without saying."""
+        """Find a definition by name anywhere in the project, for a language without imports.
+
+        The name may leave out its schema or namespace.
+        """
         symbols = [
             symbol
             for symbol in self._codebase.symbols(full_name.rpartition(".")[2])
@@ -143,7 +149,7 @@ class Modules:
 
 
 def _source_of(name: str, imported: Import, file: File) -> tuple[str, str] | None:
-    """If the import binds the name: the module, and the member or else an empty string."""
+    """If this import binds `name`, return its module and the member ("" for the module)."""
     module, style = imported.module, file.language.imports
     if name in imported.aliases:
         return module, imported.aliases[name]

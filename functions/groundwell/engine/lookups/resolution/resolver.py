@@ -25,7 +25,7 @@ class Resolver:
         self._ancestors = Memo[list[Symbol]]([])
 
     def resolve(self, file: File, offset: int, steps: Sequence[Step]) -> Meaning:
-        """What the last step names."""
+        """Resolve a member chain to what its last step refers to."""
         meaning, taken = self._first(file, offset, steps)
         is_super = steps[0].name in file.dialect.inherited and isinstance(meaning, Symbol)
         for previous, step in zip(steps[taken - 1 :], steps[taken:], strict=False):
@@ -58,7 +58,7 @@ class Resolver:
         return OUTSIDE if holder is OUTSIDE else None
 
     def owner(self, member: Symbol) -> Symbol | None:
-        """The type of a method, which may be written apart from it."""
+        """The type that a method belongs to, even if the type is defined in another file."""
         outer, _, name = member.parent.rpartition(".")
         found = name and (member.file.symbol(outer, name) or self.modules.lookup(member.file, name))
         return found if isinstance(found, Symbol) else None
@@ -68,7 +68,7 @@ class Resolver:
         return [base for base in found if isinstance(base, Symbol) and base is not kind]
 
     def ancestors(self, kind: Symbol) -> list[Symbol]:
-        """In the order in which they are searched: each before all of its own bases."""
+        """A type's bases at any depth, in method resolution order: each before its own bases."""
 
         def linearise() -> list[Symbol]:
             found = [each for base in self.bases(kind) for each in (base, *self.ancestors(base))]
@@ -77,7 +77,10 @@ class Resolver:
         return self._ancestors.get(kind, linearise)
 
     def type_named(self, file: File, offset: int, written: str) -> Meaning:
-        """Variables are passed over, since one may be named after its type or its package."""
+        """Resolve a type annotation.
+
+        Variables are ignored, since one may have the same name as a type.
+        """
         if not (steps := type_chain(written)):
             return None
         name, around = steps[0].name, file.definitions_around(offset)
@@ -91,12 +94,13 @@ class Resolver:
         for step in steps[taken:]:
             found = self.member(found, step.name)
         if found is OUTSIDE and _GENERIC.search(written) and not file.dialect.has_implicit_this:
-            # A wrapper such as `Annotated[Cart, …]` has the members of the type inside it.
+            # Treat an outside generic, such as `Annotated[Cart, …]`, as unknown, since it may have
+            # the members of the project's type inside it.
             return None
         return None if isinstance(found, Symbol) and found.entity_type != "class" else found
 
     def _first(self, file: File, offset: int, steps: Sequence[Step]) -> tuple[Meaning, int]:
-        """What the chain begins with, and how many steps name it."""
+        """Resolve the start of a chain. Returns its meaning and how many steps that used."""
         name, dialect = steps[0].name, file.dialect
         if steps[0] in (LITERAL, UNREADABLE):
             return (OUTSIDE if steps[0] == LITERAL and not dialect.has_extensions else None), 1
@@ -106,13 +110,14 @@ class Resolver:
         found, taken = self._in_scope(file, offset, around, name), 1
         if found is None:
             found, taken = self.modules.qualified(file, [step.name for step in steps])
-        # Any other first step may be a variable whose declaration was not recognised.
+        # Treat a capitalised name that the project never defines as an outside type. Any other
+        # unknown name may be a variable whose declaration was not recognised.
         outer = steps[:-1] if file.language.name == "rust" else steps[:1]
         is_type = (steps[1:] or steps[0].is_called) and any(map(_is_capitalised, outer))
         if found is None and is_type and not self.codebase.paths_defining(name):
             found = OUTSIDE
         if found is OUTSIDE and not steps[0].is_called:
-            # The name of an outside module goes on to one of its types, or else to one member.
+            # Treat the chain as outside up to its first capitalised step, or else for two steps.
             types = (count for count, step in enumerate(steps, 1) if _is_capitalised(step))
             taken = next(types, min(2, len(steps)))
         return found, taken
@@ -128,7 +133,8 @@ class Resolver:
             if not is_class and (local := file.local_variable(symbol, name, offset)):
                 return local
         kind = self._enclosing_type(around) if file.dialect.has_implicit_this else None
-        # A constructor has the name of its type.
+        # Look among the enclosing type's members, except for its own name, which would find the
+        # constructor.
         if kind and kind.name != name and (member := self.member(kind, name)):
             return member
         for scope in around[-1].scopes[1:] if around else ():
@@ -162,14 +168,20 @@ class Resolver:
         return None
 
     def _namesakes(self, file: File, name: str) -> list[Symbol]:
-        """A Go type has methods only in its own package."""
+        """The definitions with this name.
+
+        For Go, only those in this folder, where a type's methods must be.
+        """
         is_go, folder = file.language.name == "go", folder_of(file.path)
         return self.codebase.symbols(name, lambda path: not is_go or folder_of(path) == folder)
 
     def _value(self, file: File, meaning: Meaning, step: Step) -> Meaning:
-        """What has the members that may follow a step. A type stands for its instances too."""
+        """The type or module in which to look up the next step: a variable's type or a call's
+        result.
+        """
         if meaning is OUTSIDE:
-            # An outside function or attribute, such as `request.user`, may give a project's type.
+            # Only outside types and literals stay outside. An outside function or attribute, such
+            # as `request.user`, may return one of the project's types.
             return OUTSIDE if step == LITERAL or _is_capitalised(step) else None
         if not isinstance(meaning, Symbol) or meaning.entity_type == "class":
             return meaning
@@ -209,7 +221,7 @@ class Resolver:
 
 
 def _is_constant(step: Step) -> bool:
-    """A variable that starts out empty gets its type from a later assignment."""
+    """Whether the step is a null literal, which says nothing about a variable's type."""
     return step.name in ("None", "null", "nil", "undefined")
 
 
@@ -218,6 +230,6 @@ def _is_capitalised(step: Step) -> bool:
 
 
 def _agreed(meanings: Iterable[Meaning]) -> Meaning:
-    """Branches may give a variable different types, and then its type is not known."""
+    """The one type that all the known meanings share, or None if they differ."""
     known = set(filter(None, meanings))
     return known.pop() if len(known) == 1 else None

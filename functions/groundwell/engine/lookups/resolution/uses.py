@@ -1,4 +1,4 @@
-"""The places in code where a name stands, each with what it refers to."""
+"""Finds each occurrence of a name in a file, and resolves what it refers to."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ class Site(NamedTuple):
     file: File
     offset: int
     name: str
-    """As it is written here, which may be an alias."""
+    """The name as it is written here, which may be an alias."""
 
     @property
     def line(self) -> int:
@@ -53,9 +53,9 @@ class Use(NamedTuple):
 
 
 def sites_of(file: File, name: str) -> Iterator[Site]:
-    """Wherever the name stands as a whole word, also in comments and strings."""
+    """Every occurrence of the name as a whole word, including in comments and strings."""
     word = re.escape(name)
-    # With the look-behind second, the search can skip ahead to the literal text.
+    # Put the look-behind after the word, so that the regex engine can skip ahead to the literal.
     for found in re.finditer(rf"{word}(?<!\w{word})(?!\w){file.dialect.name_suffix}", file.text):
         yield Site(file, found.start(), found[0])
 
@@ -74,7 +74,8 @@ def resolve_use(resolver: Resolver, site: Site) -> Use:
     if file.is_in_import(offset):
         aliases = (a for i in file.stored.imports for a, real in i.aliases.items() if real == name)
         found = resolver.modules.lookup(file, next(aliases, name))
-        # A part of the module's path may have the name of one of the file's own definitions.
+        # Discard a result in this same file: a part of an import's path can match a local
+        # definition.
         return Use(site, "import", None if getattr(found, "file", None) is file else found)
     if _is_label(site) or _is_jsx_text(site):
         return Use(site, "use", None)
@@ -90,7 +91,7 @@ def resolve_use(resolver: Resolver, site: Site) -> Use:
 
 
 def defines(site: Site) -> Symbol | None:
-    """The definition, if this is the first time that its name stands on its line."""
+    """The definition that this occurrence declares, if it is the first on the defining line."""
     file, offset, name = site
     symbol = next((each for each in file.symbols.get(name, ()) if each.line == site.line), None)
     start = max(file.lines.start_of(site.line), offset - 2000)
@@ -106,15 +107,18 @@ def _is_sure(site: Site, symbol: Symbol, is_call: bool) -> bool:
     file = site.file
     if not file.dialect.can_call_variables and symbol.entity_type != "class":
         return symbol.is_callable == (is_call or file.code.endswith("::", 0, site.offset))
-    # A variable that is declared without a value may get one by its name: `const { save } = store`,
-    # or a test's fixture. So the declaration may be a use of something else.
+    # Do not resolve the declaration of a local variable that has no value. It may take one by name,
+    # as in `const { save } = store` or a test's fixture, and so be a use of something else.
     if symbol.is_local and not (symbol.bindings[0].has_value or file.language.is_type_first):
         return not _is_first(site, symbol.bindings[0].offset)
     return True
 
 
 def _is_call(site: Site) -> bool:
-    """With `new Cart`, `Cart.new`, the decorator `@cached` and the element `<Cart />`."""
+    """Whether the name is called here.
+
+    `new Cart`, `Cart.new`, `@cached` and `<Cart />` count too.
+    """
     code, offset = site.file.code, site.offset
     if site.file.language.name == "ruby":
         return opens_call(code, site.end) or code.startswith(".new", site.end)
@@ -124,7 +128,7 @@ def _is_call(site: Site) -> bool:
 
 
 def _is_label(site: Site) -> bool:
-    """A keyword argument, a key, an attribute or a symbol, which no scope holds."""
+    """Whether the name is a keyword argument, a key, an attribute or a symbol, not a variable."""
     code, sigils = site.file.code, site.file.dialect.sigils
     before = code[max(site.offset - 200, 0) : site.offset]
     if before.endswith(sigils) and not before.endswith("::"):
@@ -138,7 +142,9 @@ def _is_label(site: Site) -> bool:
 
 
 def _is_jsx_text(site: Site) -> bool:
-    """In a script, two words stand side by side only if one is a keyword, or in an element."""
+    """Whether the name is plain text in a JSX element: it comes before a closing tag, or beside
+    another word that is not a keyword.
+    """
     file, offset, _ = site
     if not file.path.endswith((".tsx", ".jsx", ".js")):
         return False

@@ -20,11 +20,11 @@ from groundwell.engine.lookups.resolution.uses import Site, Use, defines, resolv
 
 KINDS = get_args(UseKind)
 Line = tuple[str, int]
-"""A file's plain path, and a line's number."""
+"""A file's normalised path, and a line number."""
 
 
 class Match(IntEnum):
-    """A line that holds the name several times takes the lowest of its verdicts."""
+    """How a line matches the wanted name. With several occurrences, the lowest value counts."""
 
     DEFINITION = 0
     RESOLVED = 1
@@ -36,7 +36,7 @@ class Verdict(NamedTuple):
     match: Match
     kind: UseKind
     site: Site | None = None
-    """None in a file that is not parsed, or that was not read."""
+    """Where the name occurs. None in a file that is not parsed, or that was not read."""
     symbol: Symbol | None = None
     """What the name refers to, if that is known and in the project."""
     is_examined: bool = True
@@ -50,7 +50,10 @@ class Wanted:
     lines: Mapping[str, Sequence[int]]
     """The lines that hold the word, by path."""
     name: str | None = None
-    """Any definition of this name is wanted too. Fields are known only once a use is resolved."""
+    """If set, any symbol with this name counts as a target.
+
+    That covers fields, which are found only while resolving a use.
+    """
 
     def includes(self, found: object) -> bool:
         if not isinstance(found, Symbol) or found.is_local:
@@ -96,7 +99,7 @@ def _spellings(wanted: Wanted, files: Mapping[str, File]) -> Iterator[tuple[File
 
 
 def _default_imports(resolver: Resolver, wanted: Wanted) -> Iterator[tuple[File, str]]:
-    """A default export is imported under any name, by files that name only its module."""
+    """Yield each file that imports a target as a default export, with the name that it gives it."""
     codebase, modules = resolver.codebase, resolver.modules
     for target in wanted.targets:
         if target.file.language.imports == "script" and modules.default(target.file) is target:
@@ -116,7 +119,8 @@ def _verdict(resolver: Resolver, wanted: Wanted, site: Site) -> Verdict:
         return Verdict(match, "use", site, symbol)
     use = resolve_use(resolver, site)
     symbol = use.meaning if isinstance(use.meaning, Symbol) else None
-    # A call of an interface's method may reach any implementation.
+    # A use of the target counts as resolved, and so does a call to a method that the target
+    # overrides.
     if wanted.includes(symbol) or (
         symbol and any(may_dispatch(resolver, site, symbol, each) for each in wanted.targets)
     ):
@@ -130,8 +134,10 @@ def _is_namesake(resolver: Resolver, wanted: Wanted, use: Use) -> bool:
     """Whether the name is known to mean something else, which cannot lead to a target."""
     meaning = use.meaning
     if isinstance(meaning, Symbol) and meaning.is_local:
-        # Block scopes are not followed, so a variable that hides a target may have ended by here.
+        # A local variable is a namesake unless it shadows the target. Block scopes are not tracked,
+        # so that variable may already be out of scope here.
         return not wanted.includes(resolver.modules.lookup(use.site.file, use.site.name))
-    # A wanted name without a definition may be one that a library or a macro supplies.
+    # A name from outside the project is a namesake only if the wanted name has a definition here.
+    # Otherwise the outside one may be what is wanted.
     is_known = isinstance(meaning, Symbol) or (meaning is OUTSIDE and bool(wanted.targets))
     return is_known and not any(may_stand_for(resolver, use, each) for each in wanted.targets)

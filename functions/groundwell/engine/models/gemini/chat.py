@@ -15,7 +15,7 @@ from groundwell.engine.models.gemini.connection import (
 )
 from groundwell.settings import Settings
 
-# Every other reason is one of Gemini's many filters.
+# Maps Gemini's finish reasons to ours. Any other reason is a content filter, so it means blocked.
 _ENDINGS: dict[str, Ending] = {
     "STOP": "stop",
     "MAX_TOKENS": "length",
@@ -62,7 +62,8 @@ class GeminiChat:
         config = types.GenerateContentConfig(
             system_instruction=system,
             max_output_tokens=self._settings.max_answer_tokens,
-            # Otherwise the SDK makes further billed requests of its own.
+            # Turn off automatic continuation and function calls, which would make further billed
+            # requests.
             automatic_continuation=False,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
             http_options=time_limit(self._settings.chat_timeout_seconds),
@@ -92,7 +93,7 @@ def _ending(chunk: types.GenerateContentResponse) -> Ending | None:
 
 
 def _content(turn: Turn) -> types.Content:
-    """Leaves out empty thoughts, which come from other providers and which Gemini refuses."""
+    """Convert a turn for Gemini, without other providers' empty thoughts, which it refuses."""
     parts = (p for p in turn.all_parts if p.text or p.thought_signature or not p.thought)
     return types.Content(role=turn.role, parts=list(map(_to_gemini, parts)))
 

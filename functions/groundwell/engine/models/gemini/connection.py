@@ -18,7 +18,8 @@ from groundwell.settings import Settings
 
 GEMINI = Failures("Gemini", "GROUNDWELL_GEMINI_API_KEY", "GROUNDWELL_GEMINI_BASE_URL")
 _URL = "https://generativelanguage.googleapis.com/"
-# An ordinary rate limit also says "check your plan and billing details".
+# Matches errors about credit. The word "billing" alone is not enough: rate-limit errors have it
+# too.
 _NO_CREDIT = re.compile(r"credits are depleted|spend(ing)? cap|limit: 0\b|enable billing", re.I)
 
 
@@ -30,7 +31,7 @@ def client_for(settings: Settings) -> genai.Client:
 
 @functools.cache
 def _client(key: str, url: str) -> genai.Client:
-    # Whatever is left out here, the SDK takes from GOOGLE_ and GEMINI_ variables.
+    # Give every option explicitly, or the SDK would read it from GOOGLE_ and GEMINI_ variables.
     return genai.Client(
         api_key=key,
         vertexai=False,
@@ -40,14 +41,18 @@ def _client(key: str, url: str) -> genai.Client:
 
 
 def time_limit(timeout: float) -> types.HttpOptions:
-    # The SDK would also send the timeout as a deadline, and the API refuses one under 10 s.
+    # Set the server's deadline to at least 10 seconds. The SDK would send our timeout as the
+    # deadline, and the API refuses a shorter one.
     deadline = {"X-Server-Timeout": str(max(10, round(timeout)))}
     return types.HttpOptions(timeout=max(1, round(timeout * 1000)), headers=deadline)
 
 
 @contextmanager
 def translated_errors(model: str, settings: Settings, sent: Sequence[str]) -> Iterator[None]:
-    """Causes are dropped, since they can quote the key or the texts that were `sent`."""
+    """Turn the SDK's exceptions into ours.
+
+    They are not chained, since they can quote the key or `sent`.
+    """
     try:
         yield
     except errors.APIError as error:

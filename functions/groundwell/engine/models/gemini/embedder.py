@@ -20,7 +20,8 @@ _PREFIX_ROOM = 40
 
 class GeminiEmbedder(HostedEmbedder):
     def __init__(self, model: ModelSpec, settings: Settings) -> None:
-        # The first generation is told the task in a field; later ones, in the text.
+        # gemini-embedding-001 takes the task in a field. Later models take it as a prefix of the
+        # text.
         self._takes_task_type = model.name.startswith("gemini-embedding-001")
         window = (2048 if self._takes_task_type else 8192) - _PREFIX_ROOM
         super().__init__(model, settings, RequestLimits(window, inputs=100, tokens=100_000))
@@ -34,7 +35,8 @@ class GeminiEmbedder(HostedEmbedder):
         if self._takes_task_type:
             config.task_type = "RETRIEVAL_QUERY" if query_of else "RETRIEVAL_DOCUMENT"
         prefix = "" if self._takes_task_type else _PREFIXES[query_of]
-        # A list of plain strings would be merged into one vector.
+        # Wrap each text in its own Content, because the SDK merges a list of strings into one
+        # vector.
         contents: list[types.ContentUnion] = [
             types.Content(parts=[types.Part(text=prefix + text)]) for text in inputs
         ]

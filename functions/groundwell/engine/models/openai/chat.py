@@ -37,7 +37,7 @@ class OpenAIChat:
         self.name = f"openai:{model}"
         self._model = model
         self._settings = settings
-        # A gateway may put its own prefix before OpenAI's name.
+        # Strip a gateway's prefix, as in `openai/gpt-…`, to recognise OpenAI's own models.
         self._bare_model = model.rpartition("/")[2]
         has_openais_name = bool(re.match(r"gpt-\d|o\d", self._bare_model))
         self._is_openai = has_openais_name or not settings.openai_base_url
@@ -84,7 +84,10 @@ class OpenAIChat:
         )
 
     def _options(self, tools: Sequence[ToolDeclaration]) -> dict[str, Any]:
-        """As few as possible, since compatible servers differ in what they take."""
+        """The request's optional fields.
+
+        Few are sent, since compatible servers differ in what they accept.
+        """
         limit = "max_completion_tokens" if self._is_openai else "max_tokens"
         options: dict[str, Any] = {limit: self._settings.max_answer_tokens}
         if self._settings.reasoning_effort:
@@ -97,9 +100,12 @@ class OpenAIChat:
 
 
 def _messages(system: str, turns: Sequence[Turn], *, with_extras: bool) -> list[Any]:
-    """`with_extras` sends back `reasoning_content` and `extra_content`, which OpenAI lacks."""
-    # A server that has sent thoughts refuses an assistant's message without the field, so the
-    # messages that have no thought get an empty one.
+    """Convert turns to Chat Completions messages.
+
+    `with_extras` adds `reasoning_content` and `extra_content`, which only compatible servers take.
+    """
+    # If any turn has thoughts, give every assistant message `reasoning_content`, even an empty one.
+    # Servers with thinking models refuse a message without it.
     thinks = with_extras and any(part.thought for turn in turns for part in turn.all_parts)
     messages: list[dict[str, Any]] = [{"role": "system", "content": system}]
     ids: list[str] = []
@@ -128,7 +134,8 @@ def _messages(system: str, turns: Sequence[Turn], *, with_extras: bool) -> list[
 def _sent_calls(turn: Turn, position: int, with_extras: bool) -> Iterator[dict[str, Any]]:
     for n, part in enumerate(turn.all_parts):
         if call := part.function_call:
-            # A name that the model made up could get the whole request refused.
+            # Clean the tool's name, since an invalid one that the model invented would get the
+            # request refused.
             name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64]
             extra = part.extra_content if with_extras else None
             yield {
@@ -140,7 +147,10 @@ def _sent_calls(turn: Turn, position: int, with_extras: bool) -> Iterator[dict[s
 
 
 def _gather(calls: list[_PartialCall], fragment: ChoiceDeltaToolCall) -> None:
-    """Some servers give every call the same index, so a new id also starts a new call."""
+    """Add a streamed fragment to its tool call.
+
+    A new id starts a new call even at the same index, since some servers give every call one index.
+    """
     call = next((call for call in reversed(calls) if call.index == fragment.index), None)
     if call is None or (fragment.id and call.id and fragment.id != call.id):
         calls.append(call := _PartialCall(fragment.index, fragment.id))

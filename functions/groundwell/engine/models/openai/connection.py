@@ -27,15 +27,16 @@ def failures_of(settings: Settings) -> Failures:
 def client_for(settings: Settings) -> openai.OpenAI:
     if not (settings.openai_api_key or settings.openai_base_url):
         raise _OPENAI.missing_key()
-    # A local server needs no key, but without one the SDK would send OPENAI_API_KEY to it.
+    # Pass a dummy key if none is set. Otherwise the SDK would send OPENAI_API_KEY to a local
+    # server.
     return _client((settings.openai_api_key or "none").strip(), settings.openai_base_url or _URL)
 
 
 @functools.cache
 def _client(key: str, url: str) -> openai.OpenAI:
-    # The SDK would retry even billing failures.
+    # Turn off the SDK's retries, which would repeat even billing failures.
     client = openai.OpenAI(api_key=key, base_url=url, max_retries=0)
-    # It fills these from OPENAI_ variables, and has no switch to stop that.
+    # Clear the fields that the SDK fills from OPENAI_ variables. It has no option to stop that.
     client.admin_api_key = client.organization = client.project = None
     client._custom_headers = {}
     return client
@@ -47,7 +48,10 @@ def time_limit(timeout: float) -> openai.Timeout:
 
 @contextmanager
 def translated_errors(model: str, settings: Settings, sent: Sequence[str]) -> Iterator[None]:
-    """Causes are dropped, since they can quote the key or the texts that were `sent`."""
+    """Turn the SDK's exceptions into ours.
+
+    They are not chained, since they can quote the key or `sent`.
+    """
     failures = failures_of(settings)
     try:
         yield

@@ -16,9 +16,9 @@ from groundwell.engine.models.openai.connection import (
 from groundwell.engine.models.spec import ModelSpec
 from groundwell.settings import Settings
 
-# The API's cap is 300,000 tokens by its own count; ours is an estimate.
+# Stay well under the API's cap of 300,000 tokens a request, because our count is an estimate.
 _OPENAI_LIMITS = RequestLimits(window_bytes=8191, inputs=2048, tokens=250_000)
-# Other servers are slower, take smaller batches, and may truncate without saying so.
+# Use smaller limits for compatible servers, which are slower and may truncate input silently.
 _COMPATIBLE_LIMITS = RequestLimits(window_bytes=2040, inputs=32, tokens=16_000)
 
 
@@ -33,7 +33,7 @@ class _Reply(BaseModel):
 
 class OpenAIEmbedder(HostedEmbedder):
     def __init__(self, model: ModelSpec, settings: Settings) -> None:
-        # A gateway may put its own prefix before OpenAI's name.
+        # Strip a gateway's prefix, as in `openai/text-…`, to recognise OpenAI's own models.
         name = model.name.rpartition("/")[2]
         self._takes_dimensions = name.startswith("text-embedding-3")
         is_openai = self._takes_dimensions or name.startswith("text-embedding-ada")
@@ -43,7 +43,8 @@ class OpenAIEmbedder(HostedEmbedder):
         self, inputs: list[str], query_of: Collection | None, timeout: float
     ) -> list[Vector]:
         with translated_errors(self._model.name, self._settings, inputs):
-            # The SDK's own parsing checks no types, and is slow on this many floats.
+            # Parse the raw response here. The SDK's parsing checks no types, and is slow on so many
+            # floats.
             response = client_for(self._settings).embeddings.with_raw_response.create(
                 model=self._model.name,
                 input=inputs,

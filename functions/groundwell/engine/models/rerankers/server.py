@@ -18,10 +18,10 @@ from groundwell.engine.models.reasons import reason_in
 from groundwell.settings import Settings
 
 _FAILURES = Failures("The reranker", "GROUNDWELL_RERANK_API_KEY", "GROUNDWELL_RERANK_URL")
-# The sizes to which texts are cut, in turn, while the server finds one too long. No token is
-# shorter than a byte, so a query and a piece of the last size fit a window of 512 tokens.
+# The piece sizes to try, in turn, when the server says that a text is too long. A token is at least
+# a byte, so a query and a piece of the last size fit a window of 512 tokens.
 _PIECE_BYTES = (1600, 800, 250)
-# TEI's default for --max-client-batch-size.
+# The most texts that Text Embeddings Inference (TEI) accepts in one request, by default.
 _TEI_BATCH = 32
 
 
@@ -53,7 +53,11 @@ class ServerReranker:
         self._is_tei = False
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        """If the server finds a text too long, each long text scores as its best piece."""
+        """Score each text against the query.
+
+        If the server finds one too long, split the long texts and give each the score of its best
+        piece.
+        """
         deadline = time.monotonic() + self._timeout
         groups, sizes = [[text] for text in texts], iter(_PIECE_BYTES)
         while True:
@@ -83,7 +87,10 @@ class ServerReranker:
         ]
 
     def _request(self, query: str, sent: list[str], deadline: float, **fields: Any) -> list[float]:
-        """Causes are dropped, since they can quote the key or the texts."""
+        """Make one request.
+
+        Exceptions are not chained, since they can quote the key or the texts.
+        """
         if (timeout := deadline - time.monotonic()) <= 0:
             raise _FAILURES.unreachable(timed_out=True)
         try:

@@ -18,7 +18,7 @@ from groundwell.text.chunking.code.parts import Parts
 from groundwell.text.chunking.code.routes import RouteReader
 from groundwell.text.chunking.code.syntax import Syntax
 
-# Each level lengthens every qualified name below it.
+# Ignore definitions nested deeper than this, since each level lengthens every name below it.
 _DEEPEST_DEFINITION = 32
 _NOT_REFERENCES = ("self", "cls", "this")
 _NAMESPACE_NAME = re.compile(r"\b(?:package|namespace)\s+([\w.\\]{1,200})")
@@ -34,11 +34,11 @@ class _Scope:
     trait: str = ""
     """The trait of the Rust `impl` block that is being read."""
     namespace: str = ""
-    """Of the `namespace … { }` blocks around it."""
+    """The dotted name of the `namespace … { }` blocks around the node."""
 
 
 def read_outline(grammar: Grammar, root: Syntax) -> Outline:
-    """What did not parse is left out, and the outline's note says so."""
+    """Read a file's outline. Parts that did not parse are left out, and named in its note."""
     return _Walk(grammar).read(root)
 
 
@@ -57,7 +57,8 @@ class _Walk:
     def read(self, root: Syntax) -> Outline:
         outline, names = self._outline, self._grammar.names
         has_error = root.node.has_error
-        # A stack, since generated code nests deeper than Python may recurse.
+        # Walk with a stack and not by recursion, since generated code can exceed Python's depth
+        # limit.
         stack = [(root, _Scope())]
         while stack:
             node, scope = stack.pop()
@@ -86,7 +87,8 @@ class _Walk:
         read_imports = grammar.imports.get(node.type)
         if read_imports and (imports := list(read_imports(node))):
             outline.imports += imports
-            # A re-export says what the file offers, so it is content.
+            # Mark these lines as imports, which rank lower. A re-export is not marked, since it
+            # says what the file offers.
             if not node.text.startswith(("export", "pub ")):
                 outline.import_lines += range(node.line, node.end_line + 1)
         if read_exports := grammar.exports.get(node.type):

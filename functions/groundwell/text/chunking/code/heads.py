@@ -8,12 +8,13 @@ from groundwell.text.chunking.code.syntax import Syntax
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expression")
-# These take a callback and return data, unlike `memo`, `debounce` and other wrappers.
+# Matches functions that take a callback and return data. A variable set by one is not a function,
+# unlike one set by a wrapper such as `memo` or `debounce`.
 _RETURNS_DATA = re.compile(
     r"(\.(map|flatMap|filter|reduce|find\w*|some|every|sort|then|catch|from|replace\w*|listen)"
     r"|\b(set(Timeout|Interval)|useMemo))$"
 )
-# Drizzle's `pgTable`, `schema.table`, and the `createTable` that its table creators return.
+# Matches Drizzle's table builders: `pgTable`, `schema.table` and `createTable`.
 _TABLE = re.compile(r"(pg|mysql|sqlite|singlestore|create)Table|\w+[sS]chema\.table")
 _GENERICS = re.compile(r"<[^<>]*>|\[[^\[\]]+\]")
 _DEEPEST_DECLARATOR = 12
@@ -37,7 +38,9 @@ def in_field(kind: str, field: str) -> HeadReader:
 
 
 def with_body(kind: str) -> HeadReader:
-    """For nodes that also stand for a mere mention, such as `struct cart` or `mod tax;`."""
+    """A reader that accepts a node only if it has a body, so that `struct cart;` is not a
+    definition.
+    """
     return lambda node: named(kind, node.field("name")) if node.field("body") else None
 
 
@@ -46,7 +49,9 @@ def called(kind: str, name: str) -> HeadReader:
 
 
 def by_keyword(node: Syntax) -> Head | None:
-    """Kotlin and Swift have one node type for classes, interfaces, structs and so on."""
+    """Take the kind from the keyword, since Kotlin and Swift use one node type for all kinds of
+    type.
+    """
     name = node.field("name")
     if name is None:
         return None
@@ -92,7 +97,7 @@ def _bound_value(binding: Syntax, value: Syntax) -> tuple[str, Syntax] | None:
 
 
 def _table_columns(value: Syntax) -> Syntax | None:
-    """The object in `pgTable("posts", {…})` or `pgTable("posts", (t) => ({…})).enableRLS()`."""
+    """For a Drizzle table such as `pgTable("posts", {…})`, the object that holds its columns."""
     callee = value.field("function")
     if callee and (inner := callee.field("object")) and inner.type == "call_expression":
         value, callee = inner, inner.field("function")
@@ -122,7 +127,10 @@ def go_method(node: Syntax) -> Head | None:
 
 
 def ruby_method(kind: str) -> HeadReader:
-    """The setter `title=` is named `title`, which is how its callers write it."""
+    """A reader for Ruby methods.
+
+    It names the setter `title=` as `title`, as its callers write it.
+    """
 
     def read(node: Syntax) -> Head | None:
         name = node.field("name")
@@ -132,7 +140,7 @@ def ruby_method(kind: str) -> HeadReader:
 
 
 def ruby_constant(node: Syntax) -> Iterator[str]:
-    """Other files cannot see a script's other variables."""
+    """Yield only constants, since other files cannot see a Ruby file's other variables."""
     return (name for name in variable_in("left")(node) if name[0].isupper())
 
 
@@ -142,7 +150,8 @@ def c_function(node: Syntax) -> Head | None:
 
 def c_prototype(node: Syntax) -> Head | None:
     name, is_function = _declared(node)
-    # In a block, `Lock guard(mutex);` declares a variable.
+    # Ignore a declaration inside a block, where `Lock guard(mutex);` is a variable, not a
+    # prototype.
     in_block = node.parent is not None and node.parent.type == "compound_statement"
     return named("function", name) if is_function and not in_block else None
 
@@ -158,7 +167,7 @@ def c_typedef(node: Syntax) -> Head | None:
 
 
 def _declared(node: Syntax) -> tuple[Syntax | None, bool]:
-    """The name at the heart of a C declarator, and whether it names a function."""
+    """The innermost name of a C declarator, and whether it names a function."""
     inner, around = node.field("declarator"), ""
     for _ in range(_DEEPEST_DECLARATOR):
         if inner is None or not inner.type.endswith("declarator"):
@@ -178,7 +187,7 @@ def variable_in(field: str) -> NameReader:
 
 
 def script_exports(node: Syntax) -> Iterator[str]:
-    """`export { a }`, `export default a` and `module.exports = { a }`."""
+    """The names that `export { a }`, `export default a` or `module.exports = { a }` exports."""
     target, value = node.field("left"), node.field("name", "value", "right")
     if value is None or (target and not target.text.startswith(("module.exports", "exports."))):
         return

@@ -75,9 +75,10 @@ _TYPESCRIPT = replace(
         "public_field_definition",
     ),
     repairs=(
-        # A generic call signature after a member with no semicolon.
+        # The grammar needs a semicolon before a generic call signature, so add one.
         (r"(?<=[\w>)\]])(?=\n(?:\s*+/\*(?s:.*?)\*/|\s*+//.*)*+\s*+<[\w\n])", ";"),
-        # `import("x").Type<T>`, `export type *` and `<in out T>`.
+        # Rewrite syntax that the grammar lacks: `import("x").Type<T>`, `export type *` and `<in out
+        # T>`.
         (r"\bimport\([^()\n]+\)\.(?=[A-Z])", ""),
         (r"\bexport type \*", "export *"),
         (r"([<,]\s*+)(?:in out|in|out) (?=[A-Z])", r"\1"),
@@ -116,7 +117,7 @@ GRAMMARS = {
         routes=("call",),
         variables={"assignment": heads.variable_in("left")},
         has_docstrings=True,
-        # `return first, *(others)`
+        # The grammar cannot parse `return first, *(others)`, so remove the star.
         repairs=((r"(?<=, )\*(?=[(\[])", ""),),
     ),
     "javascript": _JAVASCRIPT,

@@ -26,7 +26,7 @@ class Import(TypedDict):
     module: str
     names: list[str]
     aliases: NotRequired[dict[str, str]]
-    """From a local name to the imported name that it stands for; empty for the module itself."""
+    """Maps each local alias to the name that it imports, or to "" for the module itself."""
     is_global: NotRequired[bool]
     """Whether it holds for every file of the project, as C#'s `global using` does."""
     is_private: NotRequired[bool]
@@ -41,11 +41,11 @@ class Route(TypedDict):
     router: NotRequired[str]
     """The router that the path is relative to, unless that is the application itself."""
     base: NotRequired[str]
-    """The start of the path that the router's constructor gave."""
+    """The part of `path` that came from the prefix in the router's constructor."""
 
 
 class Mount(TypedDict):
-    """A call that serves a router's routes below a path."""
+    """A call that mounts a router under a path prefix, such as `app.use("/users", users)`."""
 
     router: str
     """The router that it is mounted on; empty for the application."""
@@ -67,7 +67,7 @@ class SchemaChange(TypedDict):
     kind: str
     name: str
     column: NotRequired[str]
-    """Or the policy's name."""
+    """The column's name or, for a policy action, the policy's name."""
     to: NotRequired[str]
     """The new name, the table that a foreign key refers to, or a policy's command."""
     constraint: NotRequired[str]
@@ -101,7 +101,7 @@ class Definition:
 @dataclass(slots=True)
 class Outline:
     definitions: list[Definition] = field(default_factory=list)
-    """In order of appearance."""
+    """The definitions, in order of appearance."""
     docstring: str = ""
     imports: list[Import] = field(default_factory=list)
     import_lines: list[int] = field(default_factory=list)
@@ -114,14 +114,14 @@ class Outline:
     variables: dict[str, int] = field(default_factory=dict)
     """The line on which each top-level variable is first set."""
     variable_ends: dict[str, int] = field(default_factory=dict)
-    """The line on which that statement ends, if it is a later one."""
+    """The line on which that statement ends, for one that spans several lines."""
     references: dict[str, None] = field(default_factory=dict)
     errors: int = 0
     note: str | None = None
 
 
 def entities_of(outline: Outline, path: str, line_count: int) -> tuple[Entity, ...]:
-    """The module, then its definitions."""
+    """Turn an outline into entities: one for the module, then one for each definition."""
     parts = module_path(path)
     module = ".".join(parts)
     extras = {
@@ -147,7 +147,10 @@ def entities_of(outline: Outline, path: str, line_count: int) -> tuple[Entity, .
 
 
 def module_path(path: str) -> tuple[str, ...]:
-    """`shop/cart.py` and `shop/cart/__init__.py` are both `shop.cart`."""
+    """The parts of a file's module name.
+
+    `shop/cart.py` and `shop/cart/__init__.py` give the same.
+    """
     file = PurePosixPath(path.replace("\\", "/").lstrip("/"))
     folders = file.parent.parts
     return folders if folders and file.name in _FOLDER_MODULES else (*folders, file.stem)

@@ -53,7 +53,7 @@ def read_annotations(page: pdfium.PdfPage, view: View) -> Annotations:
 
 
 def attached_file(attachment: pdfium.PdfAttachment) -> File:
-    """A file that the PDF only refers to has no content."""
+    """An attachment's name and content. The content is empty if the PDF only links to the file."""
     try:
         return attachment.get_name(), bytes(attachment.get_data())
     except pdfium.PdfiumError:
@@ -61,7 +61,10 @@ def attached_file(attachment: pdfium.PdfAttachment) -> File:
 
 
 def add_values(rows: list[Row], values: list[tuple[Box, str]]) -> None:
-    """Put each value after its label, and each tick box on the side where it stands."""
+    """Insert each form value after its nearest label.
+
+    A tick box goes on the side where it is drawn.
+    """
     labels = [span for row in rows for span in row]
     for box, value in values:
         is_tick = value in {TICKED, UNTICKED}
@@ -78,7 +81,8 @@ def add_values(rows: list[Row], values: list[tuple[Box, str]]) -> None:
 def _distance(label: Span, box: Box, is_tick: bool) -> float:
     if box.top < label.baseline - label.size / 3 < box.bottom:
         if label.left < box.left:
-            # A label can stand far to the left of its field, but only just above it.
+            # Divide the distance by 10 for a label to the left of a text field, since those can be
+            # far away.
             return max(box.left - label.right, 0) / (1 if is_tick else 10)
         return max(label.left - box.right, 0) if is_tick or label.left < box.right else math.inf
     is_above = label.baseline < box.bottom and label.left < box.right and box.left < label.right
@@ -114,7 +118,7 @@ def _strikes(annotation: Any, view: View) -> list[Rule]:
 
 
 def _string(getter: Callable[..., int], *arguments: object) -> str:
-    """PDFium is asked once for a string's size, and again to fill a buffer with UTF-16."""
+    """Call a PDFium string getter twice: once for the size, and once to fill a UTF-16 buffer."""
     buffer = create_string_buffer(getter(*arguments, None, 0))
     getter(*arguments, cast(buffer, POINTER(c_ushort)), len(buffer))
     return one_line(buffer.raw[:-2].decode("utf-16-le", "replace"))

@@ -14,7 +14,7 @@ from groundwell.text.reading.runs import join_runs, link, shows_address
 
 def add_links(rows: list[Row], text: pdfium.PdfTextPage, view: View) -> None:
     spans = [span for row in rows for span in row]
-    # A link that runs over several lines has an area on each, and the last one is kept.
+    # Keep only the last area of each address, since a link has one for each line that it covers.
     areas = dict(_links(text.page))
     printed = "".join(span.text for span in spans) if areas else ""
     for address, area in areas.items():

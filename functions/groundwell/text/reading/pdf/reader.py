@@ -54,12 +54,13 @@ def _open(data: bytes) -> pdfium.PdfDocument:
 
 
 def _read_page(pdf: pdfium.PdfDocument, index: int, files: list[File], builder: Builder) -> Page:
-    """Files that are attached to the page are added to `files`."""
+    """Read one page's lines and tables. Files that are attached to it are appended to `files`."""
     try:
         with closing(pdf[index]) as page, closing(page.get_textpage()) as text:
             view = View(page)
             rules, annotations = find_rules(page, view), read_annotations(page, view)
-            # A field's left edge divides the labels around it as a ruled line would.
+            # Treat each form field's left edge as a ruled line, so that the labels on either side
+            # stay apart.
             edges = [Rule(box.left, box.top, box.bottom) for box, _ in annotations.values]
             marks = Rules(rules.horizontal + annotations.strikes, rules.vertical + edges)
             rows = list(PageText(text, view, marks).rows())

@@ -13,9 +13,9 @@ from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX, join_route
 _VERBS = ("get", "post", "put", "patch", "delete", "options", "match", "root", "mount")
 _RESOURCES = ("resources", "resource")
 _SCOPES = (*_RESOURCES, "namespace", "scope", "member", "collection", "controller", "constraints")
-# These declare no route of their own.
+# Calls in routes.rb that declare no route.
 _SILENT = ("draw", "require", "default_url_options", "extend", "include", "direct", "resolve")
-# Each action's method, whether its path has the record's id, and what follows that.
+# For each resource action: its HTTP method, whether its path has the record's id, and its suffix.
 _ACTIONS = {
     "index": ("GET", False, ""),
     "create": ("POST", False, ""),
@@ -51,14 +51,17 @@ def routes_of(call: Call) -> Iterator[Route]:
     elif call.node.field("block") or call.name in _SILENT or not _is_drawn(call.node):
         found = []
     else:
-        # A gem's helper, such as `devise_for`, adds routes that only the gem knows.
+        # Record an unknown route: a gem's helper, such as `devise_for`, adds routes that cannot be
+        # read here.
         found = [("ANY", UNKNOWN_PREFIX, "")]
     for method, path, handler in found:
         yield Route(method=method, path=path[:LONGEST_NAME], handler=handler, line=call.node.line)
 
 
 def _bare_helpers(call: Call) -> Iterator[Route]:
-    """A helper with no arguments, such as `use_doorkeeper`, is parsed as a plain name."""
+    """Record an unknown route for each helper without arguments, such as `use_doorkeeper`, which
+    the parser sees as a plain name.
+    """
     block = call.node.field("block")
     body = block and block.field("body")
     for name in body.children(("identifier",)) if body else ():
@@ -80,7 +83,10 @@ def _is_drawn(node: Syntax) -> bool:
 
 
 def _scope_around(node: Syntax) -> _Scope | None:
-    """None where `get` is something else, as in a test. A file that `draw` loads has no `draw`."""
+    """The path and controller that the enclosing blocks give, or None if this is not a routes file.
+
+    A routes file has a `routes.draw` block or, if another one loads it, only routing blocks.
+    """
     if any(each.type in ("class", "method", "argument_list") for each in node.ancestors()):
         return None
     blocks = _blocks_around(node)
@@ -110,7 +116,8 @@ def _inside(scope: _Scope, call: Call) -> _Scope:
             action=word(given.get("action")) or scope.action,
         )
     is_engine = call.name == "draw" and call.receiver and "Engine" in call.receiver.text
-    # Where these routes are served is decided by whatever mounts, includes or shortens them.
+    # Mark the prefix as unknown inside an engine, a concern or `shallow`, since code elsewhere
+    # decides it.
     is_moved = is_engine or call.name in ("concern", "shallow")
     return replace(scope, path=UNKNOWN_PREFIX, controller="") if is_moved else scope
 
@@ -180,5 +187,5 @@ def _handler(scope: _Scope, controller: str, action: str) -> str:
 
 
 def _words(node: Syntax) -> list[str | None]:
-    """Of a list, or of a single value. None stands for one that is computed."""
+    """The values of a list, or of a single value. A computed value gives None."""
     return list(map(word, node.operands() if node.type.endswith("array") else [node]))

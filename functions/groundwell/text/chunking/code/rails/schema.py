@@ -26,7 +26,7 @@ def schema_changes_of(call: Call) -> Iterator[SchemaChange]:
 
 
 def _statements(call: Call) -> Iterator[tuple[Call, list[str]]]:
-    """The calls in a call's block that name something, each with those names."""
+    """The calls in a call's block that have literal arguments, each with those arguments."""
     block = call.node.field("block")
     for inner in filter(None, map(call_at, block.find(("call",), depth=2) if block else ())):
         if names := [name for name in map(word, positional(inner)) if name]:

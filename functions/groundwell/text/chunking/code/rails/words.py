@@ -22,7 +22,10 @@ def positional(call: Call) -> list[Syntax]:
 
 
 def options(call: Call) -> dict[str, Syntax]:
-    """A string key, as in `get "/a" => "b#c"`, is no option."""
+    """A call's keyword options.
+
+    A pair with a string key, as in `get "/a" => "b#c"`, is left out.
+    """
     pairs = ((each.field("key"), each.field("value")) for each in call.arguments)
     return {
         key.text.strip(":"): value for key, value in pairs if key and value and "symbol" in key.type

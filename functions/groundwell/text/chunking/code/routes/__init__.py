@@ -14,7 +14,7 @@ from groundwell.text.chunking.code.syntax import Syntax
 
 
 class RouteReader:
-    """Is shown a file's nodes in order, and adds what they register to its outline."""
+    """Visits a file's nodes in order, and adds the routes that they register to its outline."""
 
     def __init__(self, outline: Outline, *, is_ruby: bool) -> None:
         self._is_ruby = is_ruby

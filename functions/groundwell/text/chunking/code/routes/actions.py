@@ -11,7 +11,9 @@ _DECLARATIONS = ("function_declaration", "variable_declarator", "export_specifie
 
 
 def actions_in(body: Syntax) -> Iterator[Route]:
-    """`"use server"` at the top of a file marks its exports, and in a function that function."""
+    """The server actions that `"use server"` marks: a file's exports, or the function that it
+    opens.
+    """
     first = next((child for child in body.node.named_children if child.type != "comment"), None)
     if first is None or not body.source.startswith(b"use server", first.start_byte + 1):
         return
@@ -19,7 +21,7 @@ def actions_in(body: Syntax) -> Iterator[Route]:
         exports = body.children(("export_statement",))
         marked = [each for export in exports for each in export.find(_DECLARATIONS, depth=2)]
     else:
-        # An arrow function has the name of the variable that holds it.
+        # For an arrow function, take the name from the variable that holds it.
         function, holder = islice(body.ancestors(), 2)
         marked = [holder if holder.type in _DECLARATIONS else function]
     for each in marked:

@@ -7,7 +7,8 @@ from groundwell.text.chunking.code.outline import LONGEST_NAME
 from groundwell.text.chunking.code.routes.calls import Call, call_at, is_function, literal
 from groundwell.text.chunking.route_paths import UNKNOWN_PREFIX, join_route
 
-# An application serves from the root. A router may be mounted anywhere.
+# Matches the constructors of an application, whose routes have no prefix. A router, below, may be
+# mounted under any.
 _NEW_APPLICATION = re.compile(
     r"express|[fF]astify|FastAPI|Flask|Quart|Sanic|Starlette|Koa|\w+\.NewServeMux"
     r"|(gin|echo|fiber|iris)\.(New|Default)"
@@ -21,7 +22,7 @@ _BODIES = ("block", "statement_block", "compound_statement")
 
 class Router(NamedTuple):
     name: str
-    """Of the router that the prefix is relative to; empty if that is the application itself."""
+    """The name of the router that `prefix` is relative to. Empty for the application itself."""
     prefix: str = ""
     is_certain: bool = False
     """Whether the file itself shows that this is a router."""
@@ -39,10 +40,10 @@ class Routers:
     def __init__(self) -> None:
         self._variables: dict[str, _Extent] = {}
         self._blocks: list[_Extent] = []
-        """The groups whose callbacks are being read, the innermost last."""
+        """The route groups whose callbacks enclose the current node, innermost last."""
 
     def note(self, call: Call) -> None:
-        """Remember the router that a call makes, for the calls in it and after it."""
+        """If a call creates a router or a group, record it for the calls inside it and after it."""
         is_group = _own_prefix(call) is not None
         if not (is_group or self._constructed(call)):
             return
@@ -52,7 +53,8 @@ class Routers:
         # Koa's `router.prefix("/x")` changes the router itself.
         variable = call.variable or (call.subject if call.name == "prefix" else "")
         known = self._variables.get(variable)
-        # In a chain the last call is seen first, and it has the whole prefix.
+        # Keep a router already recorded for this chain: its last call is visited first, and has the
+        # whole prefix.
         if variable and variable != "Route" and not (known and known.start >= node.start_byte):
             body = next((n.node for n in call.node.ancestors() if n.type in _BODIES), None)
             end = body.end_byte if body else len(call.node.source)
@@ -91,7 +93,7 @@ class Routers:
 
 
 def prefix_option(call: Call, option_name: str = "prefix") -> str:
-    """`prefix="/x"`, `url_prefix="/x"`, `{prefix: "/x"}` and `["prefix" => "/x"]`."""
+    """The prefix in a call's options, such as `url_prefix="/x"` or `{prefix: "/x"}`."""
     for argument in call.arguments:
         if not is_function(argument) and (
             option := re.search(option_name + _OPTION_VALUE, argument.text)
@@ -127,7 +129,7 @@ def _own_prefix(call: Call) -> str | None:
     if name not in (*_GROUPS, "route"):
         return None
     arguments = call.arguments
-    # Express has `router.route("/x").get(show)`.
+    # `route` with one argument is a group too, as in Express's `router.route("/x").get(show)`.
     if not (name in _GROUPS or any(map(is_function, arguments)) or len(arguments) == 1):
         return None
     if call.node.parent and call.node.parent.type == "decorator":

@@ -15,8 +15,8 @@ _DJANGO = ("path", "re_path")
 _MOUNTS = ("use", "mount", "nest", "merge", "route")
 _MOUNTS_WITH_AN_OPTION = ("include_router", "register_blueprint", "register", "add_namespace")
 _FLASK_MOUNTS = ("register_blueprint", "add_namespace")
-# Each makes routes from a class or a description: in Django REST framework and Laravel, and,
-# whatever the router is called, in Flask-RESTful and Hono.
+# Calls that generate routes from a class, which are reported as not understood. The first kind
+# (Django REST framework, Laravel) counts only on a router; the second (Flask-RESTful, Hono) always.
 _RESOURCES = ("register", "resource", "apiresource")
 _SURE_RESOURCES = ("add_resource", "openapi")
 _ROUTER_NAME = re.compile(r"\$?(r|\w*(router|routes?|group|mux|fastify))", re.IGNORECASE)
@@ -67,7 +67,7 @@ def mount_of(call: Call, routers: Routers) -> Mount | None:
         router = _url_list(call) if last.text.startswith("include(") else None
         path = path and path.strip("^$")
     elif verb == "route" and (len(call.arguments) != 2 or last.type != "identifier"):
-        # Only Hono's `route` mounts a router.
+        # `route` mounts a router only in Hono's form, `route(path, router)`.
         return None
     else:
         router = routers.before(call) if call.receiver else None
@@ -92,9 +92,9 @@ def mount_of(call: Call, routers: Routers) -> Mount | None:
 
 
 def _registers(call: Call, router: Router, path: str, handler: Syntax) -> bool:
-    """`client.get("/x", options)` has the same shape as a route, but it sends a request."""
+    """Whether a call registers a route, unlike a request such as `client.get("/x", options)`."""
     if call.name == "Route":
-        # Chi's `Route` groups the routes of its callback.
+        # Chi's `Route` only groups the routes in its callback, so it is not a route itself.
         return False
     if call.name.startswith("Map") or call.subject == "Route":
         return True
@@ -107,12 +107,13 @@ def _registers(call: Call, router: Router, path: str, handler: Syntax) -> bool:
         return True
     if holder != "expression_statement" or _SENDER_NAME.search(call.subject):
         return False
-    # Nobody waits for the result. Go's frameworks alone write their methods in capitals.
+    # The call's result is unused. Count it as a route if it is made on the application, has an
+    # inline handler, or has a method in capitals, as in Go's frameworks.
     return not router.name or is_function(handler) or call.name.isupper()
 
 
 def _decorated(call: Call, verb: str, routers: Routers) -> Route | None:
-    """Python's `@app.get("/x")`. `@patch("module.name")` is no route."""
+    """The route of a decorator such as `@app.get("/x")`, but not of `@patch("module.name")`."""
     path = literal(call.arguments[0])
     function = next(filter(None, (n.field("definition") for n in call.node.ancestors())), None)
     name = function and function.field("name")
@@ -127,7 +128,7 @@ def _decorated(call: Call, verb: str, routers: Routers) -> Route | None:
 
 
 def _methods_of_class(definition: Syntax) -> list[str]:
-    """A class that is a route answers the methods that it defines."""
+    """The HTTP methods that a class-based route defines, such as GET for its `get`."""
     members = definition.find(("function_definition",)) if "class" in definition.type else ()
     names = (name.text for member in members if (name := member.field("name")))
     return [name.upper() for name in names if name in _METHODS]
@@ -138,7 +139,7 @@ def _not_understood(call: Call) -> Route:
 
 
 def _url_list(call: Call) -> Router | None:
-    """The list of Django's patterns that holds a call."""
+    """The Django list, such as `urlpatterns`, that holds a `path` call, with its prefix."""
     if call.receiver or not call.node.parent or call.node.parent.type != "list":
         return None
     prefix = ""
@@ -162,5 +163,5 @@ def _route(call: Call, router: Router, method: str, path: str, handler: str) -> 
 
 
 def _handler(node: Syntax) -> str:
-    """Empty for a function that is written in place."""
+    """The handler's source text, or "" for an inline function."""
     return "" if is_function(node) else condensed(node.text, LONGEST_NAME)

@@ -119,7 +119,7 @@ def _alteration(kind: str, name: str, action: str) -> Iterator[SchemaChange]:
 
 
 def _table_item(table: str, text: str) -> Iterator[SchemaChange]:
-    """A column or a constraint, of CREATE TABLE or of ALTER TABLE … ADD."""
+    """The changes made by one column or constraint of CREATE TABLE or ALTER TABLE … ADD."""
     if key := _FOREIGN_KEY.match(text):
         constraint, column, target = key.groups()
     elif named := _COLUMN.match(text):
@@ -130,7 +130,8 @@ def _table_item(table: str, text: str) -> Iterator[SchemaChange]:
     else:
         return
     if target:
-        # The name that PostgreSQL gives a foreign key that has none.
+        # Give an unnamed foreign key PostgreSQL's default name, so that a later DROP CONSTRAINT
+        # finds it.
         usual = f"{table.rpartition('.')[2]}_{_name(column)}_fkey"
         constraint = _name(constraint) if constraint else usual
         yield _change("link", table, column=_name(column), to=_name(target), constraint=constraint)
@@ -150,7 +151,7 @@ def _change(
 
 
 def _name(qualified: str) -> str:
-    """Without quotes, and without the schema that goes without saying."""
+    """Normalise a SQL name: remove its quotes, and the default schema `public` or `dbo`."""
     parts = name_parts(qualified)
     return ".".join(parts[1:] if parts[1:] and parts[0].lower() in ("public", "dbo") else parts)[
         :200
