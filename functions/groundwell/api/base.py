@@ -19,6 +19,11 @@ from groundwell.api.descriptions import describe_properties
 Collection = Literal["code", "knowledge"]
 
 
+def is_none(value: object) -> bool:
+    """For `exclude_if`, to leave a field out of the JSON when it has no value."""
+    return value is None
+
+
 def _storable(text: str) -> str:
     if "\0" in text:
         raise ValueError("must not contain a NUL character")

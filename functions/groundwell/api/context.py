@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from groundwell.api.base import Count, Freshness, Jsonb, Message, Request, Text
+from groundwell.api.base import Count, Freshness, Jsonb, Message, Request, Text, is_none
 from groundwell.api.filters import RowsRequest, Select
 from groundwell.api.search import Hit
 
@@ -81,7 +81,7 @@ class ContextReply(Message):
     relevant_context: list[ContextPassage]
     manifest: Manifest
     freshness: Freshness
-    text: str | None = Field(default=None, exclude_if=lambda text: text is None)
+    text: str | None = Field(default=None, exclude_if=is_none)
     """With `format: "markdown"`. It numbers the passages of `relevantContext` in order."""
 
 

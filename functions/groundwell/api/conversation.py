@@ -5,24 +5,20 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 from pydantic_core import to_json
 
-from groundwell.api.base import Request
+from groundwell.api.base import Request, is_none
 
 JsonObject = dict[str, JsonValue]
 CallId = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
-def _unset(value: object) -> bool:
-    return value is None
-
-
 class FunctionCall(Request):
-    id: CallId | None = Field(default=None, exclude_if=_unset)
+    id: CallId | None = Field(default=None, exclude_if=is_none)
     name: str = Field(min_length=1, max_length=200)
     args: JsonObject = Field(default_factory=dict)
 
 
 class FunctionResponse(Request):
-    id: CallId | None = Field(default=None, exclude_if=_unset)
+    id: CallId | None = Field(default=None, exclude_if=is_none)
     name: str = Field(min_length=1, max_length=200)
     response: JsonObject
 
@@ -35,20 +31,20 @@ class FunctionResponse(Request):
 
 
 class Part(Request):
-    text: str | None = Field(default=None, exclude_if=_unset)
-    thought: bool | None = Field(default=None, exclude_if=_unset)
-    function_call: FunctionCall | None = Field(default=None, exclude_if=_unset)
-    function_response: FunctionResponse | None = Field(default=None, exclude_if=_unset)
+    text: str | None = Field(default=None, exclude_if=is_none)
+    thought: bool | None = Field(default=None, exclude_if=is_none)
+    function_call: FunctionCall | None = Field(default=None, exclude_if=is_none)
+    function_response: FunctionResponse | None = Field(default=None, exclude_if=is_none)
     thought_signature: str | None = Field(
         default=None,
-        exclude_if=_unset,
+        exclude_if=is_none,
         pattern=r"^([A-Za-z0-9+/_-]{4})*([A-Za-z0-9+/_-]{2}(==)?|[A-Za-z0-9+/_-]{3}=?)?$",
     )
     """Gemini's signature of its reasoning, in base64.
 
     It refuses a history whose tool calls lack it.
     """
-    extra_content: JsonObject | None = Field(default=None, exclude_if=_unset)
+    extra_content: JsonObject | None = Field(default=None, exclude_if=is_none)
     """Data that an OpenAI-compatible server attached to a tool call, and needs back."""
 
     @model_validator(mode="after")
@@ -62,9 +58,9 @@ class Part(Request):
 class Turn(Request):
     role: Literal["user", "assistant", "model"]
     """`assistant` and `model` mean the same."""
-    content: str | None = Field(default=None, exclude_if=_unset)
+    content: str | None = Field(default=None, exclude_if=is_none)
     """Plain text. Give this or `parts`."""
-    parts: list[Part] | None = Field(default=None, exclude_if=_unset, max_length=1000)
+    parts: list[Part] | None = Field(default=None, exclude_if=is_none, max_length=1000)
 
     @model_validator(mode="after")
     def _fits_its_role(self) -> Self:

@@ -5,14 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
-from groundwell.api.base import Count, Freshness, Message, Request, Text
+from groundwell.api.base import Count, Freshness, Message, Request, Text, is_none
 from groundwell.api.filters import Filters, RowsRequest, Select
 
 Mode = Literal["hybrid", "keyword", "vector"]
-
-
-def _absent(value: object) -> bool:
-    return value is None
 
 
 class Shaping(Request):
@@ -114,7 +110,7 @@ class Hit(Message):
     """Orders the hits of one search; it does not compare across searches."""
     similarity: float | None = None
     """The cosine between the query and the best-matching part of `text`, if both have vectors."""
-    rerank_score: float | None = Field(default=None, exclude_if=_absent)
+    rerank_score: float | None = Field(default=None, exclude_if=is_none)
     """With `rerank`: the reranker's own score, on the hits that it read."""
     language: str | None = None
     page: int | None = None
@@ -126,15 +122,15 @@ class Hit(Message):
     """The header row, when the text starts partway through a table."""
     duplicates: list[Duplicate] = []  # noqa: RUF012
     """Other rows whose passage only repeats this one, and so are not hits themselves."""
-    before: list[Neighbour] | None = Field(default=None, exclude_if=_absent)
+    before: list[Neighbour] | None = Field(default=None, exclude_if=is_none)
     """For a message with neighbours: up to two earlier ones, oldest first."""
-    after: list[Neighbour] | None = Field(default=None, exclude_if=_absent)
+    after: list[Neighbour] | None = Field(default=None, exclude_if=is_none)
     """Likewise, up to two later messages. Both hold only messages that the search could return."""
-    row: dict[str, JsonValue] | None = Field(default=None, exclude_if=_absent)
+    row: dict[str, JsonValue] | None = Field(default=None, exclude_if=is_none)
     """With `select`: those of the columns that the row's table has, as they are now."""
-    highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)
+    highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=is_none)
     """With `highlight`: `[start, end]` pairs, counted in code points of `text`."""
-    path_highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=_absent)
+    path_highlights: list[tuple[int, int]] | None = Field(default=None, exclude_if=is_none)
     """With `highlight`: `[start, end]` pairs, counted in code points of `path`."""
 
     @property

@@ -38,8 +38,10 @@ def value_as_text(value: JsonValue, limit: int = _LONGEST_COLUMN) -> str:
     return verbatim(to_json(value).decode(), limit)
 
 
-def row_as_text(row: Mapping[str, JsonValue]) -> str:
-    return lines(f"{verbatim(name)}: {value_as_text(value)}" for name, value in row.items())
+def row_part(row: Mapping[str, JsonValue] | None) -> list[tuple[str, str]]:
+    """A passage's selected columns as a label and a text, to follow it. Empty if it has none."""
+    text = lines(f"{verbatim(name)}: {value_as_text(value)}" for name, value in (row or {}).items())
+    return [("Its row now:", text)] if text else []
 
 
 def first_sentence(docstring: str, limit: int) -> str:

@@ -32,3 +32,9 @@ def counted(number: int, noun: str) -> str:
 
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
+
+
+def ordinal(number: int) -> str:
+    """Such as `1st`, `12th` or `1,022nd`."""
+    suffix = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{'th' if 11 <= number % 100 <= 13 else suffix}"

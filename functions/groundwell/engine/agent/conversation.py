@@ -10,7 +10,7 @@ from groundwell.engine.agent.history import (
     count_tokens,
     read_exchanges,
 )
-from groundwell.engine.agent.limits import offered_tools
+from groundwell.engine.agent.toolset import offered_tools
 from groundwell.engine.models.chat import INVALID_JSON
 from groundwell.engine.tools.catalog import tools_for
 from groundwell.errors import InvalidRequestError

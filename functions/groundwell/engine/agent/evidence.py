@@ -12,7 +12,8 @@ from groundwell.api.context import ContextRequest
 from groundwell.api.conversation import JsonObject
 from groundwell.api.search import Hit
 from groundwell.engine.agent.backend import AgentBackend
-from groundwell.engine.agent.limits import offered_tools, screen_records
+from groundwell.engine.agent.limits import screen_records
+from groundwell.engine.agent.toolset import offered_tools
 from groundwell.engine.assembly.context import assemble
 from groundwell.engine.caller import Caller
 from groundwell.engine.search.freshness import wait_for_writes

@@ -1,30 +1,17 @@
 """Applies an agent's fixed `search` to a request and to a recipe's records."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import JsonValue
 
 from groundwell.api.agent import AgentRequest, AgentSearch
-from groundwell.api.conversation import ToolDeclaration
 from groundwell.api.rows import Table
 from groundwell.engine.assembly.repeats import documents_in, row_named_by
 from groundwell.engine.search.narrowing import narrow_rows
 from groundwell.engine.store.agents import AgentDefinition, failing_rows
 from groundwell.engine.store.rpc import Rpc
-from groundwell.engine.tools.catalog import tools_for
-from groundwell.engine.tools.rows import describe_tables
-from groundwell.engine.tools.tool import Tool
-from groundwell.engine.wording import some_of, within
+from groundwell.engine.wording import some_of
 from groundwell.errors import InvalidRequestError
-
-_TABLES_BUDGET = 1000
-# The tools that obey row filters. A filtered request gets only these, because the others read a
-# whole scope or run a recipe's own SQL.
-_TOOLS_THAT_FILTER = {
-    *("search_codebase", "search_knowledge", "find_rows"),
-    *("read_source", "file_summary", "index_status"),
-}
 
 
 def narrowed(request: AgentRequest, agent: AgentDefinition) -> AgentRequest:
@@ -77,29 +64,6 @@ def with_present_columns(
             )
     select = [name for name in request.select or () if name in present]
     return request.model_copy(update={"select": select or None})
-
-
-def offered_tools(request: AgentRequest) -> dict[str, Tool[Any]]:
-    tools = tools_for(request.collection)
-    if request.row_filters or (request.collection == "code" and request.scope is None):
-        return {name: tool for name, tool in tools.items() if name in _TOOLS_THAT_FILTER}
-    return tools
-
-
-def declare_tools(request: AgentRequest, tables: Sequence[Table]) -> list[ToolDeclaration]:
-    """Declare the built-in tools to the model.
-
-    The description of `find_rows` lists the tables and columns, so the model need not ask for them.
-    """
-    listing = within(describe_tables(tables, request.select or ()), _TABLES_BUDGET)
-    return [
-        ToolDeclaration(
-            name=name,
-            description=tool.description + (f" Tables:\n{listing}" if name == "find_rows" else ""),
-            parameters=tool.schema,
-        )
-        for name, tool in offered_tools(request).items()
-    ]
 
 
 def screen_records(

@@ -20,9 +20,9 @@ from groundwell.engine.agent.history import (
     latest_exchanges,
     latest_turns,
 )
-from groundwell.engine.agent.limits import declare_tools
 from groundwell.engine.agent.prompts import Prompts
 from groundwell.engine.agent.subject import queries_for
+from groundwell.engine.agent.toolset import declare_tools
 from groundwell.engine.caller import Caller
 from groundwell.engine.models.chat import ChatModel, Completion
 from groundwell.engine.models.embedder import ProviderError, ProviderUnavailableError

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from groundwell.api.context import ContextPassage, Format
 from groundwell.engine.search.duplicates import name_duplicates
 from groundwell.engine.search.exchanges import labelled_parts
-from groundwell.engine.wording import row_as_text
+from groundwell.engine.wording import row_part
 from groundwell.text.labels import clock, verbatim
 
 Records = Mapping[str, JsonValue]
@@ -88,9 +88,7 @@ class MarkdownLayout:
             "topic": passage.topic,
         }
         about = "; ".join(f"{name}: {fact}" for name, fact in facts.items() if fact)
-        parts = labelled_parts(passage, passage.text)
-        if passage.row:
-            parts.append(("Its row now:", row_as_text(passage.row)))
+        parts = labelled_parts(passage, passage.text) + row_part(passage.row)
         body = "".join((label and f"{label}\n\n") + f"{_indent([text])}\n" for label, text in parts)
         return f"### [{number}] {_code(passage.path)}\n\n{about}\n\n{body}"
 

@@ -15,7 +15,7 @@ from groundwell.engine.store.lookups import Document, WhyLookUp, look_up_rank
 from groundwell.engine.store.search import Question
 from groundwell.engine.wording import lines, some_of
 from groundwell.errors import NotFoundError
-from groundwell.text.labels import counted, paragraphs, verbatim
+from groundwell.text.labels import counted, ordinal, paragraphs, verbatim
 
 # If the document is not among the search's candidates, search again for this many hits.
 _DEEPEST = 1000
@@ -121,7 +121,7 @@ def _ranked(
     text = paragraphs(
         lines(
             [
-                f"{verbatim(document.path)} is ranked {_ordinal(own.rank)} among {noun}. {outcome}",
+                f"{verbatim(document.path)} is ranked {ordinal(own.rank)} among {noun}. {outcome}",
                 f"{passage}: {_describe(own)}",
                 *_evidence(found, question),
             ]
@@ -187,8 +187,3 @@ def _describe(ranked: DocumentRank) -> str:
     ]
     place = f"{verbatim(ranked.path)}:{ranked.start_line}-{ranked.end_line}"
     return f"{place}, score {ranked.score:.2f} ({', '.join(shares)})"
-
-
-def _ordinal(number: int) -> str:
-    suffix = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return f"{number:,}{'th' if 11 <= number % 100 <= 13 else suffix}"

@@ -10,7 +10,7 @@ from groundwell.api.base import Freshness
 from groundwell.api.search import Hit
 from groundwell.engine.search.duplicates import name_duplicates
 from groundwell.engine.search.exchanges import labelled_parts
-from groundwell.engine.wording import row_as_text
+from groundwell.engine.wording import row_part
 from groundwell.text.chunking.lines import LINE_END
 from groundwell.text.labels import clock, paragraphs, verbatim
 from groundwell.tokens import estimate_tokens, longest_prefix
@@ -43,9 +43,7 @@ def render_passage(passage: Citation, *, line_numbers: bool = False) -> str:
     label = ", ".join(verbatim(detail, 200) for detail in details if detail)
     header = f"[{passage.number}] {location(passage)}" + (f" ({label})" if label else "")
     text = _with_line_numbers(passage) if line_numbers else passage.text
-    parts = labelled_parts(passage, text)
-    if passage.row:
-        parts.append(("Its row now:", row_as_text(passage.row)))
+    parts = labelled_parts(passage, text) + row_part(passage.row)
     return "\n".join(
         [header, *(f"{name}\n{fenced(part)}".lstrip() for name, part in parts if part)]
     )

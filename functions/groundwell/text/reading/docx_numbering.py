@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
+from groundwell.text.labels import ordinal
 from groundwell.text.reading.docx_styles import is_on, value_of
 from groundwell.text.reading.xml import Element, attribute, find, find_all
 
@@ -76,8 +77,7 @@ class Numbering:
             case "decimalZero":
                 return f"{count:02}"
             case "ordinal":
-                endings = {} if 10 < count % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}
-                return f"{count}{endings.get(count % 10, 'th')}"
+                return ordinal(count)
             case "lowerLetter" | "upperLetter" | "lowerRoman" | "upperRoman" if 0 < count < 4000:
                 numeral = _roman(count) if style.endswith("Roman") else _letters(count)
                 return numeral.upper() if style.startswith("upper") else numeral
