@@ -110,12 +110,23 @@ def test_a_cells_link_stays_in_its_cell():
         ('<a href="https://www.example.com/">example.com</a>', "example.com"),
         ('<a href="mailto:a@example.com">a@example.com</a>', "a@example.com"),
         ('<a href="#top">Top</a> <a href="javascript:go()">Go</a>', "Top Go"),
+        ('<a href="/about">About</a> <a href="part2.xhtml#n1">Next</a>', "About Next"),
         (f'Follow us <a href="{URL}"><img src="icon.png"></a>', "Follow us"),
         (f'<a href="{URL}?tracking={"x" * 300}">Offer</a>', f"Offer ({URL})"),
     ],
 )
 def test_an_address_that_adds_nothing_is_left_out(link, text):
     assert read_here(f"<p>{link}</p>").text == text
+
+
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [("forms/leave 2026.pdf", "./forms/leave%202026.pdf"), ("../prices.xlsx", "../prices.xlsx")],
+)
+def test_a_relative_address_of_a_document_is_kept(address, shown):
+    document = read_here(f'<h1><a href="{address}">The form</a></h1><p>Here.</p>')
+    assert document.text == f"The form ({shown})\n\nHere."
+    assert document.blocks[-1].headings == ("The form",)
 
 
 def test_a_heading_path_has_no_address():

@@ -1,10 +1,21 @@
-"""Word's list numbers, sheets' headers and footers, and a bar inside a cell."""
+"""List numbers, the headers and footers of sheets and slides, and a bar inside a cell."""
+
+import copy
 
 import openpyxl
+import pptx
 import pytest
 import xlwt
 
-from tests.support.documents import make_docx, paragraphs, read_here, saved, word_paragraph
+from groundwell.text.reading.builder import LIST_NUMBERS_NOTE
+from tests.support.documents import (
+    make_docx,
+    make_odf,
+    paragraphs,
+    read_here,
+    saved,
+    word_paragraph,
+)
 
 
 def level(depth, style, text, more=""):
@@ -78,3 +89,47 @@ def test_headers_and_footers_are_read_once_without_their_codes():
 )
 def test_a_bar_inside_a_cell_is_escaped(name, content):
     assert read_here(content, name).text.splitlines()[-1] == r"Apron | S \| M | 18"
+
+
+def test_a_decks_footer_is_read_once_and_its_automatic_numbers_are_noted():
+    deck = pptx.Presentation()
+    layout = deck.slide_layouts[1]
+    (footer,) = (shape for shape in layout.placeholders if shape.name.startswith("Footer"))
+    footer.text = "Draft for Harbour Florist"
+    for title in ("Prices", "Dates"):
+        slide = deck.slides.add_slide(layout)
+        slide.shapes.title.text = title
+        slide.shapes._spTree.append(copy.deepcopy(footer._element))
+    document = read_here(saved(deck))
+    assert (document.text, document.note) == ("Draft for Harbour Florist\n\nPrices\n\nDates", None)
+
+    slide.placeholders[1].text = "Order"
+    style = slide.placeholders[1].text_frame.paragraphs[0]._p.get_or_add_pPr()
+    style.append(style.makeelement(pptx.oxml.ns.qn("a:buAutoNum"), {"type": "arabicPeriod"}))
+    assert read_here(saved(deck)).note == LIST_NUMBERS_NOTE
+
+
+def test_an_opendocument_decks_footer_is_read_once():
+    slide = "<o:page><o:frame><o:p>{}</o:p></o:frame></o:page>"
+    body = "<o:footer-decl>Draft</o:footer-decl>" + slide.format("Prices") + slide.format("Dates")
+    assert read_here(make_odf("presentation", body)).text == "Draft\n\nPrices\n\nDates"
+
+
+@pytest.mark.parametrize(
+    ("body", "note"),
+    [
+        ("<o:list o:style-name='clauses'><o:p>Term</o:p></o:list>", LIST_NUMBERS_NOTE),
+        ("<o:h o:outline-level='1'>Term</o:h>", LIST_NUMBERS_NOTE),
+        ("<o:list o:style-name='dots'><o:p>Term</o:p></o:list>", None),
+        ("<o:h o:outline-level='2'>Term</o:h>", None),
+    ],
+)
+def test_opendocument_numbers_are_noted_only_where_they_are_used(body, note):
+    styles = (
+        "<o:list-style o:name='clauses'><o:list-level-style-number o:num-format='1'/>"
+        "</o:list-style><o:list-style o:name='dots'><o:list-level-style-bullet/></o:list-style>"
+        "<o:outline-level-style o:level='1' o:num-format='1'/>"
+        "<o:outline-level-style o:level='2' o:num-format=''/>"
+    )
+    document = read_here(make_odf("text", body, styles))
+    assert (document.text, document.note) == ("Term", note)

@@ -14,6 +14,7 @@ from groundwell.text.reading.runs import without_links
 from groundwell.text.reading.text import clean_text
 
 COMMENTS_NOTE = "Reviewers' comments are not indexed."
+LIST_NUMBERS_NOTE = "Automatic numbers of lists and headings are not indexed."
 _ONLY_A_PAGE_NUMBER = re.compile(r"(?i)(?:page|of|\W|\b\d{1,3}\b)*+")
 
 

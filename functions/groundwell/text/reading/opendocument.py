@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from string import ascii_lowercase
 
-from groundwell.text.reading.builder import COMMENTS_NOTE, Builder
+from groundwell.text.reading.builder import COMMENTS_NOTE, LIST_NUMBERS_NOTE, Builder
 from groundwell.text.reading.equations import equation_text
 from groundwell.text.reading.limits import password_protected
 from groundwell.text.reading.ole_objects import unwrapped
@@ -43,10 +43,34 @@ def read_opendocument(package: Package, format_name: str, builder: Builder) -> N
             field.text = ""
     if format_name in {"odt", "ods"}:
         builder.margins(map(reader.text, find_all(pages, "p")))
+    else:
+        builder.margins(map(reader.text, filter(_is_slide_margin, content.iter())))
     reader.add(content.iterchildren("{*}body"), sheets=format_name == "ods")
     reader.add_objects(1)
     if next(find_all(content, "annotation"), None) is not None:
         builder.note(COMMENTS_NOTE)
+    if _has_automatic_numbers(content, shared):
+        builder.note(LIST_NUMBERS_NOTE)
+
+
+def _is_slide_margin(element: Element) -> bool:
+    """A slide's header or footer is declared once for the deck, or is a frame on the slide."""
+    is_declared = name_of(element) in {"header-decl", "footer-decl"}
+    return is_declared or attribute(element, "class") in {"header", "footer"}
+
+
+def _has_automatic_numbers(content: Element, shared: Element | None) -> bool:
+    """Whether a list or a heading is numbered by its style. The file does not store the numbers."""
+    used = {attribute(each, "style-name") for each in find_all(content, "list")}
+    levels = {attribute(each, "outline-level") for each in find_all(content, "h")}
+    for root in (shared, content):
+        for level in find_all(root, "list-level-style-number"):
+            if attribute(level, "num-format") and attribute(level.getparent(), "name") in used:
+                return True
+        for level in find_all(root, "outline-level-style"):
+            if attribute(level, "num-format") and attribute(level, "level") in levels:
+                return True
+    return False
 
 
 class _Content:

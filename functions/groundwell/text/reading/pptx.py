@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain
 
-from groundwell.text.reading.builder import COMMENTS_NOTE, Builder, name_numbers
+from groundwell.text.reading.builder import COMMENTS_NOTE, LIST_NUMBERS_NOTE, Builder, name_numbers
 from groundwell.text.reading.drawings import add_linked_drawings, drawing_text
 from groundwell.text.reading.slide_order import Placed, in_reading_order
 from groundwell.text.reading.tables import add_table
 from groundwell.text.reading.xml import Element, Package, attribute, find, find_all, name_of
 
 _TITLES = frozenset({"title", "ctrTitle"})
-_FURNITURE = frozenset({"sldNum", "ftr", "hdr", "dt", "sldImg"})
+_MARGINS = frozenset({"ftr", "hdr"})
+_FURNITURE = _MARGINS | {"sldNum", "dt", "sldImg"}
 
 _Templates = Callable[[str], list[Element]]
 
@@ -19,10 +20,14 @@ _Templates = Callable[[str], list[Element]]
 def read_pptx(package: Package, main: str, builder: Builder) -> None:
     parts = package.links(main, "slide")
     templates = cache(partial(_templates, package))
+    entries = find_all(find(package.parse(main), "sldIdLst"), "sldId")
+    slides = [parts[attribute(entry, "id") or ""] for entry in entries]
+    shapes = (shape for part in slides for shape in find_all(package.parse(part), "sp"))
+    builder.margins(drawing_text(shape) for shape in shapes if _role(shape) in _MARGINS)
     without_text = []
-    for number, entry in enumerate(find_all(find(package.parse(main), "sldIdLst"), "sldId"), 1):
+    for number, part in enumerate(slides, 1):
         builder.page = number
-        if not _add_slide(package, parts[attribute(entry, "id") or ""], templates, builder):
+        if not _add_slide(package, part, templates, builder):
             without_text.append(number)
     if without_text:
         builder.note(f"There is no text on {name_numbers('slide', without_text)}.")
@@ -46,6 +51,8 @@ def _add_slide(package: Package, part: str, templates: _Templates, builder: Buil
         builder.paragraph(f"Speaker notes: {notes}")
     for name, content in package.embedded(part):
         builder.attachment(2, name, content)
+    if any(next(find_all(shape, "buAutoNum"), None) is not None for shape in shapes):
+        builder.note(LIST_NUMBERS_NOTE)
     if package.links(part, "comments"):
         builder.note(COMMENTS_NOTE)
     return builder.length > length

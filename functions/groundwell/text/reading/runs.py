@@ -9,7 +9,10 @@ TICKED, UNTICKED = "☒", "☐"
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|[eè]re?|[eè]me|e|º|ª)\s*$")
 _MARK = re.compile(r"[-−–+]?\w")
 _SENTENCE = re.compile(r"\S(?:.*?(?:[.!?](?=\s)|\S(?=[^\S\n]*$)))?", re.MULTILINE)
-_SCHEME = r"(?:(?:https?|ftp)://|mailto:|tel:)"
+# An address starts with a scheme, or as a path does.
+_SCHEME = r"(?:(?:https?|ftp|file)://|mailto:|tel:|\.{0,2}/)"
+# Matches the path of a document, as opposed to another page of the same site or book.
+_DOCUMENT_PATH = re.compile(r"(?i)[^:?#]+\.(?:pdf|(?:doc|xls|ppt)x?|od[tsp]|rtf|csv|txt|md|zip)\b")
 _ADDRESS = re.compile(rf"(?i){_SCHEME}(?:www\.)?(.+?)/?$")
 _SHOWN_ADDRESS = re.compile(rf"(?i) \({_SCHEME}\S+\)")
 _LONGEST_ADDRESS = 200
@@ -43,10 +46,15 @@ def styled(text: str, *, raised: object = False, struck: object = False) -> str:
 def link(address: object) -> str:
     """A run to put after a link's text, which `join_runs` writes as ` (address)`.
 
-    It is empty for a place in the same document or site. A long address loses its query, and then
-    its path, because those hold tracking codes and would crowd out the text.
+    A relative address is kept only if it leads to a document, whose name may be searched for. A
+    long address loses its query, and then its path, because those hold tracking codes and would
+    crowd out the text.
     """
     text = str(address or "").strip().replace(" ", "%20")
+    if ":" not in text.partition("/")[0]:
+        if not _DOCUMENT_PATH.match(text):
+            return ""
+        text = text if text.startswith(("/", "./", "../")) else f"./{text}"
     if len(text) > _LONGEST_ADDRESS:
         text = text.partition("?")[0]
     if len(text) > _LONGEST_ADDRESS:
