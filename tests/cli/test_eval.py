@@ -79,6 +79,17 @@ def test_csv_lines_of_one_question_are_merged_and_may_name_their_scope(shell, sh
     assert sorted(question["ranks"]) == [1, 2]
 
 
+@pytest.mark.parametrize("separator", [";", ","])
+def test_eval_scores_a_csv_as_a_spreadsheet_saves_it(shell, shop, tmp_path, separator):
+    lines = ["query;expected", "basketTotal;web/basket.ts", "   ", "basketTotal;web/basket.ts"]
+    lines += ["route;shop/router.py", "basket;web/absent.ts"]
+    (file := tmp_path / "questions.csv").write_text("\r\n".join(lines).replace(";", separator))
+    report = shell.json(f"eval {file} -p shop")
+    assert [each["id"] for each in report["questions"]] == ["line 2", "line 5", "line 6"]
+    assert report["scores"]["recall@10"] == pytest.approx(2 / 3, abs=0.001)
+    assert "3 questions" in shell.run(f"eval {file} -p shop")
+
+
 def workbook(*rows):
     book = openpyxl.Workbook()
     book.active.append(["Notes", "on another sheet"])
