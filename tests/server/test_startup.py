@@ -49,7 +49,10 @@ def test_the_secret_key_is_refused_in_place_of_the_publishable_one(project):
 
 def test_an_unmigrated_database_is_told_to_migrate(blank_database):
     with Project(blank_database) as project:
-        assert "Run `groundwell db migrate`." in refusal(project.settings)
+        assert refusal(project.settings) == (
+            "Error: Groundwell's SQL is not installed, or is out of date: groundwell_scope is"
+            " missing. Run `groundwell db migrate`."
+        )
 
 
 def test_a_port_in_use_is_named(project):

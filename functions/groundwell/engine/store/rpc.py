@@ -88,7 +88,7 @@ def _translate(function: str, error: APIError) -> errors.GroundwellError:
     code, message = str(error.code or ""), error.message or "The database refused the call."
     if code == "PGRST202":
         return errors.UnavailableError(
-            f"The database has no function {function} that fits this release.",
+            f"Groundwell's SQL is not installed, or is out of date: {function} is missing.",
             "Run `groundwell db migrate`.",
             code="schema_mismatch",
         )
