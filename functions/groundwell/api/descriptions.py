@@ -21,7 +21,7 @@ def description(model: type[BaseModel], field: str) -> str:
 
 
 def describe_properties(schema: dict[str, Any], model: type[BaseModel]) -> None:
-    """A model's `json_schema_extra`."""
+    """Add the fields' descriptions to a model's JSON Schema. Use it as `json_schema_extra`."""
     for name, field in model.model_fields.items():
         found = schema["properties"].get(field.alias or name)
         if found is not None and (text := description(model, name)):
@@ -30,7 +30,7 @@ def describe_properties(schema: dict[str, Any], model: type[BaseModel]) -> None:
 
 @cache
 def _docstrings(module: str) -> dict[tuple[str, str], str]:
-    """By the names of the class and the field."""
+    """The docstring of each field in a module, keyed by the names of its class and itself."""
     found = {}
     for kind in ast.parse(inspect.getsource(sys.modules[module])).body:
         if isinstance(kind, ast.ClassDef):

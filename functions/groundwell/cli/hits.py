@@ -91,7 +91,7 @@ def _printable(text: str) -> str:
 def _coloured(text: str, language: str | None) -> Text:
     if language is None:
         return Text(text)
-    # Loading a language's lexer takes longer than the search.
+    # Import this only for code, since loading a lexer takes longer than the search.
     from rich.syntax import Syntax
 
     return Syntax(text, language, theme="ansi_dark", background_color="default").highlight(text)

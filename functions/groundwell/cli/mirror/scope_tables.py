@@ -32,7 +32,7 @@ class Scopes:
         self._machine = machine
 
     def all(self, collection: Collection) -> list[Scope]:
-        """Those of the app's table, then those of other watched tables, which this may scan."""
+        """Every scope: first the sample app's, then those of watched tables, which needs a scan."""
         scopes = {scope.id: scope for scope in self._of_the_app(collection)}
         watched = "select id, name from public.groundwell_list_scopes(%s)"
         for key, name in self._database.execute(watched, [collection]):
@@ -47,7 +47,7 @@ class Scopes:
         return [UnscopedTable(collection, name, name) for (name,) in rows]
 
     def find(self, collection: Collection, name_or_id: str) -> Scope | None:
-        """Among the app's own, which are the ones that files can be stored in."""
+        """Find a scope in the sample app's table. Files can be stored only in those."""
         return pick(self._of_the_app(collection), name_or_id)
 
     def find_or_create(self, collection: Collection, name_or_id: str) -> Scope:
@@ -59,7 +59,7 @@ class Scopes:
             return self.find(collection, name) or self._create(collection, name)
 
     def remove(self, scope: Scope) -> None:
-        """Delete the app's row, which its files follow, and forget where they came from."""
+        """Delete a project or contract with its files, and forget the folder that it mirrored."""
         if self.find(scope.collection, scope.id) is None:
             raise InvalidRequestError(
                 f"The {scope.noun} {scope.name!r} is in a table of your own.",
@@ -100,11 +100,11 @@ class Scopes:
         return None if folder is None else Path(folder)
 
     def _of_the_app(self, collection: Collection) -> list[Scope]:
-        """Empty where the app is not installed: many schemas have a `projects` of their own."""
+        """The sample app's scopes. Empty if it is not installed, even if `projects` exists."""
         table = _TABLES[collection]
         if self._value("select to_regclass(%s)", f"public.{_FILE_TABLES[collection]}") is None:
             return []
-        # A table that was there before the app need not have a name column.
+        # Read the name through JSON, since a table that predates the app may lack that column.
         query = sql.SQL(
             "select id::text, coalesce(to_jsonb(t) ->> 'name', id::text) from {} t order by 2, 1"
         )
@@ -112,7 +112,7 @@ class Scopes:
         return [Scope(collection, key, name) for key, name in rows]
 
     def _protect_an_apps_files(self, project: Scope) -> None:
-        """In a shared database, rows that came from no folder may be the only copy."""
+        """Refuse to overwrite shared files that came from no folder, and may be the only copy."""
         mirrored = "select 1 from groundwell.mirrored_folders where project_id = %s limit 1"
         has_files = "select 1 from public.project_files where project_id = %s limit 1"
         if not self._value(mirrored, project.id) and self._value(has_files, project.id):
@@ -150,7 +150,7 @@ class Scopes:
         return next(option for option in itertools.chain([name], numbered) if option not in taken)
 
     def _create(self, collection: Collection, name: str) -> Scope:
-        # Without the app this fails, before a row is added to someone's own table of that name.
+        # Fail now if the app is not installed, before adding a row to a user's own table.
         files = sql.Identifier("public", _FILE_TABLES[collection])
         self._database.execute(sql.SQL("select from {} limit 0").format(files))
         query = sql.SQL("insert into {} (name) values (%s) returning id::text")

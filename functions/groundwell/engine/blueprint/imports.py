@@ -191,7 +191,7 @@ class Resolver:
         return self._first(file for base in bases for file in _script(base))
 
     def _declared_bases(self, path: str, module: str) -> Iterator[str]:
-        """Where the manifests' aliases and `exports` lead."""
+        """The paths that the manifests' aliases and `exports` map an import to."""
         aliases = [each for folder in folders_above(path) for each in self._aliases.get(folder, ())]
         for pattern, target in (*aliases, *self._exports):
             prefix, star, suffix = pattern.partition("*")

@@ -31,5 +31,5 @@ def note_chunker(rpc: Rpc, collection: Collection) -> None:
 
 
 def scopes_without_hnsw(rpc: Rpc, least_chunks: int) -> list[tuple[Collection, str, int]]:
-    """Each one's collection, key and number of chunks."""
+    """The collection, key and number of chunks of each large scope that has no HNSW index."""
     return list(map(tuple, rpc.call("groundwell_scopes_without_hnsw", p_chunks=least_chunks)))

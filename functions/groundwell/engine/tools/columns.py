@@ -9,12 +9,12 @@ from groundwell.engine.wording import some_of
 from groundwell.errors import InvalidRequestError
 
 MOST_COLUMNS = 100
-# Values of these types are long, and mean nothing to a model.
+# Column types that are hidden from the model, since their values are long and unreadable.
 _UNREADABLE = ("bytea", "vector", "halfvec", "sparsevec", "tsvector")
 
 
 def usable_columns(table: Table, selected: Sequence[str] | None) -> dict[str, Column]:
-    """With `selected`, only the watched columns and those; otherwise all that are exposed."""
+    """The columns the model may use: the watched ones and `selected`, or all if that is None."""
     own = [column for column in table.columns if column.use or selected is None]
     columns = {column.name: column for column in own if column.type not in _UNREADABLE}
     return {column.name: column for column in table.named} | columns
