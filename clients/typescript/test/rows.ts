@@ -1,4 +1,4 @@
-// `rows`, and the search client as InstantSearch's widgets call it.
+// Tests `rows`, and the search client as InstantSearch's widgets call it.
 
 import { createClient } from "@supabase/supabase-js";
 import { Groundwell, GroundwellError } from "groundwell";
@@ -6,7 +6,7 @@ import { createSearchClient } from "groundwell/instantsearch";
 import assert from "node:assert/strict";
 import { given } from "./setup.js";
 
-// The gateway alone serves no functions, and this client is not signed in.
+// Use a client that is not signed in, at a URL that serves no functions: `rows` needs neither.
 const auth = { persistSession: false, autoRefreshToken: false };
 const groundwell = new Groundwell(createClient(given.gatewayUrl, given.key, { auth }));
 const products = { sources: ["public.products"], select: ["price", "materials", "ordered_by"] };
@@ -66,7 +66,7 @@ for (const [value, count] of Object.entries(facets.sizes)) {
 }
 assert.equal((await search({ numericFilters: ["sizes=40.50", "sizes<41"] })).nbHits, 1);
 
-// With tags of its own an app inserts the value as HTML, so the text around them is escaped.
+// With the default tags, an app inserts the value as HTML, so the user's text must be escaped.
 const [sign] = (await search({ query: "doorplate" })).hits;
 assert.equal(
   sign?._highlightResult.title?.value,

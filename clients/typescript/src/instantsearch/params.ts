@@ -1,9 +1,9 @@
-// Algolia's search parameters, as a request for `rows`.
+// Converts Algolia's search parameters to a request for `rows`.
 
 import { GroundwellError } from "../errors.js";
 import type { RowsRequest, Where } from "../rows.js";
 
-/** Each must hold. Of a list inside the list, one must. */
+/** Algolia's filters: the outer list is joined with AND, and each inner list with OR. */
 type Filters = string | (string | string[])[];
 
 /** The parameters that are supported, with Algolia's defaults. */
@@ -23,7 +23,9 @@ const DEFAULTS = {
 };
 export type Params = typeof DEFAULTS;
 
-/** InstantSearch sends these itself to say that a feature is off. */
+/**
+ * Parameters that InstantSearch sends to turn a feature off. With these values they are ignored.
+ */
 const TURNED_OFF: Record<string, unknown> = {
   analytics: false,
   clickAnalytics: false,
@@ -88,7 +90,10 @@ function groups(filters: Filters): string[][] {
     .filter((group) => group.length);
 }
 
-/** `kind:chair` keeps a value, `kind:-chair` leaves it out, and `\-` is a value's own minus. */
+/**
+ * Converts a group of facet filters to `where`. `kind:chair` keeps a value, `kind:-chair` excludes
+ * it, and `\-` is a literal minus.
+ */
 function facetCondition(group: string[]): Where {
   const kept = new Map<string, string[]>();
   const others: Where[] = [];
