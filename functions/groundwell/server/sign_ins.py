@@ -22,10 +22,13 @@ _MOST_TOKENS = 2000
 
 @dataclass
 class SignIn:
-    """Holds only what the user was found to have, so that anything new is found at once."""
+    """What the database has confirmed that one signed-in user can search.
+
+    A "no" is never stored, so a scope that the user has just gained is found on the next call.
+    """
 
     scopes: set[tuple[str, str]] = field(default_factory=set)
-    """Each one's collection and key."""
+    """The collection and key of each confirmed scope."""
     has_knowledge: bool = False
 
 
@@ -53,7 +56,10 @@ class SignIns:
 
 
 def _expiry(token: str) -> float:
-    """The signature is not checked here: only a token that the database accepts is remembered."""
+    """When the token expires, in Unix seconds, or 0 if it is malformed.
+
+    The signature need not be checked, since only a token that the database accepts is remembered.
+    """
     try:
         expiry = jwt.decode(token, options={"verify_signature": False}).get("exp", math.inf)
     except jwt.InvalidTokenError:

@@ -99,7 +99,7 @@ function label(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-/** In a JSON column, 38 and "38" have one label, and a click on it finds both. */
+/** Sums a facet's counts by label, since 38 and "38" in a JSON column share one label. */
 function counts({ values }: Facet): Record<string, number> {
   const totals = new Map<string, number>();
   for (const { value, count } of values)

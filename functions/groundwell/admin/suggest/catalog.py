@@ -138,7 +138,7 @@ class Table:
 class Bucket:
     name: str
     mime_types: list[str]
-    """The MIME types that the bucket allows or, if it allows any, those of its objects."""
+    """The MIME types that the bucket allows or, if it sets no list, those of its objects."""
     objects: int
     is_watched: bool
 

@@ -8,7 +8,8 @@ from groundwell.text.labels import one_line, verbatim
 _LONGEST_REASON = 300
 # A run of this many characters that is also in the request is taken for a quotation.
 _QUOTE_CHARACTERS = 20
-# Shorter texts occur by chance: as a word of the reason, or inside one of its words.
+# The shortest private text that counts as quoted when it appears as a whole word of the reason, and
+# when it appears inside a word. Shorter texts appear there by chance.
 _RARE_AS_A_WORD = 4
 _RARE_INSIDE_A_WORD = 8
 _FIELDS = ("error", "message", "detail", "msg")
@@ -31,7 +32,11 @@ def reason_in(body: object, private: Sequence[str]) -> str:
 
 
 def _quotation_of(text: str) -> re.Pattern[str]:
-    """Matches the whole text: anywhere, as a word or in quotation marks, by how rare it is."""
+    """A pattern that finds the whole of `text` quoted in a reason.
+
+    A long text matches anywhere, a shorter one only as a word, and the shortest only in quotation
+    marks, since short texts also appear by chance.
+    """
     literal = re.escape(text)
     if len(text) >= _RARE_INSIDE_A_WORD or not text.isascii():
         return re.compile(literal)

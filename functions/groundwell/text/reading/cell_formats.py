@@ -23,7 +23,7 @@ _CURRENCY = re.compile(r"\[\$([^\]-]*)")
 _UNSUPPORTED = re.compile(r"[Ee/@]|\[[<>=]")
 _MARGIN_CODE = re.compile(r'&("[^"]*"|K.{6}|\d+|.)')
 # What each code in a header becomes. L, C and R begin its left, middle and right parts.
-_MARGIN_SIGNS = {"&": "&", "L": "\n", "C": "\n", "R": "\n"}
+_MARGIN_CODE_TEXT = {"&": "&", "L": "\n", "C": "\n", "R": "\n"}
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
@@ -149,5 +149,5 @@ def _literal(token: str) -> str:
 def margin_lines(margins: Iterable[str]) -> Iterator[str]:
     """The words of Excel's headers and footers, without their codes for fonts and fields."""
     for margin in margins:
-        plain = _MARGIN_CODE.sub(lambda code: _MARGIN_SIGNS.get(code[1], ""), margin)
+        plain = _MARGIN_CODE.sub(lambda code: _MARGIN_CODE_TEXT.get(code[1], ""), margin)
         yield from plain.splitlines()

@@ -16,7 +16,7 @@ _MARKED = re.compile(r"\\(?:strike|striked1|super)(?![a-z0])")
 _STYLE = re.compile(r"\\(striked?|super|sub|nosupersub|plain)(?![a-z])(\d*) ?|\\.|[{}]", re.DOTALL)
 # Markers for plain, raised, struck, and raised and struck text. They are Unicode noncharacters, so
 # no real text holds them.
-_SIGNS = "\ufdd0\ufdd1\ufdd2\ufdd3"
+_STYLE_MARKERS = "\ufdd0\ufdd1\ufdd2\ufdd3"
 # More markers: for the start of headers and footers, for a literal bar, and around a link's
 # address.
 _DIVIDER, _BAR, _ADDRESS_START, _ADDRESS_END = "\ufdd4\ufdd5\ufdd6\ufdd7"
@@ -100,7 +100,8 @@ def _with_styles_spelled(source: str) -> Iterator[str]:
         elif token[1]:
             styles[-1] = token[1] == "super" and token[2] != "0", struck
         if styles[-1] != before:
-            yield source[position : token.end()] + _SIGNS[styles[-1][0] + 2 * styles[-1][1]]
+            marker = _STYLE_MARKERS[styles[-1][0] + 2 * styles[-1][1]]
+            yield source[position : token.end()] + marker
             position = token.end()
     yield source[position:]
 
@@ -108,8 +109,8 @@ def _with_styles_spelled(source: str) -> Iterator[str]:
 def _styled_text(text: str) -> str:
     parts = re.split(f"{_ADDRESS_START}(.*?){_ADDRESS_END}", text)
     text = join_runs(link(part) if index % 2 else part for index, part in enumerate(parts))
-    first, *rest = re.split(f"([{_SIGNS}])", text)
-    styles = map(_SIGNS.index, rest[::2])
+    first, *rest = re.split(f"([{_STYLE_MARKERS}])", text)
+    styles = map(_STYLE_MARKERS.index, rest[::2])
     runs = (
         styled(run, raised=n & 1, struck=n & 2) for n, run in zip(styles, rest[1::2], strict=True)
     )
