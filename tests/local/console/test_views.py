@@ -1,28 +1,15 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.local.console.actions import click, submit, view_as
 from tests.local.console.looks import SCREENS, assert_legible, broken_words
 from tests.support.agency import context
 from tests.support.providers import Call, Turn
 from tests.support.sample import SAMPLE_CAMPAIGN_ID
 
 SAMPLE = "fictional sample"
-
-
-def submit(page, label, text):
-    page.get_by_label(label).fill(text)
-    page.get_by_label(label).press("Enter")
-
-
-def click(page, name):
-    page.get_by_role("button", name=name).first.click()
-
-
-def view_as(page, user, claims=""):
-    click(page, "View as a user")
-    page.get_by_label("User id").fill(user)
-    submit(page, "Claims", claims)
 
 
 def test_the_picker_filters_and_a_reload_keeps_the_place(page, world):
@@ -61,6 +48,12 @@ def test_search_marks_words_filters_and_says_why(page, visit):
     expect(page.locator(".verdict")).to_contain_text("filtered out")
     submit(page, "Query", "zeppelin")
     expect(page.get_by_role("heading", name="No hits")).to_be_visible()
+
+
+def test_search_marks_the_words_of_a_title(page, visit):
+    visit("North Quay", "Search")
+    submit(page, "Query", "gangway")
+    expect(page.locator(".place mark")).to_have_text(["Gangway"])
 
 
 def test_a_contracts_search_filters_by_type_and_date(page, visit):
@@ -492,6 +485,29 @@ def test_a_markdown_table_keeps_its_cells(page):
         '<tbody><tr><td data-column="a"><code>c</code></td><td data-column="b">d | e</td></tr>'
         "</tbody></table></div>"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("__init__.py, ~5-~9, 2*3*4 & \\*", "<p>__init__.py, ~5-~9, 2*3*4 &amp; *</p>"),
+        (
+            "**`a<b` [1]** ~~old~~",
+            "<p><strong><code>a&lt;b</code> <i>1</i></strong> <del>old</del></p>",
+        ),
+        ("[1]: see [2](x) [9]", "<p><i>1</i>: see <i>2</i>(x) [9]</p>"),
+        ("<div>\n[1] <http://a.test>", "<p>&lt;div&gt;\n<i>1</i> &lt;http://a.test&gt;</p>"),
+        ("3. a\n   ```\n   b[1]\n   ```", '<ol start="3"><li>a<pre>b[1]</pre></li></ol>'),
+        ("- [x] done", "<ul><li>[x] done</li></ul>"),
+        ("# Top\n```py\nunfinished", "<h2>Top</h2><pre>unfinished</pre>"),
+    ],
+)
+def test_markdown_keeps_code_and_citations_and_makes_no_link(page, text, html):
+    draw = """async (text) => {
+      const [{ markdown }, { h }] = [await import('./markdown.js'), await import('./dom.js')];
+      return markdown(text, (mark) => mark < 9 && h('i', mark)).innerHTML;
+    }"""
+    assert page.evaluate(draw, text) == html
 
 
 def test_html_in_names_files_and_answers_stays_text(page, visit, world, openai):

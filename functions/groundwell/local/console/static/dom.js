@@ -36,6 +36,7 @@ export function table(columns, rows) {
 
 const ICONS = {
   search: "M7 12A5 5 0 1 0 7 2a5 5 0 0 0 0 10ZM14 14l-3.4-3.4",
+  rows: "M2 3h12v10H2ZM2 6.5h12M2 9.75h12M6 3v10",
   chat: "M2 3h12v8H7l-3 3v-3H2Z",
   blueprint: "M6 2h4v4H6ZM2 10h4v4H2ZM10 10h4v4h-4ZM8 6v2M4 10V8h8v2",
   recipes: "M8 2l6 3-6 3-6-3ZM2 8l6 3 6-3M2 11l6 3 6-3",

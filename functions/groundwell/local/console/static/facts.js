@@ -1,6 +1,7 @@
 // What is shown about a passage beside its text: its name, its thread and its row's values.
 
 import { h } from "./dom.js";
+import { marker } from "./lines.js";
 
 export const lineRange = ({ startLine, endLine }) =>
   startLine === endLine ? `${startLine}` : `${startLine}–${endLine}`;
@@ -17,11 +18,14 @@ export const placeName = (passage) => documentName(passage) + linesOf(passage);
 /** `placeName` as elements. A narrow screen may break the path after a slash. */
 export const place = (passage) => [
   prefixOf(passage) ? h("span", prefixOf(passage)) : null,
-  h("bdi", breakable(passage.path)),
+  h("bdi", breakable(passage.path, passage.pathHighlights)),
   linesOf(passage) ? h("span", linesOf(passage)) : null,
 ];
 
-export const breakable = (path) => path.split(/(?<=\/)/).map((part) => [part, h("wbr")]);
+export function breakable(path, highlights) {
+  const mark = marker(highlights);
+  return path.split(/(?<=\/)/).map((part) => [mark(part), h("wbr")]);
+}
 
 /** The paths that a typed name may mean: itself, and then itself without what `place` adds. */
 export function pathsNamedBy(typed) {

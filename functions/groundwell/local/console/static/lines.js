@@ -19,10 +19,10 @@ export const isCode = (language) => Object.hasOwn(COMMENTS, language);
 /** `highlights` are `[start, end]` pairs in code points, in order, as a hit gives them. */
 export function numberedLines({ text, startLine, language, highlights = [] }) {
   const lines = [[]];
-  const marked = marker(highlights);
+  const mark = marker(highlights);
   for (const [kind, token] of tokens(text.replace(/(\r\n?|\n)$/, ""), language)) {
     token.split(/(\r\n?|\n)/).forEach((part, index) => {
-      const pieces = marked(part);
+      const pieces = mark(part);
       if (index % 2) lines.push([]);
       else lines.at(-1).push(kind ? h(`span.${kind}`, pieces) : pieces);
     });
@@ -36,8 +36,10 @@ export function numberedLines({ text, startLine, language, highlights = [] }) {
   );
 }
 
+export const marked = (text, highlights) => marker(highlights)(text);
+
 /** Returns a function that takes the text's consecutive parts, and marks each one. */
-function marker(highlights) {
+export function marker(highlights = []) {
   let offset = 0;
   return (part) => {
     const [characters, first] = [[...part], offset];

@@ -10,6 +10,7 @@ import { chatView } from "./views/chat.js";
 import { identityControls } from "./views/identity.js";
 import { pickerView } from "./views/picker.js";
 import { recipesView } from "./views/recipes.js";
+import { rowsView } from "./views/rows.js";
 import { searchView } from "./views/search.js";
 import { closeSource } from "./views/source.js";
 import { statusView } from "./views/status.js";
@@ -18,6 +19,7 @@ import { statusView } from "./views/status.js";
 // `shown` gets the address's fields.
 const VIEWS = {
   search: { title: "Search", create: searchView },
+  rows: { title: "Rows", create: rowsView },
   chat: { title: "Chat", create: chatView },
   blueprint: { title: "Blueprint", create: blueprintView },
   recipes: { title: "Recipes", create: recipesView },

@@ -40,10 +40,17 @@ export function outlet(...initial) {
     return run(text, draw);
   }
 
+  /** Like `load`, but what is shown stays until the reply comes, so that typing does not flicker. */
+  function replace(text, draw) {
+    if (!latest) return load(text, draw);
+    latest = [text, draw];
+    return run(text, draw);
+  }
+
   function refresh() {
     if (running) isOutdated = true;
     else if (latest && element.isConnected) run(...latest);
   }
 
-  return { element, load, refresh };
+  return { element, load, replace, refresh };
 }

@@ -88,7 +88,7 @@ export function failure(error, retry) {
     ".notice.failure",
     { role: "alert" },
     h("", h("strong", inPageTerms(error.message)), hint ? paragraph(hint) : null),
-    retry && error.code !== "invalid_request" && button("Try again", retry),
+    retry && !["invalid_request", "PT400"].includes(error.code) && button("Try again", retry),
   );
 }
 

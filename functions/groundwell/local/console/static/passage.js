@@ -38,6 +38,10 @@ export function passageCard(scope, hit, { label, action } = {}) {
   );
 }
 
+/** A hit's table and scope, where the view covers several scopes. */
+export const origin = (scope, hit) =>
+  scope.isAll ? [hit.source, hit.scope !== null && `in ${scope.nameOf(hit.scope)}`] : [];
+
 const details = (scope, hit) =>
   [
     hit.page && `page ${hit.page}`,
@@ -46,8 +50,7 @@ const details = (scope, hit) =>
     !isInThread(hit) && hit.date && moment(hit.date),
     hit.heading,
     hit.sourceType,
-    scope.isAll && hit.source,
-    scope.isAll && hit.scope !== null && `in ${scope.nameOf(hit.scope)}`,
+    ...origin(scope, hit),
     hit.duplicates.length && `also in ${hit.duplicates.map(({ path }) => path).join(", ")}`,
   ]
     .filter(Boolean)

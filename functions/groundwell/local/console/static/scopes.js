@@ -15,7 +15,7 @@ export const KINDS = {
   contract: {
     collection: "knowledge",
     noun: "document",
-    views: ["search", "chat", "recipes", "status"],
+    views: ["search", "rows", "chat", "recipes", "status"],
     command: "groundwell ingest PATH --contract NAME",
   },
 };

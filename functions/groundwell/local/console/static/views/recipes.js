@@ -159,7 +159,7 @@ function spending({ budget, tokens, included, missing }, payload) {
   const topics = groups("passage", ({ topic }) => topic).map(([label, entries], index) => ({
     label,
     value: sum(entries),
-    tone: `series-${index % 8}`,
+    tone: `series-${index % 12}`,
     remark: counted(entries.length, "passage"),
   }));
   const item = ({ label, value, tone, remark }) =>

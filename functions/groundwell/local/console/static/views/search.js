@@ -8,7 +8,6 @@ import {
   button,
   counted,
   empty,
-  failure,
   field,
   filledIn,
   form,
@@ -18,8 +17,8 @@ import {
   staleness,
 } from "../parts.js";
 import { passageCard } from "../passage.js";
-import { choicesFor } from "../scopes.js";
 import { searchFilters, searchRequest } from "./filters.js";
+import { liveChoices } from "./tables.js";
 import { explain } from "./why.js";
 
 const EXAMPLES = {
@@ -48,8 +47,8 @@ export function searchView({ scope, signal }) {
     h(".row", query, h("button.primary.large", "Search")),
     filters.element,
   );
-  const trouble = h(".outlet");
-  let searched, offered;
+  const choices = liveChoices(scope, signal, filters.offer);
+  let searched;
 
   function run(fields) {
     searched = fields;
@@ -59,34 +58,19 @@ export function searchView({ scope, signal }) {
   }
 
   function shown(fields) {
-    offerChoices();
+    choices.load();
     const wanted = fields.query ? fields : searched;
     if (!wanted) return;
     restore(controls, wanted);
     run(filledIn(controls));
   }
 
-  async function offerChoices() {
-    try {
-      const choices = await choicesFor(scope, signal);
-      fill(trouble);
-      // Refilling a menu would close it under the pointer.
-      if (JSON.stringify(choices) !== offered) filters.offer(choices);
-      offered = JSON.stringify(choices);
-    } catch (error) {
-      fill(trouble, failure(error, offerChoices));
-    }
-  }
-
-  scope.live.listen(({ status }) => {
-    results.refresh();
-    if (controls.isConnected && status?.freshness.pending === 0) offerChoices();
-  });
+  scope.live.listen(results.refresh);
   const title = heading(
     "Search",
     "The passages that answer a query, from the rows as they are now.",
   );
-  return { element: h("section.view", title, controls, trouble, results.element), shown };
+  return { element: h("section.view", title, controls, choices.element, results.element), shown };
 }
 
 async function search(scope, fields, signal) {

@@ -45,7 +45,7 @@ export function openSource(scope, hit) {
     const { startLine, endLine, totalLines } = reply;
     const shift = hit.start - reply.start;
     // Once the row has changed, the same numbers may mean other lines.
-    // A row that `find_rows` listed has an empty range, and so no lines to compare or mark.
+    // A row that `find_rows` or Rows listed has an empty range, and so no lines to compare or mark.
     const hasRange = hit.start < hit.end;
     const present = [...reply.text].slice(shift, hit.end - reply.start).join("");
     const hasChanged = hasRange && present !== hit.text;
@@ -61,7 +61,7 @@ export function openSource(scope, hit) {
     const range = `Lines ${number(hit.startLine)}–${number(hit.endLine)} of ${number(totalLines)}`;
     const place = hit.page ? `Page ${hit.page} · ${range}` : range;
     fill(title, documentName(reply));
-    fill(extent, hasChanged ? "It has changed since this passage was found." : place);
+    fill(extent, hasChanged ? "It has changed since this passage was found." : hasRange && place);
     const earlier = () => read(Math.max(1, startLine - MARGIN), endLine, startLine);
     const later = () => read(startLine, endLine + MARGIN, endLine);
     // The thread and the values are those that came with the passage, which a model may have read.

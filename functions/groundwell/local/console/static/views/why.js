@@ -43,7 +43,7 @@ function ranking({ standing, outrankedBy, hit, duplicateOf, missingWords }, span
   const standings = [...outrankedBy, standing];
   const gains = (each) => Object.entries(each.signals).filter(([, value]) => value > 0);
   const names = [...new Set(standings.flatMap((each) => gains(each).map(([name]) => name)))];
-  const tone = (name) => `series-${names.indexOf(name) % 8}`;
+  const tone = (name) => `series-${names.indexOf(name) % 12}`;
   const widest = Math.max(...standings.map((each) => gains(each).reduce((n, [, x]) => n + x, 0)));
   const row = (each) => {
     const segments = gains(each).map(([label, value]) => ({ label, value, tone: tone(label) }));
