@@ -148,7 +148,8 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   -- The signals for typed words count in full up to this many, and half as much for each further
-  -- one.
+  -- one. A query that ends in a question mark counts as the longest, since a question is better
+  -- ranked by its meaning than by the words in titles.
   c_few_words constant integer := 4;
   c_most_words constant integer := 8;
   -- It has a letter, so that -5 stays a number, and it is not inside quotes.
@@ -216,7 +217,8 @@ begin
     end if;
   end loop;
   if v_is_knowledge and v_count between 1 and c_most_words then
-    v_query.brevity := 0.5 ^ greatest(v_count - c_few_words, 0);
+    v_query.brevity := 0.5 ^ greatest(
+      case when v_text ~ '[?？؟]\s*$' then c_most_words else v_count end - c_few_words, 0);
   end if;
   if (p_question.filters -> 'prefix' = 'true' and v_query.typed collate pg_c_utf8 ~ '[[:alnum:]]$')
     is not true

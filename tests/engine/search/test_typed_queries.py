@@ -201,3 +201,17 @@ def test_a_typo_may_be_another_word_or_two_swaps(database, typed, title):
     index_all(database)
     first = """select path from match_hybrid('knowledge', null, %s, null, 1, '{"prefix": true}')"""
     assert database.value(first, [typed]) == title
+
+
+def test_a_question_is_ranked_by_its_subject_more_than_by_titles(database):
+    database.execute(THINGS)
+    database.execute(
+        """insert into things values (1, 'Parcel arrived damaged',
+            'It arrived crushed, and the customer would rather have a refund than another parcel. '
+            || repeat('Photographs of the box are attached. ', 5)),
+          (2, 'Payments', 'A refund takes three days to arrive. Refunds arrive on the card.')"""
+    )
+    index_all(database)
+    first = "select source_id from match_hybrid('knowledge', null, %s, null, 1)"
+    assert database.value(first, ["refund arrived"]) == "1"
+    assert database.value(first, ["when does a refund arrive?"]) == "2"
