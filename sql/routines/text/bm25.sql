@@ -25,9 +25,10 @@ begin
 end;
 $$;
 
--- The weights of p_count texts, in order. The four arrays give each term of each text, with its
--- frequency and the length of its field against a typical length. A fixed typical length stands
--- for BM25's average, so that one document's weights never depend on another's.
+-- The BM25 weights of p_count texts, in order. The four arrays have an element for each term of
+-- each text: the text's number, the term, its frequency, and its field's length divided by a
+-- typical length. That fixed length replaces BM25's average, so that one document's weights never
+-- depend on another's.
 create or replace function groundwell.bm25_weights(
   p_count integer, p_places integer[], p_terms integer[], p_frequencies float8[],
   p_relative_lengths float8[]
@@ -72,7 +73,7 @@ create or replace function groundwell.weigh_texts(
 )
 language plpgsql immutable parallel safe
 set search_path = public, extensions, pg_temp
--- The planner cannot tell how many tokens there are.
+-- Force hash joins, because the planner cannot estimate how many tokens there are.
 set enable_nestloop = off
 set enable_mergejoin = off
 as $$

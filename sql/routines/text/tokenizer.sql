@@ -54,8 +54,9 @@ as $$
     '\u3400-\u9fff\U00020000-\U0003134f'
 $$;
 
--- Without compatibility forms, soft hyphens or Arabic and Hebrew vowel marks, with ASCII digits and
--- one spelling of each variant letter, and with unspaced scripts cut into character pairs.
+-- Normalises text. It removes compatibility forms, soft hyphens and Arabic and Hebrew vowel marks,
+-- makes digits ASCII, gives each variant letter one spelling, and cuts scripts without spaces into
+-- character pairs.
 create or replace function groundwell.fold_text(p_text text)
 returns text
 language plpgsql immutable strict parallel safe
@@ -64,7 +65,7 @@ as $$
 declare
   c_han constant text := '\u3400-\u9fff\U00020000-\U0003134f';
   c_unspaced constant text := '[' || groundwell.unspaced_letters() || ']+';
-  -- NFKC would turn a trade mark sign into two more letters of the word before it.
+  -- Remove trade mark signs first: NFKC would turn one into two more letters of the word before it.
   v_text text := regexp_replace(normalize(translate(p_text, '™℠', '  '), nfkc),
     '[\u00ad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]', '', 'g');
 begin
@@ -91,8 +92,8 @@ begin
 end;
 $$;
 
--- A lower-case word as someone with a plain keyboard types it. The Cyrillic й is a letter of its
--- own, and stemmers need it.
+-- Removes the accents and ligatures of a lower-case word. The Cyrillic й is kept, because it is a
+-- letter of its own and stemmers need it.
 create or replace function groundwell.without_accents(p_word text)
 returns text
 language plpgsql immutable strict parallel safe
@@ -105,7 +106,8 @@ begin
 end;
 $$;
 
--- A word in a script that one stemmer serves gets that stemmer, and any other the watch's language.
+-- Chooses a word's stemmer by its script, such as Greek or Cyrillic. A word in any other script
+-- gets the stemmer of the watch's language.
 create or replace function groundwell.stemmer_for(p_word text, p_language text)
 returns regdictionary
 language plpgsql immutable strict parallel safe
@@ -127,7 +129,7 @@ begin
 end;
 $$;
 
--- What a token means beyond its words, in lower case:
+-- The forms that a token is indexed under besides its words, in lower case:
 --   c++, c#, .net     a name with its symbol
 --   12500             an amount without its separators
 --   kx4410b, 2.14.1   a number, version or address as a whole, and each two parts of it
@@ -147,7 +149,7 @@ begin
     select translate(m[1], ',.''’', '')
     from regexp_matches(v_token, '((?<![\d.,])\d{1,3}(?:[,.''’]\d{3})+(?!\d))', 'g') m
     union
-    -- Only two digits need a separator to keep them apart.
+    -- Join the parts, keeping a dot only between two digits, so that 2.14 differs from 214.
     select regexp_replace(array_to_string(joined, '.'), '(?<!\d)\.|\.(?!\d)', '', 'g')
     from regexp_matches(v_token, '[[:alnum:]]+(?:[-./:@+][[:alnum:]]+)+', 'g') m,
       regexp_split_to_array(m[1], '[-./:@+]') parts, lateral (
@@ -156,7 +158,7 @@ begin
     where m[1] ~ '[\d@]' and length(m[1]) <= 128
     union
     select translate(m[1], '-''’&.', '')
-    -- The time of a lookbehind grows with the square of the text's length.
+    -- Read only 200 characters, because a lookbehind's time grows with the square of the length.
     from regexp_matches(left(v_token, 200),
       '(?<![-\w.])([[:alpha:]]+[-''’&][[:alpha:]]+|[[:alpha:]](?:\.[[:alpha:]])+)(?![-\w])', 'g') m
     where length(m[1]) <= 13 and m[1] !~ '[''’]s$');
@@ -199,8 +201,8 @@ begin
 end;
 $$;
 
--- The forms under which a title's word is found by its first one or two letters, which have too
--- many completions to look up one by one.
+-- A word's first one and two letters, as `a*` and `ab*`. Titles are indexed under these, because so
+-- short a prefix has too many completions to look up one by one.
 create or replace function groundwell.word_starts(p_word text)
 returns text[]
 language plpgsql immutable strict parallel safe
@@ -211,7 +213,8 @@ begin
 end;
 $$;
 
--- The form of a whole title, or of a query that may be one, however it is spaced or punctuated.
+-- A whole title or query as one form, without spaces or punctuation and ending in `=`. A query that
+-- equals a title then matches it by one term.
 create or replace function groundwell.whole_title(p_text text)
 returns text
 language plpgsql immutable strict parallel safe
@@ -222,8 +225,9 @@ begin
 end;
 $$;
 
--- A form in a title has a second term, so that titles can be searched alone. A word's start and a
--- whole title are indexed only in titles, and have one term.
+-- Hashes a form to its term. With p_in_title it gives a different term, so that titles can be
+-- searched alone. Prefixes (`ab*`) and whole titles (`abc=`) occur only in titles, and have one
+-- term.
 create or replace function groundwell.term_of(p_form text, p_in_title boolean default false)
 returns integer
 language plpgsql immutable strict parallel safe
@@ -320,7 +324,7 @@ begin
         else (ts_lexize(stemmer, case p_language
           when 'german' then regexp_replace(word, '([ao]|(?<![qae])u)e', '\1', 'g')
           else word end))[1] end as stem,
-      -- Other stemmers than the English one know their endings by the accents.
+      -- Stem the accented spelling too, since most stemmers recognise endings by their accents.
       case when not is_ascii and word <> written and kind <> 'exact'
         and stemmer not in ('english_stem'::regdictionary, 'german_stem'::regdictionary)
         then coalesce(groundwell.without_accents((ts_lexize(stemmer, written))[1]), '')
@@ -339,12 +343,12 @@ begin
   select token, word, stem, 'variant' from stemmed
   where stem not in (word, nullif(accented_stem, ''))
   union all
-  -- IT is not "it".
+  -- A stop word in capitals is also indexed as an ordinary word, so that "IT" can be found.
   select token, word, upper(word), 'word' from stemmed where kind = 'capitals' and stem is null;
 end;
 $$;
 
--- For a constant list of words, which the planner then tokenises once.
+-- The terms of a text's words. It is meant for constant text, which the planner tokenises once.
 create or replace function groundwell.terms_of(p_text text)
 returns integer[]
 language sql immutable strict parallel safe
