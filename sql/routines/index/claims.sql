@@ -1,6 +1,6 @@
--- Workers lease jobs, and get each row as it stands after the claim.
--- A queue is empty when it is analysed and a connection keeps its plans, so the workers' RPCs
--- forbid sequential scans: an import would otherwise read the whole queue for each item.
+-- Workers lease jobs here, and get each job's source row as it is after the claim. The workers'
+-- RPCs turn sequential scans off. A queue is usually empty when it is analysed, so a cached plan
+-- would otherwise read the whole queue for each item of an import.
 
 create or replace function groundwell.max_attempts()
 returns integer
@@ -8,7 +8,7 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select 4 $$;
 
--- Gives back what a worker holds and has not tried.
+-- Returns a worker's unfinished jobs to the queue, without counting the attempt.
 create or replace function public.groundwell_release_documents(p_lease uuid)
 returns void
 language plpgsql volatile security definer
@@ -22,7 +22,8 @@ begin
 end;
 $$;
 
--- A newer chunker redoes every document, behind all other work, while the old chunks serve.
+-- When a worker has a newer chunker, queues every document again, behind all other work. The old
+-- chunks stay searchable until they are replaced.
 create or replace function groundwell.note_chunker_version(p_collection text, p_version integer)
 returns void
 language plpgsql volatile
@@ -43,7 +44,7 @@ begin
 end;
 $$;
 
--- The jobs of a broken watch wait for its repair.
+-- The ids of the collection's watches that have no fault. Only their jobs can be claimed.
 create or replace function groundwell.healthy_watches(p_collection text)
 returns integer[]
 language plpgsql stable
@@ -65,8 +66,8 @@ as $$
   where lease is not null and collection = p_collection and due_at > clock_timestamp()
 $$;
 
--- Locks the first jobs that are due, and groups them by watch. A job that was tried before goes
--- alone: if it kills its worker, it takes no other along.
+-- Locks the first jobs that are due, and groups them by watch. A job that was tried before is
+-- claimed alone, so that no other job loses an attempt if it crashes the worker.
 create or replace function groundwell.lock_due_jobs(
   p_collection text, p_watches integer[], p_limit integer
 )
@@ -133,7 +134,8 @@ begin
 end;
 $$;
 
--- One query for each watch reads its rows, and one statement leases their jobs.
+-- Claims due jobs, up to the limits on documents and bytes, and returns them with their rows. For
+-- each watch, one query reads the rows and one statement leases the jobs.
 create or replace function groundwell.claim_jobs(
   p_collection text, p_watches integer[], p_lease uuid, p_lease_seconds float8,
   p_max_documents integer, p_max_bytes bigint, p_size_limit bigint
@@ -197,7 +199,7 @@ begin
   if p_schema_version <> groundwell.schema_version() then
     return json_build_object('schema_version', groundwell.schema_version());
   end if;
-  -- Makes this call safe to repeat when its reply was lost.
+  -- Release what this lease already holds, so that the call can be repeated if its reply was lost.
   perform public.groundwell_release_documents(p_lease);
   perform groundwell.drain_changes();
   perform groundwell.note_chunker_version(p_collection, p_chunker_version);
@@ -223,7 +225,7 @@ begin
 end;
 $$;
 
--- An attempt failed for a reason that may pass: try again in 1, 4, then 16 seconds.
+-- Schedules a retry after a temporary failure: in 1, 4, then 16 seconds.
 create or replace function public.groundwell_postpone_document(
   p_watch_id integer, p_source_key text, p_version bigint, p_error text
 )

@@ -1,5 +1,6 @@
--- A worker's result replaces a document only if the job still has the version that it claimed.
--- A large document comes in several parts; its job withholds it until the last one.
+-- Stores a worker's results. A result replaces a document only if the job still has the version
+-- that the worker claimed. A large document comes in several parts, and is hidden from searches
+-- until the last one is stored.
 
 create or replace function groundwell.lock_scopes(p_scope_ids integer[])
 returns void
@@ -11,8 +12,8 @@ begin
 end;
 $$;
 
--- Keywords for a file as a whole, which only code ranking reads. Its body adds up its chunks,
--- which spares tokenising it twice.
+-- Stores the terms of a file as a whole, which only code ranking reads. The body's terms are the
+-- sum of its chunks' terms, so the file is not tokenised twice.
 create or replace function groundwell.add_document_terms(p_document groundwell.documents)
 returns void
 language plpgsql volatile
@@ -34,7 +35,7 @@ begin
     (groundwell.bm25_weights(1, array_agg(1), array_agg(term), array_agg(frequency),
       array_agg(total / c_typical_file)))[1]
   from (
-    -- Added up as reals, the total would depend on the order in which the chunks are read.
+    -- Sum as float8. With reals, rounding would make the total depend on the order of the chunks.
     select t.term, sum(t.weight::float8) as frequency, sum(sum(t.weight::float8)) over () as total
     from groundwell.chunks c, groundwell.unpack(c.terms) t
     where c.document_id = p_document.id group by t.term order by 2 desc, 1 limit 16000
@@ -126,7 +127,8 @@ begin
 end;
 $$;
 
--- What the parts will do to each scope, to be read before they are stored.
+-- How the parts will change each scope's counts, and the hashes of the texts that they replace.
+-- Call this before the parts are stored.
 create or replace function groundwell.scope_changes(
   p_parts groundwell.part[], p_chunks groundwell.staged_chunk[]
 )
@@ -167,7 +169,8 @@ begin
 end;
 $$;
 
--- A text keeps the lane of the write that brought it, unless its document is itself larger.
+-- Queues the texts of new chunks for embedding. Each gets the size class of its job or that of its
+-- document's chunk count, whichever is larger, so that bulk work does not delay small edits.
 create or replace function groundwell.queue_new_texts(
   p_parts groundwell.part[], p_chunks groundwell.staged_chunk[]
 )
@@ -212,7 +215,8 @@ begin
 end;
 $$;
 
--- Returns the versions that were accepted. The settings hold for the functions that it calls.
+-- Stores the parts, and returns the job versions that were accepted. The planner settings below
+-- also apply to the functions that it calls.
 create or replace function public.groundwell_commit_documents(p_collection text, p_parts jsonb)
 returns jsonb
 language plpgsql volatile security definer

@@ -18,7 +18,8 @@ begin
       unnest(array[c.model_id, c.next_model_id]) m (id)
     where s.id = p_scope_id and m.id is not null
   loop
-    -- As with documents: behind the texts of the same lane, or else at the front.
+    -- Queue the texts behind those of the same scope and size class, or at the front if there are
+    -- none. Documents are queued in the same way.
     v_last_turn := coalesce(greatest(
       (select max(turn) from groundwell.embedding_jobs
         where scope_id = p_scope_id and model_id = v_model.id and size_class = p_size_class
@@ -39,7 +40,8 @@ begin
 end;
 $$;
 
--- Drops the jobs of texts that no chunk has any more, so a call in flight leaves no orphan.
+-- Deletes the jobs of texts that no chunk has any more. A vector is stored only if its job exists,
+-- so an embedding call that is under way then stores no unused vector.
 create or replace function groundwell.cancel_texts(p_scope_id integer, p_hashes uuid[])
 returns void
 language plpgsql volatile
@@ -64,8 +66,8 @@ as $$
   where lease is not null and collection = p_collection and due_at > clock_timestamp()
 $$;
 
--- Gives back a worker's texts. With an error, every worker then leaves that model alone for
--- p_wait_seconds, or else for 1, 2, 4 ... 60 seconds. An outage costs a text no attempt.
+-- Returns a worker's texts to the queue, without counting an attempt. With p_error, all workers
+-- then back off from that model for p_wait_seconds, or else for 1, 2, 4 ... 60 seconds.
 create or replace function public.groundwell_release_texts(
   p_lease uuid, p_model text default null, p_error text default null,
   p_wait_seconds float8 default null
@@ -76,7 +78,8 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   perform groundwell.require_service_role();
-  -- Otherwise a claim could miss the backoff, and take the texts that this gives back.
+  -- Take the lock that claims take. Otherwise a claim could lease the released texts before it sees
+  -- the backoff.
   perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('texts'));
   update groundwell.embedding_jobs set lease = null, due_at = '-infinity'
   where ctid = any(array(
@@ -89,8 +92,8 @@ end;
 $$;
 
 -- Halves the batch size after the provider refused p_refused texts for a per-minute limit. It does
--- nothing until p_after_failures backoffs in a row have ended, so workers that are refused at the
--- same moment do not take each other's failures for a wait that did not help.
+-- so only after p_after_failures failures in a row, and once the last backoff has ended. So several
+-- workers that are refused at the same moment do not shrink it before waiting has been tried.
 create or replace function public.groundwell_shrink_batches(
   p_model text, p_refused integer, p_after_failures integer
 )
@@ -103,7 +106,8 @@ as $$
   where spec = p_model and failures >= p_after_failures and retry_at <= now()
 $$;
 
--- The model whose texts are next: the one that serves, then the one that is being filled.
+-- The model to embed with next, and how long to wait for it. Of two that are ready, the serving
+-- model comes before the one that will replace it.
 create or replace function public.groundwell_next_model(p_collection text)
 returns jsonb
 language plpgsql volatile security definer
@@ -125,7 +129,8 @@ begin
 end;
 $$;
 
--- Nothing is leased during a backoff, or while enough other workers are embedding.
+-- Leases up to p_limit texts to embed. It leases none during a backoff, or while enough other
+-- workers are embedding.
 create or replace function public.groundwell_claim_texts(
   p_collection text, p_model text, p_lease uuid, p_lease_seconds float8, p_limit integer,
   p_max_workers integer default null
@@ -146,7 +151,7 @@ begin
   select * into v_model from groundwell.models where spec = p_model and retry_at <= now();
   if not found or groundwell.embedding_workers(p_collection) >= least(
     (groundwell.collection_named(p_collection)).max_workers, p_max_workers,
-    -- After a failure one worker finds out whether the provider is back.
+    -- After a failure, allow only one worker until the provider answers again.
     case when v_model.error is not null then 1 end)
   then
     return '[]';
@@ -228,7 +233,8 @@ begin
 end;
 $$;
 
--- The provider refuses this one text while it takes others: try twice more, then give up.
+-- Records that the provider refused this one text while it accepted others. The text is tried twice
+-- more, and then no longer.
 create or replace function public.groundwell_reject_text(
   p_model text, p_scope_id integer, p_text_hash uuid, p_error text
 )

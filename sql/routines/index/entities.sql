@@ -16,7 +16,8 @@ from groundwell.entity_batches as b
 cross join unnest(b.entities) as e
 where b.first_ordinal = 0;
 
--- With the scope, so that a look-up never reads another tenant's entries.
+-- The index key of an entity's name. It includes the scope's id, so that a look-up never reads
+-- another tenant's entries.
 create or replace function groundwell.name_key(p_scope_id integer, p_name text)
 returns bigint
 language plpgsql immutable strict
@@ -49,7 +50,8 @@ begin
 end;
 $$;
 
--- Whatever their case, and in every document of the scopes: the caller keeps to the visible ones.
+-- The entities with this name, ignoring case, in every document of the scopes. The caller must drop
+-- those of hidden documents. With p_unless_common, a name in over 100 batches gives none.
 create or replace function groundwell.entities_named(
   p_scope_ids integer[], p_name text, p_unless_common boolean default false
 )

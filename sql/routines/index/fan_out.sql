@@ -1,6 +1,7 @@
--- A backlog calls for more workers: one for every 200 items, up to the collection's max_workers.
+-- Wakes more workers for a backlog: one for every 200 items, up to the collection's max_workers.
 
--- p_left_to_others is how many items need no new worker, because one is already at work.
+-- How many more workers the backlog needs. p_left_to_others items are not counted, because a
+-- running worker will take them.
 create or replace function groundwell.missing_workers(p_collection text, p_left_to_others integer)
 returns bigint
 language plpgsql stable
@@ -10,7 +11,7 @@ declare
   c_share constant integer := 200;
   v_collection groundwell.collections := groundwell.collection_named(p_collection);
   v_enough bigint := c_share * v_collection.max_workers + p_left_to_others;
-  -- Not now(), because a long poll asks many times in one transaction.
+  -- Use the clock and not now(), because a long poll calls this many times in one transaction.
   v_now timestamptz := clock_timestamp();
   v_watches integer[];
   v_documents bigint := 0;
@@ -24,7 +25,8 @@ begin
       where collection = p_collection and due_at <= v_now and watch_id = any(v_watches)
       limit v_enough) due;
   end if;
-  -- A local model already uses every core, and after a failure one worker tries first.
+  -- Count the due texts. They get only one worker if the model is local, since it already uses
+  -- every core, or if its last call failed.
   select count(*), bool_and(starts_with(spec, 'local:') or error is not null)
   into v_texts, v_one_at_a_time from (
     select m.spec, m.error from groundwell.models m
@@ -42,8 +44,8 @@ begin
 end;
 $$;
 
--- For a worker that has just leased its share. Those that it wakes get 2 seconds to arrive before
--- anyone calls again.
+-- Wakes the missing workers; a worker calls this after it has leased its own jobs. It then does
+-- nothing for 2 seconds, to give the new workers time to start.
 create or replace function groundwell.request_more_workers(p_collection text)
 returns void
 language plpgsql volatile

@@ -13,7 +13,7 @@ begin
   perform groundwell.require_service_role();
   -- Releasing texts skips locked rows, so it must not run while this locks them.
   perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('texts'));
-  -- The worker's own commit may hold some of these rows, and waiting for it could deadlock.
+  -- Skip locked rows: the worker's own commit may hold them, and waiting for it could deadlock.
   update groundwell.jobs set due_at = v_due_at
   where ctid = any(array(
     select ctid from groundwell.jobs where lease = p_lease for update skip locked));

@@ -1,6 +1,8 @@
--- Which model a collection uses. A second one can be filled beside it and then take over.
+-- Sets which embedding model a collection uses. To switch, the texts are embedded with the next
+-- model while the current one still serves searches.
 
--- pgvector takes any width for an argument, and a zero vector would match everything.
+-- Checks a vector and scales it to length 1. It refuses the wrong number of dimensions, which
+-- pgvector does not check in an argument, and a zero vector, which would match everything.
 create or replace function groundwell.unit_vector(p_vector vector, p_model groundwell.models)
 returns halfvec
 language plpgsql stable
@@ -19,7 +21,8 @@ begin
 end;
 $$;
 
--- Commits share this lock, so a change of model sees every chunk or is seen by its commit.
+-- Locks a collection's choice of model: shared for a commit, exclusive for a change of model. So
+-- each new chunk is queued for the new model, either by the change or by its own commit.
 create or replace function groundwell.lock_models(p_collection text, p_exclusive boolean)
 returns void
 language plpgsql volatile
@@ -34,8 +37,8 @@ begin
 end;
 $$;
 
--- A model that is no longer used loses its jobs at once. Its vectors stay a minute, for searches
--- already under way.
+-- Deletes the jobs of models that the collection no longer uses. Their vectors are pruned a minute
+-- later, so that searches already under way can finish.
 create or replace function groundwell.retire_unused_models(p_collection text)
 returns void
 language plpgsql volatile
@@ -55,7 +58,8 @@ begin
 end;
 $$;
 
--- The jobs of texts that have a vector from the serving model and none yet from the next.
+-- Counts, up to p_at_most, the texts that have a vector from the serving model and none from the
+-- next. p_refused chooses between those that the provider refused and those still queued.
 create or replace function groundwell.count_gaps(
   p_collection groundwell.collections, p_refused boolean, p_at_most bigint
 )
@@ -74,7 +78,8 @@ as $$
     limit p_at_most) gaps
 $$;
 
--- Whether taking over would leave more than 1% of the texts without the vector that they have now.
+-- Whether the next model has refused over 1% of the texts, which would lose their vectors in a
+-- switch.
 create or replace function groundwell.has_refused_too_many(p_collection groundwell.collections)
 returns boolean
 language plpgsql stable
@@ -91,8 +96,8 @@ begin
 end;
 $$;
 
--- The next model takes over once it has what the serving one has. Texts that neither has reached
--- do not count, or steady writes could put this off for ever.
+-- Switches to the next model once it has embedded every text that the serving one has. Texts that
+-- neither has embedded are ignored, or steady writes could delay the switch for ever.
 create or replace function groundwell.finish_switch(
   p_collection text, p_accept_refusals boolean default false
 )
@@ -109,7 +114,8 @@ begin
   then
     return;
   end if;
-  -- Passes over a row that set_model has changed since it was judged here, even back again.
+  -- Switch only if set_model has not changed the row since the checks above. Comparing xmin also
+  -- detects a change that was then undone.
   update groundwell.collections set model_id = next_model_id, next_model_id = null
   where name = p_collection and xmin = v_version;
   if found then

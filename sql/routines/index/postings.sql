@@ -18,7 +18,7 @@ as $$
 declare
   -- In integers. A block of this size is stored in its row, and not in TOAST.
   c_block_size constant integer := 400;
-  -- Besides its entries, a list needs its term, its document count and its bound.
+  -- Besides its entries, a list stores its term, its document count and its end offset.
   c_integers_a_term constant integer := 3;
   v_has_long_documents boolean;
 begin
@@ -33,8 +33,8 @@ begin
   returning chunk_count > document_count into v_has_long_documents;
 
   with lists as (
-    -- An aggregate with ORDER BY or DISTINCT would sort all the entries by term, which takes more
-    -- than half as long again as hashing them.
+    -- Group by term first, and then sort each list. An aggregate with ORDER BY or DISTINCT would
+    -- sort all the entries by term, which takes over 1.5 times as long as hashing them.
     select term, array(select unnest(entries) order by 1) as entries,
       case when v_has_long_documents then (select count(distinct id) from unnest(document_ids) id)
         else cardinality(entries) end as document_count,
@@ -53,8 +53,8 @@ begin
       group by 1 order by 1) unsorted
   ),
   blocks as (
-    -- The lists are laid end to end and cut into blocks. A list that crosses a cut stands alone, so
-    -- a search for a rare term never reads a long list.
+    -- The lists are laid end to end and cut into blocks. A list that crosses a cut gets a block of
+    -- its own, so a search for a rare term never reads a long list.
     select max(term) as last_term,
       array_agg((term, document_count, entries)::groundwell.posting_list) as lists
     from (select *, sum(size) over (order by term rows unbounded preceding) as stop from lists) laid
@@ -71,17 +71,17 @@ begin
 end;
 $$;
 
--- The new segment takes in those before it that are no more than twice its size, so a chunk is
--- posted a logarithmic number of times.
+-- Builds a segment from the chunks that are in none yet. It merges in the earlier segments that are
+-- at most twice its size, so a chunk's postings are written a logarithmic number of times.
 create or replace function groundwell.post_new_chunks(p_scope groundwell.scopes)
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- Keeps a build to a few seconds.
+  -- The most chunks in a segment. This keeps a build to a few seconds.
   c_largest constant integer := 50000;
-  -- An entry has 21 bits for its chunk.
+  -- The widest range of chunk numbers in a segment, since an entry has 21 bits for its chunk.
   c_widest constant integer := 2000000;
   v_first bigint := p_scope.posted_through + 1;
   v_last bigint := least(p_scope.last_number, p_scope.posted_through + c_largest);
@@ -101,7 +101,8 @@ begin
 end;
 $$;
 
--- Builds one segment again of which a tenth or more has been removed.
+-- Rebuilds one segment that has lost a tenth or more of its chunks. If there is none, it resets the
+-- scope's count of removed chunks.
 create or replace function groundwell.drop_dead_postings(p_scope groundwell.scopes)
 returns void
 language plpgsql volatile
@@ -131,7 +132,8 @@ language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- Scanning this many chunks takes a search well under a millisecond.
+  -- Up to this many chunks may stay outside the posting lists. A search scans them in well under a
+  -- millisecond.
   c_most_unposted constant integer := 200;
   c_most_during_import constant integer := 25000;
   v_scope groundwell.scopes;

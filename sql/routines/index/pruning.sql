@@ -34,7 +34,7 @@ begin
 end;
 $$;
 
--- Forgets a watch and all that was indexed from it, and drops its triggers.
+-- Deletes a watch and all that was indexed from it, and drops its triggers.
 create or replace function groundwell.forget_watch(p_watch_id integer)
 returns void
 language plpgsql volatile
@@ -44,7 +44,7 @@ declare
   v_scope_id integer;
   v_scope_ids integer[];
 begin
-  -- Jobs, then scopes: the order in which a commit locks them.
+  -- Lock jobs before scopes, as a commit does, to avoid a deadlock.
   perform groundwell.lock_queue();
   perform from groundwell.jobs where watch_id = p_watch_id order by source_key for update;
   delete from groundwell.jobs where watch_id = p_watch_id;
@@ -68,7 +68,7 @@ begin
   foreach v_scope_id in array v_scope_ids loop
     perform groundwell.prune_scope(v_scope_id);
   end loop;
-  -- Last, since the table is locked from this moment.
+  -- Drop the triggers last, because that locks the app's table until the transaction ends.
   perform groundwell.drop_triggers(p_watch_id);
 end;
 $$;

@@ -2,7 +2,7 @@
 -- which vectors to read. Table `centres` holds each scope's centroid, and `signs` holds the bits:
 -- on which side of the centroid a vector lies in each dimension.
 
--- For vectors that were just stored. The caller holds the scope's lock.
+-- Stores the binary codes of vectors that were just stored. The caller holds the scope's lock.
 create or replace function groundwell.quantise_vectors(
   p_scope_id integer, p_model_id smallint, p_hashes uuid[]
 )
@@ -13,7 +13,7 @@ set enable_seqscan = off
 set jit = off
 as $$
 declare
-  -- Somewhat below the size at which searches start to use them.
+  -- Smaller scopes get no codes. This is a little below the size at which searches use them.
   c_fewest_chunks constant integer := 8000;
   -- The centroid is computed again each time the vectors double, until it is the mean of this many.
   c_settled constant integer := 4000;
@@ -39,8 +39,8 @@ begin
       select text_hash from groundwell.vectors
       where scope_id = p_scope_id and model_id = p_model_id);
   end if;
-  -- An INSERT would shorten the bits' header despite plain storage, and every scan would then have
-  -- to copy each value before using it.
+  -- Insert with MERGE. An INSERT would give the bits a short varlena header despite plain storage,
+  -- and every scan would then have to copy each value before using it.
   merge into groundwell.signs using (
     select h.text_hash, v.embedding
     from unnest(p_hashes) h (text_hash), lateral (

@@ -1,7 +1,8 @@
 -- After a change of tokeniser or of a watch's language, stored chunks get new terms in the
 -- background. Until a scope is done, searches scan the terms that its chunks have.
 
--- For a watch, or for the whole collection if p_watch_id is null.
+-- Marks the terms of a watch's scopes as outdated, and deletes their posting lists. If p_watch_id
+-- is null, it does so for the whole collection.
 create or replace function groundwell.outdate_terms(p_collection text, p_watch_id integer)
 returns void
 language plpgsql volatile
@@ -10,7 +11,7 @@ as $$
 declare
   v_scope_ids integer[];
 begin
-  -- No segment is being built and no commit is under way once we hold these two.
+  -- These two locks wait for any segment build or commit that is under way, and block new ones.
   perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('optimize'));
   perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext(p_collection));
   v_scope_ids := array(

@@ -1,5 +1,5 @@
--- The first half of a commit: which parts still count, and what their chunks will hold. It locks
--- no scope, so several workers can tokenise for one scope at the same time.
+-- The first half of a commit: it drops outdated parts, and computes the chunks of the rest. It
+-- locks no scope, so several workers can tokenise for one scope at the same time.
 
 create or replace function groundwell.embedded_text(p_context text, p_content text)
 returns text
@@ -63,7 +63,7 @@ begin
           watch_id integer, source_key text collate "C", version bigint, "row" jsonb, state text,
           reason text, language text, role text, chunker_version integer, first boolean,
           last boolean, chunks jsonb, entities jsonb)
-        -- The order in which the log's drain locks jobs.
+        -- Lock jobs in the same order as groundwell.drain_changes, to avoid a deadlock.
         order by watch_id, source_key offset 0
       ) p, lateral (
         select * from groundwell.jobs x
@@ -100,13 +100,13 @@ begin
 end;
 $$;
 
--- A chunk that the document already has keeps its terms and its number, wherever it has moved to.
--- The others have neither yet.
+-- Turns the parts' JSON into chunks. A chunk that the stored document already has keeps its terms
+-- and its number, even if it has moved. New chunks have neither yet.
 create or replace function groundwell.stage_chunks(p_parts groundwell.part[])
 returns groundwell.staged_chunk[]
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
--- The planner cannot tell how many chunks a part has.
+-- Forbid nested loops, because the planner cannot estimate how many chunks a part has.
 set enable_nestloop = off
 as $$
 begin
@@ -139,7 +139,7 @@ begin
           select keywords, labels from groundwell.chunk_texts
           where document_id = x.document_id and ordinal = x.ordinal offset 0) t
         where p.is_edit and x.document_id = (p.document).id and x.ordinal >= p.chunks_from
-          -- Every chunk has the terms of its title.
+          -- Reuse chunks only if the title is unchanged, since their terms include the title's.
           and (p.document).title =
             (select title from groundwell.documents where id = (p.document).id)
           and x.ordinal < case when p.is_last then 2147483647 else p.chunks_to end
@@ -178,7 +178,8 @@ set search_path = public, extensions, pg_temp
 as $$
 #variable_conflict use_column
 declare
-  -- A row without a title has its key there. A uuid would add ten terms that no one asks for.
+  -- Matches a uuid at the start of a chunk's context, where a row without a title has its key. It
+  -- is removed, because it would add ten terms that no one searches for.
   c_uuid_title constant text := '^[0-9a-f]{8}-[-0-9a-f]{27}(?=$|\s)';
 begin
   with weighed as materialized (
