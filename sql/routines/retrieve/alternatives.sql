@@ -32,8 +32,7 @@ begin
       -- Two forms can have one hash, and a sparsevec holds a term once and 16,000 terms at most.
       select distinct on (word, kind, second_form, term) word, kind,
         groundwell.term_of(form, p_title_only or kind = 'stop word') as term,
-        groundwell.term_of(form, true)
-          as title_term,
+        groundwell.term_of(form, true) as title_term,
         groundwell.term_of(second_form, p_title_only) as second_term,
         groundwell.term_of(second_form, true) as second_title_term, ordinality / 4000 as batch
       from unnest(p_forms) with ordinality) forms
@@ -62,8 +61,8 @@ begin
 end;
 $$;
 
--- Of some dictionary words, those to use. A large view takes the shortest few, unless every match
--- is wanted. A small view takes all that its own rows hold.
+-- Chooses which of the dictionary words in p_forms to search for. A large view takes the shortest
+-- few, unless every match is wanted. A small view takes all that its own rows hold.
 create or replace function groundwell.usable_forms(
   p_view groundwell.caller_view, p_forms text[], p_wants_all boolean
 )
@@ -73,7 +72,8 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_few constant integer := 100;
-  -- Up to this many, it is quicker to let the forms that no row holds match nothing.
+  -- A small view keeps up to this many forms unchecked, since that is quicker than finding which of
+  -- them its rows hold.
   c_harmless constant integer := 1000;
 begin
   if cardinality(p_forms) <= (case when p_view.is_small then c_harmless else c_few end) then
@@ -167,18 +167,19 @@ declare
   v_first text := left(p_typed, 1);
   v_rest text := substr(p_typed, 2);
   v_end text := case when p_is_unfinished then U&'\+10FFFF' else '' end;
-  -- One piece more than there are typos, with a letter between each two, so that a near spelling
-  -- has one of them whole. Looking for those is much quicker than counting edits.
+  -- Cut the word into one more piece than the typos allowed, with a letter between pieces. A near
+  -- spelling must contain one piece unchanged, and LIKE finds those much faster than counting
+  -- edits.
   v_step integer := v_length / (v_most + 1);
   v_pieces text[] := array[
-    '%' || substr(v_rest, 1, v_step - 1) || '%', '%' || substr(v_rest, v_step + 1, v_step - 1)
-      || '%',
+    '%' || substr(v_rest, 1, v_step - 1) || '%',
+    '%' || substr(v_rest, v_step + 1, v_step - 1) || '%',
     '%' || substr(v_rest, v_most * v_step + 1) || '%'];
   v_compared integer := case when p_is_unfinished then v_length else 100 end;
 begin
   return query
   select word::text collate "default",
-    -- People seldom get the first letter wrong, so that is worth as little as two typos.
+    -- A wrong first letter counts as two typos, because people seldom get it wrong.
     case when starts_with(word, v_first) then counted else 2 end
   from (
     select w.word from unnest(p_scope_ids) scope, lateral (
@@ -188,7 +189,7 @@ begin
     union all
     select w.word
     from (
-      -- The other letters of the same alphabet are those with nearby code points.
+      -- Try each other first letter. Letters of the same alphabet have nearby code points.
       select chr(code) || ending
       from generate_series(greatest(ascii(v_first) - 32, 97), ascii(v_first) + 32) code,
         (values (v_rest), (p_typed)) endings (ending)
@@ -199,7 +200,8 @@ begin
       select word from groundwell.words
       where scope_id = scope and word between guess and guess || v_end offset 0) w
     offset 0) near, lateral (
-      -- One typo can count as two edits in this quick test.
+      -- Filter first with plain Levenshtein, at twice the limit, since it counts a swap as two
+      -- edits.
       select groundwell.typo_count(p_typed, word, p_is_unfinished) as counted
       where levenshtein_less_equal(p_typed, left(word, v_compared), 2 * v_most) <= 2 * v_most
       offset 0) measured
@@ -226,10 +228,11 @@ begin
     return v_forms;
   elsif v_word ~ '^[[:alpha:]]+$' then
     for v_near in
-      select case typos when 1 then 'one typo' else 'two typos' end as kind, array_agg(form)
-        as forms
+      select case typos when 1 then 'one typo' else 'two typos' end as kind,
+        array_agg(form) as forms
       from groundwell.near_spellings((p_view.access).scope_ids, p_word.word,
-        -- A shorter start is one typo away from too many words.
+        -- Correct a prefix only from five letters on. A shorter one is one typo from too many
+        -- words.
         p_is_unfinished => p_word.typing is not distinct from 'unfinished' and length(v_word) >= 5)
       group by typos
     loop
@@ -240,9 +243,10 @@ begin
   end if;
   return v_forms || array(
     select (p_place, 'split', head, tail)::groundwell.word_form
-    from generate_series(1, length(v_word) - 1) cut, left(v_word, cut) head, substr(v_word,
-      cut + 1) tail
-    -- A half of one letter, or a cut inside a number, would match by chance.
+    from generate_series(1, length(v_word) - 1) cut,
+      left(v_word, cut) head, substr(v_word, cut + 1) tail
+    -- Split between a digit and a letter, or into halves of two letters or more. A half of one
+    -- letter, or a cut inside a number, would match by chance.
     where p_may_split and case when overlay(v_word placing ' ' from cut + 1 for 0) ~ '\d \D|\D \d'
       then true else cut between 2 and length(v_word) - 2 and right(head, 1) !~ '\d' end);
 end;

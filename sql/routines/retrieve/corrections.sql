@@ -1,5 +1,5 @@
--- Loosens a query that finds too little: it corrects the words that none of the caller's rows holds,
--- and falls back on completions, the insides of words or a phrase's separate words.
+-- Loosens a query that finds too little: it corrects the words that none of the caller's rows
+-- holds, and falls back on completions, the insides of words or a phrase's separate words.
 
 -- Adds forms to a query, and counts the words that they belong to again. In a large view no rows
 -- are probed for this, so each rare one gets the same count.
@@ -30,7 +30,7 @@ begin
 end;
 $$;
 
--- A longer query finds its rows by its other words.
+-- A query with more words than this is not corrected, since its other words will find its rows.
 create or replace function groundwell.most_corrected_words()
 returns integer
 language sql immutable
@@ -77,10 +77,10 @@ begin
 end;
 $$;
 
--- A large view counts a common word in the posting lists, where all its holders may be hidden. If
--- the checked chunks show that no visible one holds it, this gives the query with that word
--- corrected as an unknown one is. Otherwise it gives null. p_is_complete says that no other chunk
--- matches.
+-- Corrects common words that only hidden rows hold. A large view counts a common word in the
+-- posting lists, which include hidden rows. If the checked chunks show that no visible row holds
+-- it, this returns the query with that word corrected, and otherwise null. p_is_complete says that
+-- no other chunk matches.
 create or replace function groundwell.with_absent_words(
   p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query,
   p_chunks groundwell.scored_chunk[], p_is_complete boolean
@@ -129,8 +129,8 @@ begin
 end;
 $$;
 
--- For a query whose best checked chunk has the score p_best: a looser query to run in its place, or
--- null if it stands.
+-- Returns a looser query to run in place of one whose best checked chunk scores p_best, or null if
+-- there is none to try.
 --   A phrase that is found nowhere is searched for as words.
 --   If nothing matches, a word may be the inside of another.
 --   If no row holds all of a few words being typed, the earlier ones may be unfinished too, and a
@@ -145,12 +145,13 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_most_completed_words constant integer := 3;
-  -- A shorter word is one typo away from too many others.
+  -- Shorter words are not treated as misspelt, since they are one typo from too many others.
   c_shortest_misspelling constant integer := 5;
   v_wants_all boolean := p_question.purpose = 'every match';
   v_allows_typos boolean := not p_question.filters @> '{"typos": false}';
   v_completes boolean := p_question.filters @> '{"prefix": true}' and (p_best is null
-    or bit_count((groundwell.word_masks(p_query)).all_words::bit(32)) <= 2 * c_most_completed_words);
+    or bit_count((groundwell.word_masks(p_query)).all_words::bit(32))
+      <= 2 * c_most_completed_words);
   v_word groundwell.query_word;
   v_forms groundwell.word_form[] := '{}';
   v_places integer[] := '{}';
@@ -158,9 +159,11 @@ begin
   if p_query.phrases <> '{}' and p_best is null and v_allows_typos then
     p_query.phrases := '{}';
     p_query.words := array(
-      select (word, case when role = 'required' and not p_question.filters @> '{"match": "all"}'
-        then 'counted' else role end, typing, mask, is_corrected, chunks, documents, weight,
-          document_weight
+      select (
+        word,
+        case when role = 'required' and not p_question.filters @> '{"match": "all"}'
+          then 'counted' else role end,
+        typing, mask, is_corrected, chunks, documents, weight, document_weight
       )::groundwell.query_word
       from unnest(p_query.words));
     return p_query;
@@ -189,9 +192,9 @@ begin
     then
       v_forms := v_forms || array(
         select (place, 'inside', form, null)::groundwell.word_form
-        from unnest(groundwell.usable_forms(p_view,
-          groundwell.containing_words((p_view.access).scope_ids, v_word.word),
-          v_wants_all)) form);
+        from unnest(groundwell.usable_forms(
+          p_view, groundwell.containing_words((p_view.access).scope_ids, v_word.word), v_wants_all
+        )) form);
       v_places := v_places || place;
     end if;
   end loop;

@@ -40,7 +40,8 @@ language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  -- Code takes so many candidates that MaxScore could skip no list, and other signals order them.
+  -- None for code: it takes so many candidates that MaxScore could skip no list, and other signals
+  -- reorder them anyway.
   return case when p_question.collection = 'code' then 0
     when groundwell.keeps_keyword_order(p_question, p_view)
       then least(p_limit, greatest(1.5 * p_question.hit_count, p_limit - 24))
@@ -65,10 +66,11 @@ begin
   if p_question.purpose = 'nearest' then
     return (v_size, 0);
   elsif p_question.collection = 'code' then
-    -- Few chunks define an entity of a given type.
+    -- Take ten times as many with an entity_type filter, since few chunks pass it.
     v_chunks := greatest(2 * v_size,
       case when p_question.filters ->> 'entity_type' is null then 150 else 1500 end);
-    -- One huge file, or a folder of generated ones, must not push all others off the page.
+    -- Cover at least ten files, so that one huge file or a folder of generated ones cannot push all
+    -- others off the page.
     v_documents := greatest(v_documents, 10);
   elsif p_question.filters -> 'prefer_recent' = 'true' then
     v_chunks := 5 * greatest(60, v_size);
@@ -106,8 +108,8 @@ begin
 end;
 $$;
 
--- Puts equal chunks in an order that depends only on their own rows: the one written last comes
--- first. The retrievers' order follows the indexer's, which hidden rows can change.
+-- Sorts chunks by score, and breaks ties by their own rows: the one written last comes first. The
+-- retrievers break ties in indexing order, which hidden rows can change.
 create or replace function groundwell.with_stable_ties(p_chunks groundwell.scored_chunk[])
 returns groundwell.scored_chunk[]
 language plpgsql stable
@@ -139,7 +141,7 @@ begin
   end if;
   return array(
     select c from unnest(p_chunks) c
-      where (c.document_id in (select unnest(p_document_ids))) is true);
+    where (c.document_id in (select unnest(p_document_ids))) is true);
 end;
 $$;
 

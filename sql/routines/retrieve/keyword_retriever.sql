@@ -29,7 +29,7 @@ as $$ select '{completion,one typo,two typos,inside}'::text[] $$;
 
 -- Every term of the query with its weight. A short query also weighs the words in a chunk's title,
 -- and more if they are there as typed.
--- The halves of a split word weigh nothing, since neither counts alone.
+-- The halves of a split word have weight 0, since neither counts alone.
 create or replace function groundwell.weighted_terms(p_query groundwell.query)
 returns groundwell.weighted_term[]
 language plpgsql immutable
@@ -55,7 +55,8 @@ begin
         select unnest(a.terms), 0, unnest(array[w.mask & c_first_halves, w.mask & ~c_first_halves])
         where a.second_half is not null
         union all
-        -- Only one of a guess's two terms counts, so the title's term stands for both.
+        -- Double the weight of a guess (a completion or correction) in a title. Only its best term
+        -- counts, so the title's term must include the weight of the text's term.
         select unnest(a.title_terms), w.weight * (1 + is_guess::integer), 0
         where a.second_half is null and p_query.brevity > 0
       ) t (term, weight, mask)
@@ -76,9 +77,9 @@ begin
 end;
 $$;
 
--- The p_limit best, with their ties, of the posted chunks with p_keys, the unposted chunks of
--- p_scope_ids, and the chunks of p_document_ids. Of equals, the one indexed last comes first, as it
--- does in the posting lists.
+-- Scores chunks exactly, and returns the p_limit best with their ties. It reads the posted chunks
+-- with p_keys, the unposted chunks of p_scope_ids, and the chunks of p_document_ids. In a tie, the
+-- one indexed last comes first, as it does in the posting lists.
 --
 -- If p_lists_have_more, an unposted chunk that scores less than all of p_keys is left out, since
 -- the lists may hold better ones. That happens when removed chunks have used up the keys.
@@ -91,8 +92,8 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- However many guesses a chunk holds, they count as one word: BM25's weight for a word in a text
-  -- of typical length, and for a title of that word alone.
+  -- These cap the score of a word's completions and corrections, so that several count as one word.
+  -- They are BM25's weights for a word in a text of typical length, and in a one-word title.
   c_most_in_text constant float8 := 1;
   c_most_in_title constant float8 := 1.45;
   c_bonus constant float8 := groundwell.all_words_bonus();
@@ -158,7 +159,7 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   v_terms groundwell.weighted_term[] := groundwell.weighted_terms(p_query);
-  -- With some to spare for removed chunks, and for the rounding of the entries' weights.
+  -- Fetch a few extra, to allow for removed chunks and for the rounding of the entries' weights.
   v_count integer := 1.1 * p_limit + 6;
   v_posted record;
   v_chunks groundwell.scored_chunk[];
@@ -182,8 +183,9 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  return (case when p_query.alternatives = '{}' then '{}' else groundwell.score_chunks(
-    p_query, groundwell.weighted_terms(p_query), '{}', '{}', false, p_document_ids, p_limit) end,
-      true);
+  return (
+    case when p_query.alternatives = '{}' then '{}' else groundwell.score_chunks(
+      p_query, groundwell.weighted_terms(p_query), '{}', '{}', false, p_document_ids, p_limit) end,
+    true);
 end;
 $$;

@@ -32,7 +32,8 @@ begin
 end;
 $$;
 
--- The vector that the vector retriever uses. Phrases and titles are matched by their words alone.
+-- The question for the vector retriever. Its embedding is removed for a phrase or title search,
+-- which matches by words alone.
 create or replace function groundwell.vector_question(
   p_question groundwell.question, p_query groundwell.query
 )
@@ -126,7 +127,7 @@ begin
 end;
 $$;
 
--- Takes the answers to the last probes, and goes on until it needs more or is done.
+-- Takes the results of the last probes, and runs the steps until it needs more probes or is done.
 create or replace function groundwell.advance(
   p_search groundwell.search, p_selections groundwell.selection[]
 )
@@ -256,7 +257,8 @@ begin
       v_filled := least(case when not v_keyword.is_complete then v_by_words.filled end,
         case when not v_vector.is_complete then v_by_vector.filled end);
       if v_filled < 1 then
-        -- It fetches more once, as many as the share that passed calls for.
+        -- Too few chunks passed. Fetch once more, with a size scaled by the share that passed. If
+        -- that was already tried, or would be too many, list the rows instead.
         v_step := case when v_refetch_size is null then 'fetch' else 'list' end;
         v_refetch_size := least(1e9,
           c_refetch_margin * greatest(v_checked, v_depth.chunks) / greatest(v_filled, 1e-3));
@@ -286,7 +288,8 @@ begin
         v_document_ids := groundwell.documents_of(v_found.keyword || v_found.vector);
         v_found.neighbours := groundwell.stored_neighbours(v_view, v_document_ids);
         if v_found.neighbours <> '{}' then
-          -- The candidates are asked about again, so that one access covers all that can be shown.
+          -- Probe the candidates again with their neighbours, so that the view's `access` covers
+          -- every row that can be shown.
           v_view := groundwell.ask_about(v_view,
             v_document_ids || array(select document_id from unnest(v_found.neighbours)), v_backlog);
           v_step := 'neighbours';
@@ -308,8 +311,8 @@ begin
 end;
 $$;
 
--- The one way from a question to candidates. p_query is the query of an earlier keyword search, if
--- this one must read the words in the same way.
+-- Runs a search up to its candidates; every search goes through here. p_query is the query of an
+-- earlier keyword search, if this one must read the words in the same way.
 create or replace function groundwell.retrieve(
   p_scope text, p_question groundwell.question, p_query groundwell.query default null
 )

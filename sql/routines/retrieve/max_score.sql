@@ -1,6 +1,6 @@
--- The best chunks in the posting lists, by the MaxScore algorithm. A chunk that holds only common
--- words cannot reach the top, so their long lists are not read. They are searched for the chunks
--- that the rarer words give.
+-- Finds the best chunks in the posting lists, by the MaxScore algorithm. A chunk that holds only
+-- common words cannot reach the top, so their long lists are not read in full. The chunks that the
+-- rarer words give are looked up in them by binary search.
 
 -- What a chunk that holds all the words of a short query gets on top of its BM25. It is more than
 -- any BM25, so such chunks come first. One that lacks only the unfinished word gets half.
@@ -30,8 +30,8 @@ begin
 end;
 $$;
 
--- The numbers of the words whose posting lists are used, heaviest first. In a short query any one
--- word can decide, so all are. In a long one, those with the most weight for each posting are.
+-- The numbers of the words whose posting lists are used, heaviest first. A short query uses all its
+-- words. A long one uses those with the most weight for the length of their lists.
 create or replace function groundwell.selective_words(p_words groundwell.query_word[])
 returns integer[]
 language plpgsql immutable
@@ -70,7 +70,8 @@ declare
   c_weight_mask constant integer := (1 << c_bits) - 1;
   c_scale constant float8 := groundwell.posting_weight_scale();
   c_bonus constant float8 := groundwell.all_words_bonus();
-  -- A half such as "the" is searched for the chunks that the other half gives.
+  -- If half of a split word has a longer list than this, as "the" does, the list is not read in
+  -- full. It is only searched for the chunks that the other half gives.
   c_longest_half constant integer := 5000;
 begin
   select coalesce(array_agg(key), '{}'), array_agg(score) into keys, scores
@@ -117,8 +118,8 @@ begin
         )
         select place, min(score) + sum(added) + max(guess)
           + case when bit_or(mask) = p_all_words then c_bonus
-            when bit_or(mask) & p_finished_words = p_finished_words then c_bonus / 2 else 0 end
-              as score
+            when bit_or(mask) & p_finished_words = p_finished_words then c_bonus / 2
+            else 0 end as score
         from found group by 1
       ) c
     where c.score > 0 order by 2 desc, 1 desc limit p_count) best;
@@ -165,11 +166,12 @@ begin
     v_skipped := v_skipped + (v_word.role not in ('stop word', 'excluded'))::integer;
   end loop;
   if v_skipped > 0 then
-    -- The scores lack some words, so many more chunks are taken.
+    -- Take many more chunks, because these scores leave out some words and are only approximate.
     p_count := 2 * p_count + 500;
   end if;
 
-  -- A chunk with all the words is in the lists of each, so one of those words is always read.
+  -- Choose the words that the first pass reads. They include one that is not 'extra', so that every
+  -- chunk with all the words is found.
   while v_read < cardinality(v_used) and (
     v_entries < c_entries_a_chunk * p_count or (v_words[v_used[v_read]]).role = 'extra')
   loop

@@ -8,7 +8,8 @@ language plpgsql immutable strict rows 2
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- More than all the other signals can add up to, even in a file whose role halves it.
+  -- The strength of a one-word query's name. It exceeds the sum of all other signals, even in a
+  -- file whose role halves it, so that the definition comes first.
   c_look_up constant float8 := 12;
   c_mention constant float8 := 1.5;
   v_query text collate pg_c_utf8 := regexp_replace(p_query,
@@ -17,7 +18,7 @@ declare
   v_words integer := regexp_count(v_query, '\S+');
 begin
   if v_words > 50 then
-    -- A mention would earn too little to pay for its look-up.
+    -- Skip long queries: a name in one adds too little to the score to be worth looking up.
     return;
   end if;
   return query
@@ -47,8 +48,8 @@ begin
       when right('.' || e.qualified_name, length(t.dotted) + 1) <> '.' || t.dotted then 0.3
       when e.entity_type = 'method' then 0.9
       else 1 end::float8
-  from groundwell.typed_names(p_query) t, groundwell.entities_named((p_view.access).scope_ids,
-    t.name,
+  from groundwell.typed_names(p_query) t, groundwell.entities_named(
+    (p_view.access).scope_ids, t.name,
     p_unless_common => not p_view.is_small and t.strength <= 1 and t.name = t.dotted) e
   where e.entity_type <> 'module';
 end;

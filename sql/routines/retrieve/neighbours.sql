@@ -19,8 +19,8 @@ begin
 end;
 $$;
 
--- The messages around each candidate, whoever may see them, and the candidate itself. A hit can be
--- two places from a candidate and shows two more. The rest are spare, for hidden messages.
+-- Each candidate and the six messages on either side of it, whoever may see them. Four are needed,
+-- as a hit can be two places from a candidate and shows two more. Two allow for hidden messages.
 create or replace function groundwell.stored_neighbours(
   p_view groundwell.caller_view, p_document_ids bigint[]
 )
@@ -32,7 +32,7 @@ declare
   c_reach constant integer := 6;
 begin
   if p_view.is_small then
-    -- Its own messages are put in order, so that no hidden one takes a place.
+    -- A small view orders only its visible messages, so that hidden ones do not affect distances.
     return array(
       with placed as materialized (
         select id, thread, row_number() over run as place,
@@ -81,9 +81,9 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_document_ids bigint[] := groundwell.filter_documents(array(
-    select document_id from unnest(p_neighbours) intersect select unnest(p_document_ids)),
-      p_filters);
+  v_document_ids bigint[] := groundwell.filter_documents(
+    array(select document_id from unnest(p_neighbours) intersect select unnest(p_document_ids)),
+    p_filters);
 begin
   return array(
     select (match_id, document_id, sign(distance) * row_number() over (

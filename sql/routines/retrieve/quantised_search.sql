@@ -1,7 +1,8 @@
 -- Searches a large scope by its binary codes, which index/quantisation.sql stores.
 
--- A query as five bit strings. The first is plain. The others are cut at four levels, so that
--- the sum of their Hamming distances weighs each dimension by its magnitude in the query.
+-- Quantises a query to five bit strings. The first is its binary code. The others use four
+-- thresholds, so that the sum of their Hamming distances weighs each dimension by its magnitude in
+-- the query.
 create or replace function groundwell.quantise_query(p_embedding halfvec, p_centroid halfvec)
 returns varbit[]
 language plpgsql immutable strict
@@ -23,8 +24,9 @@ begin
 end;
 $$;
 
--- Sorting every row would take longer than reading it, so a 1/64 sample gives an estimate of the
--- Hamming distance cut-off.
+-- The hashes of the p_count texts whose binary codes are nearest, by a scan of the scope. Only rows
+-- within a Hamming distance estimated from a 1/64 sample are sorted, because sorting every row
+-- would take longer than reading it.
 create or replace function groundwell.scan_quantised(
   p_scope_id integer, p_model_id smallint, p_asked varbit[], p_count integer
 )
@@ -36,7 +38,7 @@ set enable_bitmapscan = on
 set enable_indexscan = off
 as $$
 declare
-  -- Taken out once, and not for every row.
+  -- Copy the array's elements to variables, so that they are not extracted again for every row.
   v_plain varbit := p_asked[1];
   v_lowest varbit := p_asked[2];
   v_low varbit := p_asked[3];
@@ -64,17 +66,17 @@ create or replace function groundwell.walk_hnsw(
 returns uuid[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
--- Otherwise statistics from before the scope's import would have it sorted whole.
+-- Force the index. With statistics from before an import, the planner would sort the whole scope.
 set enable_sort = off
 as $$
 declare
   c_names constant text[] := '{hnsw.ef_search, hnsw.iterative_scan, hnsw.max_scan_tuples}';
-  -- One walk, which then gives the nearest of all the rows that it passed.
+  -- Walk the graph once, and then take the nearest of all the rows that the walk visited.
   v_ours text[] := array[least(4 * p_count / 3, 1000)::text, 'relaxed_order', '1'];
   v_callers text[] := array(select current_setting(name, true) from unnest(c_names) name);
   v_hashes uuid[];
 begin
-  -- Only a superuser may put these in a SET clause.
+  -- Set these here and restore them below, because only a superuser may put them in a SET clause.
   perform set_config(name, value, true) from unnest(c_names, v_ours) s (name, value);
   -- The ids are constants, or the planner could not match the index's predicate.
   execute format(
@@ -90,7 +92,8 @@ begin
 end;
 $$;
 
--- Nearly always the nearest chunks, and at least p_limit. None if the scope is not quantised.
+-- Approximate nearest neighbours: at least p_limit chunks, chosen by their binary codes and scored
+-- exactly. None if the scope is not quantised.
 create or replace function groundwell.chunks_near(
   p_scope_id integer, p_question groundwell.question, p_limit integer
 )
@@ -104,16 +107,16 @@ declare
   v_asked varbit[] := (
     select groundwell.quantise_query(v_embedding, centre) from groundwell.centres
     where scope_id = p_scope_id and model_id = v_model_id);
-  -- With some to spare, for texts that no chunk has any more.
+  -- Keep a few extra, to allow for texts that no chunk has any more.
   v_kept integer := 1.05 * p_limit + 40;
-  -- Fewer dimensions give fewer bits, which tell less.
+  -- Read more vectors for a model with few dimensions, since its shorter codes are less accurate.
   v_read integer := (300 + 2 * v_kept) * greatest(1, sqrt(768.0 / vector_dims(v_embedding)));
   v_hashes uuid[];
 begin
   if v_asked is null then
     return;
   elsif groundwell.has_hnsw(p_scope_id, v_model_id) then
-    -- A scope this large has more near ties.
+    -- Read half as many again, since a scope large enough for HNSW has more near ties.
     v_hashes := groundwell.walk_hnsw(p_scope_id, v_model_id, v_asked, v_read * 3 / 2);
   else
     v_hashes := groundwell.scan_quantised(p_scope_id, v_model_id, v_asked, v_read);

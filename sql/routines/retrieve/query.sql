@@ -102,7 +102,8 @@ begin
 end;
 $$;
 
--- The completions of word number p_place, or of p_start in its stead.
+-- The completions of p_start, as forms of word number p_place. p_start is that word, or the whole
+-- code that it ends, such as kx4410.
 create or replace function groundwell.completed_forms(
   p_view groundwell.caller_view, p_place integer, p_start text, p_wants_all boolean
 )
@@ -115,12 +116,12 @@ begin
     select (p_place, 'completion', form, null)::groundwell.word_form
     from unnest(groundwell.usable_forms(
       p_view, groundwell.completions((p_view.access).scope_ids, p_start), p_wants_all)
-      -- See groundwell.word_starts.
+      -- Titles are indexed under prefixes of one or two letters; see groundwell.word_starts.
       || case when length(p_start) <= 2 then array[p_start || '*'] end) form);
 end;
 $$;
 
--- A query is stemmed in the language of every table that is searched.
+-- The languages of the searched tables. A query is stemmed in each of them.
 create or replace function groundwell.languages_of(p_view groundwell.caller_view)
 returns text[]
 language plpgsql stable
@@ -147,12 +148,11 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- The signals for typed words count in full up to this many, and half as much for each further
-  -- one. A query that ends in a question mark counts as the longest, since a question is better
-  -- ranked by its meaning than by the words in titles.
+  -- The short-query signals count in full up to this many words, and halve with each further word.
   c_few_words constant integer := 4;
   c_most_words constant integer := 8;
-  -- It has a letter, so that -5 stays a number, and it is not inside quotes.
+  -- Matches an excluded word, such as -red, outside quotes. It needs a letter, so -5 stays a
+  -- number.
   c_minus_word constant text := '(?<=^|\s)-[0-9]*[[:alpha:]][^\s"“”]*(?=$|\s)'
     '(?=[^"“”]*(?:["“”][^"“”]*["“”][^"“”]*)*$)';
   v_text text collate pg_c_utf8 := coalesce(p_question.words, '');
@@ -233,7 +233,8 @@ begin
       v_forms := v_forms || groundwell.completed_forms(
         p_view, place, v_start, p_question.purpose = 'every match');
     end if;
-    -- A stop word counts like any other if it may be the start of one, or if there is no other.
+    -- A stop word counts as an ordinary word if it is still being typed, or if the query has only
+    -- stop words.
     if v_word.role = 'stop word' and (place = v_last or not v_has_content) then
       v_word.role := 'counted';
     end if;
@@ -265,9 +266,8 @@ begin
       select distinct on (token_place) * from groundwell.typed_words(v_excluded, v_languages)
       order by token_place, length(word) desc, place
     loop
-      v_words := v_words
-        || (v_typed.word, 'excluded', null, 0, false, null, null, null,
-          null)::groundwell.query_word;
+      v_words := v_words || (
+        v_typed.word, 'excluded', null, 0, false, null, null, null, null)::groundwell.query_word;
       v_forms := v_forms || array(
         select (cardinality(v_words), 'stem', unnest(v_typed.stems), null)::groundwell.word_form);
     end loop;

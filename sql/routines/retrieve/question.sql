@@ -1,4 +1,4 @@
--- Checks what a search is asked.
+-- Validates a search request, and builds its groundwell.question.
 
 -- A vector in pgvector's form or, to fit in a URL, as big-endian 16-bit integers in base64url.
 create or replace function groundwell.read_vector(p_text text)
@@ -46,8 +46,9 @@ begin
 end;
 $$;
 
--- A vector is compared only with those of p_model, which defaults to the model that is serving.
--- The last three arguments are described with the type groundwell.question.
+-- Validates a request and returns it as a question. Its vector is compared only with those of
+-- p_model, which defaults to the model that is serving. The last three arguments are described with
+-- the type groundwell.question.
 create or replace function groundwell.ask(
   p_collection text, p_query text, p_embedding vector, p_model text, p_filters jsonb,
   p_page_size integer, p_hit_count integer, p_purpose text
@@ -57,8 +58,9 @@ language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  v_question groundwell.question := row(p_collection, p_query, null, null,
-    coalesce(p_filters, '{}'), p_page_size, coalesce(p_hit_count, p_page_size), p_purpose, null, null);
+  v_question groundwell.question := row(
+    p_collection, p_query, null, null, coalesce(p_filters, '{}'),
+    p_page_size, coalesce(p_hit_count, p_page_size), p_purpose, null, null);
   v_serving_id smallint;
   v_model groundwell.models;
 begin
@@ -80,7 +82,8 @@ begin
     select * into v_model from groundwell.models
     where case when p_model is null then id = v_serving_id else spec = p_model end;
     if pg_is_in_recovery() and v_model.id is distinct from v_serving_id then
-      -- It lags behind a switch, so it has only some of that model's vectors.
+      -- Refuse on a replica that has not yet replayed a switch of model, since it has only some of
+      -- that model's vectors.
       raise exception using errcode = 'PT409', message = 'This replica serves another model.',
         hint = 'Ask the primary.';
     elsif found then
@@ -96,8 +99,9 @@ begin
 end;
 $$;
 
--- For the match_* RPCs, which apps call directly. The functions have limits of their own in their
--- settings, so the RPCs that they call have only the limits above. Returns p_limit.
+-- Checks the collection's limits for the match_* RPCs, which apps call directly, and returns
+-- p_limit. The Python functions apply the limits in their own settings, so the RPCs that they call
+-- skip this.
 create or replace function groundwell.within_match_limits(
   p_collection text, p_query text, p_limit_name text, p_limit integer
 )

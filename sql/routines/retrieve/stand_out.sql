@@ -3,7 +3,7 @@
 -- what unrelated texts score, so the bar is set by what this query scores with two baselines: a
 -- sample of the caller's own chunks, and strings of random letters.
 
--- Their vectors are stored like those of recipes' topics.
+-- Strings of random letters, for the noise baseline. Their vectors are in groundwell.topic_vectors.
 create or replace function groundwell.noise_texts()
 returns text[]
 language sql immutable
@@ -30,19 +30,19 @@ begin
     return '{}';
   elsif p_view.is_small then
     return array(
-      select (c.document_id, c.ordinal, inner_product(v.embedding,
-        v_embedding))::groundwell.scored_chunk
+      select (
+        c.document_id, c.ordinal, inner_product(v.embedding, v_embedding))::groundwell.scored_chunk
       from (
         select document_id, ordinal, scope_id, text_hash from groundwell.chunks
         where document_id = any((p_view.access).document_ids) order by text_hash limit c_size
       ) c, lateral (
         select embedding from groundwell.vectors
-        where scope_id = c.scope_id and model_id = v_model_id
-          and text_hash = c.text_hash offset 0) v);
+        where scope_id = c.scope_id and model_id = v_model_id and text_hash = c.text_hash
+        offset 0) v);
   end if;
   return array(
-    select (c.document_id, c.ordinal, inner_product(v.embedding,
-      v_embedding))::groundwell.scored_chunk
+    select (
+      c.document_id, c.ordinal, inner_product(v.embedding, v_embedding))::groundwell.scored_chunk
     from (
       select x.* from unnest((p_view.access).scope_ids) scope, lateral (
         select scope_id, text_hash, embedding from groundwell.vectors
@@ -68,8 +68,8 @@ declare
   -- The share of the way from an unrelated chunk to an identical one that a hit must reach. Among
   -- few chunks it is lower, because the least similar of them may well be related.
   v_lift float8 := least(0.2, 0.05 * ln(greatest(p_view.chunk_count, 1)));
-  v_sample groundwell.scored_chunk[] := groundwell.chunks_of(p_sample,
-    (p_view.access).document_ids);
+  v_sample groundwell.scored_chunk[] :=
+    groundwell.chunks_of(p_sample, (p_view.access).document_ids);
   v_lowest float8;
   v_median float8;
   v_noise float8;
@@ -79,7 +79,8 @@ begin
     return p_found;
   end if;
   if not p_view.is_small and cardinality(v_sample) < 8 then
-    -- The caller sees little of these scopes. Hidden chunks are used, rounded so that none shows.
+    -- Too few sampled chunks are visible, so use the hidden ones too. Their scores are rounded, so
+    -- that the threshold does not reveal any one of them.
     v_sample := array(
       select (document_id, ordinal, round(score * 20) / 20)::groundwell.scored_chunk
       from unnest(p_sample));
@@ -90,9 +91,9 @@ begin
       and query_hash = any(array(select md5(unnest(groundwell.noise_texts()))::uuid)))
   into v_lowest, v_median, v_noise from unnest(v_sample);
   p_found.unrelated_similarity := v_lowest;
-  -- A hit must also be nearer than random letters are, by as much as they are nearer than a typical
-  -- chunk. Nonsense is near to other nonsense, so this is a high bar for it and a low one for
-  -- words.
+  -- A hit must also beat the query's similarity to random letters, by as much as that beats the
+  -- sample's median. Nonsense is similar to other nonsense, so this threshold is high for a
+  -- nonsense query and low for real words.
   p_found.min_similarity := coalesce(p_found.min_similarity,
     greatest(v_lowest + v_lift * (1 - v_lowest), v_noise + greatest(v_noise - v_median, 0)) - 1e-6);
   return p_found;

@@ -44,7 +44,8 @@ begin
 end;
 $$;
 
--- The same order, by a scan of the given documents. Ties for the last place are all kept.
+-- The p_limit nearest chunks of the given documents, by an exact scan. Ties for the last place are
+-- all kept.
 create or replace function groundwell.vector_scan(
   p_document_ids bigint[], p_question groundwell.question, p_limit integer
 )

@@ -63,7 +63,8 @@ begin
     return null;
   end if;
   if v_rarest is not null then
-    -- Its holders are not tested for it, which is slow for a word with thousands of completions.
+    -- Do not test the rarest word again: every document found through it holds it, and the test is
+    -- slow for a word with thousands of completions.
     v_word := v_words[v_rarest];
     v_word.role := 'counted';
     p_query.words[v_rarest] := v_word;
@@ -93,9 +94,9 @@ begin
 end;
 $$;
 
--- Terms have no positions, so this reads the chunks' text. A chunk must hold the quoted phrases. If
--- it holds a word only as two halves, and needs that word to be a hit, they must be next to each
--- other.
+-- Keeps the chunks that hold the quoted phrases. If a chunk needs a word that it holds only as two
+-- halves, the halves must be next to each other. This reads the chunks' text, because terms have no
+-- positions.
 create or replace function groundwell.filter_by_text(
   p_chunks groundwell.scored_chunk[], p_query groundwell.query
 )
@@ -117,9 +118,10 @@ begin
       where document_id = k.document_id and ordinal = k.ordinal offset 0) t
     where t.whole collate pg_c_utf8 ~* all(p_query.phrases) and (
       select bool_or(is_held) and bool_and(is_held or role <> 'required') from (
-        select (p_query.words[word]).role, bool_or(kind <> 'split') or strpos(
-          replace(groundwell.plain_words(t.whole), ' ', ''), (p_query.words[word]).word) > 0
-            as is_held
+        select (p_query.words[word]).role,
+          bool_or(kind <> 'split') or strpos(
+            replace(groundwell.plain_words(t.whole), ' ', ''), (p_query.words[word]).word
+          ) > 0 as is_held
         from alternatives
         where least(inner_product(c.terms, in_text), inner_product(c.terms, second_half)) > 0
         group by word) words));

@@ -34,8 +34,8 @@ begin
 end;
 $$;
 
--- The posting lists of the alternatives' terms, in each segment of the scopes. Of a split word, only
--- the first half is looked for. `entries` is null unless p_with_entries.
+-- The posting lists of the alternatives' terms, in each segment of the scopes. Of a split word,
+-- only the first half is looked for. `entries` is null unless p_with_entries.
 create or replace function groundwell.posting_lists(
   p_scope_ids integer[], p_alternatives groundwell.alternative[], p_with_entries boolean
 )
@@ -105,12 +105,12 @@ begin
       select (word, document_id)::groundwell.word_holder from (
         select distinct word, document_id, ordinal
         from (
-          select c.document_id, c.ordinal, t.term from groundwell.chunks c,
-            groundwell.unpack(c.terms) t
+          select c.document_id, c.ordinal, t.term
+          from groundwell.chunks c, groundwell.unpack(c.terms) t
           where c.document_id = any(p_document_ids)) held
-        -- A full join cannot be planned as a nested loop.
-        full join (select word, unnest(terms) as term
-          from unnest(p_query.alternatives)) a using (term)
+        -- Use a full join to force a hash or merge join: it cannot be planned as a nested loop.
+        full join (
+          select word, unnest(terms) as term from unnest(p_query.alternatives)) a using (term)
         where (word + ordinal is not null) is true) found), null);
   end if;
   return groundwell.with_holders(p_query.words, array(
@@ -163,7 +163,8 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- During an import there are many unposted chunks, so the count of those is a sample.
+  -- Limits how many unposted chunks are tested, since an import leaves many. Only the first are
+  -- then counted.
   c_most_products constant integer := 100000;
   v_words groundwell.query_word[] := p_query.words;
   v_alternative groundwell.alternative;
@@ -229,7 +230,7 @@ begin
 end;
 $$;
 
--- In a question, these say what kind of answer is wanted, and not what its subject is.
+-- Words that say what kind of answer a question wants, and not its subject. They weigh less.
 create or replace function groundwell.asking_terms()
 returns integer[]
 language sql immutable
@@ -259,15 +260,15 @@ begin
     v_word := v_words[v_alternative.word];
     v_factor := case
       when v_word.role = 'excluded' then 0
-      -- In code, English filler such as "correctly" is as rare as a real subject. A subject recurs
-      -- in the files that mention it and filler does not, so chunks per file count too.
+      -- In code, weigh a word more if it recurs within the files that hold it. A real subject does,
+      -- while English filler such as "correctly" is just as rare but does not.
       when (p_view.access).collection = 'code'
         then ln(1 + greatest(v_word.chunks::float8 / greatest(v_word.documents, 1), 1))
       when p_query.brevity < 1 and v_alternative.terms && groundwell.asking_terms() then 0.3
       else 1 end;
     v_word.weight := v_factor * groundwell.bm25_idf(v_word.chunks, p_view.chunk_count);
-    v_word.document_weight := v_factor * groundwell.bm25_idf(v_word.documents,
-      p_view.document_count);
+    v_word.document_weight :=
+      v_factor * groundwell.bm25_idf(v_word.documents, p_view.document_count);
     v_words[v_alternative.word] := v_word;
   end loop;
   p_query.words := v_words;
