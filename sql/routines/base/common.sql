@@ -13,7 +13,8 @@ begin
   foreach v_name in array p_names loop
     v_is_view := to_regclass(v_name) is not null;
     v_object := case when v_is_view then v_name else v_name::regproc::regprocedure::text end;
-    -- Older projects grant everything by default and newer ones nothing, so start from nothing.
+    -- Revoke first, because older Supabase projects grant everything by default and newer ones
+    -- nothing.
     execute format('revoke all on %s %s from public, anon, authenticated, service_role',
       case when v_is_view then 'table' else 'function' end, v_object);
     execute format('grant %s %s to %s',
@@ -27,7 +28,8 @@ begin
 end;
 $$;
 
--- A function in schema groundwell stays out of reach all the same: no API role can name it.
+-- Grants to every API role. They still cannot call a function in schema groundwell by name, because
+-- they have no USAGE on that schema.
 create or replace function groundwell.grant_to_readers(p_names text[])
 returns void
 language sql volatile
@@ -40,9 +42,9 @@ language sql volatile
 set search_path = public, extensions, pg_temp
 as $$ select groundwell.grant_to(p_names, 'service_role') $$;
 
--- Gives the planner's options to functions through which a request enters the owner's rights. They
--- hold for all that such a function calls, and end before the next probe, so the app's policies
--- never run under them.
+-- Sets planner options on the SECURITY DEFINER functions that a request calls. The options apply to
+-- all that such a function calls, and end before the next probe, so the app's policies never run
+-- under them.
 --
 -- Plans are generic, because planning costs more than most of these statements do. A plan may then
 -- be made while a table is empty, and used when it is large. So statements on our tables leave the
@@ -65,14 +67,14 @@ begin
 end;
 $$;
 
--- For use below a SECURITY DEFINER function. The owner passes too.
+-- Whether the caller is the service role or the owner. It works inside a SECURITY DEFINER function.
 create or replace function groundwell.caller_is_service_role()
 returns boolean
 language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- Here current_user is the function's owner, but the setting still names the caller.
+  -- Read the caller from the `role` setting, because current_user is the function's owner here.
   v_caller name := coalesce(nullif(current_setting('role'), 'none'), session_user);
 begin
   return pg_has_role(v_caller, 'service_role', 'usage')
@@ -80,8 +82,9 @@ begin
 end;
 $$;
 
--- The first statement of every SECURITY DEFINER function in public. Grants are not enough: a
--- restore into a project with default privileges lets anon execute them all.
+-- Raises an error unless the caller is the service role. Every SECURITY DEFINER function in public
+-- calls this first, because a restore into a project with default privileges lets anon execute them
+-- all.
 create or replace function groundwell.require_service_role()
 returns void
 language plpgsql stable
@@ -95,7 +98,7 @@ begin
 end;
 $$;
 
--- PostgREST answers 400 for this code.
+-- Raises an error for a bad request. PostgREST answers this error code with HTTP 400.
 create or replace function groundwell.refuse(p_message text, p_hint text)
 returns void
 language plpgsql stable

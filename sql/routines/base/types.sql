@@ -38,7 +38,7 @@ create type groundwell.part as (
   entities_to integer
 );
 
--- The chunk's number is null until the commit has locked its scope.
+-- A chunk that a commit is about to store. A new chunk's number is null until its scope is locked.
 create type groundwell.staged_chunk as (
   chunk groundwell.chunks,
   chunk_text groundwell.chunk_texts,
@@ -162,7 +162,7 @@ create type groundwell.query_word as (
   -- 'excluded': a row that has it is no hit. 'extra': it only adds to the score.
   -- 'stop word': it counts only in a title.
   role text,
-  -- 'quoted' words stand only for themselves, and an 'unfinished' one is still being typed.
+  -- A 'quoted' word gets no completions or corrections. An 'unfinished' one is still being typed.
   typing text,
   -- Its two bits in the masks of groundwell.score_postings. Only a short query's words have any.
   mask integer,
@@ -243,13 +243,14 @@ create type groundwell.retrieved as (
   is_complete boolean
 );
 
--- How many chunks a retriever gives. It gives more until they cover `documents` documents.
+-- How many chunks a retriever returns. It returns more if these cover fewer than `documents`
+-- documents.
 create type groundwell.depth as (
   chunks integer,
   documents integer
 );
 
--- A message that stands `distance` places after a matching one, or before it if negative.
+-- A message that is `distance` places after a matching one, or before it if negative.
 create type groundwell.neighbour as (
   match_id bigint,
   document_id bigint,
