@@ -1,7 +1,7 @@
 -- The type groundwell.access splits the rows that the caller can select into those whose index is
 -- current and those that are pending. Only the former may be shown.
 
--- Covers no row yet. Its scopes are those that the request names, or null if it covers any scope.
+-- An access with no rows yet. Its scopes are those that the request names, or null for any scope.
 create or replace function groundwell.empty_access(
   p_collection text, p_tables groundwell.searched_table[]
 )
@@ -42,7 +42,8 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   if current_setting('transaction_isolation') = 'serializable' then
-    -- Reading the log would conflict with every other tenant's write to it.
+    -- Compare the rows with the index instead. In a serializable transaction, reading the log would
+    -- conflict with every other tenant's write to it.
     return array(select groundwell.stale_keys(p_table.watch, p_keys));
   end if;
   return array(
@@ -72,7 +73,7 @@ begin
     foreach v_table in array p_tables loop
       exit when (v_table.watch).id = v_selection.watch_id;
     end loop;
-    -- Asked after the probe, because a change can commit while the probe waits for its lock.
+    -- Check this after the probe, because an ALTER can commit while the probe waits for its lock.
     if groundwell.altered_since_snapshot((v_table.watch).source) then
       v_access.fault := 'A watched table was altered during this search. Search again.';
       continue;
@@ -97,7 +98,8 @@ begin
       where x.watch_id = v_selection.watch_id and x.source_key = r.source_key
         and (x.scope_id = any(v_access.scope_ids)) is not false
         and (v_changed = '{}' or (x.source_key in (select unnest(v_changed))) is not true)
-        -- As a condition, `withholds` would let the planner read the whole index of such jobs.
+        -- Select `withholds` as a value. In a WHERE clause it would let the planner scan the whole
+        -- partial index of such jobs.
         and (
           select withholds from groundwell.jobs j
           where j.watch_id = x.watch_id and j.source_key = x.source_key) is not true
@@ -107,7 +109,8 @@ begin
 end;
 $$;
 
--- The same for selections that list all of the caller's rows. Its scopes are those of these rows.
+-- As groundwell.match_documents, for selections that list all of the caller's rows. It also sets
+-- the access's scopes to those of these rows.
 create or replace function groundwell.match_listed_documents(
   p_access groundwell.access, p_tables groundwell.searched_table[],
   p_selections groundwell.selection[]

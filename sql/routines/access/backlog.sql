@@ -1,6 +1,6 @@
--- The backlog: rows that are not indexed or embedded yet, or that failed. A large view puts it
--- through the same probe as its hits, so freshness costs as much as the backlog and counts only
--- rows that the caller can select. A view that lists its rows needs none of this.
+-- The backlog: rows that are not indexed or embedded yet, or that failed. A large view checks them
+-- with the same probe as its hits. So freshness counts only rows that the caller can select, and
+-- its cost depends only on the backlog's size. A view that lists its rows needs none of this.
 --
 -- Each read here is meant for one partial index, but a plan that is made while the table is empty
 -- may choose another and read the whole queue. So each asks for an order that only its own index
@@ -13,7 +13,8 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select 1000 $$;
 
--- The rows whose latest write is not indexed. One more than the cap shows that there are too many.
+-- The keys of the rows whose latest write is not indexed. It returns up to one more than the cap,
+-- so that the caller can tell when there are too many.
 create or replace function groundwell.queued_keys(p_table groundwell.searched_table)
 returns text[]
 language plpgsql stable
@@ -25,7 +26,7 @@ declare
 begin
   return array(
     select source_key
-    -- A job holds the start of its row's scope, or '' if that is not known.
+    -- A job stores the first 500 characters of its row's scope, or '' if that is not known.
     from unnest(coalesce(p_table.scope_keys, '{}') || ''::text) wanted, lateral (
       select watch_id, source_key from groundwell.jobs
       where collection = v_watch.collection and scope_key = left(wanted, 500) and withholds
@@ -60,10 +61,11 @@ begin
     select source_key from unnest(p_scope_ids) scope, lateral (
       select watch_id, source_key from groundwell.documents
       where scope_id = scope and state = any(v_states) and reason is not null
-        order by state offset 0) d
+      order by state offset 0) d
     where watch_id = v_watch.id);
   if v_model_id is not null then
-    -- Another table's text gives a null. It counts against the cap, which bounds this search.
+    -- Add the rows whose texts have no vector yet. A text from another table gives a null key,
+    -- which still counts towards the cap, so that the work stays bounded.
     select v_waiting || array_agg(source_key) filter (where not is_given_up),
       keys || array_agg(source_key) filter (where is_given_up)
     into v_waiting, keys

@@ -5,8 +5,8 @@
 -- part before the dot is a referenced table, or the column that references it. It can also be the
 -- table itself, so that `deals.stage` filters both deals and their notes in one search.
 --
--- A column that is not exposed is not found, so that no reply tells it from one that does not
--- exist. Nor is a foreign key followed unless its columns are exposed on both sides.
+-- A column that is not exposed is treated as missing, so that no reply reveals that it exists. A
+-- foreign key is followed only if its columns are exposed on both sides.
 create or replace function groundwell.find_column(p_watch groundwell.watches, p_name text)
 returns groundwell.named_column
 language plpgsql stable
@@ -138,8 +138,8 @@ begin
 end;
 $$;
 
--- SQL for the column's value and, if it is in a referenced table, from FROM on for that row `r`.
--- Refuses a column that p_role may not select.
+-- SQL for the column's value. For a column of a referenced table, `from_sql` has the FROM and WHERE
+-- clauses that find its row `r`. Refuses a column that p_role may not select.
 create or replace function groundwell.column_access_sql(
   p_role name, p_column groundwell.named_column, out value_sql text, out from_sql text
 )
@@ -199,7 +199,7 @@ declare
   -- A string, a number, or the text between them. jsonb prints no exponents.
   c_token constant text := '"(?:[^"\\]|\\.)*"|[-0-9.]+|[^-0-9"]+';
 begin
-  -- A double holds any number of up to 15 digits.
+  -- Return early if no number has over 15 digits, since a double holds those exactly.
   if p_value::text !~ '[0-9.]{16}' then
     return p_value;
   end if;
@@ -216,8 +216,9 @@ begin
 end;
 $$;
 
--- The hint mentions expose_columns if a name could mean a column that is not exposed, whether or
--- not there is one.
+-- Raises the error for unknown columns, and lists those that p_role may use. The hint mentions
+-- expose_columns whenever a name could mean a column that is not exposed, whether or not one
+-- exists.
 create or replace function groundwell.refuse_unknown_column(
   p_role name, p_tables groundwell.searched_table[], p_field text, p_names text[]
 )

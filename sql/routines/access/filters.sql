@@ -24,9 +24,9 @@ begin
 end;
 $$;
 
--- `*` and `?` stay inside a folder, `**` crosses folders, `{a,b}` is a choice, a folder stands for
--- all below it, and a leading `!` negates. Brackets are literal, because web frameworks put them in
--- file names.
+-- Turns a glob into a regular expression. `*` and `?` stay inside a folder, `**` crosses folders,
+-- `{a,b}` is a choice, a folder matches all below it, and a leading `!` negates. Brackets are
+-- literal, because web frameworks put them in file names.
 create or replace function groundwell.glob_pattern(p_glob text)
 returns text
 language sql immutable strict
@@ -79,8 +79,8 @@ declare
   v_wanted text;
 begin
   if jsonb_typeof(p_filters) <> 'object' then
-    perform groundwell.refuse('The filters are not a JSON object.',
-      'Send {"path": "src/**"}, say.');
+    perform groundwell.refuse(
+      'The filters are not a JSON object.', 'Send {"path": "src/**"}, say.');
   end if;
   for v_name, v_value in select * from jsonb_each(p_filters) loop
     if v_name <> all(c_names) then
@@ -122,7 +122,7 @@ begin
 end;
 $$;
 
--- Those of the documents that pass or, if p_document_ids is null, those of the scopes.
+-- The documents that pass the filters, among p_document_ids or, if that is null, in p_scope_ids.
 create or replace function groundwell.filter_documents(
   p_document_ids bigint[], p_filters jsonb, p_scope_ids integer[] default null
 )

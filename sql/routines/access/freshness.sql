@@ -12,7 +12,7 @@ begin
   if v_model_id is null then
     return;
   end if;
-  -- Whichever is shorter is read, the access's chunks or the queue, and the other is looked up.
+  -- Read whichever is shorter, the access's chunks or the queue, and look each up in the other.
   if exists (
     select from groundwell.embedding_jobs
     where scope_id = any(p_access.scope_ids) and model_id = v_model_id offset p_access.chunk_count)
@@ -95,9 +95,9 @@ begin
 end;
 $$;
 
--- A query that was embedded just before a switch is compared with the old model's vectors, which
--- the newest chunks lack although nothing is queued for them. An access that holds only the
--- candidates cannot count those chunks, so such a search is never fresh.
+-- The freshness of a search's reply. It is not fresh if the request was cut to a limit, or if the
+-- model was switched after the query was embedded. The newest chunks then lack the old model's
+-- vectors, and they cannot be counted because nothing is queued for them.
 create or replace function groundwell.search_freshness(
   p_access groundwell.access, p_question groundwell.question
 )

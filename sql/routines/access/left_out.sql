@@ -1,5 +1,5 @@
--- The files that a mirror did not store. With no row, they have no policy to say who may know of
--- them, so only the service role is told.
+-- Lists the files that a mirror of a folder did not store. Only the service role sees them, because
+-- they have no row whose policy could say who else may.
 
 create or replace function groundwell.left_out_of(p_access groundwell.access)
 returns setof groundwell.left_out_files
@@ -13,7 +13,7 @@ begin
 end;
 $$;
 
--- The file itself, or else the folder that it lies in.
+-- Why p_path was left out: the entry for that file, or else for the nearest folder that holds it.
 create or replace function groundwell.why_left_out(p_access groundwell.access, p_path text)
 returns jsonb
 language plpgsql stable

@@ -111,7 +111,7 @@ begin
     p_limit,
     case
       when v_type.element = any('{smallint,integer,bigint,numeric,real,float8}'::regtype[])
-        -- Through text, because a cast from a float to numeric drops digits.
+        -- Cast through text, because a direct cast from a float to numeric drops digits.
         then $sql$, 'min', min(value), 'max', max(value),
           'sum', sum(value::text::numeric * occurrences)$sql$
       when v_type.element = any('{date,timestamp,timestamptz}'::regtype[])
@@ -120,8 +120,8 @@ begin
 end;
 $$;
 
--- The probe's one value is a JSON object. Its `hits` are the page's rows, each as [watch id, key,
--- scope, title], and its `facets` are in the order of the option.
+-- Builds the probe for a page. It returns one JSON object, whose `hits` are the page's rows, each
+-- as [watch id, key, scope, title], and whose `facets` are in the order that was asked for.
 --
 -- p_matches is null for an empty query. Otherwise these rows have already passed the scopes and
 -- `where` in this snapshot, and `total` is left to the caller of this function.
@@ -201,7 +201,7 @@ begin
     v_order_sql := '';
     for sort in 1..cardinality(v_sorts) loop
       v_columns_sql := format('%s, %s', v_columns_sql, (v_sorts[sort]).value_sql[place]);
-      -- An ordinary index cannot serve `desc nulls last`, so that is said only where it matters.
+      -- Add `nulls last` only for a nullable column: an ordinary index cannot serve it with `desc`.
       v_order_sql := format('%s %s %s %s,', v_order_sql, 5 + sort, p_options.directions[sort],
         case when not (v_sorts[sort]).is_required[place] then 'nulls last' end);
     end loop;
@@ -210,7 +210,7 @@ begin
         select %s, %s, %s::text, %s, %s %s %s order by %s %s %s limit %s) best',
       (v_table.watch).id, (v_table.pieces).key_sql, groundwell.scope_sql(v_table.watch),
       groundwell.title_sql(v_table.watch),
-      -- A look-up in an object, since a join with the scores could be planned as a nested loop.
+      -- Look scores up in a JSON object, since a join with them could be planned as a nested loop.
       case when p_matches is null then '0' else format('($3 #>> array[''%s'', %s])::float8',
         jsonb_array_length(v_probe.parameters), (v_table.pieces).key_sql) end,
       v_columns_sql, v_rows_sql, v_order_sql, case when p_matches is not null then '5 desc,' end,
@@ -220,7 +220,8 @@ begin
     v_counted := v_counted || format('select 1 %s %s',
       (select string_agg(', ' || f.value_sql[place], '') from unnest(v_facets) f), v_rows_sql);
     v_probe.parameters := v_probe.parameters || jsonb_build_array(v_scores);
-    -- select_rows asks Storage's policies about a download only if it sees that table's name.
+    -- Keep storage.objects as the probe's source if it is among the tables. Only then does
+    -- select_rows evaluate Storage's policies as for a download.
     if v_probe.source is distinct from 'storage.objects' then
       v_probe.source := (v_table.watch).source::text;
     end if;

@@ -1,5 +1,6 @@
--- The source row is the permission. All that a reader learns about an app's table comes through a
--- probe: a query that is written here with the owner's rights, and run with the caller's.
+-- A caller may see a document only if they can select its source row. All that a reader learns
+-- about an app's table comes through a probe: a query that is written here with the owner's rights,
+-- and run with the caller's.
 --
 -- Callers have no USAGE on this schema. An invoker function reaches it only through a BEGIN ATOMIC
 -- body, whose names are bound when it is created.
@@ -33,7 +34,7 @@ begin
 end;
 $$;
 
--- SQL, from FROM on, for the rows `t` in the request's scopes, whose keys are p_keys_sql.
+-- The FROM and WHERE clauses for the rows `t` in the request's scopes, whose keys are p_keys_sql.
 create or replace function groundwell.scoped_rows_sql(
   p_table groundwell.searched_table, p_keys_sql text default '$2'
 )
@@ -49,7 +50,7 @@ begin
     v_type := 'bigint';
   end if;
   return concat_ws(' and ', (p_table.pieces).rows_sql, case
-    -- The key '' stands for the rows without a scope, and most types cannot hold it.
+    -- The key '' means the rows without a scope. Test it apart, since most types cannot hold it.
     when '' = any(p_table.scope_keys) then format(
       '(%1$s = any(array_remove(%2$s, '''')::%3$s[]) or coalesce(%1$s::text, '''') = '''')',
       v_scope_sql, p_keys_sql, v_type)
@@ -58,7 +59,7 @@ begin
 end;
 $$;
 
--- The same for the rows that also pass the request's `where`.
+-- As groundwell.scoped_rows_sql, for the rows that also pass the request's `where`.
 create or replace function groundwell.covered_rows_sql(
   p_table groundwell.searched_table, p_keys_sql text default '$2'
 )
@@ -93,9 +94,10 @@ begin
 end;
 $$;
 
--- Runs as the caller, so the app's grants and policies decide. It may name nothing of ours.
--- A table that cannot be read, because a policy raises or a lock is held, is reported as a fault,
--- and the other tables still answer.
+-- Runs the probes as the caller, so the app's grants and policies decide. Its body must name
+-- nothing in schema groundwell, on which callers have no USAGE. A table that cannot be read,
+-- because a policy raises or a lock is held, is reported as a fault, and the other tables still
+-- answer.
 create or replace function groundwell.select_rows(p_probes groundwell.probe[])
 returns setof groundwell.selection
 language plpgsql stable security invoker rows 2

@@ -77,7 +77,8 @@ begin
 end;
 $$;
 
--- What a function needs to know before it spends anything on a request.
+-- The schema version, the model, the caller's role and whether the caller can reach the scope. The
+-- Python functions ask this before they pay for an embedding.
 create or replace function public.groundwell_scope(
   p_collection text, p_scope text, p_filters jsonb default null
 )
@@ -94,7 +95,8 @@ begin atomic
           groundwell.select_rows(
             groundwell.reach_probes(p_collection, current_user, p_scope, p_filters)
           ) as s
-        -- The search that follows a lock reports it, where "no such scope" would be false.
+        -- A locked table counts as reachable, so that the search reports the lock and not "no such
+        -- scope".
         where s.source_keys is not null or s.fault like '%(it is locked)%'
       )
     );
@@ -118,7 +120,7 @@ begin
 end;
 $$;
 
--- A table that cannot be read gives no scopes, and does not hide those of the others.
+-- Lists the scopes that the caller can see. A table that cannot be read is skipped.
 create or replace function public.groundwell_list_scopes(p_collection text)
 returns table (id text, name text)
 language sql stable security invoker

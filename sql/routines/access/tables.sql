@@ -17,7 +17,8 @@ begin
 end;
 $$;
 
--- A table that has taken the watched table's name counts, although the watch has yet to move to it.
+-- Whether p_sources names the watch's table. A new table that has taken that table's name counts
+-- too, even before the watch has moved to it.
 create or replace function groundwell.is_among(p_watch groundwell.watches, p_sources jsonb)
 returns boolean
 language plpgsql stable
@@ -45,8 +46,9 @@ begin
 end;
 $$;
 
--- A table that no prepared row vouches for, with its health checked in full. Null if it is broken
--- and p_role can select neither from it nor from the table that has taken its name.
+-- Checks a watch's health in full, for when it has no current row in prepared_watches. Returns null
+-- if it is broken and p_role can select neither from its table nor from one that has taken its
+-- name.
 create or replace function groundwell.checked_table(p_watch groundwell.watches, p_role name)
 returns groundwell.searched_table
 language plpgsql stable
@@ -60,7 +62,7 @@ begin
   if has_any_column_privilege(p_role, p_watch.source, 'select') is null
     and exists (select from pg_class where oid = p_watch.source)
   then
-    -- Privileges come from the present catalog, and pg_class from this search's snapshot.
+    -- The table is in this search's snapshot of pg_class, but no longer in the current catalog.
     v_table.fault := 'A watched table was dropped during this search. Search again.';
   elsif v_fault is null then
     v_table.is_logged := groundwell.logs_every_row(p_watch);
@@ -96,8 +98,8 @@ end;
 $$;
 
 -- The watched tables that a request names and that p_role may read. A request with no scope covers
--- everything for a user. For a role that no policy binds it covers only tables without a scope
--- column, so that a forgotten key never crosses tenants.
+-- everything for a user. For a role that bypasses row-level security it covers only tables without
+-- a scope column, so that forgetting the scope never returns other tenants' rows.
 create or replace function groundwell.searched_tables(
   p_collection text, p_role name, p_scope text, p_filters jsonb
 )
@@ -131,8 +133,8 @@ begin
     select watch, pieces, (pieces).signature = signature as is_prepared,
       has_schema_privilege(p_role, schema_id, 'usage')
         and has_table_privilege(p_role, (watch).source, 'select') as is_granted,
-      case when (watch).scope_column is null then v_keys is null else not v_is_unscoped_only end
-        as fits_scopes
+      case when (watch).scope_column is null then v_keys is null
+        else not v_is_unscoped_only end as fits_scopes
     from groundwell.signed_watches(p_collection)
     where v_sources is null or groundwell.is_among(watch, v_sources)
   loop

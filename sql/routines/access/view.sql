@@ -18,7 +18,7 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select 2000 $$;
 
--- A count that includes hidden rows, rounded to the middle of its power of two.
+-- Rounds a count to the middle of its power of two, so that it reveals little about hidden rows.
 create or replace function groundwell.coarse_count(p_count bigint)
 returns bigint
 language plpgsql immutable
@@ -67,8 +67,8 @@ begin
     end if;
     if v_keys <> '{}' then
       p_view.probes := p_view.probes || groundwell.row_probe(
-        v_table, v_keys, case p_backlog when 'details'
-          then groundwell.title_sql(v_table.watch) end);
+        v_table, v_keys,
+        case p_backlog when 'details' then groundwell.title_sql(v_table.watch) end);
     end if;
   end loop;
   return p_view;
@@ -145,15 +145,16 @@ language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  -- The ways to choose the rows that pass, times the chance that all of those do.
+  -- An upper bound on that chance: the ways to choose the rows that pass, times the chance that all
+  -- of those do.
   return p_passed between 1 and p_count and 1e-6 >=
     (factorial(p_count) / factorial(p_passed) / factorial(p_count - p_passed))::float8
       * (groundwell.small_view_size()::float8 / greatest(p_scope_chunks, 1)) ^ p_passed;
 end;
 $$;
 
--- How many rows to sample in a scope of this size: enough for a proof, and four more in case some
--- are hidden. Null for a scope so small that listing is quicker.
+-- How many rows to sample in a scope of this size: enough for groundwell.proves_large, and four
+-- more in case some are hidden. Null for a scope so small that listing is quicker.
 create or replace function groundwell.sample_size(p_scope_chunks bigint)
 returns integer
 language plpgsql immutable
@@ -186,7 +187,8 @@ begin
     select * into v_largest from groundwell.scopes
     where id = any((v_view.access).scope_ids) order by chunk_count desc limit 1;
   else
-    -- Where there are many tenants, this caller is unlikely to see much of any one that is tried.
+    -- Take the largest of only 20 scopes. Where there are more, this caller is unlikely to see much
+    -- of whichever one is sampled.
     select * into v_largest from (
       select * from groundwell.scopes where collection = p_collection limit 20) few
     order by chunk_count desc limit 1;
@@ -293,7 +295,8 @@ begin
   p_view.access := groundwell.match_listed_documents(p_view.access, p_view.tables, p_selections);
   p_view.access.is_capped := false;
   p_view.is_listed := true;
-  -- A large view that is listed late keeps the counts that its query was weighed with.
+  -- A large view that is listed later in the search keeps its rounded counts, because the query's
+  -- weights were computed from them.
   return case p_view.step when 'all' then p_view else groundwell.with_counts(p_view) end;
 end;
 $$;

@@ -44,7 +44,7 @@ begin
 end;
 $$;
 
--- False for a type such as `point` or `xml`.
+-- Whether values of the type can be sorted. False for a type such as `point` or `xml`.
 create or replace function groundwell.is_comparable(p_type text)
 returns boolean
 language plpgsql stable
@@ -159,7 +159,7 @@ begin
     v_text := groundwell.operand_text(p_operand, v_is_json, v_subject);
   end if;
   v_cast := v_cast || case when v_is_any then '[]' else '' end;
-  -- Through EXECUTE, because pg_input_is_valid remembers the first type that it is given.
+  -- Call it through EXECUTE, because pg_input_is_valid caches the first type that it is given.
   execute 'select pg_input_is_valid($1, $2)' into v_is_valid using v_text, v_cast;
   if not v_is_valid then
     perform groundwell.refuse(format('%s cannot hold %s.', v_subject, left(p_operand::text, 100)),
@@ -216,7 +216,8 @@ begin
 end;
 $$;
 
--- The filter must have passed where_names, and the table must have every column that it names.
+-- Compiles p_where to a condition for one table. The filter must have passed where_names, and the
+-- table must have every column that it names.
 create or replace function groundwell.where_sql(
   p_role name, p_watch groundwell.watches, p_where jsonb, p_is_negated boolean,
   inout parameters jsonb, out condition_sql text -- noqa: RF04
