@@ -1,5 +1,5 @@
--- Ranks code. Files are ranked on all their evidence, and each file's best chunk takes its place.
--- A further chunk gets as much of that score as it has of the best match in any file.
+-- Ranks code. Files are scored on all their signals, and a file's best chunk gets the file's score.
+-- Each other chunk gets a share of it: its own match divided by the best match in any file.
 -- docs/internals/code-search.md has what each signal is worth.
 
 create or replace function groundwell.code_candidates(
@@ -11,7 +11,7 @@ set search_path = public, extensions, pg_temp
 as $$
 #variable_conflict use_column
 declare
-  -- Models differ in what cosine an unrelated text gets, so only the lead over the rest counts.
+  -- Subtract the last candidate's similarity, because models differ in what unrelated texts score.
   v_floor float8 := (p_found.vector[least(cardinality(p_found.vector), p_depth)]).score;
 begin
   return query
@@ -38,7 +38,8 @@ begin
 end;
 $$;
 
--- p_depth is the number of candidates from each retriever. The best half as many are returned.
+-- Ranks the candidates, and returns the best p_depth / 2. p_depth is the number of candidates from
+-- each retriever.
 create or replace function groundwell.rank_code(
   p_search groundwell.search, p_depth integer, p_explains boolean
 )
@@ -61,17 +62,18 @@ declare
   v_weights sparsevec := groundwell.file_weights(p_search.query);
   v_roles jsonb := groundwell.role_weights(v_question.words);
   v_path text := '/' || substring(v_question.words from '^\s*(?:\./)?(\S+\.\w+)\s*$');
-  -- With a vector alone, the nearest chunk comes first, whatever else its file holds.
+  -- How much a file's second and third nearest chunks add to its score. They add nothing in a
+  -- search by vector alone, so that the nearest chunk comes first.
   v_support float8 := case when v_question.words is null then 0 else 0.5 end;
-  -- Import blocks name much and explain nothing. They go behind the other chunks, unless the
-  -- search is for them, for a file or a module, or by vector alone.
+  -- The weight of import blocks. They match many names but rarely answer a question, so they rank
+  -- low unless the search is for imports, for a file, for an entity type, or by vector alone.
   v_imports float8 := case
     when v_question.words !~* '\m(import|export|depend|require|include)'
       and v_path is null and v_entity_type is null then 0.1
     else 1 end;
   v_ranked groundwell.ranked_chunk[];
 begin
-  -- Materialized, or a low row estimate has the planner compute a step again for every file.
+  -- The steps are materialized, or a low row estimate makes the planner repeat one for every file.
   with candidates as materialized (
     select * from groundwell.code_candidates(p_search.candidates, p_depth)
   ),
@@ -98,7 +100,7 @@ begin
       select title, file_role, watch_id, source_key from groundwell.documents
       where id = c.document_id offset 0) d
   ),
-  -- Reading a whole file's terms is expensive, so it is kept for the files with a chance.
+  -- Score whole files only for the best v_limit, because reading a file's terms is expensive.
   fields as (
     select f.*, inner_product(t.body, v_weights) as body,
       inner_product(t.title, v_weights) as title,
@@ -119,7 +121,8 @@ begin
       c_field_weight * symbols / greatest(max(symbols) over (), c_tiny) as symbols
     from fields
   ),
-  -- Of the chunks with a chance, best first. One long file must not use them all up.
+  -- Score the headings of the best chunks. Those past a file's tenth go last, so that one long file
+  -- cannot take all the places.
   headings as materialized (
     select * from groundwell.heading_scores(array(
       select (document_id, ordinal, 0)::groundwell.scored_chunk
@@ -145,8 +148,9 @@ begin
         else match / greatest(max(match) over (), c_tiny) end as share,
       case when place <= c_chunks_a_file then 1 else c_tiny / place end as spread
     from (
-      select *, row_number() over (partition by document_id order by match + definition desc,
-        ordinal) as place
+      select *,
+        row_number() over (
+          partition by document_id order by match + definition desc, ordinal) as place
       from matches) m
   ),
   page as (

@@ -61,7 +61,8 @@ begin
     where e.details -> 'variables' ? t.name
   ),
   best as (
-    -- In a sentence, a name that many files define says little about any of them.
+    -- In a query of several words, divide a name's score among its definitions, since a name that
+    -- many files define says little about any of them.
     select document_id, line_number, strength * fit / case
       when strength > 1 then 1 else count(*) over (partition by dotted, fit) end as score
     from found where (document_id in (select unnest(p_document_ids))) is true

@@ -39,11 +39,12 @@ declare
   c_spelling_weight constant float8 := 16;
   c_typed_weight constant float8 := 12;
   c_order_weight constant float8 := 2;
-  -- A long query can be a whole title too, and is then among the best keyword matches.
+  -- For a long query, compare this many of the best keyword matches' titles, since the query may be
+  -- a whole title.
   c_titles_of_long_query constant integer := 10;
   v_query groundwell.query := p_search.query;
   v_matches groundwell.window_match[] := groundwell.window_matches(p_search, p_depth);
-  -- The signals that point at one window count only as far as one window holds the query.
+  -- Scales `nearby` and `fullness`, so that they count most when one window holds the whole query.
   v_focus float8 := groundwell.best_coverage(p_search, v_matches) ^ 2;
   v_brevity float8 := v_query.brevity;
   v_typed text := case when length(v_query.typed) <= 300
@@ -58,9 +59,9 @@ begin
         m.has_all_words, m.has_finished_words, m.spelling, m.as_typed, m.in_title,
         coalesce(wide_words / nullif(max(wide_words) over (), 0), 0) as keyword,
         coalesce(wide_closeness / nullif(max(wide_closeness) over (), 0), 0) as vector,
-        c_nearby_weight * v_focus * (coalesce(narrow_words / nullif(max(narrow_words) over (), 0),
-          0)
-          + coalesce(narrow_closeness / nullif(max(narrow_closeness) over (), 0), 0)) as nearby,
+        c_nearby_weight * v_focus
+          * (coalesce(narrow_words / nullif(max(narrow_words) over (), 0), 0)
+            + coalesce(narrow_closeness / nullif(max(narrow_closeness) over (), 0), 0)) as nearby,
         c_fullness_weight * v_focus
           * (coalesce(own_words / nullif(max(own_words) over (), 0), 0) ^ c_fullness_power
             + coalesce(own_closeness / nullif(max(own_closeness) over (), 0), 0) ^ c_fullness_power
@@ -71,10 +72,10 @@ begin
     ),
     titled as (
       select *, keyword + vector + nearby + fullness as relevance,
-        -- Only a document's best window gets the signals of its title, or it would fill the page.
+        -- Only a document's best window gets the title signals, or its windows would fill the page.
         row_number() over (partition by document_id order by has_all_words desc nulls last,
           (keyword + vector + nearby + fullness)::real desc, ordinal) = 1 as has_title,
-        -- Most signals order only the rows that hold all the words.
+        -- Scale the short-query signals far down for a row that lacks some of the words.
         v_brevity * case when has_all_words then 1 else 1 / c_title_weight end as scale
       from passages
     ),
@@ -84,12 +85,11 @@ begin
           + case when has_finished_words then c_finished_words_weight else 0 end as words,
         case when has_title then scale * c_title_weight * coalesce(in_title, 0) else 0 end as title,
         coalesce((
-          select c_exact_weight * closeness * case when closeness >= 2 and (has_all_words
-            or v_brevity = 0)
-            or closeness = 4 then 1 else scale end
-          from groundwell.documents d,
-            groundwell.title_closeness(v_typed, groundwell.plain_words(left(d.title,
-              300))) closeness
+          select c_exact_weight * closeness * case
+            when closeness >= 2 and (has_all_words or v_brevity = 0) or closeness = 4 then 1
+            else scale end
+          from groundwell.documents d, groundwell.title_closeness(
+            v_typed, groundwell.plain_words(left(d.title, 300))) closeness
           where d.id = document_id and d.title <> d.source_key and has_title
             and (in_title > 0 or v_brevity = 0 and place <= c_titles_of_long_query)), 0) as exact,
         case when has_all_words then scale * c_spelling_weight * spelling else 0 end as spelled,
@@ -104,9 +104,9 @@ begin
     )
     select (document_id, ordinal, windows_before, windows_after, is_match, relevance::real, score,
       case when p_explains then jsonb_build_object(
-        'keyword', keyword, 'vector', vector, 'nearby', nearby, 'fullness', fullness, 'words',
-          words,
-        'title', title, 'exact', exact, 'spelling', spelled, 'typed', typed, 'order', in_order)
+        'keyword', keyword, 'vector', vector, 'nearby', nearby, 'fullness', fullness,
+        'words', words, 'title', title, 'exact', exact, 'spelling', spelled, 'typed', typed,
+        'order', in_order)
       end)::groundwell.ranked_chunk
     from signals,
       cast(relevance + words + title + exact + spelled + typed + in_order as real) score

@@ -8,7 +8,7 @@ create or replace function groundwell.add_thread_scores(
 returns groundwell.ranked_chunk[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
--- The planner cannot tell how long the arrays are.
+-- Forbid nested loops, because the planner cannot estimate how long the arrays are.
 set enable_nestloop = off
 as $$
 declare
@@ -19,8 +19,8 @@ declare
 begin
   return array(
     with lent as (
-      select n.document_id, sum(w.weight * m.relevance) as score, min(m.place * 8 + distance)
-        as place
+      select n.document_id, sum(w.weight * m.relevance) as score,
+        min(m.place * 8 + distance) as place
       from unnest((p_search.candidates).neighbours) n
       join (values (1, 0.4), (2, 0.2), (-1, 0.2), (-2, 0.1)) w (distance, weight) using (distance)
       join (

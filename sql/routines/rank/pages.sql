@@ -40,7 +40,7 @@ begin
     select (document_id, ordinal, score)::groundwell.scored_chunk from (
       select distinct on (document_id) * from (
         select document_id, ordinal, score, ordinality as place
-          from unnest(v_ranked) with ordinality
+        from unnest(v_ranked) with ordinality
         union all
         select document_id, ordinal, v_lowest * score / (score + 1),
           cardinality(v_ranked) + ordinality
@@ -65,7 +65,8 @@ declare
   v_question groundwell.question := p_search.question;
   v_view groundwell.caller_view := p_search.caller;
   v_by_row boolean := v_question.filters ->> 'group_by' is not null;
-  -- A passage covers three spots at most. A short row is one, and a few may be duplicates.
+  -- How many spots to take. A passage covers up to three. A short row is one spot, and ten more
+  -- allow for duplicates.
   v_wanted integer := case when v_by_row or v_question.collection = 'code' then v_question.hit_count
     when groundwell.has_short_rows(v_view) then v_question.hit_count + 10
     else 3 * v_question.hit_count end;
@@ -105,7 +106,8 @@ begin
     -- A later tier's scores are scaled down, so that scores fall from each hit to the next.
     v_scale := least(1,
       (chunks[cardinality(chunks)]).score / nullif((v_ranked[v_spots.best]).score, 0));
-    -- Scoring the windows around every match, not just around the best, doubled the time.
+    -- Score the surrounding windows only for the chosen spots. Doing so for every match takes twice
+    -- as long.
     if v_spots.has_margins then
       v_ranked := groundwell.rank(p_search, tier, p_targets => v_spots.windows);
     end if;
@@ -117,7 +119,7 @@ begin
         relevance, least(r.score * v_scale, (chunks[cardinality(chunks)]).score), null
       )::groundwell.ranked_chunk as chunk, r.ordinality as place
       from unnest(v_ranked) with ordinality r
-      -- A full join cannot be planned as a nested loop, which long arrays would make slow.
+      -- Use a full join to rule out a nested loop, which long arrays would make slow.
       full join unnest(v_spots.windows) wanted using (document_id, ordinal)
       where r.score + wanted.score is not null) kept;
     exit when v_taken >= v_wanted;

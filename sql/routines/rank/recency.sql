@@ -1,6 +1,6 @@
 -- The signal for `prefer_recent`, in both rankers.
 
--- With prefer_recent: half as much again for the newest match, fading by half every 90 days.
+-- Each document's boost: 50% for the newest, halving for every 90 days that a document is older.
 create or replace function groundwell.recency_boosts(p_document_ids bigint[])
 returns table (document_id bigint, boost float8)
 language plpgsql stable
@@ -26,10 +26,10 @@ begin
       jsonb_strip_nulls(signals || jsonb_build_object('recency', score * boost))
     )::groundwell.ranked_chunk
     from unnest(p_windows) with ordinality
-    -- A full join cannot be planned as a nested loop, which a long array would make slow.
+    -- Use a full join to rule out a nested loop, which a long array would make slow.
     full join groundwell.recency_boosts(array(select distinct document_id from unnest(p_windows)))
-      using (document_id), lateral (select (score * (1 + coalesce(boost, 0)))::real
-        as total) boosted
+      using (document_id),
+      lateral (select (score * (1 + coalesce(boost, 0)))::real as total) boosted
     order by total desc, ordinality);
 end;
 $$;

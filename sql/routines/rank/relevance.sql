@@ -24,7 +24,8 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_words_weight constant float8 := 0.4;
-  -- A little under 1, for rounding.
+  -- The share of the query's weight that counts as all its words. It is under 1 to allow for
+  -- rounding.
   c_all_words constant float8 := 0.999;
   -- The best of more chunks scores higher by chance, so the bar rises with their number: from 0 at
   -- 3 chunks to 0.48 at 400. Past that, a higher bar lost too many answers.
@@ -35,7 +36,8 @@ declare
   v_embedding halfvec := (p_search.question).embedding;
   v_words groundwell.query_word[] := (p_search.query).words;
   v_alternatives groundwell.alternative[] := groundwell.text_alternatives(p_search.query);
-  -- It includes the words that no row holds, which are the best sign of another subject.
+  -- The query's total weight. It includes words that no row holds, since they are the best sign
+  -- that the question is about something else.
   v_weight float8 := (
     select sum((v_words[word]).weight) from (select distinct word from unnest(v_alternatives)) w);
 begin
@@ -50,9 +52,11 @@ begin
       -- Meaning is the share of the way from an unrelated chunk to an identical one. It is null for
       -- a chunk that has no vector yet.
       select
-        (select (inner_product(embedding, v_embedding) - v_unrelated) / greatest(1 - v_unrelated, 1e-6)
+        (select (inner_product(embedding, v_embedding) - v_unrelated)
+            / greatest(1 - v_unrelated, 1e-6)
           from groundwell.vectors
-          where scope_id = c.scope_id and model_id = v_model_id and text_hash = c.text_hash) as meaning,
+          where scope_id = c.scope_id and model_id = v_model_id and text_hash = c.text_hash
+        ) as meaning,
         (select coalesce(sum(weight) / nullif(v_weight, 0), 0) from (
           select (v_words[a.word]).weight * max(a.factor) as weight from unnest(v_alternatives) a
           where least(inner_product(c.terms, a.in_text), inner_product(c.terms, a.second_half)) > 0

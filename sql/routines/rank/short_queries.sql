@@ -11,7 +11,7 @@ language plpgsql immutable strict
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- levenshtein takes 255 characters at most.
+  -- Compare only the starts, because levenshtein takes 255 characters at most.
   v_typed text := left(replace(p_typed, ' ', ''), 120);
   v_title text := left(replace(p_title, ' ', ''), 120);
   v_length float8 := length(v_typed);
@@ -23,7 +23,7 @@ begin
   elsif starts_with(v_title, v_typed) then
     return 2 + v_length / length(v_title);
   end if;
-  -- Squared, so that a near miss stands well above the chance likeness of other titles.
+  -- Square the result, so that a near miss scores well above titles that are alike by chance.
   return (2 - levenshtein(v_typed, v_title) / greatest(v_length, length(v_title))
     - levenshtein(v_typed, left(v_title, length(v_typed))) / v_length) ^ 2 / 2;
 end;

@@ -1,10 +1,10 @@
--- What rank_knowledge reads: the windows that match, and what they count for the windows around
--- them. A subject runs on for a while and is named only now and then, so each match also counts for
+-- Scores the matching windows for rank_knowledge, and spreads each score to the windows around it.
+-- A text discusses a subject over many windows but names it in few, so each match also counts for
 -- the rest of its section.
 
--- What a match counts for the windows from 15 before it to 15 after it, or the running totals of
--- that. It fades more slowly forwards, because a subject is named first and discussed afterwards.
--- The planner folds a call into a constant.
+-- The weight of a match for the windows from 15 before it to 15 after it or, with p_running, the
+-- running totals. It fades more slowly forwards, because a subject is named first and discussed
+-- afterwards. The planner folds a call into a constant.
 create or replace function groundwell.decay_weights(p_running boolean default false)
 returns float8[]
 language sql immutable
@@ -42,7 +42,8 @@ declare
   v_count float8 := cardinality(v_found.vector);
   v_windows bigint := case when v_count < p_depth then v_count
     else (p_search.caller).chunk_count end;
-  -- A handful of windows say little about what is typical.
+  -- A typical window's similarity: the median, or the last candidate's if that comes sooner. It is
+  -- scaled towards 0 when there are too few windows for a good estimate.
   v_typical float8 :=
     (v_found.vector[least(v_count, v_windows / 2 + 1)]).score * v_count ^ 2 / (v_count ^ 2 + 25);
   v_most_strength float8 := groundwell.bm25_k1() + 1;
@@ -62,8 +63,8 @@ begin
   end loop;
   return array(
     with alternatives as materialized (
-      select a.*, a.kind = 'typed' as is_typed, w.weight, groundwell.title_worth(w.role)
-        as title_worth,
+      select a.*, a.kind = 'typed' as is_typed, w.weight,
+        groundwell.title_worth(w.role) as title_worth,
         w.role <> 'stop word' and a.kind <> 'typed' as is_in_text,
         w.role in ('counted', 'required') as is_counted,
         w.typing is distinct from 'unfinished' as is_finished
@@ -96,8 +97,8 @@ begin
         count(*) filter (where as_typed)::float8 as as_typed, sum(in_title) as in_title
       from (
         -- Each word counts once, by its best alternative.
-        select max(weight * factor * least(strength, v_most_strength)) filter (where is_in_text)
-          as bm25,
+        select
+          max(weight * factor * least(strength, v_most_strength)) filter (where is_in_text) as bm25,
           max(factor) filter (where is_counted) as spelling, bool_or(is_typed) as as_typed,
           bool_or(is_finished) as is_finished,
           max(title_worth * factor) filter (where inner_product(c.terms, in_title) > 0) as in_title
@@ -149,7 +150,7 @@ returns table (
 )
 language plpgsql stable rows 100
 set search_path = public, extensions, pg_temp
--- The planner cannot tell how long the arrays are.
+-- Forbid nested loops, because the planner cannot estimate how long the arrays are.
 set enable_nestloop = off
 as $$
 #variable_conflict use_column
@@ -186,14 +187,15 @@ begin
     select document_id, ordinal, windows_before, windows_after, e.*
     from unnest(p_matches) m, lateral (
       select word, share, max(factor * strength) as strength
-      from asked, least(inner_product(m.terms, in_text), inner_product(m.terms,
-        second_half)) strength
+      from asked,
+        least(inner_product(m.terms, in_text), inner_product(m.terms, second_half)) strength
       where m.words > 0 and strength > 0 group by 1, 2
       union all
       select null, null, m.closeness where m.closeness > 0) e
     where m.windows_before + m.windows_after > 0
   ),
-  -- Joining by stretches of the document keeps a long one from comparing every pair.
+  -- Group windows into stretches of c_reach, and join only neighbouring stretches. Otherwise every
+  -- pair of windows in a long document would be compared.
   targets as materialized (
     select document_id, ordinal, ordinal / c_reach + side as stretch
     from (
