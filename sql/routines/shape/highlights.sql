@@ -22,14 +22,14 @@ end;
 $$;
 
 -- For each text, a JSON array of [start, end] pairs in code points, in order and not touching.
--- Stop words are marked only if the texts are titles, and with title_only nothing else is.
+-- Stop words are marked only in titles. With title_only, only titles are marked.
 create or replace function groundwell.highlights(
   p_search groundwell.search, p_texts text[], p_are_titles boolean
 )
 returns jsonb[]
 language plpgsql stable
 set search_path = public, extensions, pg_temp
--- The planner cannot tell how many words there are.
+-- Forbid nested loops, because the planner cannot estimate how many words there are.
 set enable_nestloop = off
 as $$
 #variable_conflict use_column
@@ -68,14 +68,15 @@ begin
       select *, 'compound' from groundwell.find_spans(p_texts, c_compound)
     ),
     asked as (
-      select ordinality as alternative, second_half is not null as is_split, unnest(title_terms)
-        as term
+      select ordinality as alternative, second_half is not null as is_split,
+        unnest(title_terms) as term
       from unnest(v_query.alternatives) with ordinality
       where (v_words[word]).role <> 'excluded' and (p_are_titles or kind <> 'stop word')
     ),
     forms as materialized (
       select f.token, f.form, f.role, a.*,
-        -- A Korean pair's first syllable is a form too, but a query has it only at a word's start.
+        -- Whether the query has all of the token's forms. A lone Korean syllable is not required,
+        -- because a query has that form only at the start of a word.
         bool_and(a.term is not null or f.form ~ '^[\uac00-\ud7af]$') over (partition by f.token)
           as is_all_asked
       from unnest(v_languages) language
@@ -94,7 +95,7 @@ begin
       from units join forms using (token)
       where term is not null and case kind when 'word' then true
         when 'compound' then role in ('exact', 'whole')
-        -- One letter of Thai, Lao, Myanmar or Khmer is no word.
+        -- Do not mark a single letter of Thai, Lao, Myanmar or Khmer, since it is not a word.
         else is_all_asked and (kind = 'pair' or token !~ '^[\u0e00-\u17ff]') end
       window halves as (partition by place, alternative)
     )

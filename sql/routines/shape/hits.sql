@@ -1,7 +1,7 @@
 -- The last step of a search: what a hit shows.
 
--- The same for as long as the row keeps its key. It is not made from the document's id, whose gaps
--- would tell how many hidden rows were indexed in between.
+-- A chunk's public id, which stays the same while its row keeps its key. It is not made from the
+-- document's id, whose gaps would reveal how many hidden rows were indexed in between.
 create or replace function groundwell.chunk_id(
   p_watch_id integer, p_source_key text, p_ordinal integer
 )
@@ -63,8 +63,8 @@ begin
 end;
 $$;
 
--- Up to two messages on each side of each of these, in order. Of a long message, only the window
--- that is nearest to the hit is given.
+-- Up to two messages on each side of each of p_document_ids, in order. Of a long message, only the
+-- window that is nearest to the hit is given.
 create or replace function groundwell.exchanges(
   p_neighbours groundwell.neighbour[], p_document_ids bigint[]
 )

@@ -75,7 +75,7 @@ begin
       where document_id = c.document_id and ordinal = c.ordinal), '') order by place)
   into v_titles, v_texts
   from jsonb_array_elements(p_rows) with ordinality page (r, place)
-  -- A full join cannot be planned as a nested loop, which many matches would make slow.
+  -- Use a full join to rule out a nested loop, which many matches would make slow.
   full join unnest(p_chunks) c on c.watch_id = (r -> 0)::integer and c.source_key = r ->> 1
   where (place > 0) is not distinct from true;
   if (p_search.question).words is not null then
