@@ -67,7 +67,8 @@ class RowChunker:
     def _check_size(self, size: int) -> None:
         if size > self.size_limit:
             setting = _SIZE_SETTINGS[self._collection]
-            # Every repository has a huge generated file; a document that is left out is a loss.
+            # Oversized code is only skipped, since it is usually generated. An oversized document
+            # counts as failed, because its owner expects to find it.
             kind = SkippedDocumentError if self._collection == "code" else UnreadableDocumentError
             raise kind(
                 limit_exceeded("Its size in bytes", size, setting, self.size_limit),
@@ -76,7 +77,7 @@ class RowChunker:
 
 
 def _written_by(author: str, document: ChunkedDocument) -> ChunkedDocument:
-    """The author replaces the speakers that the text names, since a message can name anyone."""
+    """Makes the row's author every chunk's speaker, since a message's text can name anyone."""
     speaker = one_line(author, _LONGEST_AUTHOR)
     name = "" if _NUMBER_OR_UUID.fullmatch(speaker) else speaker
     chunks = tuple(
@@ -92,7 +93,7 @@ def _written_by(author: str, document: ChunkedDocument) -> ChunkedDocument:
 
 
 def _check_object_path(path: str, scope: str) -> None:
-    """The worker can read every object, so a row may name only those of its own scope."""
+    """Refuses a path outside the row's own scope, because the worker can read every object."""
     if not path.startswith(f"{scope}/") or ".." in path.replace("\\", "/").split("/"):
         raise UnreadableDocumentError(
             f"Its Storage path must start with '{scope}/' and hold no '..'.",
@@ -101,14 +102,14 @@ def _check_object_path(path: str, scope: str) -> None:
 
 
 def _check_object_name(name: str) -> None:
-    """A URL loses these parts of a path, so the download would be of another object."""
+    """Refuses empty, `.` and `..` parts: a URL drops them, and would then name another object."""
     if not {"", ".", ".."}.isdisjoint(name.replace("\\", "/").split("/")):
         raise UnreadableDocumentError(
             "Its Storage path has a part that is empty, '.' or '..'.", "Rename the object."
         )
 
 
-# Each indexer's bundle has the libraries for its own collection only.
+# These import lazily, because each indexer's bundle has only its own collection's libraries.
 def _chunk_code(row: SourceRow, content: str | bytes) -> ChunkedDocument:
     from groundwell.text.chunking.code import chunk_code
     from groundwell.text.reading.encodings import decode_text

@@ -10,7 +10,7 @@ from groundwell.errors import GroundwellError, SkippedDocumentError, UnreadableD
 from groundwell.logs import log_failure, stage
 from groundwell.text.reading.text import clean_text
 
-# A word is stemmed once for each commit, so short rows go in large batches.
+# Short rows are committed in large batches, because each commit stems a word only once.
 _CHARACTERS_PER_COMMIT = 500_000
 _WORKER_LOST = "The indexer stopped each time that it tried this document; it may need more memory."
 
@@ -20,14 +20,14 @@ class DocumentIndexer:
         self._queue = queue
         self._chunker = chunker
         self._counts = counts
-        # Small documents share a commit.
+        # Small documents wait here, to be sent in one commit.
         self._unsent: list[tuple[Job, Part]] = []
         self._unsent_characters = 0
 
     def step(self, deadline: Deadline) -> Step:
         with stage("claim"):
             claim = self._queue.claim(self._chunker.size_limit)
-        # After a slow document, the rest go back for other workers to take.
+        # If the batch takes longer than this, the rest of it is released for other workers to take.
         turn = Deadline(LEASE_SECONDS / 5)
         for place, job in enumerate(claim.documents):
             if place and (deadline.passed or turn.passed):

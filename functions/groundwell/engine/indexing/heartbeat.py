@@ -16,7 +16,7 @@ _INTERVAL_SECONDS = LEASE_SECONDS / 5
 
 @contextmanager
 def heartbeat(renew: Callable[[], None], deadline: Deadline) -> Iterator[None]:
-    """Renewal stops at the deadline, so that a worker that hangs loses its jobs to another."""
+    """Calls `renew` regularly until the deadline, after which a hung worker's jobs are freed."""
     finished = threading.Event()
 
     def beat() -> None:

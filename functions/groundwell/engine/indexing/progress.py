@@ -22,11 +22,11 @@ class Step:
 
     worked: bool = False
     wait_seconds: float | None = None
-    """With nothing to do now: how long until there is."""
+    """If no work is due now, how long until some is."""
     had_small_write: bool = False
     """Whether a small write was indexed together with part of a bulk write."""
     wants_partner: bool = False
-    """Whether a second worker would help, although the database calls for none."""
+    """Whether a second worker would help, although the database will not wake one."""
 
 
 class Deadline:

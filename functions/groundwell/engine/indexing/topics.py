@@ -17,7 +17,7 @@ class TopicEmbedder:
         self._done = collection != "knowledge"
 
     def embed_once(self, deadline: Deadline) -> None:
-        """One attempt in a worker's run. Until one succeeds, requests embed for themselves."""
+        """Embeds the queries, at most once in a run. Until that works, each request embeds them."""
         if self._done or (topics := claim_topics(self._rpc)) is None:
             return
         self._done = True

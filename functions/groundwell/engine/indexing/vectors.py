@@ -19,16 +19,17 @@ from groundwell.logs import log_event, stage
 from groundwell.settings import Settings
 from groundwell.tokens import estimate_tokens
 
-# A person has to fix a key or a bill, and `retry` ends the backoff early.
+# Back off for long after an error that a person must fix, such as a bad key or an unpaid bill.
+# `retry` ends the backoff early.
 _MISCONFIGURED_BACKOFF_SECONDS = 600.0
 _LONGEST_REQUESTED_BACKOFF_SECONDS = 3600.0
-# A provider that fails now and then must not pass for one that cannot take a certain text, so a
-# server error counts against a text only when it comes back this many more times.
+# A text is retried this many times after a server error before it counts as refused, so that an
+# occasional failure of the provider is not blamed on the text.
 _SERVER_ERROR_RETRIES = 2
 # Backoffs of 1, 2, 4, 8, 16 and 32 seconds outlast a per-minute limit's window.
 _BACKOFFS_IN_A_MINUTE = 6
-# They share the model's threads: one worker's texts keep every core busy while the other stores
-# its vectors and claims more.
+# A local model gets two workers, which share its threads. One keeps every core busy while the other
+# stores its vectors and claims more.
 _LOCAL_WORKERS = 2
 
 
@@ -78,8 +79,9 @@ class TextEmbedder:
         except ProviderRateLimitedError:
             raise
         except (InputRejectedError, ProviderUnavailableError) as error:
-            # Some providers answer a bad text with a 500, and some an outage with a 400. If a
-            # harmless text fails too, that error is raised and no document is blamed.
+            # Test the provider with a harmless text, since some answer a bad text with a 500 and
+            # some an outage with a 400. If that fails too, its error is raised and no text is
+            # blamed.
             if len(texts) == 1 or isinstance(error, ProviderUnavailableError):
                 embedder.embed_documents(["Are you there?"])
             if len(texts) == 1:

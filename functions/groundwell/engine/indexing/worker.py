@@ -16,10 +16,11 @@ from groundwell.errors import NotFoundError
 from groundwell.logs import stage
 from groundwell.settings import Settings
 
-# The database sends at most one wake-up in 500 ms, so a worker watches for longer than that.
+# An idle worker keeps polling for this long. The database sends at most one wake-up in 500 ms, so a
+# write within that time may get none.
 _LINGER_SECONDS = 0.8
 _POLL_SECONDS = 0.04
-# Work that is due later than this is left to the sweep.
+# A worker waits for work that is due within this time. The cron sweep wakes one for later work.
 _PATIENCE_SECONDS = 8.0
 
 
@@ -29,7 +30,8 @@ class Worker:
         self.collection = collection
         self._counts = Counts()
         self._deadline = Deadline(settings.worker_deadline_seconds)
-        # A read or a provider call may start just before the deadline.
+        # Keep renewing the lease past the deadline, for as long as a read or a provider call that
+        # started just before it can take.
         self._renewal_deadline = Deadline(
             settings.worker_deadline_seconds
             + max(settings.max_read_seconds, settings.provider_timeout_seconds)
@@ -66,7 +68,8 @@ class Worker:
     def _work(self) -> Counts:
         last_work, lingering = time.monotonic(), False
         while True:
-            # Taken first, so that the last look starts after the window, however slow a look is.
+            # Measure this before reading the queues, so that the last read starts after the linger
+            # time has ended, however slow a read is.
             idle = time.monotonic() - last_work
             steps = self._look(documents_only=lingering and idle < _LINGER_SECONDS)
             if any(step.worked for step in steps):
@@ -85,8 +88,8 @@ class Worker:
     def _look(self, *, documents_only: bool) -> list[Step]:
         documents = self._documents.step(self._deadline)
         if documents.had_small_write and not self._deadline.passed:
-            # Its texts are at the front of their queue. Without this step, their vectors would
-            # wait until the whole bulk write had its keywords.
+            # Embed the small write's texts now; they are at the front of their queue. Otherwise
+            # they would wait until the whole bulk write had its keywords.
             return [documents, self._texts.step(self._deadline)]
         if documents.worked or documents_only:
             return [documents]
