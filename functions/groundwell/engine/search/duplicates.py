@@ -16,12 +16,14 @@ if TYPE_CHECKING:  # The command line names duplicates, and must not wait for th
 
 T = TypeVar("T")
 
-# A document of at most this many characters is a record, such as a fare or a contact. Its title and
-# date are much of what it says. Those of a longer document often differ only because it is a copy.
+# A document of at most this many characters is a record, such as a fare or a contact, and repeats
+# another only if its title and date match too. Those of a longer document are ignored, since they
+# often differ only because it is a copy.
 _SHORT_RECORD = 1500
 _DUPLICATES_NAMED = 3
 
-# Before an amount, ">" may mean "more than", so it stays.
+# Matches the ">" marks of an e-mail's quotes, except before an amount, where ">" may mean "more
+# than".
 _QUOTE_MARKS = re.compile(r"^[> \xa0]++(?![\d=$€£])", re.MULTILINE)
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n[^\S\n]*\n")
 
@@ -31,7 +33,7 @@ class Wording:
     """What a passage says, apart from case, spacing and the marks of an e-mail's quotes."""
 
     sentences: str
-    """Each between two line breaks, so that one cannot be taken for the end of another."""
+    """The sentences, each between two line breaks, so that only whole sentences can match."""
     setting: tuple[object, ...] | None = None
     """Its heading, speaker and table header. None if these do not count, as in a quote."""
     record: tuple[object, ...] | None = None
@@ -54,7 +56,10 @@ class Wording:
         return cls(bare.sentences, setting, record if document_length <= _SHORT_RECORD else None)
 
     def repeats(self, original: "Wording") -> bool:
-        """One word can turn an answer round, so every sentence must be there, in the same order."""
+        """Whether `original` has all of these sentences, word for word and in the same order.
+
+        Near matches do not count, because one word such as "not" can reverse the meaning.
+        """
         if self.record:
             return self == original
         return self.setting in (None, original.setting) and self.sentences in original.sentences
@@ -105,7 +110,10 @@ def with_quotes_demoted(windows: Sequence["Window"]) -> Sequence["Window"]:
 
 
 def _unquoted_matches(windows: Sequence["Window"]) -> Iterator[tuple[float, str]]:
-    """Each score, and the text with that of the next windows, since a quote is cut differently."""
+    """Each unquoted match's score, and its text joined with that of the windows beside it.
+
+    The neighbours are included because a quote of the text is cut into windows at other places.
+    """
     own = [window for window in windows if not is_quote(window.heading)]
     for index, window in enumerate(own):
         if window.place:

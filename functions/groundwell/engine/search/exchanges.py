@@ -7,7 +7,7 @@ from groundwell.text.labels import one_line
 
 
 def as_line(message: Neighbour) -> str:
-    """One line, so that a message cannot pass for two."""
+    """The message on one line, so that its text cannot imitate a second message."""
     return one_line(f"{message.speaker}: {message.text}" if message.speaker else message.text)
 
 

@@ -1,4 +1,4 @@
-"""What earlier searches showed, so that the next one can embed its query without asking first.
+"""Caches the serving model and who can reach a scope, to save a search one database call.
 
 Nothing here grants access: the search RPC checks every hit. A stale entry costs one embedding,
 after which the search's own reply corrects it.
@@ -28,7 +28,7 @@ def recall_scope(caller: Caller, request: RowsRequest) -> ScopeInfo | None:
         known = _models.get((caller.rpc.url, request.collection))
         if known is None or time.monotonic() - known[1] > _LIFETIME_SECONDS:
             return None
-        # Without a model nothing is spent, so it does not matter who is asking.
+        # With no model there is no embedding to pay for, so any caller may skip the check.
         if known[0] is None or _key(caller, request) in _reachable:
             return ScopeInfo(known[0], role=None, reachable=True)
     return None
@@ -50,6 +50,6 @@ def forget_scope(caller: Caller, request: RowsRequest) -> None:
 
 
 def _key(caller: Caller, request: RowsRequest) -> int:
-    """A hash, so that no token is kept and every entry is small."""
+    """Hashes the caller and the scopes, so that no token is kept and every entry is small."""
     rows = (request.collection, request.scope, str(request.scopes), str(request.sources))
     return hash((caller.rpc.identity, rows))

@@ -15,7 +15,7 @@ def closing_sentences(text: str, budget: int, *, in_table: bool = False) -> str:
     patterns = (LINE_END, SENTENCE_END) if in_table else (SENTENCE_END, LINE_END)
     for pattern in (*patterns, _WORD_START):
         starts = [0, *(match.end() for match in pattern.finditer(text) if match.end() < end)]
-        # Twenty words are about a sentence.
+        # Try the last 20 words, which are about a sentence, or the last two sentences or lines.
         for start in starts[-20 if pattern is _WORD_START else -2 :]:
             if estimate_tokens(text[start:]) <= budget:
                 return text[start:]

@@ -13,7 +13,7 @@ from groundwell.engine.search.passages import HitPage
 from groundwell.engine.store.rpc import Rpc
 from groundwell.engine.store.search import Found, Ranking, Search, rank_chunks
 
-# The most that duplicates can make one call ask for.
+# The most hits that one call asks for, however many turn out to be duplicates.
 _MOST_HITS = 2400
 
 
@@ -32,7 +32,8 @@ def find_pages(rpc: Rpc, searches: Sequence[Search], first: int = 0) -> list[Fou
             if count == wanted or not ranking.more or search.count >= most:
                 del unfilled[index]
             else:
-                # The more of the list went into each hit, the more copies are likely to remain.
+                # Ask again for at least four times as many. The fewer hits this list gave, the more
+                # duplicates are likely to follow, so the more is asked for.
                 crowding = 2 * search.count // max(count, 1)
                 wider = search.count * max(4, crowding * crowding)
                 unfilled[index] = replace(search, count=min(wider, most))

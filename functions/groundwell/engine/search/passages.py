@@ -1,8 +1,8 @@
 """Knowledge hits: passages grown around the windows that rank best.
 
-A passage takes in the windows next to it while they score nearly as well as its best. Given an aim,
-it also grows to that size whatever they score, and starts with an overlap. A small aim lowers the
-greatest size in proportion.
+A passage takes in the windows next to it while they score nearly as well as its best. Given an
+`aim`, a target size in tokens, it also grows to that size whatever they score, and starts with an
+overlap. A small aim lowers the greatest size in proportion.
 """
 
 from collections.abc import Sequence
@@ -19,10 +19,10 @@ from groundwell.text.chunking.prose import table_header
 from groundwell.tokens import estimate_tokens
 
 MOST_TOKENS = 1000
-# The estimator errs high, so this is about 500 by a real tokenizer.
+# The usual target size of a passage. The estimate is high: a real tokenizer counts about 500.
 _FULL_AIM = 580
 OVERLAP_TOKENS = 80
-# A hit's other fields, as JSON. Other layouts take less.
+# The tokens that a hit's other fields take as JSON. Other layouts take fewer.
 _LABEL_TOKENS = 230
 # The share of a passage's best score that a window needs to join it. Every window has some
 # similarity to the query, so scores fall away more slowly with vectors.
@@ -72,7 +72,8 @@ class HitPage:
         self._most_tokens = MOST_TOKENS * min(aim or _FULL_AIM, _FULL_AIM) // _FULL_AIM
         self._collapse = collapse
         self._by_row = by_row
-        # As far as these windows show. A document that is taken for short is only collapsed less.
+        # Each document's length, as far as these windows show. An underestimate is safe: it only
+        # makes fewer passages collapse.
         self._lengths = {window.document: window.end_offset for window in windows}
         self._owners: dict[int, _Passage] = {}
         self._kept: dict[_Passage, list[Window]] = {}
@@ -94,7 +95,7 @@ class HitPage:
             if index in self._owners or (self._by_row and document in shown):
                 continue
             passage = self._grow(index)
-            # The same words mean something else in another exchange.
+            # Never collapse a message in a thread: "Yes" means something else in each one.
             may_collapse = self._collapse and document not in self._exchanges
             if may_collapse and (original := finder.original_of(self._wording(passage))):
                 self._kept[original].append(windows[index])
@@ -126,7 +127,7 @@ class HitPage:
         return passage
 
     def _join_neighbour(self, stub: _Passage) -> _Passage | None:
-        """Add what is left between earlier passages to one of them that has room, and return it."""
+        """Merge a short passage into an adjacent earlier one that has room, and return that one."""
         if not self._is_short(stub):
             return None
         for index in self._next_to(stub):
@@ -139,7 +140,10 @@ class HitPage:
         return None
 
     def _take_from_neighbours(self, stub: _Passage) -> None:
-        """Lengthen a stub with an earlier passage's windows, shared if it cannot spare them."""
+        """Lengthen a short passage with windows from the earlier passages next to it.
+
+        A window moves if its passage stays long enough without it. Otherwise both show it.
+        """
         while self._is_short(stub) and (options := self._next_to(stub)):
             index = options[0]
             if (owner := self._owners.get(index)) and index != owner.best:
@@ -155,7 +159,8 @@ class HitPage:
         """The windows on either side that are in its section and would fit."""
         before, after = passage.first - 1, passage.last + 1
         options = [after] if self._continues(after) else []
-        # A window cannot come first if the one that holds its overlap was not sent.
+        # Grow backwards only if the new first window starts its section, or if the window before it
+        # was sent too, since the overlap comes from that one.
         if self._continues(passage.first) and (
             self._continues(before) or not self._windows[before].windows_before
         ):

@@ -31,7 +31,7 @@ def prepare_question(
     scope = scope or describe_scope(
         caller.rpc, request.collection, request.scope, request.row_filters
     )
-    # Nothing is spent on a caller who would get no hits.
+    # Skip the paid embedding if the caller cannot reach the scope, since there will be no hits.
     if not scope.reachable:
         return by_keywords, None
     if scope.model is None:

@@ -10,10 +10,10 @@ from groundwell.logs import stage
 
 
 def rerank(found: Found, query: str, caller: Caller) -> Found:
-    """If the reranker fails, the hits keep their order and `freshness` gives the reason."""
+    """Reorders the hits. If the reranker fails, they keep their order and `freshness` says why."""
     settings = caller.settings
     first, rest = found.hits[: settings.rerank_depth], found.hits[settings.rerank_depth :]
-    # Nothing is spent on a caller who gets no hits.
+    # With no hits, skip the reranker and charge nothing to the caller's budget.
     if not first:
         return found
     try:
@@ -25,7 +25,8 @@ def rerank(found: Found, query: str, caller: Caller) -> Found:
         freshness = found.freshness.degraded_by(f"These hits were not reranked. {error}")
         return found.model_copy(update={"freshness": freshness})
     ranked = sorted(zip(scores, first, strict=True), key=lambda pair: -pair[0])
-    # Each place keeps its `score`, so that scores still fall through the hits that follow these.
+    # Each hit takes the `score` of the one that it displaces, so that scores still fall from these
+    # hits to the ones that were not reranked.
     reordered = [
         hit.model_copy(update={"score": displaced.score, "rerank_score": score})
         for (score, hit), displaced in zip(ranked, first, strict=True)

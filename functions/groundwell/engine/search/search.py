@@ -22,14 +22,14 @@ def search(caller: Caller, request: SearchRequest) -> SearchReply:
 
 
 def _search_in_one_call(caller: Caller, request: SearchRequest) -> Found | None:
-    """With the model that earlier searches saw. None if that is not known, or no longer serves."""
+    """Searches with the cached model. None if no model is cached, or if it no longer serves."""
     if request.mode == "keyword" or (scope := recall_scope(caller, request)) is None:
         return None
     try:
         found = _search(caller, request, scope)
     except GroundwellError as error:
         forget_scope(caller, request)
-        # The database refuses a vector from a model that it has dropped.
+        # If the model has changed, the database refused the old one's vector. Search afresh.
         if isinstance(error, InvalidRequestError) and scope.model != _serving(caller, request):
             return None
         raise
@@ -59,6 +59,6 @@ def find_hits(caller: Caller, request: SearchRequest, question: Question) -> Fou
 
 
 def plan_search(caller: Caller, request: SearchRequest, question: Question) -> Search:
-    """The reranker reads the first hits, whichever page is wanted."""
+    """Sizes the search. With reranking, it covers all that the reranker reads, for any page."""
     page_size = max(request.limit, caller.settings.rerank_depth if request.rerank else 0)
     return Search(request, question, page_size, max(page_size, request.offset + request.limit))

@@ -14,7 +14,7 @@ import jwt
 from groundwell.engine.caller import Caller
 from groundwell.errors import RateLimitedError
 
-# Providers also limit or bill the number of requests, so a small one is charged this much.
+# The least that one request is charged, since providers also limit or bill the number of requests.
 _LEAST_EMBEDDING_CHARACTERS = 50
 _LEAST_RERANKING_CHARACTERS = 10_000
 _MOST_BUCKETS = 20_000
@@ -32,7 +32,7 @@ def charge_embedding(caller: Caller, query: str) -> None:
 
 
 def charge_reranking(caller: Caller, query: str, texts: Sequence[str]) -> None:
-    """The same before reranking, in which the model reads the query again with each text."""
+    """Call before reranking. The query is charged once for each text, as the model reads it."""
     cost = max(sum(len(query) + len(text) for text in texts), _LEAST_RERANKING_CHARACTERS)
     _charge(caller, "max_reranked_characters_per_minute", cost)
 

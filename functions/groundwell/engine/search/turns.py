@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from groundwell.engine.store.search import Window
 
-# A word's first letters stand in for its stem. Scripts from Thai onwards may have no spaces.
+# Takes a word's first five letters as its stem. Scripts from Thai (U+0E00) onwards may have no
+# spaces, so each of their characters counts as a word.
 _STEM = re.compile(r"([^\W\u0e00-\U0010ffff]{1,5})[^\W\u0e00-\U0010ffff]*|(\w)")
 
 _Label = tuple[str | None, float | None]
