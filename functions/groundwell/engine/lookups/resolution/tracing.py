@@ -43,7 +43,7 @@ class Node:
 def trace(
     resolver: Resolver, start: Symbol, direction: Direction, depth: int, most: int
 ) -> list[Node]:
-    """The root, then the others by depth. No level is begun once `most` are found."""
+    """The root node, then the others by depth. It starts no new level after `most` nodes."""
     nodes = [Node(start, start.file, [start.line])]
     followed = set()
     for level in range(depth):
@@ -80,7 +80,7 @@ def _symbol(node: Node) -> Symbol:
 
 
 def _implementations(resolver: Resolver, direction: Direction, node: Node) -> list[Node]:
-    """A method's overrides are listed at every depth at once, and a type's level by level."""
+    """The node's overrides or subtypes. Overrides come all at once, and subtypes by level."""
     symbol = _symbol(node)
     is_callee = direction == "callees" and symbol.is_callable and node.relation != "implementation"
     is_listed = node.depth == 0 or is_callee or _is_subtype(node)
@@ -91,7 +91,7 @@ def _implementations(resolver: Resolver, direction: Direction, node: Node) -> li
 def _add_callers(resolver: Resolver, nodes: list[Node]) -> None:
     def ask(node: Node) -> list[Wanted]:
         symbol = _symbol(node)
-        # A constructor runs when its type is called.
+        # For a constructor, also look for calls of its type, since those run it.
         owner = resolver.owner(symbol) if symbol.is_constructor else None
         targets = [symbol, *filter(None, [owner])]
         names = dict.fromkeys(target.name for target in targets)
@@ -116,7 +116,7 @@ def _add_callers(resolver: Resolver, nodes: list[Node]) -> None:
 
 
 def _relation(wanted: Wanted, verdict: Verdict) -> Relation | None:
-    """None unless the line runs the definition, or passes it on to be run."""
+    """How the line uses the definition. None unless it calls it, or passes it on to be called."""
     if verdict.match is not Match.RESOLVED or verdict.symbol is None or verdict.kind == "import":
         return None
     if verdict.kind == "call":
@@ -131,7 +131,7 @@ def _caller_node(file: File, caller: Symbol | None, by_line: dict[int, Relation]
 
 
 def _caller_at(site: Site) -> Symbol | None:
-    """A local function counts as part of the one that holds it."""
+    """The outermost function around the site, or else the nearest class."""
     around = site.file.definitions_around(site.offset)
     functions = [symbol for symbol in around if symbol.entity_type != "class"]
     return functions[-1] if functions else next(iter(around), None)
@@ -161,7 +161,7 @@ def _callees(resolver: Resolver, symbol: Symbol) -> tuple[list[Node], dict[Line,
         if isinstance(meaning, Symbol) and not meaning.is_local
         if not (meaning.file is symbol.file and meaning.parent == symbol.local_name)
     }
-    # A name that the project does not define cannot be a call into it.
+    # Report an unresolved call only if the project defines its name. Others call a library.
     unknown = [use.site for use in uses if use.meaning is None]
     defined = codebase.each(codebase.paths_defining, [site.name for site in unknown])
     return list(called.values()), {
