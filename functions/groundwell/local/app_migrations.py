@@ -64,7 +64,7 @@ def migration_files(folder: Path) -> list[Path]:
 
 
 def apply_migrations(files: list[Path], owner_url: str, superuser_url: str) -> Outcome:
-    """As the Supabase CLI does: in order, as the owner, each once and in a transaction."""
+    """Applies files as the Supabase CLI does: in order, as the owner, once and in a transaction."""
     with connect(superuser_url) as superuser:
         for script in sorted(resource_path("sql", "local", "own_schema").glob("*.sql")):
             superuser.execute(script.read_bytes())
@@ -81,7 +81,8 @@ def apply_migrations(files: list[Path], owner_url: str, superuser_url: str) -> O
             )
         versions.add(named[1])
         if exported := ledger_in(path):
-            # The stack runs this release of Groundwell, whichever one `db export` wrote.
+            # For a file from `db export`, install this release of Groundwell instead, whichever
+            # release wrote the file.
             apps = {each.name.split("/")[1] for each in exported if each.name.startswith("apps/")}
             migrate(owner_url, apps)
             continue
@@ -93,7 +94,7 @@ def apply_migrations(files: list[Path], owner_url: str, superuser_url: str) -> O
                 database.execute("reset role")
                 database.execute(_RECORD, named.groups())
                 outcome.applied.append(path.name)
-    # A migration may have revoked or granted on everything in public, Groundwell's RPCs included.
+    # Restore Groundwell's grants, since a migration may have changed those on everything in public.
     migrate(owner_url)
     return outcome
 
@@ -113,7 +114,8 @@ def _apply(database: Connection, path: Path) -> Iterator[Skipped]:
         except _LACKING as error:
             yield Skipped(place, " ".join(statement.split())[:80], f"{first_line(error)}.")
         except psycopg.Error as error:
-            # The stack has already created some extensions that a new project has not.
+            # Ignore "already exists" for an extension: the stack creates some that a new project
+            # lacks.
             if not (extension and isinstance(error, errors.DuplicateObject)):
                 raise InvalidRequestError(
                     f"{place} failed: {first_line(error)}.",
@@ -122,7 +124,7 @@ def _apply(database: Connection, path: Path) -> Iterator[Skipped]:
 
 
 def _statements(path: Path) -> Iterator[tuple[int, str]]:
-    """Each with its line, and without the comments before it."""
+    """Each statement with its line number, and without the comments before it."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeError) as error:

@@ -24,7 +24,8 @@ def ensure_installed(
 ) -> Path:
     """Return the packages' prefix. It is named after `label`, which must hold their version."""
     cache = cache or _default_cache()
-    # Conda writes this path into the programs, so they cannot be built aside and moved here.
+    # Install in place and mark it complete afterwards. Conda writes this path into the programs, so
+    # they cannot be installed elsewhere and moved here.
     prefix = cache / label.lower().replace(" ", "-")
     complete = prefix / ".complete"
     if complete.exists():
@@ -57,7 +58,7 @@ def _installing(label: str, completed: int = 0, total: int | None = None) -> Pro
 
 
 def _install(prefix: Path, label: str, packages: Sequence[str], report: Report) -> None:
-    """In a process of its own, which gives it a umask and keeps the solver's memory out of ours."""
+    """Installs in a child process, which has its own umask and frees the solver's memory."""
     report(_installing(label))
     log = prefix.with_name("install.log")
     command = [sys.executable, "-P", "-m", "groundwell.local.conda", str(prefix), *packages]

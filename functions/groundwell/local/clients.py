@@ -27,7 +27,7 @@ def join_as_client(home: Home) -> None:
     """Counts this process as a client until it ends. Waits for an idle stop that has begun."""
     descriptor = _open_lock(home)
     fcntl.flock(descriptor, fcntl.LOCK_SH)
-    # The earlier lock may be on a file that `down --erase` has deleted since.
+    # Replace any earlier lock, since `down --erase` may have deleted its file.
     if home.path in _held:
         os.close(_held[home.path])
     _held[home.path] = descriptor
@@ -52,7 +52,7 @@ class IdleTimer:
         self._last_request = 0
 
     def has_run_out(self) -> bool:
-        """If so, it keeps the lock, so that a new client waits until this process has ended."""
+        """Whether the idle time is up. If so, it keeps the lock, to hold off new clients."""
         if (requested := os.fstat(self._descriptor).st_mtime_ns) != self._last_request:
             self._last_request, self._last_client = requested, time.monotonic()
         try:

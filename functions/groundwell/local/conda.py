@@ -11,7 +11,7 @@ import rattler
 
 
 class _Counter(rattler.InstallerReporter):
-    """Inherits methods that do nothing for the other events."""
+    """Prints the progress after each package is linked, and ignores the other events."""
 
     def __init__(self, total: int) -> None:
         self._total = total
@@ -44,5 +44,6 @@ async def _install(prefix: Path, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(_install(Path(sys.argv[1]), sys.argv[2:]))
-    # Rattler's threads can crash an interpreter that is shutting down.
+    # Exit without cleanup, because Rattler's threads can crash an interpreter that is shutting
+    # down.
     os._exit(0)

@@ -24,7 +24,7 @@ def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[N
 
 
 def write_private(path: Path, text: str) -> None:
-    """Readers see the old text or the new, and only the file's owner sees either."""
+    """Replace the file atomically, with one that only its owner can read."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
         file.write(text)
         file.flush()

@@ -13,7 +13,7 @@ import httpx
 from werkzeug import Request, Response
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-# It sets a variable for onnxruntime, and that must happen before any thread starts.
+# Imported here because it sets a variable for onnxruntime, which must precede any thread's start.
 import groundwell.engine.models  # noqa: F401
 from groundwell.errors import GroundwellError, NotFoundError, UnavailableError
 from groundwell.local.gateway.errors import json_response
@@ -28,7 +28,7 @@ _HOP_HEADERS = {"connection", "host", "keep-alive", "transfer-encoding", "date",
 
 @functools.cache
 def direct_client() -> httpx.Client:
-    """Ignores proxy variables and .netrc."""
+    """A shared HTTP client that ignores proxy variables and .netrc."""
     return httpx.Client(trust_env=False, limits=httpx.Limits(max_connections=None))
 
 
@@ -78,7 +78,7 @@ def mount(functions: Mapping[str, WSGIApplication], rest: WSGIApplication) -> WS
 
 
 def forward(url: str) -> WSGIApplication:
-    """Stand for a function that runs in another process, and whose replies are small."""
+    """Proxy requests to a function in another process. Replies are buffered, not streamed."""
 
     @Request.application
     def app(request: Request) -> Response:

@@ -36,9 +36,9 @@ class Choices(Record):
 
     ports: dict[str, int] = dict.fromkeys(("database", "gateway", *SERVICES), 0)
     settings: dict[str, Any] = {}
-    """Those given for the functions since the last `down`."""
+    """The functions' settings that were given since the last `down`."""
     models: dict[str, str] = {}
-    """By collection, the last that the settings named."""
+    """By collection, the last model that the settings named."""
     awaited_models: dict[str, str] = {}
     """By collection, the model to set as soon as it can be downloaded."""
     own_schema: bool = False
@@ -71,7 +71,10 @@ class Home:
             raise self.unusable("its stack belongs to another user")
 
     def _holds_other_files(self) -> bool:
-        """`down --erase` deletes the folder whole. Our first file in it is the start lock."""
+        """Whether the folder holds someone else's files, which `down --erase` would delete.
+
+        Groundwell creates the start lock first, so files without that lock are not its own.
+        """
         names = {entry.name for entry in self.folder.glob("*")} - {self.logs.name}
         return bool(names) and not self.start_lock.exists()
 
@@ -117,7 +120,8 @@ class Home:
         Under root, a copy of a home links to the same cluster as the original.
         """
         descriptor = os.open(self._cluster, os.O_RDONLY)
-        # A supervisor that has just ended frees its locks one after another.
+        # Retry for a second, since a supervisor that has just ended may not have freed this lock
+        # yet.
         for _ in range(20):
             with suppress(BlockingIOError):
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -127,14 +131,15 @@ class Home:
         raise self.unusable("it is a copy, and the original is using their database")
 
     def ensure_cluster_folder(self) -> None:
-        """Under root it is a link to a folder outside, since `nobody` may not reach the home."""
+        """Create the folder. Under root, link to one outside the home, which `nobody` can reach."""
         if self._cluster.exists():
             return
         self._cluster.unlink(missing_ok=True)
         if os.geteuid() != 0:
             self._cluster.mkdir(mode=0o700)
             return
-        # A home that is temporary should not leave lasting data behind.
+        # Keep the cluster in /tmp if the home is there, so that a temporary home leaves no lasting
+        # data.
         scratch = Path("/tmp").resolve()
         parent = scratch if self.path.is_relative_to(scratch) else Path("/var/lib")
         self._cluster.symlink_to(tempfile.mkdtemp(prefix="groundwell-", dir=parent))

@@ -1,4 +1,4 @@
-"""Which embedding models a home uses. The database holds the truth; the settings can change it."""
+"""Sets a home's embedding models. The database stores the choice; settings can change it."""
 
 from groundwell.engine.models.spec import ModelSpec
 from groundwell.local.home import Choices
@@ -27,7 +27,7 @@ def default_models() -> dict[str, str]:
 
 def set_models(database_url: str, named: dict[str, str], choices: Choices, report: Report) -> None:
     """Set the named models and those awaited, and note in `choices` which must wait again."""
-    # A setting that was followed before must not undo a `model switch` made since.
+    # Skip settings that were already applied, so that they do not undo a later `model switch`.
     named = {
         collection: spec
         for collection, spec in named.items()

@@ -28,7 +28,7 @@ values (%s, %s, %s, %s, %s, %s, %s)
 
 
 class NetRunner(Runner):
-    """Unlike pg_net it does not pause between batches, so a wake-up leaves in milliseconds."""
+    """Stands in for pg_net, but without its pauses, so a wake-up is sent in milliseconds."""
 
     def __init__(self, database_url: str, only_to: str = "") -> None:
         """A request whose URL does not start with `only_to` is recorded as failed, and not sent."""
@@ -37,7 +37,7 @@ class NetRunner(Runner):
 
     def _run(self, connection: Connection) -> None:
         slots = threading.Semaphore(_MOST_IN_FLIGHT)
-        # A connection cannot be used while it waits for notifications.
+        # Listen on a second connection, since one cannot be used while it waits for notifications.
         with connect(self._database_url) as listener:
             listener.execute("listen net_requests")
             while not self._closing.is_set():

@@ -1,4 +1,4 @@
-"""One PostgreSQL cluster, dressed as a Supabase project: loopback only, a password per role."""
+"""One PostgreSQL cluster, set up like a Supabase project: loopback only, a password per role."""
 
 import os
 import pwd
@@ -36,9 +36,9 @@ _CONFIGURATION = {
     "random_page_cost": "1.1",
     "jit": "off",
     "timezone": "UTC",
-    # Containers often have only 64 MB of /dev/shm.
+    # Use files for dynamic shared memory, since containers often have only 64 MB of /dev/shm.
     "dynamic_shared_memory_type": "mmap",
-    # Statements and their parameters hold users' text and secrets.
+    # Do not log failed statements, since they and their parameters hold users' text and secrets.
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
@@ -50,7 +50,7 @@ def database_url(keys: Keys, port: int, role: str = OWNER, database: str = "post
 
 
 class Cluster:
-    """`folder` is the cluster's alone. Under root it is handed to `nobody`, who must reach it."""
+    """Runs PostgreSQL in `folder`. Under root it runs as `nobody`, who must be able to reach it."""
 
     def __init__(self, programs: Path, folder: Path, keys: Keys, port: int, log: Path) -> None:
         self.programs = programs
@@ -98,7 +98,7 @@ class Cluster:
             self._server = None
 
     def _create(self, data: Path, *, durable: bool) -> None:
-        """Built aside and then renamed, so an interrupted start leaves no half of a cluster."""
+        """Runs initdb in a draft folder and renames it, so that no half-made cluster is left."""
         draft, password = self.folder / "draft", self.folder / "password"
         self.folder.mkdir(mode=0o700, exist_ok=True)
         shutil.rmtree(draft, ignore_errors=True)
@@ -140,7 +140,8 @@ class Cluster:
             )
 
     def _is_ready(self) -> bool:
-        # As pg_ctl does: unlike a connection, this cannot reach a stranger on the same port.
+        # Read the status from postmaster.pid, as pg_ctl does. A test connection could reach another
+        # server on the same port.
         try:
             lines = (self.folder / "data" / "postmaster.pid").read_text().splitlines()
         except FileNotFoundError:
@@ -157,7 +158,7 @@ class Cluster:
 def stop_servers_in(folder: Path) -> None:
     """End what a killed parent left of this cluster: a server, or only its backends."""
     data = (folder / "data").resolve()
-    # Every process of a cluster works in its data folder, which no recycled process id can fake.
+    # Find the cluster's processes by their working directory, since a process id can be reused.
     leftovers = [
         process
         for process in psutil.process_iter()
@@ -190,7 +191,7 @@ def _works_in(process: psutil.Process, data: Path) -> bool:
 
 
 def _account() -> dict[str, Any]:
-    """Popen's arguments for leaving root, as which PostgreSQL refuses to run."""
+    """Popen's arguments to run as `nobody` under root, since PostgreSQL refuses to run as root."""
     if os.geteuid() != 0:
         return {}
     nobody = pwd.getpwnam("nobody")

@@ -10,7 +10,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-# Everything else stays behind, so that no stray key, URL or proxy can send text anywhere.
+# Child processes inherit only these variables, so that no stray key, URL or proxy can send text
+# anywhere.
 _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "TZ", "PYTHONPATH", "LD_LIBRARY_PATH")
 _INHERITED_FOR_MODELS = ("HF_", "XDG_CACHE_HOME", "SSL_CERT_", "REQUESTS_CA_BUNDLE")
 

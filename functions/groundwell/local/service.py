@@ -33,7 +33,8 @@ def _serve_api(home: Home, ports: dict[str, int]) -> Iterable[functions.LazyFunc
 
     keys = home.keys()
     gateway = Gateway(database_url(keys, ports["database"], AUTHENTICATOR), keys)
-    # The functions call this port, so their RPCs never wait for a thread that one of them holds.
+    # The functions get a gateway with its own threads. On the API's port, their RPCs could wait for
+    # threads that the functions themselves hold.
     WebServer(gateway, ports["gateway"])
     readers = _load_lazily(functions.READERS)
     indexers = {
@@ -43,7 +44,8 @@ def _serve_api(home: Home, ports: dict[str, int]) -> Iterable[functions.LazyFunc
     owner_url = database_url(keys, ports["database"])
     app = functions.mount({**readers, **indexers}, with_console(gateway, keys, owner_url))
     WebServer(counting_requests(app, home), ports["api"], threads=64)
-    # An app's migrations may hold the URLs of its production webhooks.
+    # With an app's own schema, send requests only to the indexers, since its migrations may hold
+    # the URLs of production webhooks.
     only_to = f"{url_of(ports['indexers'])}/" if home.choices().own_schema else ""
     for runner in (NetRunner(owner_url, only_to), CronRunner(owner_url), ModelWarmer(owner_url)):
         runner.start()
@@ -83,7 +85,8 @@ def main(name: str, home: Home) -> None:
     loaded = serve(home, home.choices().ports)
     answer_parent("ready")
     threading.Thread(target=_warm, args=[loaded], daemon=True).start()
-    # The pipe closes when the supervisor ends, however it ends. Children of ours go too.
+    # Wait for the pipe to close, which it does however the supervisor ends. Then kill this process
+    # and its children.
     os.read(sys.stdin.fileno(), 1)
     os.killpg(os.getpid(), signal.SIGKILL)
 

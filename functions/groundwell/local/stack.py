@@ -1,4 +1,4 @@
-"""Starts, finds and stops a home's stack. Every command asks, so the warm path imports little."""
+"""Starts, finds and stops a home's stack. It imports lazily, since every command loads it."""
 
 import hashlib
 import json
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 _PROCESSES = ("supervisor", *SERVICES)
 _STARTING = Progress("Starting the embedded stack")
-# The stack chooses these itself, keeps them in the database, or has no use for them.
+# Settings that are not passed to the functions: the stack chooses them itself, keeps them in the
+# database, or has no use for them.
 _NOT_FOR_FUNCTIONS = {
     *("home", "idle_stop_seconds", "supabase_url", "replica_url", "functions_url", "database_url"),
     *("anon_key", "service_key", "signing_secret", "access_token", "mcp_token"),
@@ -89,7 +90,8 @@ class Stack:
                 )
             settings = self._function_settings(choices.settings)
             running, version = self._running(), _code_version()
-            # A stack whose supervisor is restarting a service keeps the idle stop that it has.
+            # Reset the idle stop only if no supervisor is running. One that is restarting a service
+            # keeps its setting.
             if not self._home.lock("supervisor").holder():
                 self.keep_running()
                 if stops_when_idle and (seconds := self._settings.idle_stop_seconds):
@@ -110,7 +112,7 @@ class Stack:
             return running.info
 
     def keep_running(self) -> None:
-        """Cancel the idle stop. Programs that are given its addresses do not count as clients."""
+        """Cancel the idle stop, for programs that use the stack's URLs and hold no client lock."""
         self._home.idle_stop_file.unlink(missing_ok=True)
 
     def down(self, *, erase: bool = False) -> None:
@@ -218,7 +220,8 @@ class Stack:
         from groundwell.local.postgres import stop_servers_in
 
         self._home.running_file.unlink(missing_ok=True)
-        # The supervisor ends the others. After a kill it could not, so each is checked.
+        # End each process in turn. The supervisor normally ends the others, but not if it was
+        # killed.
         for name in _PROCESSES:
             self._home.lock(name).end_holder(patience=45 if name == "supervisor" else 5)
         if self._home.cluster_folder.exists():
@@ -228,7 +231,7 @@ class Stack:
 
 
 def _code_version() -> str:
-    """Of the contents, so that two installations of one release can share a running stack."""
+    """A hash of the source files, so that two installations of one release can share a stack."""
     package = Path(__file__).parents[1]
     sources = [path for path in package.rglob("*.py") if "_bundled" not in path.parts]
     digest = hashlib.sha256()

@@ -50,7 +50,8 @@ class Supervisor:
         self._cluster.start()
         self._cluster.install_platform()
         self._sentinel = connect(self._cluster.url(SUPERUSER))
-        # Their imports take as long as a first migration, so the two overlap.
+        # Start the services before migrating, since their imports take as long as a first
+        # migration.
         for name in SERVICES:
             self._spawn(name)
         samples = [] if self._choices.own_schema else available_apps(resource_path("sql"))
@@ -82,7 +83,8 @@ class Supervisor:
         self._cluster.stop()
 
     def _database_crashed(self) -> bool:
-        # An idle connection hears nothing until the server, or any one of its processes, dies.
+        # The idle sentinel connection becomes readable only when the server or one of its processes
+        # dies.
         return self._sentinel is None or bool(select.select([self._sentinel], [], [], 0)[0])
 
     def _restart_the_dead(self) -> bool:
@@ -95,8 +97,8 @@ class Supervisor:
         if not dead:
             return False
         logger.warning("The %s process ended; restarting it.", dead[0])
-        # Workers that lost the gateway have dropped their work too, and only new ones are sure to
-        # hold no lease.
+        # Always restart the indexers too. Their workers dropped their jobs when the gateway died,
+        # and all leases can be released safely only when no old worker is running.
         restarting = {*dead, "indexers"}
         for name in restarting:
             self._end(name)
@@ -130,7 +132,7 @@ class Supervisor:
             )
 
     def _end(self, name: str) -> None:
-        # Nothing is lost: all state is in the database, and unfinished work is only leased.
+        # Killing is safe: all state is in the database, and unfinished jobs are claimed again.
         with self._services.pop(name) as service, suppress(ProcessLookupError, PermissionError):
             os.killpg(service.pid, signal.SIGKILL)
 
@@ -142,7 +144,7 @@ class Supervisor:
 
 
 def trim_log(log: Path, limit: int) -> None:
-    """Keep one older file. Writers append, so they carry on at the start of the emptied one."""
+    """Copy a long log to `NAME.1` and empty it. Writers append, so they need not reopen it."""
     with suppress(OSError):
         if log.stat().st_size > limit:
             shutil.copyfile(log, log.with_name(f"{log.name}.1"))

@@ -21,6 +21,6 @@ class ModelWarmer(Runner):
         while not self._closing.wait(2):
             for spec in {spec for (spec,) in connection.execute(_LOCAL_MODELS)} - loaded:
                 loaded.add(spec)
-                # The first search reports what is wrong with a model.
+                # Ignore errors here, since the first search will report them.
                 with suppress(GroundwellError):
                     embedder_for(spec, settings).embed_query("warm", "code")

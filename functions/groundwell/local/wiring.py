@@ -16,7 +16,7 @@ def connect_workers(connection: Connection, indexers_url: str, keys: Keys) -> No
 def function_settings(
     settings: Settings, gateway_url: str, keys: Keys, *, indexer: bool
 ) -> Settings:
-    """As in a cloud, only the indexers hold the service key."""
+    """The settings for a function. As in a cloud, only the indexers get the service key."""
     return settings.model_copy(
         update={
             "supabase_url": gateway_url,

@@ -17,7 +17,7 @@ from werkzeug.utils import redirect
 from groundwell.errors import ForbiddenError, GroundwellError, NotFoundError, UnauthorizedError
 
 _STATIC = Path(__file__).parent / "static"
-# Not the `mimetypes` module, which follows the machine's own tables.
+# Listed here, because the `mimetypes` module's answers vary from machine to machine.
 _MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -81,7 +81,7 @@ def create_console(key: str, routes: Mapping[str, Callable[[bytes], object]]) ->
 
 
 def _check_host(request: Request) -> None:
-    """A site that points its own name at this machine still sends that name."""
+    """Refuses a Host header that is not a loopback name, to stop DNS rebinding."""
     try:
         name = urlsplit(f"//{request.headers.get('Host', '')}").hostname
     except ValueError:

@@ -36,7 +36,8 @@ _RECIPES = """
 select name from groundwell.recipes
 where scope_type is null or pg_input_is_valid(%(scope)s, scope_type)
 """
-# The argument p_campaign_id names a row of the one table that columns called campaign_id reference.
+# Finds the table whose rows a recipe's parameter names. For p_campaign_id, it is the table that
+# columns called campaign_id reference, if there is only one.
 _REFERENCED_TABLES = """
 with referenced as (
   select distinct p.name, k.confrelid, k.confkey[array_position(k.conkey, a.attnum)] as key_number
@@ -56,8 +57,8 @@ where has_table_privilege(r.confrelid, 'select')
   and r.name in (select name from referenced group by 1 having count(*) = 1)
 group by r.name, r.confrelid
 """
-# The sequence moves as soon as a watched row is claimed. The statistics cover other columns, other
-# tables, grants and policies, but PostgreSQL can take ten seconds to update them.
+# Combines two change markers. The sequence moves as soon as a watched row is claimed. The
+# statistics cover other columns, other tables, grants and policies, but can lag by ten seconds.
 _REVISION = """
 select concat_ws('.',
   pg_sequence_last_value('groundwell.job_versions'), sum(n_tup_ins + n_tup_upd + n_tup_del))
@@ -71,7 +72,7 @@ from auth.users where id = %s
 
 
 def choices(database: Connection, collection: str, scope: str | None) -> dict[str, Any]:
-    """For one scope or, with None, for the whole collection."""
+    """The menus' choices for one scope or, with None, for the whole collection."""
     place = {"collection": collection, "scope": scope}
     return {
         "tables": _rows(database, _TABLES, place),

@@ -8,7 +8,7 @@ _PATH = "/console"
 
 
 def console_url(api_url: str, keys: Keys) -> str:
-    """A browser sends no fragment, so the key reaches no log and no Referer."""
+    """The console's link. The key is in the fragment, so it reaches no log and no Referer."""
     return f"{api_url}{_PATH}/#key={keys.console_key}"
 
 

@@ -30,7 +30,7 @@ class Gateway:
             response = self._answer(request)
         except GatewayError as error:
             response = error.response()
-        # Any page may call, as on Supabase: tokens travel in headers, never in cookies.
+        # Allow any origin, as Supabase does. That is safe because tokens are never sent in cookies.
         response.headers["Access-Control-Allow-Origin"] = "*"
         body = b"".join(response(environ, start_response))
         # The server copies what is left of a write after each send, so keep writes short.

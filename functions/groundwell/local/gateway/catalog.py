@@ -94,7 +94,7 @@ class Catalog:
         """The function that takes these arguments, and the settings for the role's call of it."""
         schema = self._current(reload=False)
         if not schema.matches(name, names):
-            # It may be so new that its notification is still on the way.
+            # Reload once, since the function may be so new that its notification has not arrived.
             schema = self._current(reload=True)
         matches = schema.matches(name, names)
         signature = f"public.{name}({', '.join(sorted(names))})"
@@ -105,7 +105,7 @@ class Catalog:
             message = f"Could not choose the best candidate function for {signature}"
             raise GatewayError(300, "PGRST203", message, hint="Rename or drop an overload.")
         settings = dict(schema.role_settings.get(role, {}))
-        # A statement's timer starts before its function runs, so this one is set ahead of it.
+        # Set the function's own timeout before the call, since the timer starts with the statement.
         if timeout := matches[0].settings.get("statement_timeout"):
             settings["statement_timeout"] = timeout
         return matches[0], settings

@@ -25,7 +25,7 @@ def authenticate(request: Request, keys: Keys) -> Claims:
 
     scheme, _, token = request.headers.get("Authorization", f"Bearer {api_key}").partition(" ")
     claims = _verify(token.strip(), keys) if scheme.lower() == "bearer" else {}
-    # To PostgreSQL, the role `none` means the one that logged in.
+    # Refuse the role `none`, which PostgreSQL takes to mean the role that logged in.
     if not isinstance(claims.setdefault("role", "anon"), str) or claims["role"] == "none":
         raise GatewayError(401, "PGRST303", "The JWT's role is not valid")
     return claims

@@ -75,7 +75,7 @@ def serve_object(
         return _refusal("404", "NoSuchKey", "Object not found")
     if describe:
         return Response(row[0], content_type="application/json; charset=utf-8")
-    # An uploaded page must not run as a page of this origin.
+    # Sandbox the reply, so that an uploaded HTML page cannot run scripts with this origin.
     headers = {"Content-Security-Policy": "sandbox"}
     response = Response(headers=headers, content_type=row[-1] or "application/octet-stream")
     if download:

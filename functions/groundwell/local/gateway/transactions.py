@@ -67,7 +67,7 @@ class Transactions:
             raise from_database(error, claims["role"]) from error
         except psycopg.Error as error:
             if error.sqlstate is None or error.sqlstate.startswith("57P"):
-                # After a restart every pooled connection is dead, not only this one.
+                # Check the whole pool, since a restart of the server kills every connection.
                 self._pool.check()
             raise from_database(error, claims["role"]) from error
 

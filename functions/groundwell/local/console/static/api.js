@@ -1,4 +1,4 @@
-// The public routes and RPCs, called with a short-lived token that the link's key buys.
+// Calls the public routes and RPCs, with a short-lived token obtained with the link's key.
 
 const KEY = "groundwell.key";
 const IDENTITY = "groundwell.identity";

@@ -6,7 +6,7 @@ import { marker } from "./lines.js";
 export const lineRange = ({ startLine, endLine }) =>
   startLine === endLine ? `${startLine}` : `${startLine}–${endLine}`;
 
-/** A table with no title column gives the row's key as its path. */
+/** "Row " if the path is only the row's key, as it is for a table with no title column. */
 const prefixOf = ({ path, sourceId }) => (path === sourceId ? "Row " : "");
 
 export const documentName = (document) => prefixOf(document) + document.path;
@@ -34,7 +34,7 @@ export function pathsNamedBy(typed) {
   return [...new Set([name, bare, bare.replace(/^Row +/, "")])].filter(Boolean);
 }
 
-/** A date column gives midnight, which is not worth showing. */
+/** Formats a date and time in UTC. Midnight is left out, since a date column has no time. */
 export const moment = (date) =>
   new Date(date)
     .toISOString()
@@ -50,7 +50,7 @@ export const byline = ({ speaker, date }) =>
 export const neighbour = (message) =>
   h(".neighbour", byline(message), h("p", { dir: "auto" }, message.text.trim()));
 
-/** As JSON, so that null, "null" and an empty string differ. */
+/** The row's selected columns, as JSON so that null, "null" and an empty string differ. */
 export const rowValues = ({ row }) =>
   Object.keys(row ?? {}).length > 0 &&
   h(

@@ -29,7 +29,7 @@ const THEME = "groundwell.theme";
 
 const nav = h("nav", { "aria-label": "Views" });
 const main = h("main", { tabindex: -1 });
-// Nothing that one identity was shown may stay on the page for the next.
+// A change of user closes the workspace, so that the previous user's results leave the page.
 const viewer = identityControls(() => {
   closeWorkspace();
   route();
@@ -83,7 +83,10 @@ function openWorkspace(found) {
   const title = "Choose another project or contract";
   fill(nav, h("a.switch", { href: "#/", title }, current, icon("switch")), links);
 
-  /** The status of a scope that was removed is that of an empty one. A failure is met again. */
+  /**
+   * Leaves the scope if it was removed, which its status cannot tell from being empty. If the check
+   * fails, the scope stays open.
+   */
   async function leaveIfGone() {
     const isThere = await scope.exists().catch(() => true);
     if (isThere || lifetime.signal.aborted) return;

@@ -5,7 +5,7 @@
 import { h, table } from "./dom.js";
 import { Lexer, Marked } from "./vendor/marked.js";
 
-// A tokenizer that finds nothing leaves its syntax as text, in which `[1]` is still a citation.
+// These tokenizers are turned off, so their syntax stays text and `[1]` can be a citation.
 const AS_TEXT = ["autolink", "def", "html", "link", "reflink", "tag", "url"];
 const tokenizer = Object.fromEntries(AS_TEXT.map((name) => [name, () => undefined]));
 const { defaults } = new Marked({ tokenizer });
@@ -26,7 +26,7 @@ function element(token, previous, cite) {
     case "paragraph":
       return h("p", inside(token));
     case "heading":
-      // The view has the page's only h1.
+      // Headings start at h2, because the view has the page's only h1.
       return h(`h${Math.max(2, token.depth)}`, inside(token));
     case "blockquote":
       return h("blockquote", inside(token));

@@ -18,7 +18,10 @@ const plainControl = (props, type) =>
     ? select(props, { "": "", true: "true", false: "false" })
     : h("input", { ...props, type: INPUT_TYPES[type], placeholder: type, spellcheck: "false" });
 
-/** The rows were found by the parameter's name alone, so any other value can still be typed. */
+/**
+ * A menu of rows, with an option to type another value. The rows' table is only a guess from the
+ * parameter's name.
+ */
 function rowMenu(props, type, rows) {
   const other = option(["", "Another value…"]);
   const options = rows.map(({ id, name }) => option([id, name ?? id]));
@@ -32,7 +35,10 @@ function rowMenu(props, type, rows) {
   return menu;
 }
 
-/** The database casts text. For `jsonb`, text that does not look like JSON is a string. */
+/**
+ * The parameters' values, as text for the database to cast. For `jsonb`, text that looks like JSON
+ * is parsed, and any other is a string.
+ */
 export function parameterValues(params, fields) {
   const given = params.filter(({ name }) => fields[`params.${name}`]);
   return Object.fromEntries(

@@ -2,7 +2,7 @@
 
 import { askConsole, rpc } from "./api.js";
 
-// In an address, no key can look like this, because `@` would be escaped.
+// The id of a whole collection in an address. It cannot clash with a key, whose `@` is escaped.
 const WHOLE_COLLECTION = "@all";
 
 export const KINDS = {

@@ -24,7 +24,7 @@ const FIELD = new RegExp(
   `(?<=^|^- |; |, which |^In )(${Object.keys(LABELS).join("|")})(?:\\.\\d+)?(?=[:,] | is | names| takes)`,
   "gm",
 );
-// Advice about fields that no form has.
+// Matches advice about fields that no form has, which is removed.
 const ADVICE =
   /(^|(?<=\.) )(This route takes: [^.]*|[A-Z][^.]*\b(waitMs|sourceId|contractId)\b[^.]*)\./g;
 

@@ -20,7 +20,7 @@ import { passageCard, sourceLink } from "../passage.js";
 import { agentChooser } from "./agents.js";
 import { openSource } from "./source.js";
 
-// A fast model sends text more often than a long answer can be drawn.
+// Redraw at most this often, since a fast model sends text faster than a long answer can be drawn.
 const REDRAW_MS = 60;
 const TOOL_TONES = { started: "pending", finished: "indexed", failed: "failed" };
 
@@ -39,7 +39,7 @@ export function chatView({ scope, signal }) {
     },
   });
   const send = h("button.primary", "Send");
-  // It takes the place of Send, so the second click of a double click lands on it.
+  // Stop ignores the second click of a double click on Send, whose place it takes.
   const stop = button("Stop", ({ detail }) => detail < 2 && running.abort());
   const agents = agentChooser(scope, reset);
   const composer = form(".composer", (fields) => submit(fields.prompt), prompt, send);
@@ -145,14 +145,16 @@ function exchange(scope, question, following) {
       redraw ??= setTimeout(() => following(drawText), REDRAW_MS);
     },
     done({ reply }) {
-      // Only now is it known which marks are citations, and which are such as `argv[2]`.
+      // Keep only the cited passages, so that a mark such as `argv[2]` is no longer shown as a
+      // link.
       passages.clear();
       for (const each of reply.citations) if (each.cited) passages.set(each.number, each);
       const remarks = [
         reply.notice && notice(reply.notice.replace(/GROUNDWELL_\w+/g, "`$&`")),
         staleness(reply.freshness),
       ];
-      // Without a model the passages come all at once, below a notice that must stay in view.
+      // Without a model, do not scroll: the passages come all at once, below a notice that must
+      // stay in view.
       if (reply.finishReason === "no_model") end(remarks, withoutModel(scope, reply));
       else following(() => end(remarks, credits(scope, reply)));
     },

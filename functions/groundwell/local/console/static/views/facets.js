@@ -41,7 +41,10 @@ export function facetList(facets, columns, where, { typeOf, filterBy }) {
   return columns.length > 0 && h(".facets", columns.map(facet));
 }
 
-/** Arrays are counted by element. In JSON, both "a" and ["a"] contain "a". */
+/**
+ * The `where` condition for a facet's value. Arrays and JSON use `contains`, because their facets
+ * count elements.
+ */
 function condition(type, value) {
   if (type.endsWith("[]")) return { contains: [value] };
   return type.startsWith("json") ? { contains: value } : value;

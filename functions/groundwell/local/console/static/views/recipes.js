@@ -78,7 +78,8 @@ function workbench(scope, recipes, choices, { result, saved, save }) {
         return empty("This recipe needs parameters", "Fill them in to assemble it.");
       }
       const request = {
-        // Unlike `contractId`, a list of one scope also suits a recipe whose records have none.
+        // Send `scopes`, since unlike `contractId` it also suits a recipe whose records have no
+        // scope.
         ...(scope.isAll ? scope.key : { scopes: [scope.id] }),
         recipe: recipe.name,
         params: parameterValues(recipe.params, fields),

@@ -76,7 +76,7 @@ export function rowsView({ scope, signal }) {
     table.offer(offered);
   });
 
-  /** A change to the form leaves out `offset`, and so returns to the first page. */
+  /** Runs a search. The form has no `offset`, so a change to it returns to the first page. */
   function run(fields) {
     searched = fields;
     filters.countActive();

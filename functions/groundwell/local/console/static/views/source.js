@@ -7,9 +7,9 @@ import { isCode, numberedLines } from "../lines.js";
 import { drawnFrom, outlet } from "../outlet.js";
 import { button, empty, number } from "../parts.js";
 
-// A document may have a million lines, so it is read around the passage.
+// How many lines are read on each side of the passage, since a document may have a million.
 const MARGIN = 500;
-// By error code. The API's own messages are written for a model that has named the wrong file.
+// Messages by error code. They replace the API's, which are written for a model.
 const ABSENCES = {
   not_found: ["This document is gone", "Its row has been deleted, moved or hidden."],
   pending: ["This document has changed", "Its new text will appear here once it is indexed."],
@@ -26,7 +26,7 @@ export function openSource(scope, hit) {
     await body.load("Reading…", async (signal) => {
       const ask = (lines) => call("/source", { ...scope.key, source, sourceId, ...lines }, signal);
       try {
-        // A document that has shrunk may no longer have these lines.
+        // If the document has shrunk and no longer has these lines, read its start instead.
         const reply = await ask({ startLine, endLine }).catch((error) =>
           error.code === "invalid_request" ? ask({ endLine: MARGIN }) : Promise.reject(error),
         );
@@ -44,8 +44,8 @@ export function openSource(scope, hit) {
   function draw({ freshness, ...reply }) {
     const { startLine, endLine, totalLines } = reply;
     const shift = hit.start - reply.start;
-    // Once the row has changed, the same numbers may mean other lines.
-    // A row that `find_rows` or Rows listed has an empty range, and so no lines to compare or mark.
+    // Mark the passage only if its text is unchanged, since the same offsets may now mean other
+    // lines. A row that `find_rows` or Rows listed has an empty range, and so nothing to mark.
     const hasRange = hit.start < hit.end;
     const present = [...reply.text].slice(shift, hit.end - reply.start).join("");
     const hasChanged = hasRange && present !== hit.text;
@@ -64,7 +64,7 @@ export function openSource(scope, hit) {
     fill(extent, hasChanged ? "It has changed since this passage was found." : hasRange && place);
     const earlier = () => read(Math.max(1, startLine - MARGIN), endLine, startLine);
     const later = () => read(startLine, endLine + MARGIN, endLine);
-    // The thread and the values are those that came with the passage, which a model may have read.
+    // Show the thread and the values that came with the passage, since a model may have read those.
     const found = hasChanged ? {} : hit;
     return [
       found.before?.map(neighbour),

@@ -72,7 +72,7 @@ export function liveChoices(scope, signal, offer) {
     try {
       const choices = await choicesFor(scope, signal);
       fill(element);
-      // Refilling a menu would close it under the pointer.
+      // Refill the menus only on a change, because refilling closes an open menu.
       if (JSON.stringify(choices) !== offered) offer(choices);
       offered = JSON.stringify(choices);
     } catch (error) {

@@ -26,7 +26,7 @@ export function explain(scope, { path: pathFilter, ...search }, documents) {
   return element;
 }
 
-/** If several documents have the name, the search's table may tell them apart. */
+/** Calls `/why`. If several documents have the name, it asks again with the search's table. */
 async function ask(request, signal) {
   try {
     return await call("/why", request, signal);
@@ -40,11 +40,11 @@ async function ask(request, signal) {
 }
 
 function ranking({ standing, outrankedBy, hit, duplicateOf, missingWords }, span) {
-  const standings = [...outrankedBy, standing];
+  const compared = [...outrankedBy, standing];
   const gains = (each) => Object.entries(each.signals).filter(([, value]) => value > 0);
-  const names = [...new Set(standings.flatMap((each) => gains(each).map(([name]) => name)))];
+  const names = [...new Set(compared.flatMap((each) => gains(each).map(([name]) => name)))];
   const tone = (name) => `series-${names.indexOf(name) % 12}`;
-  const widest = Math.max(...standings.map((each) => gains(each).reduce((n, [, x]) => n + x, 0)));
+  const widest = Math.max(...compared.map((each) => gains(each).reduce((n, [, x]) => n + x, 0)));
   const row = (each) => {
     const segments = gains(each).map(([label, value]) => ({ label, value, tone: tone(label) }));
     const spoken = segments.map(({ label, value }) => `${label} ${value.toFixed(2)}`).join(", ");
@@ -66,13 +66,13 @@ function ranking({ standing, outrankedBy, hit, duplicateOf, missingWords }, span
   return [
     h(
       "p.verdict",
-      // The ranks count documents, so several passages of one document would share a number.
+      // Give no rank for a passage: ranks count documents, so several passages would share one.
       span ? "This passage " : `This document is number ${standing.rank} among documents, and `,
       outcome(),
       missingWords.length > 0 && ` Words that the document lacks: ${missingWords.join(", ")}.`,
       losses.map(([name, value]) => ` It loses ${(-value).toFixed(2)} for ${name}.`),
     ),
-    table([...(span ? [] : ["Rank"]), "Passage", "Signals", "Score"], standings.map(row)),
+    table([...(span ? [] : ["Rank"]), "Passage", "Signals", "Score"], compared.map(row)),
     h(".legend", names.map(signal)),
   ];
 }
