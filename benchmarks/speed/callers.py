@@ -71,7 +71,7 @@ def no_scopes(options: Options) -> Result:
     """Recall is against the search that names the scope."""
     with open_lab(options.cache) as lab:
         asked, user = keyword_questions(lab), lab.as_user(_tenants(lab))
-        # A slow search is to be timed, and not cancelled.
+        # Turn the timeout off, so that a slow search is timed and not cancelled.
         user.execute("set statement_timeout = 0")
         searches = {"no scopes": search_rows(user, scope=None), "named": search_rows(user)}
         figures = race(searches, asked, {"no scopes": list(map(searches["named"], asked))})
@@ -105,7 +105,7 @@ def _page(client: Client, offset: int) -> Search:
 
 
 def _notes(lab: Lab, with_others: bool) -> str:
-    """No scope column. Each owner's rows are spread evenly through the table."""
+    """A database of notes with no scope column. Each owner's rows are spread evenly."""
     owners = _NOTES // _NOTES_AN_OWNER
 
     def fill(connection: Connection) -> None:
@@ -123,7 +123,7 @@ def _notes(lab: Lab, with_others: bool) -> str:
 
 
 def _tenants(lab: Lab) -> str:
-    """The caller's team has a few rows in every table. Each other team has about five in all."""
+    """Many teams: the caller's has a few rows in each table, and each other about five in all."""
     teams = [UUID(int=1 + place) for place in range(_TENANTS)]
 
     def fill(connection: Connection) -> None:

@@ -17,7 +17,7 @@ _IMPORTS = "import functions_framework, supabase"
 
 def cold_start(options: Options) -> Result:
     functions = (*INDEXERS.values(), *READERS)
-    # A function imports one of the SDKs too, when it first calls a model.
+    # Also time the SDKs, since a function imports one of them when it first calls a model.
     programs = {_BASELINE: _IMPORTS} | {f"with {sdk}": f"{_IMPORTS}, {sdk}" for sdk in _SDKS}
     for name in functions:
         entry_point = str(resource_path("functions", name, "main.py"))
@@ -28,7 +28,7 @@ def cold_start(options: Options) -> Result:
     for turn in range(1 + _STARTS):
         for name in list(programs)[:: 1 if turn % 2 else -1]:
             started = time.perf_counter()
-            # Unloading is no part of a start.
+            # Exit at once, so that the interpreter's shutdown is not timed.
             program = f"{programs[name]}; import os; os._exit(0)"
             subprocess.run([sys.executable, "-P", "-c", program], env=environment, check=True)
             times[name].append(1000 * (time.perf_counter() - started))

@@ -47,7 +47,7 @@ MEASURES: dict[str, str] = {
     "autosave": "row_indexing.autosave",
     "sweep": "sweep.measure.sweep",
 }
-# Under root, PostgreSQL runs as `nobody`, who cannot enter root's home.
+# The cache is not in the home folder: under root, PostgreSQL runs as `nobody`, who cannot enter it.
 _CACHE = Path(tempfile.gettempdir()) / f"groundwell-speed-{os.getuid()}"
 
 

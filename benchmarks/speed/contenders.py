@@ -65,7 +65,7 @@ def by_sql(connection: Connection, query: str, project: str) -> Search:
 
 
 def baselines(lab: Lab) -> str:
-    """The database that holds their tables."""
+    """The name of the database that holds the baselines' tables."""
     script = Path(__file__).with_name("baselines.sql").read_bytes()
     return lab.database("baselines", lab.main, lambda connection: connection.execute(script))
 

@@ -33,7 +33,7 @@ def first_index(options: Options) -> Result:
 
 
 def first_index_sample(options: Options) -> Result:
-    """Every eighth file, for a quick look. Starting up weighs more here."""
+    """Indexes every eighth file, for a quick look. Start-up is a larger share of this time."""
     return _first_index(dict(list(django_files(options.cache).items())[::8]))
 
 
@@ -42,7 +42,8 @@ def _first_index(files: dict[str, str]) -> Result:
         cpu_before, started = _cpu_seconds(shop), time.perf_counter()
         report = pool.submit(shop.product.command, "index", folder)
         keywords = 0.0
-        # The queue may run empty between two batches of files, so the last pending one counts.
+        # Record the last time that any document was pending, since the queue may run empty between
+        # two batches of files.
         while not wait([report], _POLL_SECONDS).done:
             if shop.has_pending_documents():
                 keywords = time.perf_counter() - started + _POLL_SECONDS
@@ -69,7 +70,7 @@ def _first_index(files: dict[str, str]) -> Result:
 
 
 def _cpu_seconds(shop: Workshop) -> float:
-    """Of the whole stack and the commands, with their children that have ended."""
+    """The CPU time of the whole stack and the commands, with their children that have ended."""
     total = 0.0
     for process in (psutil.Process(), *shop.processes("supervisor")):
         with suppress(psutil.NoSuchProcess):
@@ -78,7 +79,7 @@ def _cpu_seconds(shop: Workshop) -> float:
 
 
 def _run_bare_model(texts: list[str]) -> dict[str, float]:
-    """Already loaded, on every core, with no queue between one text and the next."""
+    """Times the model alone: already loaded, on every core, and with no queue between texts."""
     from huggingface_hub import hf_hub_download
 
     from groundwell.engine.models.encoder import Encoder
@@ -117,7 +118,7 @@ def edits(options: Options) -> Result:
             )
             shop.await_empty_queues()
             counts.append(len(shop.provider.texts))
-            # Otherwise the next edit of this file would also undo this one.
+            # Keep the edit, or the next edit of this file would also undo this one.
             files[path] = edited
     return Result(
         f"{_EDITS} one-line edits in {len(files)} files of 800 to 1,200 lines ({first} texts)",
@@ -135,7 +136,7 @@ def edits(options: Options) -> Result:
 
 
 def _edit_one_line(text: str, turn: int, chance: random.Random) -> str:
-    """Any line that is not blank, whatever becomes of the file's syntax."""
+    """Edits, adds or deletes a line at a random place, even if that breaks the file's syntax."""
     lines = text.splitlines(keepends=True)
     place = chance.choice([place for place, line in enumerate(lines) if line.strip()])
     line = lines[place]

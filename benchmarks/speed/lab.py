@@ -24,7 +24,7 @@ CHUNKS = 50_000
 SMALL_CHUNKS = 1_000
 
 _REAL_VECTORS = 2_000
-# Room for every contender's tables at once, so that taking turns evicts no one.
+# The buffers hold every contender's tables at once, so that none evicts another's pages.
 _CONFIGURATION = {
     "shared_buffers": "3GB",
     "fsync": "off",
@@ -69,7 +69,7 @@ class Lab:
         return self.database("alone", None, self._add_small)
 
     def crowded(self) -> str:
-        """The same beside two projects of 50,000."""
+        """A project of 1,000 chunks beside two projects of 50,000."""
 
         def fill(connection: Connection) -> None:
             self._add_copy(connection, "other", 1)
@@ -79,13 +79,13 @@ class Lab:
         return self.database("crowded", self.main, fill)
 
     def large(self) -> str:
-        """Also a project of 500,000, for vector search alone."""
+        """The main project and one of 500,000 chunks, which is for vector search alone."""
         return self.database("large", self.main, lambda c: self._add_copy(c, "large", 10))
 
     def database(
         self, name: str, template: Callable[[], str] | None, fill: Callable[[Connection], object]
     ) -> str:
-        """Built aside and then renamed, so that an interrupted run leaves nothing half done."""
+        """Builds a database once, under a draft name so that an interrupted build is not used."""
         with connect(self.cluster.url(SUPERUSER)) as admin:
             if not admin.execute("select from pg_database where datname = %s", [name]).rowcount:
                 source, draft = template() if template else "template0", f"{name}_draft"
@@ -114,7 +114,7 @@ class Lab:
         return self._connections.enter_context(connect(self.cluster.url(OWNER, database)))
 
     def as_user(self, database: str) -> Connection:
-        """As PostgREST sets up a request from the projects' owner."""
+        """A connection set up as PostgREST would for a request from the projects' owner."""
         connection = connect(self.cluster.url(AUTHENTICATOR, database))
         connection.execute(
             sql.SQL(
@@ -125,7 +125,7 @@ class Lab:
         return self._connections.enter_context(connection)
 
     def _prepare(self, database: str) -> None:
-        """A kept database gets today's routines."""
+        """Migrates the database, so that one kept from an earlier run has the current routines."""
         self.cluster.install_platform(database)
         migrate(self.cluster.url(OWNER, database), ["code"])
 

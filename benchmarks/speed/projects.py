@@ -127,7 +127,7 @@ def index_project(
 
 
 def index_files(connection: Connection, project: str, files: Sequence[tuple[str, str]]) -> int:
-    """Returns the number of chunks."""
+    """Inserts and indexes the files. Returns the number of chunks."""
     connection.cursor().executemany(
         "insert into project_files (project_id, path, content) values (%s, %s, %s)",
         [(project, *file) for file in files],
@@ -165,7 +165,7 @@ def sample_texts(connection: Connection, project: str, count: int) -> list[str]:
 
 
 def text_hashes(connection: Connection, project: str) -> list[bytes]:
-    """In the order in which they get the vectors of `Space.copies`."""
+    """The project's text hashes, in the order in which they get the vectors of `Space.copies`."""
     rows = connection.execute(
         """select uuid_send(text_hash) from groundwell.chunks
         where scope_id = %s and text_hash is not null

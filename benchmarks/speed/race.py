@@ -34,7 +34,7 @@ def race(
 
 
 def ratio(figures: Mapping[str, Mapping[str, float]], this: str, that: str) -> float:
-    """Of two contenders' median times."""
+    """The ratio of two contenders' median times."""
     return figures[this]["p50Ms"] / figures[that]["p50Ms"]
 
 
@@ -44,7 +44,7 @@ def recall(found: Answers, right: Answers) -> float:
 
 
 def nearest_chunks(connection: Connection, project: str, asked: Sequence[Question]) -> Answers:
-    """By brute force over the stored vectors, outside the database."""
+    """The exact nearest chunks, by brute force over the stored vectors outside the database."""
     wanted = np.array([question.vector for question in asked], dtype=np.float32)
     ids, scores = [], []
     with connection.cursor().copy(
@@ -59,7 +59,7 @@ def nearest_chunks(connection: Connection, project: str, asked: Sequence[Questio
         rows = copy.rows()
         while batch := list(itertools.islice(rows, 10_000)):
             ids += [bytes(row[0]).decode() for row in batch]
-            # Each vector starts with its width and a spare field.
+            # Skip each vector's 4-byte header, which holds its width and an unused field.
             stored = np.array([np.frombuffer(row[1], ">f2", offset=4) for row in batch], np.float32)
             scores.append(stored @ wanted.T)
     best = np.argpartition(-np.concatenate(scores), HITS, axis=0)[:HITS]

@@ -62,7 +62,7 @@ def many_rows(options: Options) -> Result:
 
 
 def updated_rows(options: Options) -> Result:
-    """Vacuum reuses the room of replaced rows, so the size depends on how often it runs."""
+    """The index's size after updates, under two vacuum schedules, since vacuum frees old rows."""
     figures = {}
     with open_lab(options.cache) as lab:
         prose = Prose.of(lab.corpus, lab.cache)

@@ -49,7 +49,8 @@ def _against_hnsw(options: Options, rows: int) -> Result:
     with open_lab(options.cache) as lab:
         space, asked = hybrid_questions(lab)
         theirs = lab.as_owner(_baseline(lab, rows, space))
-        # An HNSW scan gives no more rows than this.
+        # Set ef_search to the number of candidates, since an HNSW scan gives no more rows than
+        # that.
         theirs.execute(f"set search_path = public, extensions; set hnsw.ef_search = {_CANDIDATES}")
         database = ticket_vectors(lab, rows, space)
         owner = lab.as_owner(database)

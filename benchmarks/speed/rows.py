@@ -65,7 +65,8 @@ def growth(options: Options) -> Result:
         space, asked = hybrid_questions(lab)
         searches: dict[str, Search] = {}
         for rows in (ROWS // 10, ROWS):
-            # First, because a database in use cannot be copied.
+            # Build the copy with vectors before connecting, because a database in use cannot be
+            # copied.
             with_vectors = lab.as_user(ticket_vectors(lab, rows, space))
             user = lab.as_user(ticket_database(lab, rows))
             lab.as_owner(ticket_database(lab, rows)).execute(

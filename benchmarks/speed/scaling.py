@@ -1,4 +1,4 @@
-"""Ten times the input, with a hosted model that answers at once, so that all the time is ours."""
+"""Times indexing at 1x and 10x the input, with a fake model that answers at once."""
 
 import ast
 import itertools
@@ -74,7 +74,7 @@ def _up_to(characters: int, texts: list[str]) -> Iterable[str]:
 
 
 def _numbered(text: str, copy: int) -> str:
-    """The same size and syntax, but hardly a chunk of one copy is in another."""
+    """A copy with the same size and syntax, changed so that copies share hardly any chunk."""
     return re.sub(r"(?<=\bth)e\b|(?<=\bsel)f\b|(?<=[a-z])_(?=[a-z])", str(copy), text)
 
 
@@ -117,7 +117,7 @@ def _index(shop: Workshop, write: Write, times: int) -> dict[str, float]:
 
 
 def _workers_memory(shop: Workshop) -> int:
-    """All of them together, with their parsers."""
+    """The memory of all the workers together, with their parser processes."""
     total = 0
     for process in shop.processes("indexers"):
         with suppress(psutil.NoSuchProcess):

@@ -21,12 +21,12 @@ class Served:
     gateway_url: str
     url: str
     token: str
-    """The benchmark's signed-in user's."""
+    """The token of the benchmark's signed-in user."""
 
 
 @contextmanager
 def served(lab: Lab, database: str) -> Iterator[Served]:
-    """It runs no indexer, so the kept database stays as it is."""
+    """Serves the database without an indexer, so that the kept database does not change."""
     port, log = free_port(), lab.cache / "serve.log"
     with (
         closing(Gateway(lab.cluster.url(AUTHENTICATOR, database), lab.keys)) as gateway,

@@ -16,13 +16,13 @@ from groundwell.settings import Settings
 DIMENSIONS = 768
 Matrix = NDArray[np.float32]
 
-# Some models give unrelated texts a high cosine, which is the hard case for sign bits.
+# Unrelated texts get this cosine, as with some real models. It is the hard case for binary codes.
 _UNRELATED_COSINE = 0.5
 _BATCH = 10_000
 
 
 def embed(texts: Sequence[str], cache: Path) -> Matrix:
-    """With the local model, and each text only once."""
+    """Embeds the texts with the local model, and caches each vector on disk."""
     spec = ModelSpec.parse("local")
     ensure_downloaded(spec)
     embedder = embedder_for(str(spec), Settings())
@@ -56,7 +56,7 @@ class Space:
         return _unit(real.astype(np.float32) @ self._projection + self._offset)
 
     def copies(self, count: int) -> Iterator[Matrix]:
-        """In batches, and in the order of their originals."""
+        """Yields `count` noisy copies in batches, in the order of their originals."""
         random = np.random.default_rng(count)
         for start in range(0, count, _BATCH):
             places = np.arange(start, min(start + _BATCH, count)) * len(self._centred) // count

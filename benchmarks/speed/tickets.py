@@ -51,7 +51,7 @@ class Prose:
         return cls(sentences[500:], sentences[:500])
 
     def rows(self, count: int, words: int = WORDS_A_ROW) -> Iterator[str]:
-        """Each is a different draw of whole sentences."""
+        """Texts for `count` rows, each a different random draw of whole sentences."""
         chance = random.Random(count)
         for _ in range(count):
             row: list[str] = []
@@ -66,7 +66,7 @@ class Prose:
 
 
 def create_tickets(connection: Connection, prose: Prose, rows: int, teams: int = 1) -> None:
-    """The benchmark's user is a member of every team."""
+    """Creates and fills the tickets table. The benchmark's user is a member of every team."""
     connection.execute(Path(__file__).with_name("tickets.sql").read_bytes())
     for team in range(teams):
         connection.execute(

@@ -74,7 +74,7 @@ class Workshop:
         return row[0]
 
     def new_scope(self, table: str) -> str:
-        """A row of `projects` or `contracts`."""
+        """Inserts a row into `projects` or `contracts`, and returns its id."""
         return str(self.value(f"insert into {table} (name) values ('Benchmark') returning id"))
 
     def add_files(self, project: str, files: Mapping[str, str]) -> None:
@@ -96,7 +96,7 @@ class Workshop:
             time.sleep(_POLL_SECONDS)
 
     def processes(self, name: str) -> list[psutil.Process]:
-        """`indexers` or, for the whole stack, `supervisor`; with its descendants."""
+        """A process with its descendants: `indexers`, or `supervisor` for the whole stack."""
         process = psutil.Process(self.home.lock(name).holder())
         return [process, *process.children(recursive=True)]
 

@@ -22,7 +22,7 @@ from groundwell.local.wiring import connect_workers
 _ROWS = 10_000
 _INSERTS = 21
 _WRITES = 25
-# Longer than a worker lingers, so that each write has to wake one.
+# The pause between writes. It outlasts an idle worker, so that each write has to wake one.
 _IDLE_SECONDS = 1.5
 _TABLES = {
     "code files": (
@@ -66,7 +66,8 @@ _TRIGGER_CASES = {
     ),
 }
 _TRIGGER_TURNS = 61
-# The least that any trigger-fed index must do. The outbox has no index and no constraint.
+# The baseline: a trigger that writes to an outbox table with no index or constraint, which is the
+# least that any trigger-fed index must do.
 _OUTBOX = """
 create table outbox (id uuid, operation text, changed_at timestamptz default now());
 create function write_outbox() returns trigger language plpgsql security definer
@@ -104,7 +105,7 @@ def trigger_cost(_options: Options) -> Result:
 def _race_triggers(
     database: Connection, create: str, fill: str, write: str, rows: int, transactions: int
 ) -> dict[str, float]:
-    """The writes are timed on the server and never wait for the disk, so nothing pads them."""
+    """Times a write with no trigger, an outbox and a watch, on the server with no disk waits."""
     times: dict[str, list[float]] = {"bare": [], "outboxed": [], "watched": []}
     for table in times:
         database.execute(f"{create}; {fill}".format(table=table))
@@ -150,7 +151,7 @@ def bulk_insert(options: Options) -> Result:
 
 @contextmanager
 def _database_without_workers() -> Iterator[Connection]:
-    """Wake-ups are signed and queued but never sent: deployed workers run on other machines."""
+    """A database whose wake-ups are queued but never sent, so no worker competes for the CPU."""
     with tempfile.TemporaryDirectory(prefix="groundwell-bench-") as scratch:
         keys, folder = Keys(secrets.token_hex()), Path(scratch)
         cluster = Cluster(ensure_postgres(), folder, keys, free_port(), folder / "postgres.log")
@@ -166,7 +167,7 @@ def _database_without_workers() -> Iterator[Connection]:
 
 
 def _race_inserts(database: Connection, columns: str, texts: list[str]) -> dict[str, float]:
-    """The rows are on the server already, so that no transfer pads either side."""
+    """Times an insert with and without a watch, from rows that are already on the server."""
     database.execute(
         """create table given as select p.id as project_id, 'file-' || place as path, content
         from projects p, unnest(%b::text[]) with ordinality t (content, place)""",
@@ -191,7 +192,7 @@ def _race_inserts(database: Connection, columns: str, texts: list[str]) -> dict[
 
 
 def write_until_searchable(options: Options) -> Result:
-    # A small project, where a round trip is shortest.
+    # Use a small project, whose quick searches make this ratio hardest to meet.
     files = dict(list(django_files(options.cache).items())[::8])
     by_size = sorted((path for path in files if files[path].strip()), key=lambda p: len(files[p]))
     waits, round_trips = [], []

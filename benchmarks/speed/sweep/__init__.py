@@ -1,1 +1,1 @@
-"""Times every read and write through every interface, at two sizes, each against its floor."""
+"""Times every read and write through every interface, at two sizes, against a lower bound."""

@@ -10,7 +10,7 @@ from groundwell.admin.database import Connection
 # No other measure uses this package, so nothing was tuned on it.
 PACKAGE = "nova==30.0.0"
 FILE = "nova/block_device.py"
-"""Both databases hold it."""
+"""A file that both databases hold."""
 RECIPE = "topics"
 SIZES = {"small": 1, "large": 100}
 

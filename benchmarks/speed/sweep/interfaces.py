@@ -57,7 +57,7 @@ class _BareHttp:
         self._headers = headers | {"Content-Type": "application/json", "Accept": "application/json"}
 
     def post(self, path: str, body: Json) -> bytes:
-        # A socket with something to read was closed by the server, while a slow read was timed.
+        # Reconnect if the server closed the idle socket, which then shows as readable.
         if self._connection.sock and select.select([self._connection.sock], [], [], 0)[0]:
             self._connection.close()
         self._connection.request("POST", path, json.dumps(body).encode(), self._headers)
@@ -81,7 +81,7 @@ class _RecordingRpc(Rpc):
 
 @dataclass(frozen=True)
 class Interfaces:
-    """All of them act as the benchmark's user."""
+    """The clients for every interface. All of them act as the benchmark's user."""
 
     server: Served
     headers: dict[str, str]

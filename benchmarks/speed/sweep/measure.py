@@ -1,4 +1,4 @@
-"""Runs the sweep, and compares each time with its floor and with the smaller size."""
+"""Runs the sweep. Each time is compared with its floor (a barer interface) and across sizes."""
 
 import math
 import sys
@@ -77,7 +77,7 @@ def _time_all(lab: Lab, scale: int) -> Iterator[tuple[str, Times]]:
         for name, read in routed(project).items():
             with interfaces.for_route(read) as calls:
                 times = _fastest(calls)
-            # A command adds the same to its call at any size, and is slow to time.
+            # Time commands only at the small size: they are slow, and add the same at any size.
             if read.command and scale == 1:
                 times |= _fastest(interfaces.for_command(read, read.command))
             yield name, times
@@ -101,7 +101,7 @@ def _fastest(calls: Mapping[str, Call], least_turns: int = _LEAST_TURNS) -> Time
 
 
 def _growth(small: Mapping[str, Times], large: Mapping[str, Times]) -> Iterator[Target]:
-    """At the outermost interface that both sizes have: `serve`, the RPC or the indexer."""
+    """Each time's growth with size, at the outermost of `serve`, the RPC and the indexer."""
     fixed = {name for name, read in routed("").items() if not read.reads_scope}
     for name, times in large.items():
         interface = next(each for each in ("serve", "rpc", "indexed") if each in times)

@@ -22,7 +22,7 @@ _TABLES: dict[Collection, tuple[str, str, str, str]] = {
 
 
 class _Writer:
-    """Each delete removes what one insert added, so the table ends as it began."""
+    """Writes batches of rows. Each delete undoes one insert, so the table ends as it began."""
 
     def __init__(self, owner: Connection, collection: Collection, watched: bool) -> None:
         ours, theirs, self._scope_column, self._text_column = _TABLES[collection]
@@ -57,7 +57,7 @@ class _Writer:
 
 
 def writes(lab: Lab, owner: Connection, project: str) -> Iterator[tuple[str, dict[str, Call]]]:
-    """In the order in which to time them, each the same number of times."""
+    """The writes, in the order in which to time them. Run each the same number of times."""
     rows = list(data.prose(lab).rows(_BATCH))
     subjects: dict[str, tuple[Collection, str, list[str]]] = {
         "a row": ("knowledge", TEAM, rows[:1]),
