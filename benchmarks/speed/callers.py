@@ -1,6 +1,9 @@
-"""The cost of a search by a caller who owns few rows, names no scope or asks for a later page."""
+"""A search by a caller who owns few rows, names no scope, turns pages or has just connected."""
 
 import itertools
+import statistics
+from functools import partial
+from timeit import timeit
 from uuid import UUID
 
 from psycopg import sql
@@ -49,6 +52,7 @@ create policy membership on {table} to authenticated
 grant select on {table} to authenticated, service_role"""
 
 _OFFSET = 100
+_NEW_CONNECTIONS = 20
 
 
 def owner_policy(options: Options) -> Result:
@@ -95,6 +99,20 @@ def later_page(options: Options) -> Result:
     first, later = offsets
     target = Target("times the first page", ratio(figures, later, first), "<=", 2)
     return Result(f"A later page of /search, {ROWS:,} rows", [target], figures)
+
+
+def new_connection(options: Options) -> Result:
+    """A new connection has to compile and plan the routines. Connecting is not timed."""
+    with open_lab(options.cache) as lab:
+        database, asked = ticket_database(lab, ROWS), keyword_questions(lab)[:_NEW_CONNECTIONS]
+        warm = search_rows(lab.as_user(database))
+        figures = race({"warm": warm}, asked, {})
+        times = []
+        for question in asked:
+            with lab.as_user(database) as user:
+                times.append(1000 * timeit(partial(search_rows(user), question), number=1))
+    figures["first on its connection"] = {"p50Ms": round(statistics.median(times), 1)}
+    return Result(f"The first search on a connection, {ROWS:,} rows", [], figures)
 
 
 def _page(client: Client, offset: int) -> Search:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.sax.saxutils import escape
 
-_DRAWN = ("hybrid", "long-query", "vector")
+_DRAWN = ("rows", "million-rows", "row-hybrid", "hybrid", "long-query", "vector")
 _WIDTH, _ROW, _BARS_AT, _LONGEST_BAR = 720, 24, 170, 380
 
 

@@ -42,6 +42,7 @@ MEASURES: dict[str, str] = {
     "owner-policy": "callers.owner_policy",
     "no-scopes": "callers.no_scopes",
     "later-page": "callers.later_page",
+    "new-connection": "callers.new_connection",
     "row-indexing": "row_indexing.many_rows",
     "row-updates": "row_indexing.updated_rows",
     "autosave": "row_indexing.autosave",

@@ -32,6 +32,10 @@ _CONFIGURATION = {
     "max_wal_senders": "0",
     "max_wal_size": "4GB",
 }
+_PREWARM = """
+create extension if not exists pg_prewarm with schema extensions;
+select extensions.pg_prewarm(oid) from pg_class
+where relkind in ('r', 'i', 't') and relpersistence = 'p'"""
 
 
 class Lab:
@@ -40,6 +44,7 @@ class Lab:
         self.cluster = cluster
         self.keys = keys
         self._connections = connections
+        self._loaded: set[str] = set()
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -111,10 +116,12 @@ class Lab:
             yield owner
 
     def as_owner(self, database: str) -> Connection:
+        self._load_into_memory(database)
         return self._connections.enter_context(connect(self.cluster.url(OWNER, database)))
 
     def as_user(self, database: str) -> Connection:
         """A connection set up as PostgREST would for a request from the projects' owner."""
+        self._load_into_memory(database)
         connection = connect(self.cluster.url(AUTHENTICATOR, database))
         connection.execute(
             sql.SQL(
@@ -128,6 +135,13 @@ class Lab:
         """Migrates the database, so that one kept from an earlier run has the current routines."""
         self.cluster.install_platform(database)
         migrate(self.cluster.url(OWNER, database), ["code"])
+
+    def _load_into_memory(self, database: str) -> None:
+        """Reads every contender's tables into shared buffers, as on a server that has been up."""
+        if database not in self._loaded:
+            self._loaded.add(database)
+            with connect(self.cluster.url(SUPERUSER, database)) as admin:
+                admin.execute(_PREWARM)
 
     def _index(self, connection: Connection, name: str, chunks: int) -> str:
         connection.execute("select groundwell.set_model('code', %s)", [projects.MODEL])

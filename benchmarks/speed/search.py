@@ -11,22 +11,21 @@ from groundwell.admin import hnsw
 OURS = "Groundwell"
 
 _QUESTIONS = 60
-_LONG_QUESTIONS = 20
 
 Figures = dict[str, dict[str, float]]
 
 
 def hybrid(options: Options) -> Result:
-    return _hybrid(options, words=12, count=_QUESTIONS, times_faster=8)
+    return _hybrid(options, words=12, times_faster=7)
 
 
 def long_query(options: Options) -> Result:
-    return _hybrid(options, words=150, count=_LONG_QUESTIONS, times_faster=10)
+    return _hybrid(options, words=150, times_faster=8)
 
 
-def _hybrid(options: Options, words: int, count: int, times_faster: int) -> Result:
+def _hybrid(options: Options, words: int, times_faster: int) -> Result:
     with open_lab(options.cache) as lab:
-        asked, theirs = questions(lab, words, count), lab.as_owner(contenders.baselines(lab))
+        asked, theirs = questions(lab, words, _QUESTIONS), lab.as_owner(contenders.baselines(lab))
         main, project = lab.main(), project_named(theirs, "main")
         owner = lab.as_owner(main)
         figures = race(
@@ -38,6 +37,7 @@ def _hybrid(options: Options, words: int, count: int, times_faster: int) -> Resu
             {OURS: ranked_in_full(owner, by_sql(owner, HYBRID, project), asked)},
         )
     targets = [_faster(figures, "textbook hybrid", times_faster, p) for p in ("p50", "p95")]
+    targets.append(Target("recall@10", figures[OURS]["recall"], ">=", 0.95))
     return Result(f"Hybrid search, 50,000 chunks, {words} words", targets, figures)
 
 

@@ -10,6 +10,7 @@ from groundwell.api import routes
 from groundwell.api.routes import Route
 
 _WORDS = "attach volume to instance"
+_TYPED = "attach vol"
 _NAME = "volume_in_mapping"
 
 
@@ -35,7 +36,7 @@ def routed(project: str) -> dict[str, Read]:
         ),
         "search box": Read(
             routes.SEARCH,
-            rows | {"query": "attach vol", "prefix": True, "groupBy": "row", "highlight": True},
+            rows | {"query": _TYPED, "prefix": True, "groupBy": "row", "highlight": True},
         ),
         "search with columns": Read(
             routes.SEARCH, search | {"where": {"lot": {"lt": 0.5}}, "select": ["lot"]}
@@ -102,9 +103,13 @@ def public_rpcs(project: str) -> dict[str, tuple[str, Json]]:
     """The RPCs that an app calls itself. The `vector` measure times those that need a vector."""
     rows = {"p_collection": "knowledge", "p_scope": TEAM}
     code = {"p_collection": "code", "p_scope": project}
+    page = {"scopes": [TEAM], "facets": ["team"], "order_by": [{"column": "lot"}]}
     return {
         "match_hybrid, rows": ("match_hybrid", rows | {"p_query": _WORDS}),
         "match_hybrid, code": ("match_hybrid", code | {"p_query": _WORDS}),
+        "match_rows": ("match_rows", {"p_query": _TYPED, "p_options": page}),
+        "match_rows, empty query": ("match_rows", {"p_options": page}),
+        "match_keys": ("match_keys", {"p_source": "public.tickets", "p_query": _TYPED}),
         "match_code_entities": ("match_code_entities", {"p_project_id": project, "p_query": _NAME}),
         "index_status": ("index_status", code),
         "list_scopes": ("groundwell_list_scopes", {"p_collection": "knowledge"}),
