@@ -11,9 +11,9 @@ from psycopg import sql
 from benchmarks.speed import projects
 from benchmarks.speed.contenders import HITS, Search
 from benchmarks.speed.lab import Lab, open_lab
-from benchmarks.speed.race import race, ratio
+from benchmarks.speed.race import OURS, race, ratio
 from benchmarks.speed.results import Options, Result, Target
-from benchmarks.speed.rows import OURS, ROWS, keyword_questions, search_rows
+from benchmarks.speed.rows import ROWS, keyword_questions, search_rows
 from benchmarks.speed.served import served
 from benchmarks.speed.tickets import TEAM, Prose, ticket_database
 from groundwell.admin.database import Connection

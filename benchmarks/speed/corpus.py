@@ -19,7 +19,7 @@ PACKAGES = (
     "sympy==1.13.3",
 )
 _HELD_OUT = 20
-_DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef
+DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Corpus:
             re.findall(r"[A-Za-z_]\w*", ast.get_docstring(node) or "")
             for text in self.held_out
             for node in ast.walk(ast.parse(text))
-            if isinstance(node, _DOCUMENTED)
+            if isinstance(node, DOCUMENTED)
         )
         long_enough = sorted({" ".join(p[:words]) for p in passages if len(p) >= words})
         return random.Random(0).sample(long_enough, count)

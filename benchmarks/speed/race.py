@@ -13,6 +13,8 @@ from benchmarks.turns import take_turns
 from groundwell.admin.database import Connection
 from groundwell.engine.store.rpc import vector_literal
 
+OURS = "Groundwell"
+
 Answers = Sequence[Sequence[str]]
 
 

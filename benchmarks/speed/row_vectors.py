@@ -1,9 +1,9 @@
 """Hybrid search on many small rows, against pgvector's HNSW index with no policy."""
 
 from benchmarks.speed.lab import Lab, open_lab
-from benchmarks.speed.race import race, ranked_in_full, ratio
+from benchmarks.speed.race import OURS, race, ranked_in_full, ratio
 from benchmarks.speed.results import Options, Result, Target
-from benchmarks.speed.rows import OURS, ROWS, hybrid_questions, search_rows, ticket_vectors
+from benchmarks.speed.rows import ROWS, hybrid_questions, search_rows, ticket_vectors
 from benchmarks.speed.space import DIMENSIONS, Space
 
 _BASELINE = "HNSW and ts_rank"

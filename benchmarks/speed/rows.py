@@ -7,7 +7,7 @@ from typing import Any
 from benchmarks.speed import projects
 from benchmarks.speed.contenders import HITS, Question, Search
 from benchmarks.speed.lab import Lab, open_lab
-from benchmarks.speed.race import race, ranked_in_full, ratio
+from benchmarks.speed.race import OURS, race, ranked_in_full, ratio
 from benchmarks.speed.results import Options, Result, Target
 from benchmarks.speed.space import Space, embed
 from benchmarks.speed.tickets import TEAM, Prose, ticket_database
@@ -18,7 +18,6 @@ from groundwell.engine.caller import Caller
 from groundwell.engine.store.rpc import vector_literal
 from groundwell.settings import Settings
 
-OURS = "Groundwell"
 ROWS = 100_000
 
 _QUESTIONS = 60

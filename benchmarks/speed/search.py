@@ -4,11 +4,9 @@ from benchmarks.speed import contenders
 from benchmarks.speed.contenders import EXACT, HYBRID, ORIGINAL, TEXTBOOK, VECTOR, by_sql
 from benchmarks.speed.lab import open_lab
 from benchmarks.speed.projects import project_named
-from benchmarks.speed.race import nearest_chunks, questions, race, ranked_in_full
+from benchmarks.speed.race import OURS, nearest_chunks, questions, race, ranked_in_full
 from benchmarks.speed.results import Options, Result, Target
 from groundwell.admin import hnsw
-
-OURS = "Groundwell"
 
 _QUESTIONS = 60
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from uuid import UUID
 
 from benchmarks.speed import projects
-from benchmarks.speed.corpus import Corpus
+from benchmarks.speed.corpus import DOCUMENTED, Corpus
 from benchmarks.speed.lab import Lab
 from groundwell.admin.database import Connection
 
@@ -24,7 +24,6 @@ create table full_text (
 create index on full_text using gin (words)
 """
 _SENTENCE = re.compile(r"\b[A-Z][a-z]*(?:,?\s+[A-Za-z]+){5,40}\.")
-_DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Prose:
                 " ".join(sentence.split())
                 for _, text in corpus.files
                 for node in ast.walk(ast.parse(text))
-                if isinstance(node, _DOCUMENTED)
+                if isinstance(node, DOCUMENTED)
                 for sentence in _SENTENCE.findall(ast.get_docstring(node) or "")
             }
             kept.write_text("\n".join(sorted(found)))

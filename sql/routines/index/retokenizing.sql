@@ -13,7 +13,7 @@ declare
 begin
   -- These two locks wait for any segment build or commit that is under way, and block new ones.
   perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext('optimize'));
-  perform pg_advisory_xact_lock(hashtext('groundwell'), hashtext(p_collection));
+  perform groundwell.lock_models(p_collection, p_exclusive => true);
   v_scope_ids := array(
     select id from groundwell.scopes s
     where collection = p_collection and (p_watch_id is null

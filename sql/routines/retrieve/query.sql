@@ -41,7 +41,9 @@ $$;
 -- The words of some tokens, in the order in which they were typed, with the stems of each in all
 -- the languages. A word that only spells several of the others as one has the role 'extra'.
 create or replace function groundwell.typed_words(p_tokens text[], p_languages text[])
-returns table (place integer, word text, role text, token_place integer, stems text[])
+returns table (
+  place integer, word text, role text, token_place integer, is_in_last_token boolean, stems text[]
+)
 language plpgsql immutable rows 5
 set search_path = public, extensions, pg_temp
 as $$
@@ -49,12 +51,13 @@ as $$
 begin
   return query
   select row_number() over (order by token_place, role = 'extra', start, word)::integer,
-    word, role, token_place, stems
+    word, role, token_place, is_in_last_token, stems
   from (
     select word, array_agg(distinct form) as stems,
       case when bool_or(role = 'word') then 'counted'
         when bool_or(role = 'stop word') then 'stop word' else 'extra' end as role,
       min(array_position(p_tokens, token)) as token_place,
+      bool_or(token = p_tokens[cardinality(p_tokens)]) as is_in_last_token,
       min(case when lower(token) = word then 0
         else strpos(groundwell.plain_words(left(token, 200)), word) end) as start
     from unnest(p_languages) language,
@@ -202,7 +205,7 @@ begin
     if v_typed.role <> 'extra' then
       v_count := v_count + 1;
     end if;
-    if v_typed.token_place = cardinality(v_tokens) and v_word.typing is null then
+    if v_typed.is_in_last_token and v_word.typing is null then
       -- A code such as KX-4410-B is completed as a whole, and any other token by its last word.
       if v_typed.role <> 'extra'
         and right(v_typed.word, 1) = right(groundwell.plain_words(right(v_query.typed, 4)), 1)

@@ -39,8 +39,9 @@ begin
   if greatest(p_question.page_size, p_question.hit_count) > v_collection.max_anon_hits then
     p_question.page_size := least(p_question.page_size, v_collection.max_anon_hits);
     p_question.hit_count := least(p_question.hit_count, v_collection.max_anon_hits);
-    p_question.notice := format('With the anon key, a search gives %s hits at most. '
-      'Sign in, or raise max_anon_hits in groundwell.collections.', v_collection.max_anon_hits);
+    p_question.notice := concat_ws(' ', p_question.notice,
+      format('With the anon key, a search gives %s hits at most. '
+        'Sign in, or raise max_anon_hits in groundwell.collections.', v_collection.max_anon_hits));
   end if;
   return p_question;
 end;

@@ -190,13 +190,18 @@ def test_why_shows_the_signals_of_a_short_query(client):
 
 
 @pytest.mark.parametrize(
-    ("typed", "title"), [("angles demons", "Angels and demons"), ("haedhutners", "Headhunters")]
+    ("typed", "title"),
+    [
+        ("angles demons", "Angels and demons"),
+        ("haedhutners", "Headhunters"),
+        ("co co", "Cocoa cookies"),
+    ],
 )
-def test_a_typo_may_be_another_word_or_two_swaps(database, typed, title):
+def test_a_known_word_two_swaps_and_a_repeated_start_find_their_row(database, typed, title):
     database.execute(THINGS)
     database.execute(
         "insert into things select id, t, t from unnest(%s::text[]) with ordinality u (t, id)",
-        [["Right angles", "Demons", "Angels and demons", "Headhunters"]],
+        [["Right angles", "Demons", "Angels and demons", "Headhunters", "Cocoa cookies"]],
     )
     index_all(database)
     first = """select path from match_hybrid('knowledge', null, %s, null, 1, '{"prefix": true}')"""

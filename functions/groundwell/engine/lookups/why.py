@@ -108,7 +108,7 @@ def _ranked(
     elif original:
         outcome = (
             f"It is listed as a duplicate of hit {original}, {verbatim(hits[original - 1].path)},"
-            " which holds nearly the same passage."
+            " which holds the same words."
         )
     else:
         outcome = f"It is not among the hits that a limit of {request.limit} returns."

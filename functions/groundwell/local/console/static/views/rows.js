@@ -34,7 +34,7 @@ import {
 
 const PAGE = 10;
 const FACET_VALUES = 10;
-// `match_rows` refuses a larger offset.
+// By default, `match_rows` refuses a larger offset.
 const LAST_OFFSET = 1000;
 
 export function rowsView({ scope, signal }) {

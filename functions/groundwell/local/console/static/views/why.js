@@ -60,7 +60,7 @@ function ranking({ standing, outrankedBy, hit, duplicateOf, missingWords }, span
   const losses = Object.entries(standing.signals).filter(([, value]) => value < 0);
   const outcome = () => {
     if (hit) return `${span ? "is" : "first appears as"} hit ${hit}.`;
-    if (duplicateOf) return `is shown under hit ${duplicateOf}, which holds nearly the same text.`;
+    if (duplicateOf) return `is shown under hit ${duplicateOf}, which holds the same words.`;
     return "is not among the hits at this limit.";
   };
   return [
