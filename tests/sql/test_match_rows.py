@@ -7,6 +7,7 @@ import pytest
 from psycopg.types.json import Jsonb
 
 from tests.support.api import Api
+from tests.support.commits import index_all
 
 OWNER = uuid.UUID(int=1)
 SCHEMA = f"""
@@ -306,3 +307,15 @@ def test_a_filtered_page_corrects_typos_and_can_refuse_to_split_a_phrase(user):
     assert titles(page(user, "stoool", **seating)) == ["Oak stool"]
     assert titles(page(user, '"stool oak"', **seating)) == ["Oak stool"]
     assert titles(page(user, '"stool three"', typos=False, **seating)) == []
+
+
+def test_a_row_with_the_words_in_different_chunks_needs_no_correction(database):
+    database.execute(
+        """create table books (id int primary key, body text);
+        select groundwell.watch('books', content_column => 'body');
+        insert into books values (1, E'angles\\ndemons\\n'), (2, 'angels and demons')"""
+    )
+    index_all(database)
+    assert database.column("select source_id from match_keys('public.books', 'angles demons')") == [
+        "1"
+    ]

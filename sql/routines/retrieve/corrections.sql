@@ -64,7 +64,7 @@ begin
       v_unknown := v_unknown || place;
     end if;
   end loop;
-  if v_unknown = '{}' or v_count > groundwell.most_corrected_words()
+  if v_unknown = '{}' or p_query.is_settled or v_count > groundwell.most_corrected_words()
     or p_question.filters -> 'typos' = 'false' then
     return p_query;
   end if;
@@ -168,6 +168,8 @@ begin
       from unnest(p_query.words));
     return p_query;
   elsif p_query.is_relaxed or p_query.brevity = 0 or p_query.phrases <> '{}'
+    -- With `match: all`, a row passes only if it holds all the words, if need be in several chunks.
+    or p_best is not null and p_question.filters @> '{"match": "all"}'
     or p_best >= groundwell.all_words_bonus()
   then
     return null;
@@ -204,5 +206,21 @@ begin
   p_query.is_relaxed := true;
   return groundwell.weigh_words(
     p_view, groundwell.with_forms(p_question, p_view, p_query, v_forms, v_places));
+end;
+$$;
+
+-- Another search's query, with its corrections kept and no further ones allowed. Its words lose
+-- their counts, so that they are counted and weighed among the rows that this search covers.
+create or replace function groundwell.settled_query(p_query groundwell.query)
+returns groundwell.query
+language plpgsql immutable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  p_query.is_settled := true;
+  p_query.words := array(
+    select (word, role, typing, mask, is_corrected, null, null, null, null)::groundwell.query_word
+    from unnest(p_query.words));
+  return p_query;
 end;
 $$;

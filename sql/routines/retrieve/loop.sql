@@ -170,12 +170,8 @@ begin
   while cardinality(v_view.probes) = 0 and v_step <> 'done' loop
     case v_step
     when 'words' then
-      if v_query.words is not null then
-        v_query.is_settled := true;
-        v_step := 'fetch';
-        continue;
-      end if;
-      v_query := groundwell.parse_query(v_question, v_view);
+      v_query := case when v_query.words is null then groundwell.parse_query(v_question, v_view)
+        else groundwell.settled_query(v_query) end;
       v_counted := groundwell.count_words(v_view, v_query);
       v_query.words := v_counted.words;
       v_holders := v_counted.holders;

@@ -390,6 +390,19 @@ class TestOneRule:
 
 
 class TestCalls:
+    def test_a_renamed_import_that_a_bundler_may_redirect_is_kept_by_name_only(self, shared_api):
+        project = Project(
+            shared_api,
+            {
+                "src/panel.ts": "export default function Drawer() {}\n",
+                "src/__mocks__/panel.ts": "export default function Fake() {}\n",
+                "src/home.ts": "import Side from '@/panel'\nexport function home() { Side() }\n",
+            },
+        )
+        assert "src/home.ts" in project.ask("references", name="Drawer")["text"]
+        assert "by name only" in project.ask("calls", name="Drawer")["text"]
+        assert "by name only" in project.ask("calls", name="home", direction="callees")["text"]
+
     def test_a_default_export_is_followed_under_any_name(self, doubtful):
         assert rows(doubtful, "Drawer", depth=1) == ["home ui/home.ts:3"]
         assert doubtful.ask("references", name="Drawer")["resolvedCount"] == 2

@@ -213,6 +213,8 @@ def test_every_read_rpc_is_the_same(small):
         assert_same_sql(small, "select * from match_keys('public.notes', %s)", [query])
         page = """select match_rows(%s, '{"sources": ["public.notes"], "facets": ["team"]}')"""
         assert_same_sql(small, page, [query])
+        filtered = """select * from match_keys('public.notes', %s, '{"where": {"team": "a"}}')"""
+        assert_same_sql(small, filtered, [query])
     for query in (
         f"select * from match_knowledge('{vector}', -1, 20, 'a')",
         f"select * from match_code_chunks('{vector}', -1, 20, 'a')",

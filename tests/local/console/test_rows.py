@@ -89,7 +89,7 @@ def test_a_facet_counts_adds_up_and_filters(page, total):
     expect(total).to_have_text("8 rows")
     click(facet(page, "tags"), "sale")
     expect(total).to_have_text("2 rows")
-    expect(page.get_by_label("Where")).to_have_value('{"aisle":"rig","tags":{"contains":["sale"]}}')
+    expect(page.get_by_label("Where")).to_have_value('{"aisle":"rig","tags":"sale"}')
 
     submit(page, "Facets", "absent")
     expect(page.get_by_role("alert")).to_contain_text("which Facets names")

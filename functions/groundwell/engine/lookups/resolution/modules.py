@@ -42,6 +42,13 @@ class Modules:
     def lookup(self, file: File, name: str) -> Meaning:
         return self._memo.get((file, name), lambda: self._lookup(file, name))
 
+    def is_unsure_alias(self, file: File, name: str) -> bool:
+        """Whether the name is an alias from an import that a bundler may lead to another file."""
+        return any(
+            name in each.aliases and self._codebase.imports.is_ambiguous(file.path, each.module)
+            for each in file.stored.imports
+        )
+
     def member(self, module: Module, name: str) -> Meaning:
         if module.is_package:
             symbols = self._codebase.symbols(name, module.paths.__contains__)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress
 
 from groundwell.api.calls import Direction, Relation
 from groundwell.engine.lookups.resolution.files import File, Symbol
@@ -161,10 +160,12 @@ def _callees(resolver: Resolver, symbol: Symbol) -> tuple[list[Node], dict[Line,
         if isinstance(meaning, Symbol) and not meaning.is_local
         if not (meaning.file is symbol.file and meaning.parent == symbol.local_name)
     }
-    # Report an unresolved call only if the project defines its name. Others call a library.
+    # Report an unresolved call only if the project defines its name, or if the name is an alias
+    # that may lead into the project. Others call a library.
     unknown = [use.site for use in uses if use.meaning is None]
     defined = codebase.each(codebase.paths_defining, [site.name for site in unknown])
     return list(called.values()), {
         (site.file.path, site.line): Verdict(Match.BY_NAME, "call", site)
-        for site in compress(unknown, defined)
+        for site, paths in zip(unknown, defined, strict=True)
+        if paths or resolver.modules.is_unsure_alias(site.file, site.name)
     }

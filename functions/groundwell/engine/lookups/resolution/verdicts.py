@@ -99,16 +99,15 @@ def _spellings(wanted: Wanted, files: Mapping[str, File]) -> Iterator[tuple[File
 
 
 def _default_imports(resolver: Resolver, wanted: Wanted) -> Iterator[tuple[File, str]]:
-    """Yield each file that imports a target as a default export, with the name that it gives it."""
+    """Yield each file that may import a target as a default export, with its name for it."""
     codebase, modules = resolver.codebase, resolver.modules
     for target in wanted.targets:
         if target.file.language.imports == "script" and modules.default(target.file) is target:
             module = target.file.module.rpartition(".")[2]
             for file in codebase.files(list(codebase.lines_holding(module))):
-                aliases = file.spellings("default")[1:]
-                yield from (
-                    (file, each) for each in aliases if modules.lookup(file, each) is target
-                )
+                for name in file.spellings("default")[1:]:
+                    if modules.lookup(file, name) is target or modules.is_unsure_alias(file, name):
+                        yield file, name
 
 
 def _verdict(resolver: Resolver, wanted: Wanted, site: Site) -> Verdict:

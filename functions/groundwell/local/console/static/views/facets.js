@@ -5,17 +5,13 @@ import { counted, number } from "../parts.js";
 
 /**
  * Lists the facets of `columns`, in that order. A click calls `filterBy` with `where` and the
- * value's condition, or without that condition if `where` has it. `typeOf(column)` gives the
- * column's type in PostgreSQL.
+ * value's condition, or without that condition if `where` has it.
  */
-export function facetList(facets, columns, where, { typeOf, filterBy }) {
+export function facetList(facets, columns, where, filterBy) {
   function choice(column, { value, count }) {
     const { [column]: present, ...others } = where ?? {};
-    const isChosen = [value, { contains: value }, { contains: [value] }].some(
-      (each) => JSON.stringify(each) === JSON.stringify(present),
-    );
-    const onclick = () =>
-      filterBy(isChosen ? others : { ...others, [column]: condition(typeOf(column), value) });
+    const isChosen = JSON.stringify(condition(value)) === JSON.stringify(present);
+    const onclick = () => filterBy(isChosen ? others : { ...others, [column]: condition(value) });
     const label = typeof value === "string" && value.trim() ? value : JSON.stringify(value);
     const props = { type: "button", "aria-pressed": `${isChosen}`, onclick };
     return h("button", props, h("bdi", label), h("small", number(count)));
@@ -42,10 +38,9 @@ export function facetList(facets, columns, where, { typeOf, filterBy }) {
 }
 
 /**
- * The `where` condition for a facet's value. Arrays and JSON use `contains`, because their facets
- * count elements.
+ * The `where` condition for a facet's value. A plain value also matches an element of an array. An
+ * object or a list is taken to be an element of a JSON array, since a facet counts those.
  */
-function condition(type, value) {
-  if (type.endsWith("[]")) return { contains: [value] };
-  return type.startsWith("json") ? { contains: value } : value;
+function condition(value) {
+  return typeof value === "object" ? { contains: [value] } : value;
 }

@@ -69,12 +69,8 @@ export function rowsView({ scope, signal }) {
     h(".row", query, h("button.primary.large", "Search")),
     filters.element,
   );
-  let tables = [];
   let searched = {};
-  const choices = liveChoices(scope, signal, (offered) => {
-    tables = offered.tables;
-    table.offer(offered);
-  });
+  const choices = liveChoices(scope, signal, table.offer);
 
   /** Runs a search. The form has no `offset`, so a change to it returns to the first page. */
   function run(fields) {
@@ -106,19 +102,13 @@ export function rowsView({ scope, signal }) {
       !isExact && (shown ? "at least " : "At least "),
       counted(total, "row"),
     ];
-    const counts = facetList(reply.facets, options.facets, where, { typeOf, filterBy });
+    const counts = facetList(reply.facets, options.facets, where, filterBy);
     return [
       staleness(reply.freshness),
       h("p.muted", { role: "status" }, summary),
       drawnFrom([options, reply], h(".faceted", counts, list)),
     ];
   }
-
-  const typeOf = (column) =>
-    tables
-      .filter(({ name }) => name === (searched.table ?? name))
-      .flatMap(({ columns }) => columns)
-      .find(({ name }) => name === column)?.type ?? "";
 
   function filterBy(where) {
     table.where.value = Object.keys(where).length ? JSON.stringify(where) : "";
