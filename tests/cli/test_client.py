@@ -134,8 +134,8 @@ def test_a_stream_that_fails_or_breaks_off_raises_after_its_text(canned):
 
 def test_the_manuals_examples_run(shell, project, capsys):
     page = resource_path("docs", "guides", "python.md").read_text()
-    with mock.patch.dict(os.environ, shell.environment, clear=True):
-        exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {"project_id": project})
+    with mock.patch.dict(os.environ, shell.environment | {"PROJECT_ID": project}, clear=True):
+        exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
 
     lines = capsys.readouterr().out.splitlines()
     assert lines[0].startswith("shop/intent_engine.py:")

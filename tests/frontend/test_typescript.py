@@ -208,7 +208,7 @@ def test_the_readmes_snippets_work_on_a_hosted_project(app, blank_database, tmp_
 
         with serving(shell, *serve.split()[1:]) as served, Client(served.url, token) as user:
             chat.say("They expect the postage [1].", "In one function.")
-            reply = user.ask("Who wants a refund?", agent="support", wait_ms=30_000)
+            reply = user.ask("Who wants a refund?", agent="help", wait_ms=30_000)
             assert [citation.path for citation in reply.citations] == ["Late parcel"]
             given = {"url": settings["supabase_url"], "key": settings["anon_key"], "token": token}
             given["functionsUrl"] = served.url

@@ -119,6 +119,8 @@ def test_a_newer_database_and_a_dropped_function_are_named(database):
         ("drop schema net cascade", "pg_net is missing"),
         ("update pg_extension set extversion = '0.7.4' where extname = 'vector'", "0.8 is needed"),
         ("create schema far; alter extension pgcrypto set schema far", "is in schema far"),
+        ("drop extension fuzzystrmatch cascade", "fuzzystrmatch is missing"),
+        ("create schema far; alter extension fuzzystrmatch set schema far", "is in schema far"),
     ],
 )
 def test_a_missing_old_or_misplaced_extension_is_named(shared, statement, said):

@@ -1,7 +1,9 @@
 """Follows docs/guides/your-own-tables.md, block by block."""
 
 import json
+import os
 import re
+import subprocess
 import uuid
 
 from tests.support.commands import hosted_shell
@@ -16,6 +18,10 @@ def test_each_request_of_the_guide_gets_the_reply_that_it_shows(api):
     for language, text in steps:
         if language == "sql":
             api.database.execute(text)
+        elif "curl " in text:
+            variables = {"PATH": os.environ["PATH"], "API_URL": api.url, "TOKEN": manager}
+            command = ["sh", "-c", text[text.index("curl ") :]]
+            assert "Charged twice" in subprocess.check_output(command, env=variables, text=True)
         elif language == "sh":
             assert "Charged twice" in hosted_shell(api).run(text.removeprefix("groundwell "))
         else:

@@ -14,13 +14,14 @@ from groundwell.resources import resource_path
 _EXTENSIONS = """
 select name, extversion, extnamespace::regnamespace::text, to_regclass(sign) is not null
 from (values
-  ('vector', null), ('pgcrypto', null), ('pg_net', 'net.http_request_queue'),
-  ('pg_cron', 'cron.job'), ('supabase_vault', 'vault.decrypted_secrets')
+  ('vector', null), ('pgcrypto', null), ('fuzzystrmatch', null),
+  ('pg_net', 'net.http_request_queue'), ('pg_cron', 'cron.job'),
+  ('supabase_vault', 'vault.decrypted_secrets')
 ) needed (name, sign)
 left join pg_extension on extname = name
 """
 _OLDEST_VERSIONS = {"vector": (0, 8), "pg_cron": (1, 5)}
-_ON_SEARCH_PATH = ("vector", "pgcrypto")
+_ON_SEARCH_PATH = ("vector", "pgcrypto", "fuzzystrmatch")
 _MIGRATE = "Run `groundwell db migrate`."
 
 
