@@ -1,7 +1,8 @@
--- The type groundwell.access splits the rows that the caller can select into those whose index is
--- current and those that are pending. Only the former may be shown.
+-- An "access" (the type groundwell.access) holds rows that the caller can select, split into those
+-- whose index is current and those that still await indexing. Only the former may be shown.
 
--- An access with no rows yet. Its scopes are those that the request names, or null for any scope.
+-- An empty access: a record of the caller's visible rows that holds none yet. Its scopes are those
+-- that the request names, or null for any scope.
 create or replace function groundwell.empty_access(
   p_collection text, p_tables groundwell.searched_table[]
 )
@@ -53,7 +54,8 @@ begin
 end;
 $$;
 
--- The access that covers exactly the selected rows. p_access gives its scopes and earlier faults.
+-- Finds the indexed document of each row that the caller could select, and returns these as an
+-- access. p_access gives its scopes and earlier faults.
 create or replace function groundwell.match_documents(
   p_access groundwell.access, p_tables groundwell.searched_table[],
   p_selections groundwell.selection[]
@@ -73,7 +75,8 @@ begin
     foreach v_table in array p_tables loop
       exit when (v_table.watch).id = v_selection.watch_id;
     end loop;
-    -- Check this after the probe, because an ALTER can commit while the probe waits for its lock.
+    -- Check this after the caller's query on the table, because an ALTER can commit while that
+    -- query waits for its lock.
     if groundwell.altered_since_snapshot((v_table.watch).source) then
       v_access.fault := 'A watched table was altered during this search. Search again.';
       continue;
@@ -98,8 +101,9 @@ begin
       where x.watch_id = v_selection.watch_id and x.source_key = r.source_key
         and (x.scope_id = any(v_access.scope_ids)) is not false
         and (v_changed = '{}' or (x.source_key in (select unnest(v_changed))) is not true)
-        -- Select `withholds` as a value. In a WHERE clause it would let the planner scan the whole
-        -- partial index of such jobs.
+        -- Leave out a document whose queued job `withholds` it, that is, hides its old text. Select
+        -- that column as a value: in a WHERE clause it would let the planner scan the whole partial
+        -- index of such jobs.
         and (
           select withholds from groundwell.jobs j
           where j.watch_id = x.watch_id and j.source_key = x.source_key) is not true

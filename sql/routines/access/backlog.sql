@@ -1,6 +1,7 @@
--- The backlog: rows that are not indexed or embedded yet, or that failed. A large view checks them
--- with the same probe as its hits. So freshness counts only rows that the caller can select, and
--- its cost depends only on the backlog's size. A view that lists its rows needs none of this.
+-- The backlog: rows that are not indexed or embedded yet, or that failed. For a caller with too
+-- many rows to list, these are checked in the same query as the hits. So freshness counts only rows
+-- that the caller can select, and its cost depends only on the backlog's size. None of this is
+-- needed when all of the caller's rows are listed.
 --
 -- Each read here is meant for one partial index, but a plan that is made while the table is empty
 -- may choose another and read the whole queue. So each asks for an order that only its own index
@@ -41,8 +42,9 @@ begin
 end;
 $$;
 
--- The keys of a table's backlog; with details, also of the rows that were skipped or have a note.
--- Waiting rows are cut off at the cap. Failed rows are not, because they may stay failed for good.
+-- The keys of a table's rows that await indexing or have failed; with details, also of those that
+-- were skipped or have a note. Waiting rows are cut off at groundwell.backlog_cap. Failed rows are
+-- not, because they may stay failed for good.
 create or replace function groundwell.backlog_keys(
   p_table groundwell.searched_table, p_scope_ids integer[], p_with_details boolean,
   out keys text[], out is_capped boolean

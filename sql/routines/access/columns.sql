@@ -245,7 +245,8 @@ begin
 end;
 $$;
 
--- Those of the names that none of the tables has, leaving aside the tables that are withheld.
+-- Those of the column names that none of the tables has. Tables that cannot be searched now (those
+-- with a `fault`) are not looked at.
 create or replace function groundwell.missing_columns(
   p_tables groundwell.searched_table[], p_names text[]
 )

@@ -1,6 +1,6 @@
 -- Freshness. Every count is over the rows that the caller can select.
 
--- The chunks of an access that have no vector from the serving model.
+-- The chunks of the caller's visible rows (p_access) that have no vector from the model now in use.
 create or replace function groundwell.unembedded_chunks(p_access groundwell.access)
 returns table (document_id bigint, given_up boolean, error text)
 language plpgsql stable
@@ -12,7 +12,8 @@ begin
   if v_model_id is null then
     return;
   end if;
-  -- Read whichever is shorter, the access's chunks or the queue, and look each up in the other.
+  -- Read whichever is shorter, the caller's chunks or the embedding queue, and look each up in the
+  -- other.
   if exists (
     select from groundwell.embedding_jobs
     where scope_id = any(p_access.scope_ids) and model_id = v_model_id offset p_access.chunk_count)
@@ -120,8 +121,8 @@ begin
 end;
 $$;
 
--- Every document that is pending, skipped or failed, or that was indexed with a note. The access
--- must have been taken with titles.
+-- Every document that is pending, skipped or failed, or that was indexed with a note. p_access must
+-- come from groundwell.access_to with p_with_titles.
 create or replace function groundwell.document_states(p_access groundwell.access)
 returns table (path text, watch_id integer, source_id text, state text, reason text)
 language plpgsql stable

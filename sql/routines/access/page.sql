@@ -1,4 +1,4 @@
--- Writes the probe behind match_rows, which sorts and counts the live rows as the caller. So a
+-- Writes the query behind match_rows, which sorts and counts the live rows as the caller. So a
 -- total, a facet or an order comes only from rows and columns that the caller can select.
 --
 -- It is one statement for all the tables, because only PostgreSQL can compare their values.
@@ -120,8 +120,9 @@ begin
 end;
 $$;
 
--- Builds the probe for a page. It returns one JSON object, whose `hits` are the page's rows, each
--- as [watch id, key, scope, title], and whose `facets` are in the order that was asked for.
+-- Builds the query that the caller runs for a page. That query returns one JSON object, whose
+-- `hits` are the page's rows, each as [watch id, key, scope, title], and whose `facets` are in the
+-- order that was asked for.
 --
 -- p_matches is null for an empty query. Otherwise these rows have already passed the scopes and
 -- `where` in this snapshot, and `total` is left to the caller of this function.
@@ -220,8 +221,8 @@ begin
     v_counted := v_counted || format('select 1 %s %s',
       (select string_agg(', ' || f.value_sql[place], '') from unnest(v_facets) f), v_rows_sql);
     v_probe.parameters := v_probe.parameters || jsonb_build_array(v_scores);
-    -- Keep storage.objects as the probe's source if it is among the tables. Only then does
-    -- select_rows evaluate Storage's policies as for a download.
+    -- Name storage.objects as the query's source if it is among the tables. Only then does
+    -- groundwell.select_rows evaluate Storage's policies as for a download.
     if v_probe.source is distinct from 'storage.objects' then
       v_probe.source := (v_table.watch).source::text;
     end if;

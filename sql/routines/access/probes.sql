@@ -19,8 +19,8 @@ begin
 end;
 $$;
 
--- A probe's statement returns keys and values, and may use $1, $2 and $3: p_keys, the table's scope
--- keys and its filter's values.
+-- Wraps a statement as a probe, a query to be run as the caller. The statement returns keys and
+-- values, and may use $1, $2 and $3: p_keys, the table's scope keys and its filter's values.
 create or replace function groundwell.make_probe(
   p_table groundwell.searched_table, p_statement text, p_keys text[] default null
 )
@@ -73,8 +73,8 @@ begin
 end;
 $$;
 
--- Asks which of p_keys the caller can select or, without keys, for up to p_limit of all the rows.
--- p_value_sql is a text to return for each row.
+-- Builds a query that asks which of p_keys the caller can select or, without keys, for up to
+-- p_limit of all the rows. p_value_sql is a text to return for each row.
 create or replace function groundwell.row_probe(
   p_table groundwell.searched_table, p_keys text[], p_value_sql text default null,
   p_limit integer default null
@@ -94,10 +94,10 @@ begin
 end;
 $$;
 
--- Runs the probes as the caller, so the app's grants and policies decide. Its body must name
--- nothing in schema groundwell, on which callers have no USAGE. A table that cannot be read,
--- because a policy raises or a lock is held, is reported as a fault, and the other tables still
--- answer.
+-- Runs the probes (queries on the app's tables) as the caller, so the app's grants and policies
+-- decide what they return. This function's body must name nothing in schema groundwell, on which
+-- callers have no USAGE. A table that cannot be read, because a policy raises or a lock is held, is
+-- reported as a fault, and the other tables still answer.
 create or replace function groundwell.select_rows(p_probes groundwell.probe[])
 returns setof groundwell.selection
 language plpgsql stable security invoker rows 2

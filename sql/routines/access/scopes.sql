@@ -1,4 +1,4 @@
--- Which projects or contracts the caller can reach.
+-- Finds the scopes (projects or tenants) in which the caller can select a row.
 
 -- The relations in which a scope can be found: each scoped table, and the table that its scope
 -- column references. The latter has the empty scopes too, and its `name` or `title` names them.
@@ -53,9 +53,9 @@ begin
 end;
 $$;
 
--- Probes that find a row if the caller has anything to search: a row of the scope or the row that
--- it references or, with no scope, any row that the filters cover. `where` is left out, since no
--- row may pass it.
+-- Builds queries, to be run as the caller, that find a row if the caller has anything to search: a
+-- row of the scope or the row that it references or, with no scope, any row that the filters cover.
+-- `where` is left out, since no row may pass it.
 create or replace function groundwell.reach_probes(
   p_collection text, p_role name, p_scope text, p_filters jsonb
 )
@@ -77,8 +77,8 @@ begin
 end;
 $$;
 
--- The schema version, the model, the caller's role and whether the caller can reach the scope. The
--- Python functions ask this before they pay for an embedding.
+-- The schema version, the model, the caller's role and whether the caller can select any row of the
+-- scope. The Python functions ask this before they pay for an embedding.
 create or replace function public.groundwell_scope(
   p_collection text, p_scope text, p_filters jsonb default null
 )
@@ -95,14 +95,14 @@ begin atomic
           groundwell.select_rows(
             groundwell.reach_probes(p_collection, current_user, p_scope, p_filters)
           ) as s
-        -- A locked table counts as reachable, so that the search reports the lock and not "no such
-        -- scope".
+        -- If a table is locked, assume that the caller has rows in it, so that the search reports
+        -- the lock and not "no such scope".
         where s.source_keys is not null or s.fault like '%(it is locked)%'
       )
     );
 end;
 
--- Probes for the key and the name of each scope.
+-- Builds queries, to be run as the caller, for the key and the name of each scope.
 create or replace function groundwell.scope_list_probes(p_collection text, p_role name)
 returns groundwell.probe[]
 language plpgsql stable security definer

@@ -1,7 +1,7 @@
 -- Reads the columns that a request's `select` names from the hits' live rows, as the caller.
 
--- A probe for each table, whose values are the hits' rows as JSON. A row has those of the columns
--- that its table has.
+-- Builds a query for each table, to be run as the caller, that returns the hits' rows as JSON. A
+-- row has those of the columns that its table has.
 create or replace function groundwell.select_probes(
   p_role name, p_tables groundwell.searched_table[], p_hits jsonb, p_select jsonb
 )

@@ -1,4 +1,6 @@
--- The first step of a search: what can this caller see?
+-- The first step of a search: what can this caller see? A "view" here is the set of rows that the
+-- caller can select, and not an SQL view. A "probe" is a query on an app's table, run as the
+-- caller, that finds such rows.
 --
 -- A small view is listed whole. All that follows is computed from its rows alone, so the reply is
 -- what it would be if no other row existed. A large view is not listed: the later steps ask about
@@ -11,7 +13,8 @@
 --   rows    which of some given rows pass
 --   all     for every row of a large view
 
--- The most chunks, and the most rows, in a small view.
+-- A caller who can select at most this many chunks, and rows, has a "small view": all of those rows
+-- are listed for each search.
 create or replace function groundwell.small_view_size()
 returns integer
 language sql immutable
@@ -29,8 +32,9 @@ begin
 end;
 $$;
 
--- Probes for the rows of these documents. With p_backlog 'counts' or 'details' they also ask about
--- the backlog. A listed view needs no probe.
+-- Adds probes (queries to run as the caller) that check which of these documents' rows the caller
+-- can select. With p_backlog 'counts' or 'details' they also check the rows that await indexing.
+-- None is needed if all of the caller's rows are already listed.
 create or replace function groundwell.ask_about(
   p_view groundwell.caller_view, p_document_ids bigint[], p_backlog text default null
 )
@@ -75,7 +79,8 @@ begin
 end;
 $$;
 
--- Probes for the rows of a view that may be small or, with the step 'all', for every row.
+-- Adds queries that list the caller's rows: just enough to tell whether they exceed
+-- groundwell.small_view_size or, with the step 'all', every one.
 create or replace function groundwell.ask_for_rows(p_view groundwell.caller_view, p_step text)
 returns groundwell.caller_view
 language plpgsql stable
@@ -92,8 +97,8 @@ begin
 end;
 $$;
 
--- A probe for the scopes in which the caller has a row. With an index it goes from one such scope
--- to the next (a loose index scan), and so reads one row of each.
+-- Builds a query for the scopes in which the caller can select a row. With an index it goes from
+-- one such scope to the next (a loose index scan), and so reads one row of each.
 create or replace function groundwell.scopes_probe(p_table groundwell.searched_table)
 returns groundwell.probe
 language plpgsql stable
@@ -135,8 +140,9 @@ begin
 end;
 $$;
 
--- Whether p_passed rows of a sample of p_count show that the view is large: a small view would get
--- that many less than once in a million searches.
+-- Whether the caller has more rows than groundwell.small_view_size, given that they can select
+-- p_passed of p_count random rows. It is true only if a caller with fewer rows would get that many
+-- less than once in a million searches.
 create or replace function groundwell.proves_large(
   p_scope_chunks bigint, p_count integer, p_passed integer
 )
@@ -153,8 +159,9 @@ begin
 end;
 $$;
 
--- How many rows to sample in a scope of this size: enough for groundwell.proves_large, and four
--- more in case some are hidden. Null for a scope so small that listing is quicker.
+-- How many random rows of a scope to check, in order to show that the caller has too many rows to
+-- list: enough for groundwell.proves_large, and four more in case some are hidden. Null for a scope
+-- so small that listing is quicker.
 create or replace function groundwell.sample_size(p_scope_chunks bigint)
 returns integer
 language plpgsql immutable
@@ -167,7 +174,9 @@ begin
 end;
 $$;
 
--- Starts a view, with its first probes.
+-- Starts to find out which rows the caller can select (their "view"), and returns the first queries
+-- to run as the caller. In a big scope these check a few random rows: if enough are visible, the
+-- caller has too many rows to list. Otherwise the queries list the rows.
 create or replace function groundwell.open_view(
   p_collection text, p_role name, p_scope text, p_filters jsonb
 )
@@ -187,8 +196,9 @@ begin
     select * into v_largest from groundwell.scopes
     where id = any((v_view.access).scope_ids) order by chunk_count desc limit 1;
   else
-    -- Take the largest of only 20 scopes. Where there are more, this caller is unlikely to see much
-    -- of whichever one is sampled.
+    -- Choose the scope from which to draw those random rows: the largest of any 20, to bound the
+    -- work. Where there are more scopes, this caller is unlikely to see much of the chosen one
+    -- anyway.
     select * into v_largest from (
       select * from groundwell.scopes where collection = p_collection limit 20) few
     order by chunk_count desc limit 1;
@@ -204,7 +214,8 @@ begin
 end;
 $$;
 
--- The view with its counts, once its size and its scopes are known.
+-- Fills in how many chunks and documents the caller can see: exactly if there are few, and
+-- otherwise as the rounded totals of their scopes.
 create or replace function groundwell.with_counts(p_view groundwell.caller_view)
 returns groundwell.caller_view
 language plpgsql stable
@@ -226,7 +237,8 @@ begin
 end;
 $$;
 
--- For a view that has proved large: probes for its scopes, unless the request names only one.
+-- For a caller with too many rows to list, adds queries that find the scopes in which they have
+-- any, unless the request names only one scope.
 create or replace function groundwell.ask_for_scopes(p_view groundwell.caller_view)
 returns groundwell.caller_view
 language plpgsql stable
@@ -248,7 +260,8 @@ begin
 end;
 $$;
 
--- Takes the answers to the view's probes. The view that it returns may have further probes.
+-- Updates what is known of the caller's rows (p_view) with the results of its probes, the queries
+-- that the caller has just run. The result may hold further probes to run.
 create or replace function groundwell.continue_view(
   p_view groundwell.caller_view, p_selections groundwell.selection[]
 )
@@ -295,13 +308,13 @@ begin
   p_view.access := groundwell.match_listed_documents(p_view.access, p_view.tables, p_selections);
   p_view.access.is_capped := false;
   p_view.is_listed := true;
-  -- A large view that is listed later in the search keeps its rounded counts, because the query's
-  -- weights were computed from them.
+  -- Keep the rounded counts of a caller with many rows, even if those rows are listed later in the
+  -- search, because the query's weights were computed from these counts.
   return case p_view.step when 'all' then p_view else groundwell.with_counts(p_view) end;
 end;
 $$;
 
--- The view of an access that covers every row.
+-- Wraps a complete list of the caller's rows as a groundwell.caller_view.
 create or replace function groundwell.listed_view(p_access groundwell.access)
 returns groundwell.caller_view
 language plpgsql stable
@@ -312,7 +325,8 @@ begin
 end;
 $$;
 
--- As groundwell.continue_view, and once the view is known it asks about the backlog.
+-- As groundwell.continue_view, but its last queries check which of the rows that await indexing the
+-- caller can select.
 create or replace function groundwell.continue_to_backlog(
   p_view groundwell.caller_view, p_selections groundwell.selection[], p_backlog text
 )
@@ -329,8 +343,8 @@ begin
 end;
 $$;
 
--- The caller's view with its backlog checked, for the status and for waiting. p_backlog is as in
--- groundwell.ask_about.
+-- What the caller can see, including which of their rows await indexing. The status and `waitMs`
+-- use this. p_backlog is as in groundwell.ask_about.
 create or replace function groundwell.view_with_backlog(
   p_collection text, p_scope text, p_filters jsonb, p_backlog text
 )

@@ -1,5 +1,5 @@
--- Compiles a request's `where` into a condition for the probes, which run it on the live row as the
--- caller. Values are bound: the condition reads them from the JSON array in the parameter $3.
+-- Compiles a request's `where` into an SQL condition, which is run on the live row as the caller.
+-- Values are bound: the condition reads them from the JSON array in the parameter $3.
 
 -- Checks the filter's shape and size, and returns the name in each of its conditions.
 create or replace function groundwell.where_names(p_where jsonb, p_depth integer default 1)

@@ -17,8 +17,8 @@ begin
 end;
 $$;
 
--- Builds the search record for an empty query, which has tables but no words or candidates. Tables
--- that p_selections found unreadable are marked as withheld.
+-- Builds the search record for an empty query, which has tables but no words or candidates. A table
+-- that p_selections found unreadable gets a `fault`, which leaves it out of the reply.
 create or replace function groundwell.empty_search(
   p_tables groundwell.searched_table[], p_selections groundwell.selection[]
 )
@@ -60,7 +60,7 @@ begin atomic
         )
       else groundwell.retrieve(
         null, groundwell.row_question(p_query, p_filters, p_enough),
-        -- Corrections and looser forms are chosen without `where`. Otherwise a filter that leaves
+        -- Correct and loosen the query as if there were no `where`. Otherwise a filter that leaves
         -- no match would loosen the query, and give rows that the unfiltered facets do not count.
         case
           when p_filters ? 'where'
@@ -72,8 +72,8 @@ begin atomic
     end;
 end;
 
--- Raises the error for a withheld table: 400 if the request named it wrongly, 403 for a missing
--- grant, and otherwise 503.
+-- Raises the error for a table that cannot be searched: 400 if the request named it wrongly, 403
+-- for a missing grant, and otherwise 503.
 create or replace function groundwell.refuse_withheld(p_fault text, p_is_misnamed boolean)
 returns void
 language plpgsql stable
@@ -91,8 +91,8 @@ begin
 end;
 $$;
 
--- The search's matching rows, best first, or null for an empty query. Raises an error if every
--- table is withheld, because "no results" would be false.
+-- The search's matching rows, best first, or null for an empty query. Raises an error if none of
+-- the tables can be searched now, because "no results" would be false.
 create or replace function groundwell.matched_rows(p_search groundwell.search)
 returns groundwell.matched_row[]
 language plpgsql stable
@@ -117,7 +117,8 @@ end;
 $$;
 
 -- The keys and scores for match_keys. For an empty query, the keys come from p_selections, which
--- has one item for each watch. Any withheld table is an error, since there is no `degraded` field.
+-- has one item for each watch. A table that cannot be searched is an error, since there is no
+-- `degraded` field in which to report it.
 create or replace function groundwell.matched_keys(
   p_search groundwell.search, p_selections groundwell.selection[]
 )

@@ -21,7 +21,8 @@ begin
     array_agg(nullif(c.path, c.source_id)) filter (where p_highlights)
   into v_chunks, v_document_ids, v_documents, v_texts, v_titles
   from (
-    -- Remove repeats: a chunk can be both the neighbour of one match and a match in a later tier.
+    -- Remove repeats: a chunk can be both the neighbour of one match and itself a match in a later
+    -- round of ranking.
     select distinct on (document, ordinal) *, min(place) over (partition by document_id) as document
     from groundwell.describe_chunks(v_best.chunks, p_search) order by document, ordinal, place
   ) c, lateral (

@@ -1,8 +1,8 @@
 -- The RPC that a request with `waitMs` polls until earlier writes are indexed.
 
 -- Whether any write made up to p_since still lacks its keywords, or its vectors. Vectors are not
--- awaited if the provider's backoff outlasts the wait. If the backlog was too long to check, it is
--- assumed to hold the caller's writes.
+-- awaited if the provider's backoff outlasts the wait. If too many rows await indexing to check
+-- them all, the caller's writes are assumed to be among them.
 create or replace function groundwell.awaited(
   p_view groundwell.caller_view, p_since timestamptz, p_seconds_left float8
 )

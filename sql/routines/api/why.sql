@@ -14,7 +14,8 @@ begin
 end;
 $$;
 
--- The query's words, except ignored ones, each with whether the document holds it in some form.
+-- The query's words, except ignored ones, each with whether the document holds it in any spelling
+-- that the search accepts.
 create or replace function groundwell.held_words(p_query groundwell.query, p_document_id bigint)
 returns table (word text, role text, is_held boolean)
 language plpgsql stable
@@ -31,9 +32,10 @@ begin
 end;
 $$;
 
--- The best chunk of this document, and of up to five documents above it, in one tier of the search.
--- Null if the document is not in that tier. With p_span, only chunks that start in the span count
--- as this document; its other chunks compete like another document.
+-- The best chunk of this document, and of up to five documents above it, in one round of ranking (a
+-- tier; see retrieve/depth.sql). Null if the document is not among that round's candidates. With
+-- p_span, only chunks that start in the span count as this document; its other chunks compete like
+-- another document.
 create or replace function groundwell.document_rank(
   p_search groundwell.search, p_tier integer, p_document_id bigint, p_span int4range
 )

@@ -43,8 +43,8 @@ set search_path = public, extensions, pg_temp
 as $$ select groundwell.grant_to(p_names, 'service_role') $$;
 
 -- Sets planner options on the SECURITY DEFINER functions that a request calls. The options apply to
--- all that such a function calls, and end before the next probe, so the app's policies never run
--- under them.
+-- all that such a function calls, and end when it returns. The app's tables are queried outside
+-- these functions, so the app's policies never run under the options.
 --
 -- Plans are generic, because planning costs more than most of these statements do. A plan may then
 -- be made while a table is empty, and used when it is large. So statements on our tables leave the

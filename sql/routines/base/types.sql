@@ -47,6 +47,7 @@ create type groundwell.staged_chunk as (
   title text
 );
 
+-- The chunks that hold one term. A term is a word's integer hash; see groundwell.term_of.
 create type groundwell.posting_list as (
   term integer,
   document_count integer,
@@ -63,7 +64,7 @@ create type groundwell.searched_table as (
   -- A condition on the row `t`, which finds its values in the JSON parameter $3.
   filter_sql text,
   parameters jsonb,
-  -- Why its documents are withheld, or null.
+  -- Why the table is left out of the reply ("withheld"), or null if it can be searched.
   fault text,
   -- Whether that fault is a mistake in the request.
   is_misnamed boolean,
@@ -80,7 +81,8 @@ create type groundwell.named_column as (
   foreign_key oid
 );
 
--- A query on an app's table, written with the owner's rights and run with the caller's.
+-- A probe: a query that asks an app's table which rows the caller can select. It is written with
+-- the owner's rights and run with the caller's; see access/probes.sql.
 create type groundwell.probe as (
   watch_id integer,
   source text,
@@ -90,7 +92,8 @@ create type groundwell.probe as (
   parameters jsonb
 );
 
--- What one probe returned: keys, and perhaps a value for each.
+-- What one probe returned: the keys of rows that the caller can select, and perhaps a value for
+-- each. `fault` says why the table could not be read.
 create type groundwell.selection as (
   watch_id integer,
   source_keys text[],
@@ -116,11 +119,12 @@ create type groundwell.access as (
   fault text,
   -- Null while the caller's scopes are not known.
   scope_ids integer[],
-  -- Whether the backlog was too long to check whole, which makes its counts lower bounds.
+  -- Whether too many rows awaited indexing to check them all. Counts of them are then lower bounds.
   is_capped boolean
 );
 
--- What one caller can see; see access/view.sql.
+-- A "view" is the set of rows that one caller can select, and not an SQL view. A small one is
+-- listed whole. In a large one, only the rows that a search needs are checked. See access/view.sql.
 create type groundwell.caller_view as (
   tables groundwell.searched_table[],
   access groundwell.access,
@@ -130,7 +134,7 @@ create type groundwell.caller_view as (
   -- Exact for a small view. For a large one these are its scopes' counts, rounded.
   chunk_count bigint,
   document_count bigint,
-  -- The probes that the caller runs next, and which question they answer.
+  -- The queries that the caller runs next on the app's tables, and the name of what they ask.
   probes groundwell.probe[],
   step text
 );
@@ -164,18 +168,22 @@ create type groundwell.query_word as (
   role text,
   -- A 'quoted' word gets no completions or corrections. An 'unfinished' one is still being typed.
   typing text,
-  -- Its two bits in the masks of groundwell.score_postings. Only a short query's words have any.
+  -- The two bits that stand for this word in a bit mask of the query words that a chunk holds; see
+  -- groundwell.score_postings. It is 0 unless the query is short.
   mask integer,
   -- Whether near spellings have been looked for.
   is_corrected boolean,
-  -- How many of the view's chunks and documents hold it, and the weights that follow from that.
+  -- How many of the caller's chunks and documents hold the word, and the weights that follow from
+  -- that.
   chunks bigint,
   documents bigint,
   weight double precision,
   document_weight double precision
 );
 
--- A form that the query's word number `word` may stand for. A split word has two.
+-- A "form": a spelling that also matches the query's word number `word`, such as its stem, a
+-- completion or a typo's correction. `second_form` is the second half of a word that is split in
+-- two.
 create type groundwell.word_form as (
   word integer,
   kind text,
@@ -183,7 +191,9 @@ create type groundwell.word_form as (
   second_form text
 );
 
--- One word's forms of one kind, as terms and as vectors to multiply with a chunk's terms.
+-- An "alternative": all of one query word's forms of one kind, such as its completions. They are
+-- given as terms (integer hashes of words), and as sparse vectors whose inner product with a
+-- chunk's terms shows whether the chunk holds one.
 create type groundwell.alternative as (
   word integer,
   kind text,
@@ -206,23 +216,27 @@ create type groundwell.query as (
   typed text,
   -- How much the signals for a few typed words count: 1 for a short query, and 0 for a question.
   brevity double precision,
-  -- Whether it is already the looser form of a query that found too little.
+  -- Whether this query has already replaced a stricter one that found too little.
   is_relaxed boolean,
-  -- Whether it must stay as it is, with no further corrections or looser form.
+  -- Whether the query must stay as it is, and may not be corrected or loosened any further.
   is_settled boolean
 );
 
--- A term of the query's word number `word`. groundwell.score_postings describes the mask.
+-- One term (a word's integer hash) that matches the query's word number `word`, with its weight in
+-- the score.
 create type groundwell.weighted_term as (
   word integer,
   term integer,
   weight double precision,
+  -- The bits that this term sets in a chunk's bit mask of matched query words. The mask shows which
+  -- chunks hold all the words; see groundwell.score_postings.
   mask integer,
-  -- Whether it is one of a short query's completions or corrections, of which only the best counts.
+  -- Whether the term is a completion or a typo's correction in a short query. A chunk may hold
+  -- several of these for one word, and only the best counts.
   is_guess boolean
 );
 
--- A chunk that holds the query's word number `word`.
+-- Records that a chunk of this document holds the query's word number `word`.
 create type groundwell.word_holder as (
   word integer,
   document_id bigint
@@ -262,14 +276,15 @@ create type groundwell.candidates as (
   keyword groundwell.scored_chunk[],
   vector groundwell.scored_chunk[],
   neighbours groundwell.neighbour[],
-  -- The least similarity for a chunk that matches no word, or null.
+  -- The similarity that a chunk needs to be a hit if it matches no query word, or null.
   min_similarity double precision,
-  -- The query's lowest similarity to a sample of the caller's chunks, or null.
+  -- What unrelated text scores: the query's lowest similarity to some random chunks of the
+  -- caller's. Null if that was not measured.
   unrelated_similarity double precision
 );
 
--- The state of retrieve/loop.sql between two rounds of probes. Only that file changes it, and the
--- RPCs read the first four fields of a finished one.
+-- The state of a search, kept while the caller's access to rows is checked. Only retrieve/loop.sql
+-- changes it, and the RPCs read the first four fields of a finished one.
 create type groundwell.search as (
   question groundwell.question,
   caller groundwell.caller_view,
@@ -279,14 +294,16 @@ create type groundwell.search as (
   holders groundwell.word_holder[],
   keyword groundwell.retrieved,
   vector groundwell.retrieved,
-  -- Set once a fetch has given too few chunks that passed.
+  -- How many chunks to fetch on a second try. Set when too few of the first were visible to the
+  -- caller and passed the filters.
   refetch_size integer,
+  -- Random chunks, which show what unrelated text scores; see retrieve/stand_out.sql.
   sample groundwell.scored_chunk[]
 );
 
 ---- Ranking
 
--- A window that a retriever found.
+-- A window that a retriever found. A "window" is a chunk of the knowledge collection.
 create type groundwell.window_match as (
   document_id bigint,
   ordinal integer,
@@ -295,7 +312,7 @@ create type groundwell.window_match as (
   windows_before integer,
   windows_after integer,
   terms sparsevec,
-  -- Its BM25, divided by the query's total weight.
+  -- The window's BM25, divided by the query's total weight.
   words double precision,
   closeness double precision,
   -- The rest are for a short query. The last three are shares of its words, from 0 to 1.
@@ -311,9 +328,10 @@ create type groundwell.ranked_chunk as (
   ordinal integer,
   windows_before integer,
   windows_after integer,
-  -- False for a window that was scored only because it lies near a match.
+  -- False for a chunk that was scored only because it lies near a match.
   is_match boolean,
-  -- The part of the score that compares the windows of one document, for growing passages.
+  -- The part of the score that compares the chunks of one document. It decides which neighbouring
+  -- chunks join a passage.
   relevance double precision,
   score double precision,
   -- Each signal's share of the score, when `why` asks for it.

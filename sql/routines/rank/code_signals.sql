@@ -1,6 +1,7 @@
 -- What rank_code reads from a query: its weighted terms, and the names and roles that it asks for.
 
--- The query's terms for a whole file's fields, weighed by how many files hold each word.
+-- The query's terms (hashes of words) for scoring whole files, weighed by how many files hold each
+-- word.
 create or replace function groundwell.file_weights(p_query groundwell.query)
 returns sparsevec
 language plpgsql immutable

@@ -1,5 +1,6 @@
--- Ranks the windows of documents, rows, transcripts and messages. Every signal and its weight is in
--- this file. To try one, add a column to `signals` below, to the sum and to the JSON.
+-- Ranks the chunks, here called "windows", of documents, rows, transcripts and messages. Every
+-- signal and its weight is in this file. To try one, add a column to `signals` below, to the sum
+-- and to the JSON.
 --
 -- These make a window's relevance, for any query:
 --   keyword   BM25 of the window's wide surroundings; 1 for the best
@@ -18,7 +19,7 @@
 --   thread    a share of the neighbouring messages' relevance
 --   recency   with prefer_recent
 
--- The matches, and those of p_targets that are within their reach, best first. p_depth is the
+-- Returns the matching chunks, and those of p_targets that lie near one, best first. p_depth is the
 -- number of candidates from each retriever.
 create or replace function groundwell.rank_knowledge(
   p_search groundwell.search, p_depth integer, p_explains boolean,
@@ -44,7 +45,8 @@ declare
   c_titles_of_long_query constant integer := 10;
   v_query groundwell.query := p_search.query;
   v_matches groundwell.window_match[] := groundwell.window_matches(p_search, p_depth);
-  -- Scales `nearby` and `fullness`, so that they count most when one window holds the whole query.
+  -- Scales the signals `nearby` and `fullness`, so that they count most when one chunk holds the
+  -- whole query.
   v_focus float8 := groundwell.best_coverage(p_search, v_matches) ^ 2;
   v_brevity float8 := v_query.brevity;
   v_typed text := case when length(v_query.typed) <= 300
@@ -72,7 +74,8 @@ begin
     ),
     titled as (
       select *, keyword + vector + nearby + fullness as relevance,
-        -- Only a document's best window gets the title signals, or its windows would fill the page.
+        -- Only a document's best chunk gets the title signals, or that document's chunks would fill
+        -- the page.
         row_number() over (partition by document_id order by has_all_words desc nulls last,
           (keyword + vector + nearby + fullness)::real desc, ordinal) = 1 as has_title,
         -- Scale the short-query signals far down for a row that lacks some of the words.

@@ -25,8 +25,9 @@ begin
 end;
 $$;
 
--- For the purpose 'every match': each matching document with its best chunk, best first. The first
--- tier is ranked, and the others follow in the keyword retriever's order, with lower scores.
+-- For the purpose 'every match': each matching document with its best chunk, best first. Only the
+-- first page's candidates (tier 0) are ranked in full. The others follow in the keyword retriever's
+-- order, with lower scores.
 create or replace function groundwell.every_match(p_search groundwell.search)
 returns groundwell.scored_chunk[]
 language plpgsql stable
@@ -50,9 +51,10 @@ begin
 end;
 $$;
 
--- The chunks from which the functions build hits: those of the best spots, best first, and after
--- them enough windows on either side for a whole passage. A spot is a run of four windows, so that
--- one long discussion cannot use up the reply. `more` says whether asking for more could find more.
+-- The chunks from which the Python functions build hits: those of the best spots, best first, and
+-- after them enough chunks on either side for a whole passage. A "spot" is a run of four
+-- consecutive chunks. Spots are counted in place of chunks, so that one long discussion cannot use
+-- up the reply. `more` says whether asking for more could find more.
 create or replace function groundwell.best_spots(
   p_search groundwell.search, out chunks groundwell.ranked_chunk[], out more boolean
 )
@@ -77,12 +79,14 @@ declare
   v_margins groundwell.ranked_chunk[] := '{}';
   v_scale float8;
 begin
+  -- Rank in rounds ("tiers"), each with more candidates, until there are enough spots.
   chunks := '{}';
   for tier in 0..groundwell.last_tier(v_question, v_view) loop
     v_depth := (groundwell.tier_depth(v_question, v_view, tier)).chunks;
     v_ranked := groundwell.rank(p_search, tier);
     with all_spots as (
-      -- The chunks of earlier tiers come first, so that their spots can be left out.
+      -- Group the chunks into spots (runs of four). Those that earlier rounds chose are listed
+      -- first, so that the filter on `place` below drops the spots that are already taken.
       select document_id, ordinal - windows_before % c_spot as spot, min(ordinality) as place,
         min(ordinal - windows_before) as first, max(ordinal + windows_after) as last
       from unnest(chunks || v_ranked) with ordinality group by 1, 2
@@ -94,7 +98,8 @@ begin
       order by place limit least(v_wanted, v_depth) - v_taken
     )
     select count(*), bool_or(last > first) as has_margins, min(place) - cardinality(chunks) as best,
-      -- The score is 1 inside a spot and 0 in a margin.
+      -- List each chosen run of chunks with c_margin chunks on either side. The score is only a
+      -- flag: 1 inside the run, and 0 in its margins.
       array(
         select (document_id, ordinal, max((ordinal - spot between 0 and c_spot - 1)::integer))
           ::groundwell.scored_chunk
@@ -103,11 +108,12 @@ begin
         group by document_id, ordinal) as windows
     into v_spots from spots;
     v_taken := v_taken + v_spots.count;
-    -- A later tier's scores are scaled down, so that scores fall from each hit to the next.
+    -- Scale this round's scores down to those of earlier rounds, so that scores fall from each hit
+    -- to the next.
     v_scale := least(1,
       (chunks[cardinality(chunks)]).score / nullif((v_ranked[v_spots.best]).score, 0));
-    -- Score the surrounding windows only for the chosen spots. Doing so for every match takes twice
-    -- as long.
+    -- Score the surrounding chunks only for the runs that were chosen. Doing so for every match
+    -- takes twice as long.
     if v_spots.has_margins then
       v_ranked := groundwell.rank(p_search, tier, p_targets => v_spots.windows);
     end if;
@@ -124,8 +130,9 @@ begin
       where r.score + wanted.score is not null) kept;
     exit when v_taken >= v_wanted;
   end loop;
-  -- There may be more if the spots reached their limit, or if a retriever did: one long document
-  -- can fill the candidates with few spots. The code ranker stops at half the depth.
+  -- There may be more if the limit on spots (runs of four chunks) was reached, or a retriever's
+  -- limit: one long document can fill the candidates and give few spots. The code ranker returns at
+  -- most half as many chunks as v_depth.
   more := v_taken >= least(v_wanted, v_depth)
     or v_depth <= greatest(
       cardinality((p_search.candidates).keyword), cardinality((p_search.candidates).vector))

@@ -1,7 +1,8 @@
 -- The fourth step of a search: orders its candidates.
 
--- The candidates of one tier, best first; see retrieve/depth.sql. p_explains fills in `signals`.
--- p_targets are further windows to score, around the matches.
+-- Ranks the candidates of one tier, best first. A tier is a round of ranking, and later ones take
+-- more candidates; see retrieve/depth.sql. p_explains fills in `signals`. p_targets are further
+-- chunks to score, around the matches.
 create or replace function groundwell.rank(
   p_search groundwell.search, p_tier integer default 0, p_explains boolean default false,
   p_targets groundwell.scored_chunk[] default '{}'

@@ -49,8 +49,8 @@ begin
       select scope_id, text_hash, terms from groundwell.chunks
       where document_id = k.document_id and ordinal = k.ordinal offset 0
     ) c, lateral (
-      -- Meaning is the share of the way from an unrelated chunk to an identical one. It is null for
-      -- a chunk that has no vector yet.
+      -- Measure meaning as a similarity from 0 for an unrelated chunk to 1 for an identical one. It
+      -- is null for a chunk that has no vector yet.
       select
         (select (inner_product(embedding, v_embedding) - v_unrelated)
             / greatest(1 - v_unrelated, 1e-6)

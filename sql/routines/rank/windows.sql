@@ -1,6 +1,6 @@
--- Scores the matching windows for rank_knowledge, and spreads each score to the windows around it.
--- A text discusses a subject over many windows but names it in few, so each match also counts for
--- the rest of its section.
+-- Scores the matching chunks, here called "windows", for rank_knowledge, and spreads each score to
+-- the windows around it. A text discusses a subject over many windows but names it in few, so each
+-- match also counts for the rest of its section.
 
 -- The weight of a match for the windows from 15 before it to 15 after it or, with p_running, the
 -- running totals. It fades more slowly forwards, because a subject is named first and discussed
@@ -29,8 +29,8 @@ begin
 end;
 $$;
 
--- The best windows of both retrievers, with what each holds of the query. `closeness` is the
--- similarity above a typical window's, since models differ widely in what unrelated texts score.
+-- The best windows (chunks) of both retrievers, with what each holds of the query. `closeness` is
+-- the similarity above a typical chunk's, since models differ widely in what unrelated texts score.
 create or replace function groundwell.window_matches(p_search groundwell.search, p_depth integer)
 returns groundwell.window_match[]
 language plpgsql stable
@@ -42,8 +42,8 @@ declare
   v_count float8 := cardinality(v_found.vector);
   v_windows bigint := case when v_count < p_depth then v_count
     else (p_search.caller).chunk_count end;
-  -- A typical window's similarity: the median, or the last candidate's if that comes sooner. It is
-  -- scaled towards 0 when there are too few windows for a good estimate.
+  -- A typical chunk's similarity to the query: the median, or the last candidate's if that comes
+  -- sooner. It is scaled towards 0 when there are too few chunks for a good estimate.
   v_typical float8 :=
     (v_found.vector[least(v_count, v_windows / 2 + 1)]).score * v_count ^ 2 / (v_count ^ 2 + 25);
   v_most_strength float8 := groundwell.bm25_k1() + 1;
@@ -75,7 +75,8 @@ begin
     select (
       m.document_id, m.ordinal, m.place, c.windows_before, c.windows_after, c.terms,
       case when v_query.brevity > 0 then held.bm25 else m.bm25 end / v_weight,
-      -- The second part keeps the order among windows that are less alike than the typical one.
+      -- The second part keeps the order among chunks that are less similar to the query than the
+      -- typical one.
       greatest(m.similarity - v_typical, 0) + (1 + m.similarity) / 1000,
       held.words = v_counted and v_counted > 0,
       held.finished = v_finished and v_finished between 1 and v_counted - 1,
@@ -96,7 +97,7 @@ begin
         count(spelling) filter (where is_finished) as finished, sum(spelling) as spelling,
         count(*) filter (where as_typed)::float8 as as_typed, sum(in_title) as in_title
       from (
-        -- Each word counts once, by its best alternative.
+        -- Each query word counts once, by the best of its spellings that the chunk holds.
         select
           max(weight * factor * least(strength, v_most_strength)) filter (where is_in_text) as bm25,
           max(factor) filter (where is_counted) as spelling, bool_or(is_typed) as as_typed,
@@ -110,7 +111,7 @@ end;
 $$;
 
 -- The share of the query's weight that the best keyword match holds. It is high when the query asks
--- for one fact, and low when it names a subject that is spread over many windows.
+-- for one fact, and low when it names a subject that is spread over many chunks.
 create or replace function groundwell.best_coverage(
   p_search groundwell.search, p_matches groundwell.window_match[]
 )
@@ -136,9 +137,9 @@ begin
 end;
 $$;
 
--- Smooths the matches over their sections. It gives, for each match and for those of p_targets that
--- are within reach of one, the words and the closeness of the window itself, and of its narrow and
--- its wide surroundings.
+-- Spreads each match's scores to the nearby windows (chunks) of its section. For each match, and
+-- each of p_targets within c_reach chunks of one, it gives the keyword score and the vector
+-- closeness of the chunk itself, and of its narrow and its wide surroundings.
 create or replace function groundwell.surroundings(
   p_query groundwell.query, p_matches groundwell.window_match[],
   p_targets groundwell.scored_chunk[]
@@ -155,7 +156,7 @@ set enable_nestloop = off
 as $$
 #variable_conflict use_column
 declare
-  -- BM25's k1 and b. k1 is high because the surroundings add up about a dozen windows.
+  -- BM25's k1 and b. k1 is high because the surroundings add up about a dozen chunks.
   c_saturation constant float8 := 6;
   c_length_effect constant float8 := 0.75;
   -- Both arrays are indexed by distance + c_reach + 1.
@@ -165,8 +166,8 @@ declare
   c_least_length constant float8 := 1 / c_so_far[2 * c_reach + 1];
   v_words groundwell.query_word[] := p_query.words;
 begin
-  -- A window that is its whole section, as a short row is, has no surroundings. Its words are not
-  -- saturated a second time, so such windows stay in BM25's order.
+  -- A chunk that is its whole section, as a short row is, has no surroundings. BM25's saturation is
+  -- not applied to its words a second time, so such chunks stay in BM25's order.
   return query
   select document_id, ordinal, 0, 0, true, words, words,
     words / (1 + c_saturation * (1 - c_length_effect + c_length_effect * c_least_length)),
@@ -182,7 +183,8 @@ begin
       select sum(weight) from unnest(p_query.words) where role <> 'stop word') as share
     from unnest(groundwell.text_alternatives(p_query))
   ),
-  -- One item for each of the query's words in a match, and one without a word for its closeness.
+  -- One item for each query word in a matching chunk, and one item without a word for that chunk's
+  -- vector closeness.
   evidence as materialized (
     select document_id, ordinal, windows_before, windows_after, e.*
     from unnest(p_matches) m, lateral (
@@ -194,8 +196,8 @@ begin
       select null, null, m.closeness where m.closeness > 0) e
     where m.windows_before + m.windows_after > 0
   ),
-  -- Group windows into stretches of c_reach, and join only neighbouring stretches. Otherwise every
-  -- pair of windows in a long document would be compared.
+  -- Group chunks into stretches of c_reach, the farthest that a score spreads, and join only
+  -- neighbouring stretches. Otherwise every pair of chunks in a long document would be compared.
   targets as materialized (
     select document_id, ordinal, ordinal / c_reach + side as stretch
     from (

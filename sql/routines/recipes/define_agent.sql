@@ -38,7 +38,8 @@ begin
     when 'minSimilarity' then value between '-1' and '1'
     when 'rerank' then jsonb_typeof(value) = 'boolean'
     else false end;
-  -- Build the search's probes only to validate it: that refuses unknown tables, columns and values.
+  -- Build the search's queries only to validate it: that refuses unknown tables, columns and
+  -- values.
   perform groundwell.select_probes(current_user, groundwell.searched_tables(
     coalesce(p_search ->> 'collection', 'knowledge'), current_user, null,
     '{"scopes": "all"}' || (p_search - '{collection,select,minSimilarity,rerank}'::text[])
@@ -128,7 +129,8 @@ begin atomic
   select groundwell.find_agent(p_name, current_user);
 end;
 
--- Probes for the rows in p_rows, a JSON object that maps each table's name to a list of keys.
+-- Builds queries, to be run as the caller, for the rows in p_rows, a JSON object that maps each
+-- table's name to a list of keys.
 create or replace function groundwell.named_row_probes(
   p_tables groundwell.searched_table[], p_rows jsonb
 )

@@ -1,5 +1,6 @@
--- What a query word may stand for. Each word has a list of alternatives, and counts once, by the
--- best one that a chunk holds.
+-- Finds the spellings ("forms") that match a query word: its stem, completions, corrections and so
+-- on. A word's forms of one kind make an "alternative". Each word counts once, by the best
+-- alternative that a chunk holds.
 --
 -- The dictionary has the words of every row in a scope, hidden ones too. It only proposes forms,
 -- and a form counts only in the chunks that hold it. So a form that none of the caller's rows holds
@@ -14,9 +15,10 @@ language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- The kinds, with what each is worth. `typed` is the word as it is written. Every chunk that
-  -- holds it also holds the stem, so it is not counted. A `stop word` counts only in titles.
-  -- `title` is the whole query as a whole title, which does not show that any row holds the word.
+  -- Each kind of form, with the factor for a match's score. `typed` is the word as it is written.
+  -- Every chunk that holds it also holds the stem, so it is not counted. A `stop word` counts only
+  -- in titles. `title` is the whole query as a whole title, which does not show that any row holds
+  -- the word.
   c_factors constant jsonb := '{"typed": 1, "stem": 1, "stop word": 1, "irregular": 0.9,
     "title": 0.9, "joined": 0.7, "completion": 0.8, "split": 0.8, "one typo": 0.7, "two typos": 0.5,
     "inside": 0.4}';
@@ -29,7 +31,8 @@ begin
       '{' || second_term || ':1}/1000000000',
       concat('{', string_agg(title_term || ':1', ','), '}/1000000000'))::groundwell.alternative
     from (
-      -- Two forms can have one hash, and a sparsevec holds a term once and 16,000 terms at most.
+      -- Remove repeated terms (hashes of words), and split the rest into batches. Two spellings can
+      -- have one hash, and a sparsevec holds each index once and 16,000 at most.
       select distinct on (word, kind, second_form, term) word, kind,
         groundwell.term_of(form, p_title_only or kind = 'stop word') as term,
         groundwell.term_of(form, true) as title_term,
@@ -61,8 +64,9 @@ begin
 end;
 $$;
 
--- Chooses which of the dictionary words in p_forms to search for. A large view takes the shortest
--- few, unless every match is wanted. A small view takes all that its own rows hold.
+-- Chooses which of the dictionary words in p_forms to search for. For a caller with many rows it
+-- takes the shortest few, unless every match is wanted. For one with few rows (a small view) it
+-- takes all that those rows hold.
 create or replace function groundwell.usable_forms(
   p_view groundwell.caller_view, p_forms text[], p_wants_all boolean
 )
@@ -72,8 +76,8 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_few constant integer := 100;
-  -- A small view keeps up to this many forms unchecked, since that is quicker than finding which of
-  -- them its rows hold.
+  -- For a caller with few rows, keep up to this many words unchecked, since that is quicker than
+  -- finding which of them those rows hold.
   c_harmless constant integer := 1000;
 begin
   if cardinality(p_forms) <= (case when p_view.is_small then c_harmless else c_few end) then
@@ -209,8 +213,8 @@ begin
 end;
 $$;
 
--- The further forms of word number p_place, for when none of the caller's rows holds it: near
--- spellings, and the word split in two. Numbers and codes get no typos.
+-- Further spellings to try for the query's word number p_place, when none of the caller's rows
+-- holds it: near spellings, and the word split in two. Numbers and codes get no typos.
 create or replace function groundwell.corrections(
   p_view groundwell.caller_view, p_place integer, p_word groundwell.query_word,
   p_may_split boolean, p_wants_all boolean

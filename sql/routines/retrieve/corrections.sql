@@ -1,8 +1,9 @@
 -- Loosens a query that finds too little: it corrects the words that none of the caller's rows
 -- holds, and falls back on completions, the insides of words or a phrase's separate words.
 
--- Adds forms to a query, and counts the words that they belong to again. In a large view no rows
--- are probed for this, so each rare one gets the same count.
+-- Adds further spellings (p_forms) to a query, and counts again how many chunks hold the words that
+-- they belong to. For a caller with many rows, access is not checked for this count, so each rare
+-- word gets the same count.
 create or replace function groundwell.with_forms(
   p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query,
   p_forms groundwell.word_form[], p_places integer[]
@@ -77,10 +78,10 @@ begin
 end;
 $$;
 
--- Corrects common words that only hidden rows hold. A large view counts a common word in the
--- posting lists, which include hidden rows. If the checked chunks show that no visible row holds
--- it, this returns the query with that word corrected, and otherwise null. p_is_complete says that
--- no other chunk matches.
+-- Corrects common words that only hidden rows hold. For a caller with many rows, a common word is
+-- counted in the posting lists, which include hidden rows. If the checked chunks show that no
+-- visible row holds the word, this returns the query with it corrected, and otherwise null.
+-- p_is_complete says that no other chunk matches.
 create or replace function groundwell.with_absent_words(
   p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query,
   p_chunks groundwell.scored_chunk[], p_is_complete boolean

@@ -1,4 +1,5 @@
--- How many candidates each retriever gives, in tiers.
+-- How many candidates each retriever gives. They are ranked in rounds of growing size, called
+-- "tiers".
 --
 -- Ranking more candidates can order the first ones differently. So that every page is a slice of
 -- one list, the first tier depends only on the page's size. Each further tier has four times as
@@ -40,8 +41,8 @@ language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 begin
-  -- None for code: it takes so many candidates that MaxScore could skip no list, and other signals
-  -- reorder them anyway.
+  -- Return 0 for code: a code search takes so many candidates that MaxScore could skip no list,
+  -- and other signals reorder them anyway.
   return case when p_question.collection = 'code' then 0
     when groundwell.keeps_keyword_order(p_question, p_view)
       then least(p_limit, greatest(1.5 * p_question.hit_count, p_limit - 24))
@@ -49,6 +50,8 @@ begin
 end;
 $$;
 
+-- How many candidates each retriever gives in one tier (round of ranking). Tier 0 is for the first
+-- page, and each later one is four times as large.
 create or replace function groundwell.tier_depth(
   p_question groundwell.question, p_view groundwell.caller_view, p_tier integer
 )
@@ -77,7 +80,8 @@ begin
   elsif groundwell.keeps_keyword_order(p_question, p_view) then
     v_chunks := greatest(30, 1.5 * v_size);
   else
-    -- A window is scored with its neighbours, so long documents need more than short rows do.
+    -- A chunk is scored with its neighbours, so long documents need more candidates than short rows
+    -- do.
     v_chunks := greatest(60, 2 * v_size) * least(5, greatest(1, v_windows_a_row ^ 2));
   end if;
   return (least(v_chunks * 4 ^ p_tier, c_most_chunks)::integer,
@@ -85,7 +89,8 @@ begin
 end;
 $$;
 
--- The tier that is expected to give all the hits that are wanted.
+-- The number of the last round of ranking (tier) that is expected to be needed for all the wanted
+-- hits. Rounds count from 0, and each takes four times as many candidates.
 create or replace function groundwell.last_tier(
   p_question groundwell.question, p_view groundwell.caller_view
 )
@@ -145,8 +150,8 @@ begin
 end;
 $$;
 
--- The chunks down to the depth. Past it, the best chunk of each of the first p_depth.documents
--- source files or rows is kept too. `filled` is 1 or more if there were enough.
+-- Keeps the best p_depth.chunks chunks. Beyond those, it keeps the best chunk of each of the first
+-- p_depth.documents source files or rows. `filled` is 1 or more if there were enough.
 create or replace function groundwell.cut_to_depth(
   p_chunks groundwell.scored_chunk[], p_depth groundwell.depth,
   out chunks groundwell.scored_chunk[], out filled float8

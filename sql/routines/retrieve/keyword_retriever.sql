@@ -20,23 +20,25 @@ begin
 end;
 $$;
 
--- The kinds of alternative that can have many forms. A chunk may hold several of them by chance.
+-- The kinds of match that guess at what was meant. One query word can have many such spellings, and
+-- a chunk may hold several of them by chance.
 create or replace function groundwell.guessed_kinds()
 returns text[]
 language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select '{completion,one typo,two typos,inside}'::text[] $$;
 
--- Every term of the query with its weight. A short query also weighs the words in a chunk's title,
--- and more if they are there as typed.
--- The halves of a split word have weight 0, since neither counts alone.
+-- Every term (a word's integer hash) that the query searches for, with its weight. A short query
+-- also weighs the words in a chunk's title, and more if they are there as typed. The halves of a
+-- split word have weight 0, since neither counts alone.
 create or replace function groundwell.weighted_terms(p_query groundwell.query)
 returns groundwell.weighted_term[]
 language plpgsql immutable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- The low bit of each word's pair.
+  -- Each query word has two bits in a mask, one for each half if the word is split in two. This
+  -- selects the first half's bit of every word.
   c_first_halves constant integer := 0x15555555;
   v_words groundwell.query_word[] := p_query.words;
 begin
@@ -55,8 +57,8 @@ begin
         select unnest(a.terms), 0, unnest(array[w.mask & c_first_halves, w.mask & ~c_first_halves])
         where a.second_half is not null
         union all
-        -- Double the weight of a guess (a completion or correction) in a title. Only its best term
-        -- counts, so the title's term must include the weight of the text's term.
+        -- Double the weight of a completion or correction that is in a title. Only a word's best
+        -- such match counts, so the title's weight must include that of the same match in the text.
         select unnest(a.title_terms), w.weight * (1 + is_guess::integer), 0
         where a.second_half is null and p_query.brevity > 0
       ) t (term, weight, mask)
@@ -77,9 +79,10 @@ begin
 end;
 $$;
 
--- Scores chunks exactly, and returns the p_limit best with their ties. It reads the posted chunks
--- with p_keys, the unposted chunks of p_scope_ids, and the chunks of p_document_ids. In a tie, the
--- one indexed last comes first, as it does in the posting lists.
+-- Scores chunks exactly, and returns the p_limit best with their ties. It reads the chunks with
+-- p_keys from the posting lists, the chunks of p_scope_ids that are in no list yet ("unposted"),
+-- and the chunks of p_document_ids. In a tie, the one indexed last comes first, as it does in the
+-- posting lists.
 --
 -- If p_lists_have_more, an unposted chunk that scores less than all of p_keys is left out, since
 -- the lists may hold better ones. That happens when removed chunks have used up the keys.
@@ -106,7 +109,8 @@ begin
     with alternatives as materialized (
       select in_text, second_half, (p_query.words[word]).mask,
         case when kind = any(groundwell.guessed_kinds()) then in_title end as in_title,
-        -- v_weights has the other kinds.
+        -- Weigh only split words, completions and corrections here. v_weights scores all other
+        -- matches.
         case when kind = 'split' or kind = any(groundwell.guessed_kinds())
           then (p_query.words[word]).weight * factor else 0 end as weight
       from unnest(v_alternatives) where v_is_short
@@ -148,8 +152,8 @@ begin
 end;
 $$;
 
--- The posting lists choose the chunks, and each chunk's own terms give its exact score.
--- p_exact_count is as in groundwell.top_postings.
+-- The best chunks of the scopes by BM25. The posting lists choose them, and each is then scored
+-- exactly from its own stored words. p_exact_count is as in groundwell.top_postings.
 create or replace function groundwell.keyword_candidates(
   p_scope_ids integer[], p_query groundwell.query, p_limit integer, p_exact_count integer
 )

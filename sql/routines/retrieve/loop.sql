@@ -1,7 +1,9 @@
 -- A search, from a question to candidates that the caller may see.
 --
--- The index is read with the owner's rights and the app's tables with the caller's, so
--- groundwell.retrieve alternates between the two until no probe is left. groundwell.advance takes
+-- The index is read with the owner's rights and the app's tables with the caller's. So
+-- groundwell.retrieve alternates between groundwell.advance and the "probes" that it asks for:
+-- queries, run as the caller, that check which rows they can select. A caller with few such rows
+-- has a "small view", and any other a "large view"; see access/view.sql. groundwell.advance takes
 -- these steps in order, and stops whenever one of them needs a probe:
 --
 --   words       parse the query, and count its words among the caller's chunks
@@ -79,8 +81,8 @@ begin
 end;
 $$;
 
--- How many chunks to fetch from a large view at first. Some are to spare, for the rows that turn
--- out to be hidden or to fail the filters.
+-- How many chunks to fetch from the index at first, before the caller's access to them is checked.
+-- Some are to spare, for the rows that turn out to be hidden or to fail the filters.
 create or replace function groundwell.first_fetch_size(
   p_question groundwell.question, p_depth groundwell.depth
 )
@@ -99,8 +101,8 @@ begin
 end;
 $$;
 
--- Whether it is quicker to list the rows that may match than to rank first: if the view is small,
--- if few chunks hold a required word, or if all the matches are wanted anyway.
+-- Whether it is quicker to list the rows that may match than to rank first: if the caller has few
+-- rows, if few chunks hold a required word, or if all the matches are wanted anyway.
 create or replace function groundwell.lists_first(
   p_question groundwell.question, p_view groundwell.caller_view, p_query groundwell.query
 )
@@ -127,7 +129,8 @@ begin
 end;
 $$;
 
--- Takes the results of the last probes, and runs the steps until it needs more probes or is done.
+-- Runs the search's steps until it is done, or needs the caller to run more probes (queries that
+-- check access to rows). p_selections holds the results of the last ones.
 create or replace function groundwell.advance(
   p_search groundwell.search, p_selections groundwell.selection[]
 )
@@ -136,7 +139,8 @@ language plpgsql stable security definer
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- Beyond these, listing the caller's rows is likely to be quicker.
+  -- Limits on fetching chunks before access is checked. Beyond them, listing the caller's rows is
+  -- likely to be quicker.
   c_most_fetched constant integer := 5000;
   c_most_asked_about constant integer := 10000;
   c_refetch_margin constant float8 := 1.5;
@@ -253,8 +257,9 @@ begin
       v_filled := least(case when not v_keyword.is_complete then v_by_words.filled end,
         case when not v_vector.is_complete then v_by_vector.filled end);
       if v_filled < 1 then
-        -- Too few chunks passed. Fetch once more, with a size scaled by the share that passed. If
-        -- that was already tried, or would be too many, list the rows instead.
+        -- Too few of the fetched chunks were visible and passed the filters. Fetch once more, with
+        -- a size scaled by the share that passed. If that was already tried, or would be too many,
+        -- list the caller's rows instead.
         v_step := case when v_refetch_size is null then 'fetch' else 'list' end;
         v_refetch_size := least(1e9,
           c_refetch_margin * greatest(v_checked, v_depth.chunks) / greatest(v_filled, 1e-3));
@@ -284,8 +289,8 @@ begin
         v_document_ids := groundwell.documents_of(v_found.keyword || v_found.vector);
         v_found.neighbours := groundwell.stored_neighbours(v_view, v_document_ids);
         if v_found.neighbours <> '{}' then
-          -- Probe the candidates again with their neighbours, so that the view's `access` covers
-          -- every row that can be shown.
+          -- Check access to the candidates again, together with their neighbouring messages, so
+          -- that one result covers every row that can be shown.
           v_view := groundwell.ask_about(v_view,
             v_document_ids || array(select document_id from unnest(v_found.neighbours)), v_backlog);
           v_step := 'neighbours';

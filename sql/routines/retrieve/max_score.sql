@@ -10,7 +10,9 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select 1e4 $$;
 
--- The masks of all of a query's words, and of its finished words. Null where there are none.
+-- Two bit masks: one with the bits of all the query's words, and one without the word that is still
+-- being typed. A chunk whose matched words give the same mask holds them all. Null where there are
+-- no such words.
 create or replace function groundwell.word_masks(
   p_query groundwell.query, out all_words integer, out finished_words integer
 )
@@ -54,8 +56,9 @@ $$;
 -- the words p_searched add to their scores. A key is the scope's place in p_scope_ids and the
 -- chunk's number.
 --
--- Each word has two bits in a mask, one for each half of a split word. Any other form sets both. A
--- chunk's mask is compared with those of groundwell.word_masks for the bonus.
+-- A bit mask records which query words a chunk holds. Each word has two bits, one for each half if
+-- it is split in two, and any other match sets both. A chunk whose mask equals one from
+-- groundwell.word_masks holds all the words, and gets groundwell.all_words_bonus.
 create or replace function groundwell.score_postings(
   p_scope_ids integer[], p_terms groundwell.weighted_term[], p_read integer[], p_searched integer[],
   p_all_words integer, p_finished_words integer, p_count integer,
@@ -126,9 +129,9 @@ begin
 end;
 $$;
 
--- The keys of the p_count best posted chunks, and the lowest of their scores if there are that
--- many. `is_complete` says that no other chunk matches. After the first p_exact_count, a chunk with
--- none of the rarer words may be left out although it is among the best.
+-- The keys of the p_count best chunks in the posting lists, and the lowest of their scores if there
+-- are that many. `is_complete` says that no other chunk matches. After the first p_exact_count, a
+-- chunk with none of the rarer words may be left out although it is among the best.
 create or replace function groundwell.top_postings(
   p_scope_ids integer[], p_query groundwell.query, p_terms groundwell.weighted_term[],
   p_count integer, p_exact_count integer,
@@ -170,8 +173,8 @@ begin
     p_count := 2 * p_count + 500;
   end if;
 
-  -- Choose the words that the first pass reads. They include one that is not 'extra', so that every
-  -- chunk with all the words is found.
+  -- Choose the words whose lists the first pass reads. Include one that every full match must hold
+  -- (its role is not 'extra'), so that every chunk with all the words is found.
   while v_read < cardinality(v_used) and (
     v_entries < c_entries_a_chunk * p_count or (v_words[v_used[v_read]]).role = 'extra')
   loop
@@ -181,7 +184,8 @@ begin
   v_best := groundwell.score_postings(p_scope_ids, p_terms, v_used[:v_read],
     v_used[v_read + 1:] || v_stop_words, v_masks.all_words, v_masks.finished_words, p_count);
 
-  -- A second pass reads enough words that the others together are unlikely to reach the threshold.
+  -- A second pass reads more words' lists: enough that a chunk with only the remaining words is
+  -- unlikely to score as high as the first pass's last chunk.
   while v_needed > v_read and v_best.scores[p_count] is not null loop
     v_reach := v_reach + c_high_weight * (v_words[v_used[v_needed]]).weight;
     v_unread_mask := v_unread_mask | (v_words[v_used[v_needed]]).mask;

@@ -34,8 +34,9 @@ begin
 end;
 $$;
 
--- The definitions of the typed names, whoever may see them. A large view skips a plain word that
--- very many files define. A small view does not, because hidden files count towards that.
+-- The definitions of the names in the query, whoever may see them. For a caller with many rows, a
+-- plain word that very many files define is skipped. For one with few rows it is not, because
+-- hidden files would then affect the result.
 create or replace function groundwell.typed_definitions(p_query text, p_view groundwell.caller_view)
 returns table (dotted text, strength float8, document_id bigint, line_number integer, fit float8)
 language plpgsql stable rows 5

@@ -32,7 +32,8 @@ declare
   c_reach constant integer := 6;
 begin
   if p_view.is_small then
-    -- A small view orders only its visible messages, so that hidden ones do not affect distances.
+    -- For a caller with few rows, order only the visible messages, so that hidden ones do not
+    -- affect distances.
     return array(
       with placed as materialized (
         select id, thread, row_number() over run as place,

@@ -1,5 +1,5 @@
--- Reads a query: its words in order, its quoted phrases and excluded words, and the forms that each
--- word stands for before anything is known about the caller's rows.
+-- Parses a query: its words in order, its quoted phrases and excluded words, and the spellings
+-- ("forms") that match each word, as far as they do not depend on the caller's rows.
 
 -- The phrases of a query that is mostly in quotes. In a longer question, quotes are more likely to
 -- be part of the prose.
@@ -105,8 +105,8 @@ begin
 end;
 $$;
 
--- The completions of p_start, as forms of word number p_place. p_start is that word, or the whole
--- code that it ends, such as kx4410.
+-- The longer words that start with p_start, as further spellings of the query's word number
+-- p_place. p_start is that word, or the whole code that it ends, such as kx4410.
 create or replace function groundwell.completed_forms(
   p_view groundwell.caller_view, p_place integer, p_start text, p_wants_all boolean
 )

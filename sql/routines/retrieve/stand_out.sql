@@ -12,8 +12,9 @@ as $$
   select '{kfegtgjro,ymkpfxjkr,drwiynumk,hafznmxpz,jfxeupzyr,aamvclcia,infubfgkt,jsxdwptpk}'::text[]
 $$;
 
--- The query's similarity to the chunks with the lowest hashes, which are a random sample. In a
--- large view they have yet to be checked. Empty if the search needs no baseline.
+-- Measures what unrelated text scores: the query's similarity to the chunks with the lowest hashes,
+-- which are a random sample. For a caller with many rows, access to these chunks is still to be
+-- checked. Empty if the search needs no such baseline.
 create or replace function groundwell.baseline_sample(
   p_question groundwell.question, p_view groundwell.caller_view
 )
@@ -54,7 +55,8 @@ begin
 end;
 $$;
 
--- Sets the candidates' `unrelated_similarity` and `min_similarity`. p_sample is from
+-- Sets the similarity that a chunk needs to be a hit by meaning alone (`min_similarity`), and what
+-- unrelated text scores (`unrelated_similarity`). p_sample holds the random chunks from
 -- groundwell.baseline_sample.
 create or replace function groundwell.with_similarity_bar(
   p_found groundwell.candidates, p_question groundwell.question, p_view groundwell.caller_view,
@@ -79,8 +81,9 @@ begin
     return p_found;
   end if;
   if not p_view.is_small and cardinality(v_sample) < 8 then
-    -- Too few sampled chunks are visible, so use the hidden ones too. Their scores are rounded, so
-    -- that the threshold does not reveal any one of them.
+    -- The caller can see too few of the random chunks to estimate what unrelated text scores, so
+    -- use the hidden ones too. Their scores are rounded, so that the threshold does not reveal any
+    -- one of them.
     v_sample := array(
       select (document_id, ordinal, round(score * 20) / 20)::groundwell.scored_chunk
       from unnest(p_sample));
@@ -91,9 +94,9 @@ begin
       and query_hash = any(array(select md5(unnest(groundwell.noise_texts()))::uuid)))
   into v_lowest, v_median, v_noise from unnest(v_sample);
   p_found.unrelated_similarity := v_lowest;
-  -- A hit must also beat the query's similarity to random letters, by as much as that beats the
-  -- sample's median. Nonsense is similar to other nonsense, so this threshold is high for a
-  -- nonsense query and low for real words.
+  -- A hit must also beat the query's similarity to random letters, by as much as that beats its
+  -- median similarity to the random chunks. Nonsense is similar to other nonsense, so this
+  -- threshold is high for a nonsense query and low for real words.
   p_found.min_similarity := coalesce(p_found.min_similarity,
     greatest(v_lowest + v_lift * (1 - v_lowest), v_noise + greatest(v_noise - v_median, 0)) - 1e-6);
   return p_found;

@@ -35,7 +35,7 @@ end;
 $$;
 
 -- The documents that could match by their words, if the posting lists give at most p_most of them:
--- the holders of the rarest required word or, with p_needs_a_word, those of any word. Else null.
+-- those that hold the rarest required word or, with p_needs_a_word, any word. Else null.
 create or replace function groundwell.documents_with_words(
   p_scope_ids integer[], p_query groundwell.query, p_needs_a_word boolean, p_most bigint
 )
@@ -95,8 +95,8 @@ end;
 $$;
 
 -- Keeps the chunks that hold the quoted phrases. If a chunk needs a word that it holds only as two
--- halves, the halves must be next to each other. This reads the chunks' text, because terms have no
--- positions.
+-- halves, the halves must be next to each other. This reads the chunks' text, because the index
+-- does not store words' positions.
 create or replace function groundwell.filter_by_text(
   p_chunks groundwell.scored_chunk[], p_query groundwell.query
 )

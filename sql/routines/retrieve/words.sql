@@ -1,9 +1,9 @@
 -- The second step of a search: how many of the caller's chunks hold each query word, and so what
 -- each word weighs.
 --
--- A small view's chunks are counted. A large view reads the posting lists, which count hidden rows
--- too. So the few rows that hold a rare word are probed and counted, and a common word's count is
--- rounded.
+-- For a caller with few rows (a small view), the words are counted in those rows' chunks. Otherwise
+-- the posting lists are read, which count hidden rows too. So the few rows that hold a rare word
+-- are checked for access and counted, and a common word's count is rounded.
 
 -- A word is rare if it has at most this many postings.
 create or replace function groundwell.rare_word_chunks()
@@ -12,7 +12,8 @@ language sql immutable
 set search_path = public, extensions, pg_temp
 as $$ select 32 $$;
 
--- The alternatives through which a chunk's text can hold a word.
+-- The query's alternatives (each word's spellings, grouped by kind) that show a chunk's text to
+-- hold the word.
 create or replace function groundwell.text_alternatives(p_query groundwell.query)
 returns groundwell.alternative[]
 language plpgsql immutable
@@ -34,8 +35,8 @@ begin
 end;
 $$;
 
--- The posting lists of the alternatives' terms, in each segment of the scopes. Of a split word,
--- only the first half is looked for. `entries` is null unless p_with_entries.
+-- The posting lists of every spelling in the alternatives, in each segment of the scopes. Of a
+-- split word, only the first half is looked for. `entries` is null unless p_with_entries.
 create or replace function groundwell.posting_lists(
   p_scope_ids integer[], p_alternatives groundwell.alternative[], p_with_entries boolean
 )
@@ -63,7 +64,7 @@ begin
 end;
 $$;
 
--- The chunks of the scopes that hold a term of one of the alternatives, once for each word.
+-- The chunks of the scopes that hold a query word in any of its spellings, once for each word.
 create or replace function groundwell.find_holders(
   p_scope_ids integer[], p_alternatives groundwell.alternative[]
 )
@@ -88,7 +89,8 @@ begin
 end;
 $$;
 
--- Counts the words that have no count yet, among the chunks of a small view.
+-- For each query word that has no count yet, counts the chunks of the given documents that hold it.
+-- It is used when all of the caller's documents are listed.
 create or replace function groundwell.count_in_view(
   p_query groundwell.query, p_document_ids bigint[]
 )
@@ -100,7 +102,8 @@ declare
   v_words groundwell.query_word[] := p_query.words;
 begin
   if cardinality(v_words) > 100 then
-    -- With so many words, reading each chunk's terms is quicker than a product for each word.
+    -- With this many words, reading each chunk's own words is quicker than one inner product for
+    -- each query word.
     return groundwell.with_holders(v_words, array(
       select (word, document_id)::groundwell.word_holder from (
         select distinct word, document_id, ordinal
@@ -125,7 +128,8 @@ begin
 end;
 $$;
 
--- Gives each word that has no count the number of its holders, among p_document_ids if given.
+-- Gives each query word that has no count yet the number of chunks that hold it, from p_holders.
+-- With p_document_ids, only those documents count.
 create or replace function groundwell.with_holders(
   p_words groundwell.query_word[], p_holders groundwell.word_holder[], p_document_ids bigint[]
 )
@@ -154,7 +158,8 @@ begin
 end;
 $$;
 
--- Gives the common words of a large view their rounded counts. The rare ones are left with none.
+-- For a caller with many rows, gives each common query word its count from the posting lists,
+-- rounded because the lists include hidden rows. Rare words are left without a count.
 create or replace function groundwell.count_in_postings(
   p_query groundwell.query, p_scope_ids integer[]
 )
@@ -163,8 +168,8 @@ language plpgsql stable
 set search_path = public, extensions, pg_temp
 as $$
 declare
-  -- Limits how many unposted chunks are tested, since an import leaves many. Only the first are
-  -- then counted.
+  -- Limits how many chunks that are in no posting list yet are tested, since an import leaves many.
+  -- Only the first are then counted.
   c_most_products constant integer := 100000;
   v_words groundwell.query_word[] := p_query.words;
   v_alternative groundwell.alternative;
@@ -200,8 +205,9 @@ begin
 end;
 $$;
 
--- Counts what can be counted without a probe. For a large view, `holders` are the chunks that hold
--- the rare words; groundwell.with_holders counts those whose rows pass.
+-- Counts the chunks that hold each query word, as far as that needs no further check of access. For
+-- a caller with many rows, `holders` are the chunks that hold the rare words;
+-- groundwell.with_holders later counts the visible ones.
 create or replace function groundwell.count_words(
   p_view groundwell.caller_view, p_query groundwell.query,
   out words groundwell.query_word[], out holders groundwell.word_holder[]

@@ -75,8 +75,8 @@ begin
     ),
     forms as materialized (
       select f.token, f.form, f.role, a.*,
-        -- Whether the query has all of the token's forms. A lone Korean syllable is not required,
-        -- because a query has that form only at the start of a word.
+        -- Whether the query has every word that the tokeniser makes of this token. A lone Korean
+        -- syllable is not required, because a query gives one only at the start of a word.
         bool_and(a.term is not null or f.form ~ '^[\uac00-\ud7af]$') over (partition by f.token)
           as is_all_asked
       from unnest(v_languages) language
@@ -90,7 +90,8 @@ begin
     ),
     marked as (
       select place, int8range(start, start + length(token)) as span,
-        -- The halves of a split word count only in a text that has both.
+        -- If a query word was split in two, as "toothbrush" into "tooth brush", mark the halves
+        -- only in a text that has both.
         not is_split or min(term) over halves <> max(term) over halves as counts
       from units join forms using (token)
       where term is not null and case kind when 'word' then true

@@ -64,7 +64,7 @@ end;
 $$;
 
 -- Up to two messages on each side of each of p_document_ids, in order. Of a long message, only the
--- window that is nearest to the hit is given.
+-- chunk that is nearest to the hit is given.
 create or replace function groundwell.exchanges(
   p_neighbours groundwell.neighbour[], p_document_ids bigint[]
 )

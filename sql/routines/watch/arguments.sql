@@ -58,7 +58,7 @@ begin
     return v_columns;
   end if;
   -- Accept any column of a partitioned table, which can have no unique index without its partition
-  -- key. Rows that turn out to share a key are withheld.
+  -- key. Rows that turn out to share a key are left out of searches.
   if p_chosen is not null and (select relkind = 'p' from pg_class where oid = p_source) then
     return v_chosen;
   end if;

@@ -124,8 +124,8 @@ begin
     except select * from groundwell.overlong_keys
   ),
   placed as (
-    -- Find the last turn of each lane, to queue new jobs after it. An empty lane starts at the
-    -- front.
+    -- Find the last `turn` (position in the queue) of each lane, to queue new jobs after it. A lane
+    -- holds the jobs of transactions of similar size. An empty lane starts at the front.
     select s.*, coalesce(greatest(
       (select max(turn) from groundwell.jobs j
         where j.collection = s.collection and j.scope_key = s.scope_key

@@ -271,7 +271,7 @@ begin
 end;
 $$;
 
--- Why a watch's documents are withheld, or null.
+-- Why a watch's documents are left out of every reply, or null if they can be searched.
 create or replace function groundwell.watch_fault(p_watch groundwell.watches)
 returns text
 language plpgsql stable

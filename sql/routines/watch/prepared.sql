@@ -37,7 +37,8 @@ begin
 end;
 $$;
 
--- The pieces of SQL that probes are built from. In key_match_sql the keys are the parameter $1.
+-- The pieces of SQL from which the caller's queries on the table are built. In key_match_sql the
+-- keys are the parameter $1.
 create or replace function groundwell.watch_pieces(p_watch groundwell.watches, p_signature text)
 returns groundwell.prepared_watches
 language plpgsql stable

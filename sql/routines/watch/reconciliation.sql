@@ -182,8 +182,8 @@ begin
     update groundwell.watch_states set next_key = v_state.next_key, compared_at = clock_timestamp()
     where watch_id = p_watch.id;
   else
-    -- Wake a worker even if nothing changed: jobs could not be claimed while the watch was
-    -- withheld.
+    -- Wake a worker even if nothing changed: jobs could not be claimed while the table was left out
+    -- of searches, awaiting this comparison.
     v_has_work := groundwell.log_unindexed_rows(p_watch) or v_has_work or v_state.withholds;
     update groundwell.watch_states
     set next_key = null, hashes_all = false, withholds = false, compared_at = clock_timestamp()

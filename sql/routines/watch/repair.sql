@@ -1,5 +1,5 @@
--- Follows the app's schema changes. A watch whose index may hold old text stays withheld until it
--- has been compared with its table.
+-- Follows the app's schema changes. A watch whose index may hold old text is left out of searches
+-- ("withheld") until the index has been compared with its table.
 
 -- Why the sweep cannot repair a broken watch, or null if it can.
 create or replace function groundwell.repair_obstacle(p_watch groundwell.watches)

@@ -8,16 +8,22 @@ from groundwell.api.conversation import Part
 _MARK = r"\[[1-9][0-9]{0,5}(?: ?[,;–-] ?[1-9][0-9]{0,5}){0,20}\]"
 _TOKEN = re.compile(rf"(?P<quote>`+|~{{3,}})|(?P<line>\n)|(?P<space> ?)(?P<mark>{_MARK})")
 _OPEN_BRACKET = r"\[[0-9,; –-]{0,200}\Z"
-# An ending that the next fragment could make part of a token.
+# Matches the end of a streamed fragment if the next one could complete it, as part of a citation
+# mark or a code fence.
 _UNFINISHED = re.compile(rf"(?:`+|~+| )\Z| ?{_OPEN_BRACKET}")
 _YEAR = re.compile(r"\[(19|20)[0-9]{2}\]")
 _HIGHEST_FIRST_NUMBER = 900
-# More passages than one request shows. A mark that is further ahead was never a citation.
+# A bracketed number that is this far above the last citation's is not a citation, since no request
+# shows so many passages.
 _LONGEST_JUMP = 200
 
 
 def next_number(earlier_answers: Iterable[str]) -> int:
-    """Above the earlier marks, so that one copied from the history cannot match a new passage."""
+    """The number for this request's first passage.
+
+    It is above every `[n]` in earlier answers, so that a mark that the model copies from the
+    history cannot match a new passage.
+    """
     highest = 0
     for answer in earlier_answers:
         plausible = range(1, min(highest + _LONGEST_JUMP, _HIGHEST_FIRST_NUMBER))
@@ -26,7 +32,10 @@ def next_number(earlier_answers: Iterable[str]) -> int:
 
 
 def without_invented_marks(part: Part, shown: Container[int]) -> Part:
-    """For the history. A signed part has to go back to its provider as it came."""
+    """Remove the `[n]` marks that cite no shown passage, before a part is stored in the history.
+
+    A part that its provider signed is left as it is, since it must be sent back unchanged.
+    """
     checker = _checked(part.text or "", shown)
     if checker.removed and not (part.thought or part.thought_signature):
         return Part(text=checker.text)

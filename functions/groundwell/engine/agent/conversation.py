@@ -17,9 +17,10 @@ from groundwell.errors import InvalidRequestError
 
 
 class Conversation:
-    """Results of built-in tools are neither put in the history nor believed when found there.
+    """A conversation whose history leaves out the results of built-in tools.
 
-    They could be forged or stale, or come from a row that the caller may no longer see.
+    Such results are also ignored if a request sends them, since they could be forged or stale, or
+    come from a row that the caller may no longer see.
     """
 
     def __init__(self, request: AgentRequest) -> None:
@@ -63,7 +64,7 @@ class Conversation:
         ]
 
     def steps_before_app_call(self, exchange: Exchange) -> list[Step]:
-        """Up to the last one in which the model called a tool of the app's."""
+        """The exchange's steps, up to the last in which the model called one of the app's tools."""
         places = (
             place
             for place, step in enumerate(exchange.steps, 1)
@@ -80,7 +81,7 @@ class Conversation:
         self.history += Step(step.turn, self._without_built_in(step)).turns()[1:]
 
     def forget_old_results(self, budget: int) -> None:
-        """In a long run of the app's tools, the oldest results give way to the newest."""
+        """Drop the oldest results of the app's tools when a long run of calls needs the room."""
         excess = count_tokens(self.current.turns()) - budget
         for step in self.current.steps[:-1]:
             if excess <= 0:

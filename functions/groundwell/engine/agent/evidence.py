@@ -74,7 +74,7 @@ class Evidence:
         return self._keep(ToolOutput(reply.text or "", freshness, passages)).text
 
     def pins(self, budget: int) -> str:
-        """Read the pinned files.
+        """Read the files that the request pins, that is, asks to have always included.
 
         Each gets an equal share of the budget that the earlier ones left.
         """

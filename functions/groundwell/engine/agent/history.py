@@ -71,9 +71,12 @@ def read_exchanges(history: Sequence[Turn]) -> list[Exchange]:
         parts = [part for part in turn.all_parts if _has_content(part) or part.thought]
         if not any(map(_has_content, parts)):
             continue
-        if not exchanges:  # A greeting. Providers want the user to speak first.
+        # If the model spoke first, as in a greeting, put a user's turn before it, since providers
+        # require the user to start.
+        if not exchanges:
             exchanges.append(Exchange("(The user opens the conversation.)", index, steps))
-        if steps and not steps[-1].results:  # A streaming client records one turn as several.
+        # Merge consecutive turns of the model's, since a streaming client records one as several.
+        if steps and not steps[-1].results:
             parts = steps.pop().turn.all_parts + parts
         steps.append(Step(Turn.model_construct(role="model", parts=parts)))
         if len(steps[-1].turn.calls) > MOST_CALLS_A_TURN:

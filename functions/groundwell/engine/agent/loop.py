@@ -97,8 +97,10 @@ class Agent:
         yield from self._converse(self._model)
 
     def _gather(self) -> None:
-        """Gather the blueprint, records, pins and first passages, each within a share of the
-        budget.
+        """Gather what the model is shown first, each part within a share of the budget.
+
+        The parts are the repository's overview (blueprint), the recipe's records, the files that
+        the request pins, and the first search's passages.
         """
         sections, evidence = self._sections, self._evidence
         sections["The project's blueprint"] = self._blueprint(self._room() // 6)

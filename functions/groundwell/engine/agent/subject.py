@@ -1,4 +1,4 @@
-"""What to search for when a message leans on earlier ones. It needs no model."""
+"""Chooses what to search for when a message depends on earlier ones, without using a model."""
 
 import re
 from collections.abc import Sequence
@@ -31,13 +31,14 @@ def queries_for(prompts: Sequence[str]) -> list[str]:
         return [prompt]
     if not words:
         return [subject]
-    # It may go on with the subject or change it, so both readings get a share of the passages.
+    # The message may continue the earlier subject or change it, so search both with and without
+    # that subject.
     in_context = f"{subject}\n{prompt}"
     return [in_context, prompt] if _REFERRING.search(prompt) else [prompt, in_context]
 
 
 def _subject(prompts: Sequence[str]) -> str:
-    """The latest messages that name something, back to one that stands by itself."""
+    """The latest messages that name a subject, back to one that is a whole question by itself."""
     found: list[str] = []
     for whole in reversed(prompts):
         prompt = whole[:_EARLIER_CHARACTERS]

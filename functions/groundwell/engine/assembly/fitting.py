@@ -43,7 +43,8 @@ def fill(
         tokens = estimate_tokens(text)
         if tokens <= budget:
             break
-        # Passages can cost a little more in place than they did apart.
+        # Passages can cost a few more tokens in the assembled reply than they did when measured
+        # alone.
         room -= tokens - budget
     manifest = Manifest(
         budget=budget,

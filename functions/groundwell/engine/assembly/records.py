@@ -46,7 +46,8 @@ def fit_records(
         left = room_after({**records, **shortened.records})
         if left >= 0:
             return FittedRecords({**records, **shortened.records}, shortened.cuts, left)
-        # Parts can cost a little more in place than they did apart.
+        # Parts can cost a few more tokens in the assembled record than they did when measured
+        # alone.
         room += left
 
     sizes = sorted(((size(key, value), key) for key, value in records.items()), reverse=True)

@@ -1,4 +1,4 @@
-"""Tier 1: a project's blueprint, drawn from its index and fitted to a budget."""
+"""Builds a project's blueprint, an overview drawn from its index and fitted to a budget."""
 
 from difflib import get_close_matches
 

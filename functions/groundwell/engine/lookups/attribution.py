@@ -1,4 +1,7 @@
-"""Sorts the lines that hold a name into its definitions, its uses and uses of namesakes."""
+"""Sorts the lines that hold a name into its definitions, its uses and uses of namesakes.
+
+A namesake is another definition with the same name, as `Order.total` is for `Cart.total`.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -27,9 +30,10 @@ class Attributed:
 def attribute(
     resolver: Resolver, name: str, definitions: list[Reference], uses: list[Reference]
 ) -> Attributed:
-    """Judge each line that holds the last part of `name`.
+    """Decide what each line that holds the last part of `name` refers to.
 
-    Namesakes are left out only if `name` is qualified.
+    Lines that refer to another definition with that name are left out only if `name` is qualified,
+    as `Cart.total` is.
     """
     qualifier, _, word = name.rpartition(".")
     places, defining = by_line((*definitions, *uses)), by_line(definitions)
@@ -46,8 +50,10 @@ def attribute(
         place = places.get(line) or (verdict.site and place_of(verdict.site))
         assert place is not None
         found.unexamined += not verdict.is_examined
-        # Keep namesakes if the name is unqualified. Also keep lines that spell it out when it
-        # matches no definition, since the qualifier may be a variable, as in `cart.total`.
+        # Decide whether to list a line that refers to another definition with the same name (a
+        # namesake). List it if the request has no qualifier, as in `total`. Also list it if the
+        # requested name matches no definition and the line has that name in full, since the
+        # qualifier may be a variable, as in `cart.total`.
         is_kept = not qualifier or (not targets and spelt_out.search(place.text))
         if line in defining and (verdict.match is Match.DEFINITION or not qualifier):
             found.definitions.append(place)
@@ -75,7 +81,7 @@ def place_of(site: Site) -> Reference:
 
 
 def _targets(resolver: Resolver, name: str) -> list[Symbol]:
-    """The definitions with this name or else the field or inherited member it refers to."""
+    """The definitions named `name` or, if none, the field or inherited member with that name."""
     codebase, (qualifier, _, word) = resolver.codebase, name.rpartition(".")
     if named := [symbol for symbol in codebase.symbols(word) if symbol.is_named(name)]:
         return named

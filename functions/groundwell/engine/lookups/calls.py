@@ -118,8 +118,8 @@ def _definition(codebase: Codebase, request: CallsRequest) -> Symbol:
     symbols = [
         s for found in codebase.map(named, [name.rpartition(".")[2]]).values() for s in found
     ]
-    # Prefer a type to its constructor of the same name. Below, a function's body is preferred to
-    # its prototype by being longer.
+    # Prefer a type to its constructor of the same name. Further down, the longest definition is
+    # chosen, so that a function's body wins over its prototype.
     symbols = [symbol for symbol in symbols if not symbol.is_constructor] or symbols
     if request.path:
         # Prefer an exact name, so that the function `scan` can be chosen over `Walker.scan` in one

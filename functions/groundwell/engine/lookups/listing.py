@@ -1,4 +1,7 @@
-"""A folder's files, or those that match a glob. The deepest folders are the first to be counted."""
+"""Lists a folder's files, or those that match a glob.
+
+If they do not all fit the budget, the deepest folders are shown only as counts of files.
+"""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -15,7 +18,7 @@ def list_files(caller: Caller, request: FilesRequest) -> FilesReply:
     wait_for_writes(caller, request, vectors=False)
     found = find_files(caller.rpc, request)
     tree = _Tree(dict(found.files))
-    # Each entry costs at least a token.
+    # Try no more entries than the budget has tokens, since each costs at least one.
     count = most_that_fit(min(len(tree.entries), request.budget), tree.render, request.budget)
     named = tree.files_among(count)
     nothing = f"No file matches {verbatim(request.path)}." if request.path else "No files."

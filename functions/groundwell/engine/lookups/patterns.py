@@ -34,11 +34,11 @@ _AS_TEXT = "To find the text as it is written, leave regex off."
 @dataclass(frozen=True)
 class Pattern:
     expression: str
-    """In PostgreSQL's syntax, with its options."""
+    """The regular expression in PostgreSQL's syntax, with its options."""
     required: str
     """Text that every match holds. Looking for it first is many times faster than matching."""
     line_breaks: int
-    """How many it spells out. With none, a match lies within one line."""
+    """How many line breaks the pattern spells out. With none, a match lies within one line."""
 
 
 def translate(pattern: str, *, regex: bool, ignore_case: bool) -> Pattern:

@@ -1,4 +1,4 @@
-"""The places that hold a name: its definitions, then its uses, the resolved ones first."""
+"""Lists the lines that hold a name: definitions, then uses, with the resolved uses first."""
 
 import re
 from dataclasses import dataclass

@@ -22,8 +22,8 @@ def source(caller: Caller, request: SourceRequest) -> SourceReply:
     if request.qualified_name and request.collection != "code":
         raise InvalidRequestError("qualifiedName applies to code.", "Give a path or a sourceId.")
     wait_for_writes(caller, request, vectors=False)
-    # Read just enough characters to exceed the budget, since each costs at least one share of a
-    # token.
+    # Read just enough characters to be sure of exceeding the budget. The token estimate counts at
+    # most SHARES_PER_TOKEN characters to a token.
     length = request.budget and request.budget * SHARES_PER_TOKEN + 1
     name = request.qualified_name and dotted(request.qualified_name)
     found = look_up_source(caller.rpc, request, name, length)

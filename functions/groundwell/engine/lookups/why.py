@@ -1,4 +1,4 @@
-"""Explains a document's place in a search, or its absence."""
+"""Explains a document's rank in a search, or its absence."""
 
 from dataclasses import replace
 
@@ -143,7 +143,7 @@ def _ranked(
 def _places(
     document: Document, span: tuple[int, int] | None, hits: list[Hit]
 ) -> tuple[int | None, int | None]:
-    """The document's place among the hits or, failing that, the place of the hit it repeats."""
+    """The document's rank among the hits or, failing that, the rank of the hit that it repeats."""
 
     def is_own(row: Hit | Duplicate) -> bool:
         return (row.source, row.source_id) == (document.source, document.source_id)

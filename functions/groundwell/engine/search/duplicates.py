@@ -11,14 +11,16 @@ from groundwell.api.search import Hit
 from groundwell.text.labels import counted, one_line
 from groundwell.text.reading.quotes import is_quote
 
-if TYPE_CHECKING:  # The command line names duplicates, and must not wait for the database's SDK.
+# Import this for type checks only. The command line uses this module, and importing the database's
+# SDK would slow its start.
+if TYPE_CHECKING:
     from groundwell.engine.store.search import Window
 
 T = TypeVar("T")
 
-# A document of at most this many characters is a record, such as a fare or a contact, and repeats
-# another only if its title and date match too. Those of a longer document are ignored, since they
-# often differ only because it is a copy.
+# A document of at most this many characters is treated as a record, such as a fare or a contact. It
+# repeats another only if its title and date match too. A longer document's title and date are
+# ignored, since a copy often has new ones.
 _SHORT_RECORD = 1500
 _DUPLICATES_NAMED = 3
 
@@ -35,9 +37,9 @@ class Wording:
     sentences: str
     """The sentences, each between two line breaks, so that only whole sentences can match."""
     setting: tuple[object, ...] | None = None
-    """Its heading, speaker and table header. None if these do not count, as in a quote."""
+    """The passage's heading, speaker and table header. None if they do not count, as in a quote."""
     record: tuple[object, ...] | None = None
-    """For a short record, what tells it from others with the same text."""
+    """For a short document, its title and date, which tell it from others with the same text."""
 
     @classmethod
     def of_text(cls, text: str) -> Self:
@@ -110,9 +112,9 @@ def with_quotes_demoted(windows: Sequence["Window"]) -> Sequence["Window"]:
 
 
 def _unquoted_matches(windows: Sequence["Window"]) -> Iterator[tuple[float, str]]:
-    """Each unquoted match's score, and its text joined with that of the windows beside it.
+    """Each unquoted match's score, and its text joined with that of the chunks beside it.
 
-    The neighbours are included because a quote of the text is cut into windows at other places.
+    The neighbours are included because a quote of the text is cut into chunks at other places.
     """
     own = [window for window in windows if not is_quote(window.heading)]
     for index, window in enumerate(own):

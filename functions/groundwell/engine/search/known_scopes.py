@@ -1,4 +1,4 @@
-"""Caches the serving model and who can reach a scope, to save a search one database call.
+"""Caches the embedding model in use and who has rows in a scope, to save a database call.
 
 Nothing here grants access: the search RPC checks every hit. A stale entry costs one embedding,
 after which the search's own reply corrects it.

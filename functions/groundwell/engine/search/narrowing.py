@@ -1,4 +1,4 @@
-"""Combines a choice of rows with a limit on it, so that the result is never wider than either."""
+"""Combines two sets of row filters, so that a row must pass both."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,8 +1,8 @@
-"""Knowledge hits: passages grown around the windows that rank best.
+"""Builds knowledge hits: passages grown around the best-ranked chunks, here called windows.
 
 A passage takes in the windows next to it while they score nearly as well as its best. Given an
-`aim`, a target size in tokens, it also grows to that size whatever they score, and starts with an
-overlap. A small aim lowers the greatest size in proportion.
+`aim`, a target size in tokens, it also grows to that size whatever they score, and starts by
+repeating the sentences just before it. A small aim lowers the greatest size in proportion.
 """
 
 from collections.abc import Sequence
@@ -24,14 +24,14 @@ _FULL_AIM = 580
 OVERLAP_TOKENS = 80
 # The tokens that a hit's other fields take as JSON. Other layouts take fewer.
 _LABEL_TOKENS = 230
-# The share of a passage's best score that a window needs to join it. Every window has some
-# similarity to the query, so scores fall away more slowly with vectors.
+# The share of a passage's best score that a neighbouring chunk needs to join it. Every chunk has
+# some similarity to the query, so scores fall away more slowly with vectors.
 _WORTH_ADDING = 0.75
 _WORTH_ADDING_WITH_VECTORS = 0.9
 
 
 def passage_tokens_within(budget: int, searches: int = 1) -> int:
-    """The aim for passages that a model will read.
+    """The target size, in tokens, for passages that a model will read.
 
     The longest passage fits the budget, and a usual one fits its search's equal share.
     """
@@ -42,7 +42,7 @@ def passage_tokens_within(budget: int, searches: int = 1) -> int:
 
 @dataclass(eq=False)
 class _Passage:
-    """Indexes into the page's windows; `last` is included."""
+    """A run of windows (chunks), as indexes into the page's list; `last` is included."""
 
     best: int
     first: int
@@ -53,7 +53,7 @@ class _Passage:
 
 
 class HitPage:
-    """Turns scored windows, given in reading order, into one page of hits."""
+    """Turns scored windows (chunks), given in reading order, into one page of hits."""
 
     def __init__(
         self,
@@ -72,8 +72,8 @@ class HitPage:
         self._most_tokens = MOST_TOKENS * min(aim or _FULL_AIM, _FULL_AIM) // _FULL_AIM
         self._collapse = collapse
         self._by_row = by_row
-        # Each document's length, as far as these windows show. An underestimate is safe: it only
-        # makes fewer passages collapse.
+        # Each document's length, as far as these chunks show. An underestimate is safe: it only
+        # makes fewer passages count as duplicates.
         self._lengths = {window.document: window.end_offset for window in windows}
         self._owners: dict[int, _Passage] = {}
         self._kept: dict[_Passage, list[Window]] = {}
@@ -95,7 +95,8 @@ class HitPage:
             if index in self._owners or (self._by_row and document in shown):
                 continue
             passage = self._grow(index)
-            # Never collapse a message in a thread: "Yes" means something else in each one.
+            # Never treat a message in a thread as a duplicate: "Yes" means something else in each
+            # one.
             may_collapse = self._collapse and document not in self._exchanges
             if may_collapse and (original := finder.original_of(self._wording(passage))):
                 self._kept[original].append(windows[index])
@@ -140,7 +141,7 @@ class HitPage:
         return None
 
     def _take_from_neighbours(self, stub: _Passage) -> None:
-        """Lengthen a short passage with windows from the earlier passages next to it.
+        """Lengthen a short passage with windows (chunks) from the earlier passages next to it.
 
         A window moves if its passage stays long enough without it. Otherwise both show it.
         """
@@ -156,11 +157,11 @@ class HitPage:
         self._owners.update(dict.fromkeys(range(passage.first, passage.last + 1), passage))
 
     def _next_to(self, passage: _Passage) -> list[int]:
-        """The windows on either side that are in its section and would fit."""
+        """The chunks on either side of a passage that are in its section and would fit."""
         before, after = passage.first - 1, passage.last + 1
         options = [after] if self._continues(after) else []
-        # Grow backwards only if the new first window starts its section, or if the window before it
-        # was sent too, since the overlap comes from that one.
+        # Grow backwards only if the new first chunk starts its section, or if the database also
+        # sent the chunk before it, whose last sentences the passage will repeat.
         if self._continues(passage.first) and (
             self._continues(before) or not self._windows[before].windows_before
         ):
@@ -168,7 +169,7 @@ class HitPage:
         return [i for i in options if self._tokens(passage.including(i)) <= self._most_tokens]
 
     def _continues(self, index: int) -> bool:
-        """Whether this window follows on from the one listed before it, in the same section."""
+        """Whether this chunk follows on from the one listed before it, in the same section."""
         if not 0 < index < len(self._windows):
             return False
         before, window = self._windows[index - 1], self._windows[index]

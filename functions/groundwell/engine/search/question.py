@@ -31,7 +31,8 @@ def prepare_question(
     scope = scope or describe_scope(
         caller.rpc, request.collection, request.scope, request.row_filters
     )
-    # Skip the paid embedding if the caller cannot reach the scope, since there will be no hits.
+    # Skip the paid embedding if the caller can see no row of the scope, since there will be no
+    # hits.
     if not scope.reachable:
         return by_keywords, None
     if scope.model is None:

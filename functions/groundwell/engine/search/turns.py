@@ -1,4 +1,4 @@
-"""Which speaker's turn a passage was found for."""
+"""Finds who was speaking, and when, in the part of a transcript's passage that matched."""
 
 import math
 import re
@@ -23,9 +23,9 @@ class _Turn:
 
 
 def matched_turn(windows: Sequence[Window], best: Window, query: str | None) -> _Label:
-    """The speaker and time of the turn with the most of the query's longer and rarer words.
+    """The speaker and time of the speech with the most of the query's longer and rarer words.
 
-    When only a vector matched, it is the turn that fills most of the best window.
+    When only a vector matched, it is the speech that fills most of the best chunk.
     """
     if not any(w.turns or w.speaker or w.seconds is not None for w in windows):
         return None, None

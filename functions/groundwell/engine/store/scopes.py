@@ -38,7 +38,7 @@ def describe_scope(
 
 
 def list_scopes(rpc: Rpc, collection: Collection) -> dict[str, str]:
-    """By key, the names of the scopes that the caller can reach."""
+    """By key, the names of the scopes that the caller can see."""
     found = rpc.call("groundwell_list_scopes", p_collection=collection)
     return {scope["id"]: scope["name"] for scope in found}
 

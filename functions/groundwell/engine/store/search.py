@@ -77,13 +77,13 @@ class Window(BaseModel):
     document: int
     """A number that identifies its document within this reply."""
     place: int | None
-    """Its rank among the matches. None for a window that was sent only as a match's neighbour."""
+    """This chunk's rank among the matches. None if it was sent only as a match's neighbour."""
     windows_before: int
-    """How many windows come before it in its section."""
+    """How many chunks come before this one in its section."""
     context: str
     turns: list[Turn] | None = None
     relevance: float
-    """The part of `score` that measures this window's own match. Passages are grown by it."""
+    """The part of `score` for this chunk's own match. It decides whether it joins a passage."""
     path: str
     source: str
     source_id: str

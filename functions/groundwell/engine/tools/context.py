@@ -9,7 +9,7 @@ from groundwell.engine.tools.rendering import describe_freshness, fit_text, numb
 from groundwell.engine.tools.tool import Arguments, ToolContext, ToolOutput
 from groundwell.text.labels import counted, one_line, paragraphs
 
-# For what was left out, and for freshness with its longest reason.
+# Tokens reserved for the reply's footer, which says what was left out and how fresh the index is.
 _FOOTER_ROOM = 200
 
 

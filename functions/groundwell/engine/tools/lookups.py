@@ -14,7 +14,7 @@ from groundwell.text.labels import paragraphs, verbatim
 BLUEPRINT_BUDGET = 8000
 _LOOKUP_BUDGET = 3000
 _LISTING_BUDGET = 2000
-# Asked-for budgets leave this much for the line about freshness.
+# Tokens taken from a requested budget for the line about freshness.
 _FOOTER_ROOM = 60
 
 

@@ -66,12 +66,13 @@ def may_dispatch(resolver: Resolver, site: Site, base: Symbol, method: Symbol) -
 
 
 def may_stand_for(resolver: Resolver, use: Use, target: Symbol) -> bool:
-    """Whether a use that resolves to something else could still reach `target` at run time."""
+    """Whether a use that resolves to something else could still mean `target` at run time."""
     found, kind = use.meaning, resolver.owner(target)
     is_member = kind is not None and kind.entity_type == "class"
     if not isinstance(found, Symbol):
-        # The use resolves outside the project. It can still reach the target if the target's type
-        # extends an outside type, or if an outside object, such as Django's `settings`, holds it.
+        # The use resolves outside the project. It can still mean the target if the target's type
+        # extends an outside type, or if an outside object, such as Django's `settings`, holds the
+        # target.
         if not (use.receiver and (target.parent or target.entity_type == "variable")):
             return False
         last, (file, offset, _) = use.receiver[-1], use.site

@@ -24,13 +24,13 @@ class Node:
     depth: int = 0
     children: list["Node"] = field(default_factory=list)
     unresolved: dict[Line, Verdict] = field(default_factory=dict)
-    """Lines that may hold its callers or callees, but of which only the name is known."""
+    """Lines that may hold this node's callers or callees, but that match by name only."""
     mentions: int = 0
-    """Lines that refer to it without running it, such as imports and annotations."""
+    """How many lines refer to the definition without running it, such as imports."""
     namesakes: int = 0
     is_repeat: bool = False
     is_cut: bool = False
-    """Whether a limit kept it from being followed."""
+    """Whether a limit kept this node's own calls from being followed."""
 
     @property
     def is_test(self) -> bool:

@@ -29,6 +29,7 @@ class Match(IntEnum):
     DEFINITION = 0
     RESOLVED = 1
     BY_NAME = 2
+    # The line refers to something else that has the same name.
     NAMESAKE = 3
 
 
@@ -130,13 +131,13 @@ def _verdict(resolver: Resolver, wanted: Wanted, site: Site) -> Verdict:
 
 
 def _is_namesake(resolver: Resolver, wanted: Wanted, use: Use) -> bool:
-    """Whether the name is known to mean something else, which cannot lead to a target."""
+    """Whether this use is known to mean something else, and not a wanted definition."""
     meaning = use.meaning
     if isinstance(meaning, Symbol) and meaning.is_local:
-        # A local variable is a namesake unless it shadows the target. Block scopes are not tracked,
-        # so that variable may already be out of scope here.
+        # Count a local variable as unrelated, unless it shadows the wanted definition. Block scopes
+        # are not tracked, so that variable may already be out of scope here.
         return not wanted.includes(resolver.modules.lookup(use.site.file, use.site.name))
-    # A name from outside the project is a namesake only if the wanted name has a definition here.
-    # Otherwise the outside one may be what is wanted.
+    # Count a name from outside the project as unrelated only if the project defines the wanted
+    # name. Otherwise the outside one may be what is wanted.
     is_known = isinstance(meaning, Symbol) or (meaning is OUTSIDE and bool(wanted.targets))
     return is_known and not any(may_stand_for(resolver, use, each) for each in wanted.targets)
