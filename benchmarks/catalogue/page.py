@@ -21,6 +21,9 @@ from benchmarks.quality import Keep, SetFolder
 from benchmarks.turns import take_turns
 from groundwell.admin.database import Connection, open_database
 
+_Case = tuple[str, list[str], Json, Json]
+"""A label, its queries, our options and Meilisearch's."""
+
 _USER = str(UUID(int=1))
 _TYPES = {str: "text", int: "bigint", float: "float8", list: "text[]", bool: "boolean"}
 # The policy is evaluated for each row, and hides one in twenty.
@@ -41,6 +44,9 @@ def run(
     facets: Annotated[list[str], typer.Option("--facet", help="A field of the rows to count.")],
     sort: Annotated[str, typer.Option(help="A field of the rows to sort by.")],
     copies: Annotated[int, typer.Option(min=1, help="Load each row this many times.")] = 1,
+    typed_only: Annotated[
+        bool, typer.Option("--typed-only", help="Leave out single letters and the empty query.")
+    ] = False,
     keep: Keep = None,
 ) -> None:
     """Time a search page, plain and with facets and a sort, as a signed-in user under a policy."""
@@ -52,6 +58,12 @@ def run(
     letters = sorted({query[0].lower() for query in queries})
     ours = {"facets": facets, "order_by": [{"column": sort, "descending": True}]}
     theirs = {"facets": facets, "sort": [f"{sort}:desc"]}
+    typed: list[_Case] = [("plain", queries, {}, {}), ("facets and a sort", queries, ours, theirs)]
+    broad: list[_Case] = [
+        ("plain, one letter", letters, {}, {}),
+        ("with both, one letter", letters, ours, theirs),
+        ("with both, empty query", [""] * 20, ours, theirs),
+    ]
     with working_folder(keep) as workspace, ExitStack() as held:
         product = Product(workspace / f"page-{folder.name}-{copies}", "none")
         held.enter_context(product.running())
@@ -78,13 +90,7 @@ def run(
             return [hit["id"] for hit in ask({"q": query, "limit": 10} | options)["hits"]]
 
         print(f"{f'{len(rows):,} rows':44}{'median, ms':>12}{'p95, ms':>12}{'ratio':>8}")
-        for label, asked, our_options, their_options in (
-            ("plain", queries, {}, {}),
-            ("facets and a sort", queries, ours, theirs),
-            ("plain, one letter", letters, {}, {}),
-            ("with both, one letter", letters, ours, theirs),
-            ("with both, empty query", [""] * 20, ours, theirs),
-        ):
+        for label, asked, our_options, their_options in typed if typed_only else typed + broad:
             contenders: dict[str, Callable[[str], list[str]]] = {
                 "Meilisearch": partial(in_meilisearch, their_options),
                 "over HTTP": partial(over_http, our_options),
