@@ -1,6 +1,7 @@
 -- What assemble-context needs for a recipe, in two calls: the records, then every topic's search.
 
--- The queries of a recipe's topics that have a vector from the serving model.
+-- A recipe's topics are its stored searches. This lists those of their queries that have been
+-- embedded with the model now in use.
 create or replace function groundwell.embedded_queries(p_recipe text)
 returns text[]
 language sql stable security definer

@@ -202,7 +202,7 @@ create type groundwell.alternative as (
   terms integer[],
   title_terms integer[],
   in_text sparsevec,
-  -- For a split word: its second half, which the chunk must hold too.
+  -- For a word that is tried as two, as in "tooth brush": the second, which must be there too.
   second_half sparsevec,
   in_title sparsevec
 );

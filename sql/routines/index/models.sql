@@ -58,7 +58,7 @@ begin
 end;
 $$;
 
--- Counts, up to p_at_most, the texts that have a vector from the serving model and none from the
+-- Counts, up to p_at_most, the texts that have a vector from the model in use and none from the
 -- next. p_refused chooses between those that the provider refused and those still queued.
 create or replace function groundwell.count_gaps(
   p_collection groundwell.collections, p_refused boolean, p_at_most bigint
@@ -96,7 +96,7 @@ begin
 end;
 $$;
 
--- Switches to the next model once it has embedded every text that the serving one has. Texts that
+-- Switches to the next model once it has embedded every text that the one in use has. Texts that
 -- neither has embedded are ignored, or steady writes could delay the switch for ever.
 create or replace function groundwell.finish_switch(
   p_collection text, p_accept_refusals boolean default false

@@ -48,7 +48,7 @@ end;
 $$;
 
 -- Validates a request and returns it as a question. Its vector is compared only with those of
--- p_model, which defaults to the model that is serving. The last three arguments are described with
+-- p_model, which defaults to the model now in use. The last three arguments are described with
 -- the type groundwell.question.
 create or replace function groundwell.ask(
   p_collection text, p_query text, p_embedding vector, p_model text, p_filters jsonb,

@@ -13,8 +13,8 @@ as $$
 $$;
 
 -- Measures what unrelated text scores: the query's similarity to the chunks with the lowest hashes,
--- which are a random sample. For a caller with many rows, access to these chunks is still to be
--- checked. Empty if the search needs no such baseline.
+-- which are a random sample. For a caller with many rows, retrieve/loop.sql then checks access to
+-- these chunks. Empty if the search needs no such baseline.
 create or replace function groundwell.baseline_sample(
   p_question groundwell.question, p_view groundwell.caller_view
 )

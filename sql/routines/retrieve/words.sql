@@ -35,8 +35,9 @@ begin
 end;
 $$;
 
--- The posting lists of every spelling in the alternatives, in each segment of the scopes. Of a
--- split word, only the first half is looked for. `entries` is null unless p_with_entries.
+-- The posting lists of the spellings that the query's words may stand for, in each segment of the
+-- scopes. Where a word is tried as two ("toothbrush" as "tooth brush"), only the first half's list
+-- is returned, since a match must be in it. `entries` is null unless p_with_entries.
 create or replace function groundwell.posting_lists(
   p_scope_ids integer[], p_alternatives groundwell.alternative[], p_with_entries boolean
 )

@@ -289,9 +289,10 @@ $$;
 
 -- The forms of each token's words. Each has a role:
 --   word       the stem of a word
---   stop word  a word that a query asks for only in titles, or when it has no other
+--   stop word  a word such as "the". A query matches it only in titles, unless all of the query's
+--              words are stop words.
 --   whole      the stem of a whole identifier, beside those of its parts
---   exact      see groundwell.exact_forms
+--   exact      a token with symbols or separators, kept as one word: c++, kx4410b, wifi
 --   variant    the word as it is written, or its stem without accents. It is indexed so that a
 --              completion or a correction finds only the rows that hold that very word.
 create or replace function groundwell.token_forms(
