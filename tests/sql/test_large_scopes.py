@@ -232,8 +232,10 @@ def test_a_build_blocks_no_worker_and_an_interrupted_one_is_redone(large):
     with ThreadPoolExecutor() as threads, worker.transaction(force_rollback=True):
         worker.execute(write)
         build = threads.submit(hnsw.build, builder, "code", scope)
-        waiting = "select pg_sleep(0.01), cardinality(pg_blocking_pids(%s)) > 0 as is_waiting"
-        while not large.rows(waiting, [builder.info.backend_pid])[0]["is_waiting"]:
+        # Wait for the worker to be the blocker. Autovacuum can block the build earlier, before it
+        # has created the index that an interruption leaves behind.
+        blockers = "select unnest(pg_blocking_pids(%s)) from pg_sleep(0.01)"
+        while worker.info.backend_pid not in large.column(blockers, [builder.info.backend_pid]):
             assert not build.done()
         large.execute(write.replace("0,1", "0,2"))
         with pytest.raises(ConflictError):
