@@ -87,9 +87,11 @@ class Cluster:
                 statement = sql.SQL("alter role {} password {}")
                 connection.execute(statement.format(sql.Identifier(role), self.keys.password(role)))
 
-    def stop(self) -> None:
+    def stop(self, *, crashed: bool = False) -> None:
         if self._server:
-            self._server.send_signal(signal.SIGINT)
+            # Ask for an immediate shutdown after a crash. A server that has just begun to recover
+            # can hang on a request for a clean one.
+            self._server.send_signal(signal.SIGQUIT if crashed else signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
                 self._server.wait(_STOP_SECONDS)
         stop_servers_in(self.folder)

@@ -75,12 +75,12 @@ class Supervisor:
                 trim_log(log, _MAX_LOG_BYTES)
             time.sleep(0.25)
 
-    def stop(self) -> None:
+    def stop(self, *, crashed: bool = False) -> None:
         for name in list(self._services):
             self._end(name)
         if self._sentinel:
             self._sentinel.close()
-        self._cluster.stop()
+        self._cluster.stop(crashed=crashed)
 
     def _database_crashed(self) -> bool:
         # The idle sentinel connection becomes readable only when the server or one of its processes
@@ -91,7 +91,7 @@ class Supervisor:
         dead = [name for name, service in self._services.items() if service.poll() is not None]
         if self._database_crashed():
             logger.warning("PostgreSQL ended; restarting everything.")
-            self.stop()
+            self.stop(crashed=True)
             self.start()
             return True
         if not dead:
