@@ -80,7 +80,7 @@ as $$
     select format('%s.%s', relnamespace::regnamespace, relname), 'pg_class', oid from pg_class
   ) o (name, catalog, oid)
   cross join lateral pg_identify_object(o.catalog::text::regclass, o.oid, 0) i
-  where o.name = any(p_names)
+  where o.name in (select unnest(p_names))
   order by i.identity
 $$;
 
