@@ -1,6 +1,7 @@
 """Above 10,000 chunks, indexes pick the candidates. The page must stay full, right and private."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -60,8 +61,24 @@ def filled(databases):
 
 @pytest.fixture
 def large(filled):
-    yield filled
     hnsw.drop(filled.connection, "code", project(filled))
+    return filled
+
+
+@pytest.fixture
+def with_hnsw(filled):
+    """A build takes seconds, so consecutive tests share one."""
+    hnsw.build(filled.connection, "code", project(filled))
+    return filled
+
+
+@pytest.fixture
+def sparse_graphs(large, monkeypatch):
+    """Builds quickly, for tests that do not search the graph."""
+    sparse = re.sub(r"with \(.*\)", "with (m = 2, ef_construction = 4)", hnsw._CREATE)
+    monkeypatch.setattr(hnsw, "_CREATE", sparse)
+    yield
+    hnsw.drop(large.connection, "code", project(large))
 
 
 def project(database):
@@ -87,17 +104,16 @@ def check_nearest(database, share, near_file):
     assert found == right
 
 
-@pytest.mark.parametrize("with_hnsw", [False, True])
-def test_every_reader_gets_the_nearest_chunks_that_they_can_see(large, with_hnsw):
-    if with_hnsw:
-        hnsw.build(large.connection, "code", project(large))
+@pytest.mark.parametrize("scope", ["large", "with_hnsw"])
+def test_every_reader_gets_the_nearest_chunks_that_they_can_see(request, scope):
+    large = request.getfixturevalue(scope)
     for share in SHARES.values():
         for near_file in (0, 50, 99):
             check_nearest(large, share, near_file)
 
 
-def test_with_hnsw_only_the_nearest_rows_are_checked_and_a_changed_one_is_withheld(large):
-    hnsw.build(large.connection, "code", project(large))
+def test_with_hnsw_only_the_nearest_rows_are_checked_and_a_changed_one_is_withheld(with_hnsw):
+    large = with_hnsw
     asked = large.value(
         """select embedding::text from groundwell.vectors join groundwell.chunks using (text_hash)
         join groundwell.documents d on d.id = document_id where title = '7' and ordinal = 0"""
@@ -116,6 +132,19 @@ def test_with_hnsw_only_the_nearest_rows_are_checked_and_a_changed_one_is_withhe
         large.execute("update project_files set content = 'new' where path = '7'")
         assert len(paths := nearest_paths()) == 10
         assert "7" not in paths
+
+
+def test_search_reads_the_indexes_and_not_every_chunk(with_hnsw):
+    large = with_hnsw
+    name = large.value("select indexname::text from pg_indexes where indexdef like '%USING hnsw%'")
+    with large.connection.transaction():
+        large.execute(
+            "select from match_hybrid('code', %s, 'word', %s)",
+            [project(large), json.dumps([1] * DIMENSIONS)],
+        )
+        for index in (name, "postings_pkey"):
+            scans = "select pg_stat_get_xact_numscans(%s::regclass)"
+            assert large.value(scans, [f"groundwell.{index}"]) > 0
 
 
 def test_binary_codes_find_the_nearest_among_vectors_with_a_large_mean(large):
@@ -177,18 +206,6 @@ def test_posting_lists_give_the_page_of_a_full_scan(large, terms):
     assert bool(scores["posted"]) == (terms != {UNKNOWN: 9})
 
 
-def test_search_reads_the_indexes_and_not_every_chunk(large):
-    (name,) = hnsw.build(large.connection, "code", project(large)).built
-    with large.connection.transaction():
-        large.execute(
-            "select from match_hybrid('code', %s, 'word', %s)",
-            [project(large), json.dumps([1] * DIMENSIONS)],
-        )
-        for index in (name, "postings_pkey"):
-            scans = "select pg_stat_get_xact_numscans(%s::regclass)"
-            assert large.value(scans, [f"groundwell.{index}"]) > 0
-
-
 def test_a_vector_search_does_not_scan_the_chunks_that_await_posting(large):
     with large.connection.transaction(force_rollback=True):
         large.execute("update groundwell.scopes set posted_through = 0")
@@ -206,6 +223,7 @@ def test_binary_codes_are_stored_so_that_a_scan_need_not_copy_them(large):
     assert large.column(sizes) == [8]
 
 
+@pytest.mark.usefixtures("sparse_graphs")
 def test_hnsw_follows_a_model_switch_and_doctor_says_when(large, monkeypatch):
     def advice():
         return [finding.fix for finding in scopes.check_large_scopes(large.connection)]
@@ -226,6 +244,7 @@ def test_hnsw_follows_a_model_switch_and_doctor_says_when(large, monkeypatch):
     assert build() == ([], [for_next])
 
 
+@pytest.mark.usefixtures("sparse_graphs")
 def test_a_build_blocks_no_worker_and_an_interrupted_one_is_redone(large):
     worker, builder, scope = large.connect(), large.connect(), project(large)
     write = "update groundwell.signs set bits = bits where ctid = '(0,1)'"
