@@ -22,6 +22,17 @@ pytest.MonkeyPatch().setattr("_pytest.runner._update_current_test_var", lambda *
 set_framework_variables()
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keep the garbage collector away from the imported modules, which last for the whole run."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @pytest.fixture(scope="session")
 def databases():
     """For a fixture of wider scope: `with databases.migrated() as database: yield database`."""

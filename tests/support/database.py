@@ -137,7 +137,15 @@ class Databases:
         self._admin.execute("drop database if exists migrated")
         self._create("migrated", "blank")
         migrate(self.cluster.url(OWNER, "migrated"), available_apps(resource_path("sql")))
+        self._vacuum_catalogs("migrated")
         return "migrated"
+
+    def _vacuum_catalogs(self, name):
+        """Do once what every copy would do on first reading them: prune rows and set hint bits."""
+        with connect(self.cluster.url(SUPERUSER, name)) as connection:
+            catalogs = """select string_agg(oid::regclass::text, ', ') from pg_class
+                where relnamespace = 'pg_catalog'::regnamespace and relkind = 'r'"""
+            connection.execute(f"vacuum (freeze, analyze) {Sql(connection).value(catalogs)}")
 
     @contextmanager
     def copy_of(self, template):
