@@ -6,6 +6,7 @@ import ssl
 
 import pytest
 
+from groundwell.engine.indexing import worker
 from groundwell.local.functions import set_framework_variables
 from tests.support.api import Api
 from tests.support.database import Databases, temporary_cluster
@@ -20,6 +21,8 @@ gc.set_threshold(50_000)
 # removed at that moment. pytest would remove and add PYTEST_CURRENT_TEST between tests.
 pytest.MonkeyPatch().setattr("_pytest.runner._update_current_test_var", lambda *_: None)
 set_framework_variables()
+# Let idle workers poll less often. Most tests end with one lingering, and each poll is an RPC.
+worker._POLL_SECONDS = 0.1
 
 
 @pytest.hookimpl(wrapper=True)

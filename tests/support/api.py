@@ -35,10 +35,12 @@ select exists (select from groundwell.unembedded_topics())
 
 def wait_for(condition, timeout=30, describe=lambda: ""):
     """Return the condition's first true value."""
-    deadline = time.monotonic() + timeout
+    deadline, pause = time.monotonic() + timeout, 0.025
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Still waiting after {timeout} s. {describe()}"
-        time.sleep(0.025)
+        time.sleep(pause)
+        # Back off, since many conditions make a request that competes with the awaited work.
+        pause = min(pause * 1.3, 0.1)
     return value
 
 
