@@ -2,7 +2,6 @@
 
 import time
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -37,8 +36,6 @@ create function hasty() returns void language sql set statement_timeout = '50ms'
   as 'select pg_sleep(5)';
 create function private() returns int language sql return 1;
 revoke all on function private from public;
-create function backend(nap float default 0) returns int language sql
-  as 'select pg_backend_pid() from pg_sleep(nap)';
 """
 USER = uuid.uuid4()
 
@@ -176,15 +173,6 @@ def test_browsers_may_call(api):
     preflight = api.request("OPTIONS", "/rest/v1/rpc/whoami", headers=asked)
     assert preflight.headers["Access-Control-Allow-Headers"] == "apikey"
     assert api.rpc("absent").headers["Access-Control-Allow-Origin"] == "*"
-
-
-def test_consecutive_calls_share_the_connection_whose_plans_are_warm(api):
-    def backend(nap):
-        return api.rpc("backend", {"nap": nap}).json()
-
-    with ThreadPoolExecutor(2) as threads:
-        wait_for(lambda: len(set(threads.map(backend, [0.1, 0.1]))) == 2)
-    wait_for(lambda: len({backend(0) for _ in range(4)}) == 1, timeout=5)
 
 
 def test_supabase_py_works_across_lost_connections(api):

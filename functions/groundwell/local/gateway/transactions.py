@@ -26,19 +26,9 @@ def _pass_json_through(connection: Connection) -> None:
     connection.adapters.register_loader("json", _RawLoader)
 
 
-class _LifoPool(ConnectionPool[Connection]):
-    """Hands out the connection that was returned last. Each connection compiles and plans the
-    routines for itself, so taking turns would make every one of them pay for that."""
-
-    def _get_ready_connection(self, timeout: float | None) -> Connection | None:
-        # The pool has no option for this. It appends on the right and takes from the left.
-        self._pool.rotate()
-        return super()._get_ready_connection(timeout)
-
-
 class Transactions:
     def __init__(self, database_url: str) -> None:
-        self._pool = _LifoPool(
+        self._pool: ConnectionPool[Connection] = ConnectionPool(
             pinned(database_url),
             kwargs={"autocommit": True, "prepare_threshold": None},
             configure=_pass_json_through,
