@@ -41,7 +41,7 @@ set search_path = public, extensions, pg_temp
 as $$
 declare
   c_fewest_words constant integer := 12;
-  c_most_entries constant integer := 25000;
+  c_most_entries constant integer := 35000;
 begin
   return array(
     select ordinality from (
@@ -144,6 +144,8 @@ declare
   -- The first pass reads this many entries for each chunk that is wanted, and more if there is to
   -- be no second pass.
   c_entries_a_chunk constant integer := case p_exact_count when 0 then 20 else 7 end;
+  -- Reading one entry takes as long as this many binary searches.
+  c_searches_a_read constant integer := 2;
   -- BM25's greatest weight. Where some slack is allowed, it is the weight of a word that a text of
   -- typical length has twice, which few entries exceed.
   c_high_weight constant float8 :=
@@ -170,13 +172,15 @@ begin
   end loop;
   if v_skipped > 0 then
     -- Take many more chunks, because these scores leave out some words and are only approximate.
-    p_count := 2 * p_count + 500;
+    p_count := 2 * p_count + 1100;
   end if;
 
   -- Choose the words whose lists the first pass reads. Include one that every full match must hold
-  -- (its role is not 'extra'), so that every chunk with all the words is found.
+  -- (its role is not 'extra'), so that every chunk with all the words is found. Also read a list
+  -- that is so short that searching it for every chunk found so far would take longer.
   while v_read < cardinality(v_used) and (
-    v_entries < c_entries_a_chunk * p_count or (v_words[v_used[v_read]]).role = 'extra')
+    v_entries < c_entries_a_chunk * p_count or (v_words[v_used[v_read]]).role = 'extra'
+    or c_searches_a_read * (v_words[v_used[v_read + 1]]).chunks < v_entries)
   loop
     v_read := v_read + 1;
     v_entries := v_entries + (v_words[v_used[v_read]]).chunks;
