@@ -157,7 +157,8 @@ declare
   v_forms groundwell.word_form[] := '{}';
   v_places integer[] := '{}';
 begin
-  if p_query.phrases <> '{}' and p_best is null and v_allows_typos then
+  -- A count or a sum that allows no typos must not include rows that lack the phrase.
+  if p_query.phrases <> '{}' and p_best is null and (v_allows_typos or not v_wants_all) then
     p_query.phrases := '{}';
     p_query.words := array(
       select (
