@@ -57,7 +57,12 @@ begin
     ),
     placed as materialized (select *, row_number() over (order by ordinality) as place from best)
     select jsonb_agg(jsonb_build_object(
-      'rank', p.place, 'score', p.score, 'signals', p.signals,
+      'rank', p.place, 'score', p.score,
+      -- Keep seven digits, as a score has. Further ones depend on the order in which a sum was
+      -- added up, and so on the order in which rows were indexed, hidden ones too.
+      'signals', (
+        select jsonb_object_agg(key, to_char(value::float8, '9.999999EEEE')::float8)
+        from jsonb_each_text(p.signals)),
       'path', c.path, 'source_id', c.source_id, 'start_line', c.start_line, 'end_line', c.end_line
     ) order by p.place)
     from placed own
