@@ -13,7 +13,8 @@ set enable_seqscan = off
 set jit = off
 as $$
 declare
-  -- Smaller scopes get no codes. This is a little below the size at which searches use them.
+  -- Smaller scopes get no binary codes (vectors cut to one bit a dimension). Searches start to use
+  -- the codes at 10,000 chunks, so they are ready a little before that.
   c_fewest_chunks constant integer := 8000;
   -- The centroid is computed again each time the vectors double, until it is the mean of this many.
   c_settled constant integer := 4000;

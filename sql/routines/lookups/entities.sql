@@ -45,8 +45,9 @@ $$;
 
 -- The signals and their weights: exact name 1, partial name 0.7, qualified name 0.5, keywords 0.3,
 -- docstring 0.2, path 0.1. All but the first are in proportion to the query's words that they hold.
--- An exact name implies the next three. One that differs in case or separators, or is only a
--- module's, earns 0.65, so that no docstring or path can lift it above the name as typed.
+-- An entity with the exact name also gets the next three signals in full. If its name differs in
+-- case or separators, or it is a module, the first signal is 0.65 in place of 1, so that no
+-- docstring or path can lift it above the name as typed.
 create or replace function groundwell.rank_entities(
   p_access groundwell.access, p_query text, p_limit integer
 )
