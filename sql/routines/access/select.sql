@@ -30,7 +30,8 @@ begin
         ), ' || ')))
         from (
           select n, groundwell.find_column(t.watch, n) as named from unnest(v_names) n
-          where (groundwell.find_column(t.watch, n)).name is not null offset 0) c))
+          offset 0) c
+        where (c.named).name is not null))
     from unnest(p_tables) t);
 end;
 $$;

@@ -62,6 +62,7 @@ begin atomic
         null, groundwell.row_question(p_query, p_filters, p_enough),
         -- Correct and loosen the query as if there were no `where`. Otherwise a filter that leaves
         -- no match would loosen the query, and give rows that the unfiltered facets do not count.
+        -- Only the first search's query is used, so it stops counting after 50 matches.
         case
           when p_filters ? 'where'
             then (
