@@ -1,6 +1,7 @@
 """Keywords, filters and the search RPCs."""
 
 import json
+import random
 
 import psycopg
 import pytest
@@ -41,6 +42,27 @@ def test_text_and_query_meet_in_the_same_terms(database):
         assert terms(database, query) <= terms(database, text), query
     assert not terms(database, "予算") & terms(database, "広告")
     assert terms(database, "!?  \n") == set()
+
+
+def test_the_shortcuts_in_tokenising_lose_and_add_no_term(database):
+    chance = random.Random(0)
+    pieces = [*"abX127-+#.,'’/:@&_()[]=\"", "net", "api", "v2", "500", "é", "予算"]
+    tokens = ["".join(chance.choices(pieces, k=chance.randint(1, 8))) for _ in range(3000)]
+    wrong = database.column(
+        """with weighed as (
+          select unnest(%(tokens)s::text[]) as token,
+            unnest((groundwell.weigh_texts(%(tokens)s, 9)).weights) as weights),
+        stored as (select token, term from weighed, groundwell.unpack(weights)),
+        due as (
+          select token, groundwell.term_of(form) from groundwell.token_forms(%(tokens)s)),
+        exact as (
+          select token, unnest(groundwell.exact_forms(groundwell.fold_text(token))) from weighed
+          except select token, word from groundwell.token_words(%(tokens)s))
+        select token from ((table stored except table due) union (table due except table stored)) t
+        union select token from exact""",
+        {"tokens": tokens},
+    )
+    assert wrong == []
 
 
 def test_any_word_finds_a_text_and_fuller_matches_rank_higher(memos):

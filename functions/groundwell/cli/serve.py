@@ -36,7 +36,7 @@ def serve(
     startup.check_settings(functions, settings)
     with sockets.listen(host, port) as listener:
         models = startup.prepare_project(functions, settings)
-        startup.load_local_models(models, settings, terminal.warn)
+        startup.load_models(models, settings, terminal.warn)
 
         from groundwell.server.large_scopes import watch_large_scopes
         from groundwell.server.process import Server

@@ -6,7 +6,7 @@ from groundwell.admin import settings_checks as checks
 from groundwell.admin.cloud.catalog import Function
 from groundwell.api.base import Collection
 from groundwell.engine.models.local import ensure_downloaded
-from groundwell.engine.models.registry import chat_model_for, embedder_for
+from groundwell.engine.models.registry import chat_model_for, warm_up
 from groundwell.engine.models.spec import ModelSpec
 from groundwell.engine.store.polling import note_chunker, set_first_model
 from groundwell.engine.store.rpc import Rpc
@@ -55,12 +55,12 @@ def prepare_project(functions: Sequence[Function], settings: Settings) -> Models
     return models
 
 
-def load_local_models(models: Models, settings: Settings, warn: Callable[[str], None]) -> None:
-    """Download and load the local embedding models now, so that the first search need not wait."""
-    for spec in {spec for spec in models.values() if spec and spec.startswith("local:")}:
+def load_models(models: Models, settings: Settings, warn: Callable[[str], None]) -> None:
+    """Download and load the embedding models now, so that the first search need not wait."""
+    for spec in {spec for spec in models.values() if spec}:
         try:
             ensure_downloaded(spec)
-            embedder_for(spec, settings).embed_query("warm", "knowledge")
+            warm_up(spec, settings)
         except GroundwellError as error:
             warn(f"{error} Until then, search uses keywords alone.")
 

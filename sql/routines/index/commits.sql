@@ -12,9 +12,9 @@ begin
 end;
 $$;
 
--- Stores the terms of a file as a whole, which only code ranking reads. The body's terms are the
+-- Stores the terms of each file as a whole, which only code ranking reads. The body's terms are the
 -- sum of its chunks' terms, so the file is not tokenised twice.
-create or replace function groundwell.add_document_terms(p_document groundwell.documents)
+create or replace function groundwell.add_document_terms(p_document_ids bigint[])
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
@@ -22,24 +22,28 @@ as $$
 declare
   -- The sum of the weights in a typical file's chunks.
   c_typical_file constant float8 := 1200;
-begin
-  insert into groundwell.document_terms (document_id, title, symbols, body)
-  select p_document.id,
-    (groundwell.weigh_texts(array[p_document.title], 5)).weights[1],
-    (groundwell.weigh_texts(array(
+  v_titles sparsevec[] := (groundwell.weigh_texts(array(
+    select (select title from groundwell.documents where id = file_id)
+    from unnest(p_document_ids) file_id), 5)).weights;
+  v_symbols sparsevec[] := (groundwell.weigh_texts(array(
+    select (
       -- Cut short, because a sparsevec holds at most 16,000 terms.
       select left(string_agg(case when entity_type <> 'module' then name else (
         select string_agg(v, ' ') from jsonb_object_keys(details -> 'variables') v) end, ' '),
         30000)
-      from groundwell.entities where document_id = p_document.id), 50)).weights[1],
-    (groundwell.bm25_weights(1, array_agg(1), array_agg(term), array_agg(frequency),
+      from groundwell.entities where document_id = file_id)
+    from unnest(p_document_ids) file_id), 50)).weights;
+begin
+  insert into groundwell.document_terms (document_id, title, symbols, body)
+  select f.id, f.title, f.symbols, (
+    select (groundwell.bm25_weights(1, array_agg(1), array_agg(term), array_agg(frequency),
       array_agg(total / c_typical_file)))[1]
-  from (
-    -- Sum as float8. With reals, rounding would make the total depend on the order of the chunks.
-    select t.term, sum(t.weight::float8) as frequency, sum(sum(t.weight::float8)) over () as total
-    from groundwell.chunks c, groundwell.unpack(c.terms) t
-    where c.document_id = p_document.id group by t.term order by 2 desc, 1 limit 16000
-  ) totals
+    from (
+      -- Sum as float8. With reals, rounding would make the total depend on the order of the chunks.
+      select t.term, sum(t.weight::float8) as frequency, sum(sum(t.weight::float8)) over () as total
+      from groundwell.chunks c, groundwell.unpack(c.terms) t
+      where c.document_id = f.id group by t.term order by 2 desc, 1 limit 16000) totals)
+  from unnest(p_document_ids, v_titles, v_symbols) f (id, title, symbols)
   on conflict (document_id) do update
   set title = excluded.title, symbols = excluded.symbols, body = excluded.body;
 end;
@@ -111,19 +115,27 @@ begin
 end;
 $$;
 
-create or replace function groundwell.store_code_part(p_part groundwell.part)
+-- Stores what code has besides chunks: its entities, and the terms of each finished file.
+create or replace function groundwell.store_code(p_parts groundwell.part[])
 returns void
 language plpgsql volatile
 set search_path = public, extensions, pg_temp
 as $$
+declare
+  v_part groundwell.part;
+  v_finished bigint[] := '{}';
 begin
-  delete from groundwell.entity_batches
-  where document_id = (p_part.document).id and first_ordinal >= p_part.entities_from
-    and (p_part.is_last or first_ordinal < p_part.entities_to);
-  perform groundwell.add_entities(p_part.document, p_part.entities);
-  if p_part.is_last then
-    perform groundwell.add_document_terms(p_part.document);
-  end if;
+  foreach v_part in array p_parts loop
+    continue when (v_part.document).state <> 'indexed';
+    delete from groundwell.entity_batches
+    where document_id = (v_part.document).id and first_ordinal >= v_part.entities_from
+      and (v_part.is_last or first_ordinal < v_part.entities_to);
+    perform groundwell.add_entities(v_part.document, v_part.entities);
+    if v_part.is_last then
+      v_finished := v_finished || (v_part.document).id;
+    end if;
+  end loop;
+  perform groundwell.add_document_terms(v_finished);
 end;
 $$;
 
@@ -251,8 +263,9 @@ begin
     array(select (c -> 'scope_id')::integer from jsonb_array_elements(v_changes) c));
   perform groundwell.store_documents(v_parts);
   perform groundwell.store_chunks(v_parts, v_staged.chunks, v_staged.words);
-  perform groundwell.store_code_part(p) from unnest(v_parts) p
-  where p_collection = 'code' and (p.document).state = 'indexed';
+  if p_collection = 'code' then
+    perform groundwell.store_code(v_parts);
+  end if;
   for v_change in
     select * from jsonb_to_recordset(v_changes) c (
       scope_id integer, more_documents integer, more_chunks integer, new_chunks integer,

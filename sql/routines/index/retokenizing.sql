@@ -36,7 +36,6 @@ set jit = off
 as $$
 declare
   v_staged record;
-  v_document_ids bigint[];
 begin
   perform groundwell.lock_scopes(array[p_scope.id]);
   v_staged := groundwell.tokenize_chunks(array(
@@ -52,10 +51,10 @@ begin
     outdated_through = case when cardinality(v_staged.chunks) > 0 then outdated_through end
   where id = p_scope.id;
 
-  v_document_ids := array(select distinct (chunk).document_id from unnest(v_staged.chunks));
-  delete from groundwell.document_terms where document_id = any(v_document_ids);
-  perform groundwell.add_document_terms(d) from groundwell.documents d
-  where d.id = any(v_document_ids) and p_scope.collection = 'code';
+  if p_scope.collection = 'code' then
+    perform groundwell.add_document_terms(
+      array(select distinct (chunk).document_id from unnest(v_staged.chunks)));
+  end if;
 end;
 $$;
 

@@ -277,8 +277,10 @@ begin
     select token, array_to_string(parts, ''), 'whole' from identifiers where cardinality(parts) > 1
     union all
     select token, unnest(groundwell.exact_forms(letters)), 'exact' from folded
-    where letters ~ '[\d@][^.,)]|[-./:]\d|[+#]|(^|\W)\.[[:alpha:]]|\d[.,]\w'
-      or letters ~ '[[:alpha:]][-''’&][[:alpha:]]|^\W*[[:alpha:]]\.[[:alpha:]]'
+    -- A quick test that every token with such a form passes, since finding the forms is slow.
+    where letters ~ '[-+#.,''’/:@&]' and (
+      letters ~ '[+#]|(^|\W)[[:alpha:]]?\.[[:alpha:]]|[[:alpha:]][-''’&][[:alpha:]]'
+      or letters ~ '[\d@]' and letters ~ '[[:alnum:]][-.,''’/:@][[:alnum:]]')
     union all
     select token, (regexp_matches(letters, groundwell.emoji_pattern(), 'g'))[1], 'plain' from folded
     where octet_length(letters) > length(letters) + 1

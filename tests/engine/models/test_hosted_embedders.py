@@ -9,7 +9,7 @@ from groundwell.engine.models.embedder import (
     ProviderRateLimitedError,
     ProviderUnavailableError,
 )
-from groundwell.engine.models.registry import embedder_for
+from groundwell.engine.models.registry import embedder_for, warm_up
 from groundwell.settings import Settings
 from tests.support.providers import FakeGemini, FakeOpenAI, Reply, bag_of_words
 
@@ -30,6 +30,11 @@ def test_101_texts_come_back_in_order_at_unit_length(provider):
         [1] * 101
     )
     assert len(provider.requests) == {"gemini": 2, "openai": 1}[provider.name]
+
+
+def test_warming_up_sends_nothing_to_a_paid_provider(provider):
+    warm_up(provider.spec, Settings(**provider.settings))
+    assert provider.requests == []
 
 
 def test_each_batch_of_400_long_chunks_is_one_accepted_request(provider):

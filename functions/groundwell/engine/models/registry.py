@@ -24,6 +24,13 @@ def embedder_for(spec: str, settings: Settings) -> Embedder:
         return _create(model, settings)
 
 
+def warm_up(spec: str, settings: Settings) -> None:
+    """Load a local model or import a provider's SDK, which takes seconds. No provider is called."""
+    embedder = embedder_for(spec, settings)
+    if spec.startswith("local:"):
+        embedder.embed_query("warm", "knowledge")
+
+
 @functools.lru_cache(maxsize=16)
 def _create(model: ModelSpec, settings: Settings) -> Embedder:
     try:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import httpx
-from pgvector import HalfVector
 from postgrest.exceptions import APIError
 from supabase import Client, ClientOptions
 
@@ -124,5 +123,6 @@ def _required(value: str | None, name: str) -> str:
 
 
 def vector_literal(vector: list[float]) -> str:
-    """Format a vector for SQL in half precision, which is how vectors are stored and compared."""
-    return HalfVector(vector).to_text()
+    """Format a vector for SQL. Six digits are enough, since it is stored in half precision."""
+    # One format string for the whole vector is several times quicker than one call for each value.
+    return f"[{','.join(['%.6g'] * len(vector))}]" % tuple(vector)
