@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Self
 
 from rich import progress
@@ -28,7 +29,13 @@ class Bars:
     """One bar for each label. They leave the screen when the block ends."""
 
     def __init__(self) -> None:
-        self._display = progress.Progress(
+        self._tasks: dict[str, progress.TaskID] = {}
+        self._logged_at = time.monotonic()
+
+    @cached_property
+    def _display(self) -> progress.Progress:
+        """Built at the first step, since most commands have none and building it is slow."""
+        return progress.Progress(
             progress.SpinnerColumn(finished_text=Text("✓", "green")),
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(bar_width=30),
@@ -38,14 +45,12 @@ class Bars:
             transient=True,
             redirect_stdout=False,
         )
-        self._tasks: dict[str, progress.TaskID] = {}
-        self._logged_at = time.monotonic()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._display.live.is_started:
+        if self._tasks:
             self._display.stop()
 
     def show(self, label: str, completed: int, total: int | None) -> None:

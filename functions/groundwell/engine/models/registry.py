@@ -25,7 +25,7 @@ def embedder_for(spec: str, settings: Settings) -> Embedder:
 
 
 def warm_up(spec: str, settings: Settings) -> None:
-    """Load a local model or import a provider's SDK, which takes seconds. No provider is called."""
+    """Load a local model or import a provider's SDK, ahead of its use. No provider is called."""
     embedder = embedder_for(spec, settings)
     if spec.startswith("local:"):
         embedder.embed_query("warm", "knowledge")
