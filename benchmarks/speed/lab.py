@@ -65,7 +65,7 @@ class Lab:
 
         def fill(connection: Connection) -> None:
             project = projects.project_named(connection, "main")
-            projects.store_vectors(connection, project, self.space)
+            projects.store_vectors(connection, project, self.space.copies)
 
         return self.database("main", self.keywords, fill)
 
@@ -149,12 +149,12 @@ class Lab:
 
     def _add_small(self, connection: Connection) -> None:
         project = self._index(connection, "small", SMALL_CHUNKS)
-        projects.store_vectors(connection, project, self.space)
+        projects.store_vectors(connection, project, self.space.copies)
 
     def _add_copy(self, connection: Connection, name: str, times: int) -> None:
         source = projects.project_named(connection, "main")
         project = projects.copy_project(connection, source, name, times)
-        projects.store_vectors(connection, project, self.space)
+        projects.store_vectors(connection, project, self.space.copies)
 
 
 @contextmanager

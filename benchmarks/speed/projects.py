@@ -1,13 +1,13 @@
 """Fills a database with projects to search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, LiteralString
 
 from pgvector import HalfVector
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
-from benchmarks.speed.space import DIMENSIONS, Space
+from benchmarks.speed.space import DIMENSIONS, Matrix
 from groundwell.admin.database import Connection
 from groundwell.api.base import Collection
 from groundwell.engine.indexing.content import RowChunker
@@ -175,11 +175,13 @@ def text_hashes(connection: Connection, project: str) -> list[bytes]:
     return [text_hash for (text_hash,) in rows]
 
 
-def store_vectors(connection: Connection, project: str, space: Space) -> None:
+def store_vectors(
+    connection: Connection, project: str, copies: Callable[[int], Iterator[Matrix]]
+) -> None:
     """Writes the rows that the workers' RPC would, but by binary COPY."""
     hashes, scope = text_hashes(connection, project), scope_of(connection, project)
     unused = iter(hashes)
-    for batch in space.copies(len(hashes)):
+    for batch in copies(len(hashes)):
         with connection.transaction():
             connection.execute(
                 """create temporary table given (text_hash uuid, embedding extensions.halfvec)

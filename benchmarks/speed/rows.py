@@ -182,6 +182,6 @@ def _recipe(user: Connection) -> Search:
 def ticket_vectors(lab: Lab, rows: int, space: Space) -> str:
     def fill(connection: Connection) -> None:
         connection.execute("select groundwell.set_model('knowledge', %s)", [projects.MODEL])
-        projects.store_vectors(connection, TEAM, space)
+        projects.store_vectors(connection, TEAM, space.copies)
 
     return lab.database(f"tickets_{rows}_vectors", lambda: ticket_database(lab, rows), fill)

@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Served:
 
 
 @contextmanager
-def served(lab: Lab, database: str) -> Iterator[Served]:
+def served(lab: Lab, database: str, settings: Mapping[str, str] = {}) -> Iterator[Served]:
     """Serves the database without an indexer, so that the kept database does not change."""
     port, log = free_port(), lab.cache / "serve.log"
     with (
@@ -33,9 +33,9 @@ def served(lab: Lab, database: str) -> Iterator[Served]:
         closing(WebServer(gateway)) as web,
         log.open("w") as output,
     ):
-        settings = {"supabase_url": web.url, "anon_key": lab.keys.anon_key}
-        product = Product(lab.cache / "home", "none", settings)
-        options = ("--only", "assemble-context", "--port", str(port))
+        project = {"supabase_url": web.url, "anon_key": lab.keys.anon_key}
+        product = Product(lab.cache / "home", "none", {**settings, **project})
+        options = ("--only", "assemble-context,agent-handler", "--port", str(port))
         with product.start("serve", *options, stdout=output, stderr=subprocess.STDOUT) as server:
             try:
                 while not is_listening(port):

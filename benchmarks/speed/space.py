@@ -56,6 +56,12 @@ class Space:
         return _unit(real.astype(np.float32) @ self._projection + self._offset)
 
     def copies(self, count: int) -> Iterator[Matrix]:
+        return map(self.project, self._noisy_copies(count))
+
+    def copies_at_real_width(self, count: int) -> Iterator[Matrix]:
+        return map(_unit, self._noisy_copies(count))
+
+    def _noisy_copies(self, count: int) -> Iterator[Matrix]:
         """Yields `count` noisy copies in batches, in the order of their originals."""
         random = np.random.default_rng(count)
         for start in range(0, count, _BATCH):
@@ -63,7 +69,7 @@ class Space:
             noise = (
                 random.standard_normal((len(places), len(self._noise_shape))) @ self._noise_shape
             )
-            yield self.project(
+            yield (
                 self._mean
                 + self.likeness * self._centred[places]
                 + np.sqrt(1 - self.likeness**2) * noise

@@ -23,6 +23,10 @@ from groundwell.local.web import WebServer
 DJANGO = "django==5.2"
 HOSTED_MODEL = "openai:text-embedding-3-small@1536"
 _POLL_SECONDS = 0.05
+_CHAT_CHUNKS = [
+    *({"choices": [{"delta": {"content": "word "}}]} for _ in range(50)),
+    {"choices": [{"delta": {"content": "[1]"}, "finish_reason": "stop"}]},
+]
 
 
 def django_files(cache: Path) -> dict[str, str]:
@@ -39,7 +43,10 @@ def folder_of(files: Mapping[str, str]) -> Iterator[Path]:
 
 
 class InstantProvider:
-    """Answers as OpenAI does, at full width and at once, and counts the texts."""
+    """Answers as OpenAI does, at full width and at once, and counts the texts.
+
+    To a chat it streams 50 words and a citation.
+    """
 
     def __init__(self) -> None:
         chance = random.Random(0)
@@ -55,6 +62,9 @@ class InstantProvider:
         self._server.close()
 
     def _answer(self, request: Request) -> Response:
+        if request.path.endswith("/chat/completions"):
+            events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in _CHAT_CHUNKS)
+            return Response(events + "data: [DONE]\n\n", mimetype="text/event-stream")
         texts = request.get_json()["input"]
         self.texts += texts
         data = ",".join(f'{{"index":{n},"embedding":{self._vector}}}' for n in range(len(texts)))

@@ -1,16 +1,19 @@
-"""The sweep's two databases: a code project and a table of short rows, with no vectors."""
+"""The sweep's databases: a code project and a table of short rows, with and without vectors."""
 
 from benchmarks.speed import projects
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.lab import Lab
-from benchmarks.speed.tickets import Prose, index_tickets
+from benchmarks.speed.space import Space, embed
+from benchmarks.speed.tickets import TEAM, Prose, index_tickets
 from benchmarks.speed.wheels import python_files
 from groundwell.admin.database import Connection
+from groundwell.engine.models.spec import ModelSpec
 
 # No other measure uses this package, so nothing was tuned on it.
 PACKAGE = "nova==30.0.0"
 FILE = "nova/block_device.py"
 """A file that both databases hold."""
+MODEL = str(ModelSpec.parse("local"))
 RECIPE = "topics"
 SIZES = {"small": 1, "large": 100}
 
@@ -47,3 +50,14 @@ def database(lab: Lab, times: int) -> str:
         connection.execute(_SETUP)
 
     return lab.database(f"sweep_{times}", None, fill)
+
+
+def with_vectors(lab: Lab, times: int) -> str:
+    """A copy in which the rows have vectors, and the local model embeds the queries."""
+
+    def fill(connection: Connection) -> None:
+        space = Space(embed(list(prose(lab).rows(_ROWS)), lab.cache))
+        connection.execute("select groundwell.set_model('knowledge', %s)", [MODEL])
+        projects.store_vectors(connection, TEAM, space.copies_at_real_width)
+
+    return lab.database(f"sweep_{times}_vectors", lambda: database(lab, times), fill)

@@ -18,10 +18,14 @@ from benchmarks.product import Product
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.projects import DirectRpc
 from benchmarks.speed.served import Served, served
-from benchmarks.speed.sweep.reads import Read
+from benchmarks.speed.sweep.reads import ASK, Read
+from benchmarks.speed.workshop import InstantProvider
 from groundwell.client import Client, function_url
+from groundwell.engine.agent.admission import admit
+from groundwell.engine.agent.loop import Agent
 from groundwell.engine.caller import Caller
 from groundwell.engine.dispatch import InProcess
+from groundwell.engine.models.registry import chat_model_for
 from groundwell.engine.store.rpc import Rpc
 from groundwell.errors import GroundwellError
 from groundwell.settings import Settings
@@ -30,6 +34,7 @@ Call = Callable[[], object]
 RpcCalls = Sequence[tuple[str, Json]]
 
 _ROOT = Path(__file__).parents[3]
+_CHAT = {"chat_model": "openai:instant", "max_agent_calls_per_minute": "1000000"}
 # Answers each line of its input, a route and a body, with an empty line.
 _NODE_CLIENT = """
 import { createInterface } from "node:readline";
@@ -84,6 +89,7 @@ class Interfaces:
     """The clients for every interface. All of them act as the benchmark's user."""
 
     server: Served
+    settings: Settings
     headers: dict[str, str]
     sql: DirectRpc
     python: Client
@@ -108,7 +114,9 @@ class Interfaces:
         ):
             calls = floors | {
                 "serve": partial(http.post, urlsplit(url).path, read.body),
-                "python": partial(self.python.send, read.route, read.body),
+                "python": partial(self.python.ask, **read.body)
+                if read.route is ASK
+                else partial(self.python.send, read.route, read.body),
                 "typescript": partial(self._ask_node, read),
             }
             if read.tool:
@@ -132,7 +140,7 @@ class Interfaces:
         return {"script": partial(subprocess.run, script, check=True), "command": run_command}
 
     def _url_of(self, read: Read) -> str:
-        return function_url(self.server.url, "assemble-context") + read.route.path.rstrip("/")
+        return function_url(self.server.url, read.function) + read.route.path.rstrip("/")
 
     def _calls_of(self, read: Read) -> RpcCalls:
         rpc = _RecordingRpc(self.server.gateway_url, self.headers["apikey"], self.server.token)
@@ -140,11 +148,15 @@ class Interfaces:
         for _ in range(2):
             rpc.calls = []
             request = read.route.request.model_validate(read.body)
-            InProcess(Caller(rpc, Settings())).call(read.route, request)
+            caller = Caller(rpc, self.settings)
+            if read.route is ASK:
+                list(Agent(caller, admit(caller, request), chat_model_for(self.settings)).events())
+            else:
+                InProcess(caller).call(read.route, request)
         return rpc.calls
 
     def _ask_node(self, read: Read) -> None:
-        route = "/assemble-context" + read.route.path.rstrip("/")
+        route = f"/{read.function}" + read.route.path.rstrip("/")
         print(json.dumps([route, read.body]), file=self.node.stdin, flush=True)
         if not (self.node.stdout and self.node.stdout.readline()):
             raise GroundwellError(f"The TypeScript client failed on {route}.")
@@ -157,7 +169,8 @@ def build_typescript_client() -> None:
 @contextmanager
 def open_interfaces(lab: Lab, database: str) -> Iterator[Interfaces]:
     with (
-        served(lab, database) as server,
+        closing(InstantProvider()) as provider,
+        served(lab, database, chat := provider.settings | _CHAT) as server,
         Client(server.url, server.token) as client,
         subprocess.Popen(
             ["node", "--input-type=module", "--eval", _NODE_CLIENT, server.url, server.token],
@@ -170,4 +183,5 @@ def open_interfaces(lab: Lab, database: str) -> Iterator[Interfaces]:
         headers = {"apikey": lab.keys.anon_key, "Authorization": f"Bearer {server.token}"}
         settings = {"functions_url": server.url, "access_token": server.token}
         product = Product(lab.cache / "home", "none", settings)
-        yield Interfaces(server, headers, DirectRpc(lab.as_user(database)), client, node, product)
+        sql = DirectRpc(lab.as_user(database))
+        yield Interfaces(server, Settings.model_validate(chat), headers, sql, client, node, product)

@@ -4,19 +4,30 @@ import math
 import sys
 import time
 from collections.abc import Iterator, Mapping
+from functools import partial
 from timeit import timeit
 
 from benchmarks.speed.lab import Lab, open_lab
 from benchmarks.speed.projects import project_named
 from benchmarks.speed.results import Options, Result, Target
 from benchmarks.speed.sweep import data
-from benchmarks.speed.sweep.interfaces import Call, build_typescript_client, open_interfaces
-from benchmarks.speed.sweep.reads import public_rpcs, routed
+from benchmarks.speed.sweep.interfaces import (
+    Call,
+    Interfaces,
+    build_typescript_client,
+    open_interfaces,
+)
+from benchmarks.speed.sweep.reads import QUESTION, Read, public_rpcs, routed, routed_with_models
 from benchmarks.speed.sweep.writes import writes
+from benchmarks.speed.tickets import TEAM
+from groundwell.engine.models.registry import embedder_for
+from groundwell.engine.store.rpc import vector_literal
+from groundwell.settings import Settings
 
 Times = dict[str, float]
 """Milliseconds, by interface."""
 
+# The floor of `serve` includes the bare model's time too, if the route embeds a query.
 _FLOORS = {
     "rpc": "sql",
     "serve": "sql",
@@ -49,7 +60,8 @@ def sweep(options: Options) -> Result:
         for size in times
     }
     ratios = {
-        f"{name}, {size}: {interface} / {floor}": each[interface] / each[floor]
+        f"{name}, {size}: {interface} / {floor}": each[interface]
+        / (each[floor] + (each.get("model", 0) if interface == "serve" else 0))
         for size in times
         for name, each in times[size].items()
         for interface, floor in _FLOORS.items()
@@ -70,23 +82,44 @@ def sweep(options: Options) -> Result:
 
 
 def _time_all(lab: Lab, scale: int) -> Iterator[tuple[str, Times]]:
+    # This comes first, because it may have to copy the other database, which must not be in use.
+    yield from _time_with_models(lab, scale)
     database = data.database(lab, scale)
     owner = lab.as_owner(database)
     project = project_named(owner, "sweep")
     with open_interfaces(lab, database) as interfaces:
         for name, read in routed(project).items():
-            with interfaces.for_route(read) as calls:
-                times = _fastest(calls)
-            # Time commands only at the small size: they are slow, and add the same at any size.
-            if read.command and scale == 1:
-                times |= _fastest(interfaces.for_command(read, read.command))
-            yield name, times
+            yield name, _time_read(interfaces, read, scale)
         for name, rpc in public_rpcs(project).items():
             with interfaces.for_rpcs([rpc]) as calls:
                 yield name, _fastest(calls)
     for name, calls in writes(lab, owner, project):
         yield name, _fastest(calls, least_turns=_MOST_TURNS)
     owner.execute("vacuum analyze")
+
+
+def _time_with_models(lab: Lab, scale: int) -> Iterator[tuple[str, Times]]:
+    embed = partial(embedder_for(data.MODEL, Settings()).embed_query, QUESTION, "knowledge")
+    with open_interfaces(lab, data.with_vectors(lab, scale)) as interfaces:
+        for name, read in routed_with_models().items():
+            yield name, _time_read(interfaces, read, scale, model=embed)
+        nearest = {
+            "query_embedding": vector_literal(embed()),
+            "match_threshold": 0,
+            "match_count": 10,
+            "p_contract_id": TEAM,
+        }
+        with interfaces.for_rpcs([("match_knowledge", nearest)]) as calls:
+            yield "match_knowledge", _fastest(calls)
+
+
+def _time_read(interfaces: Interfaces, read: Read, scale: int, **floors: Call) -> Times:
+    with interfaces.for_route(read) as calls:
+        times = _fastest(floors | calls)
+    # Time commands only at the small size: they are slow, and add the same at any size.
+    if read.command and scale == 1:
+        times |= _fastest(interfaces.for_command(read, read.command))
+    return times
 
 
 def _fastest(calls: Mapping[str, Call], least_turns: int = _LEAST_TURNS) -> Times:

@@ -7,11 +7,16 @@ from benchmarks.labelled import Json
 from benchmarks.speed.sweep.data import FILE, RECIPE
 from benchmarks.speed.tickets import TEAM
 from groundwell.api import routes
+from groundwell.api.agent import AgentReply, AgentRequest
 from groundwell.api.routes import Route
+
+ASK = Route("/", AgentRequest, AgentReply, "Answer a question")
+QUESTION = "How is a volume attached to an instance?"
 
 _WORDS = "attach volume to instance"
 _TYPED = "attach vol"
 _NAME = "volume_in_mapping"
+_HALF = {"lot": {"lt": 0.5}}
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,10 @@ class Read:
     command: tuple[str, ...] | None = None
     reads_scope: bool = True
     """False if its work is the same however large the scope is."""
+
+    @property
+    def function(self) -> str:
+        return "agent-handler" if self.route is ASK else "assemble-context"
 
 
 def routed(project: str) -> dict[str, Read]:
@@ -38,9 +47,7 @@ def routed(project: str) -> dict[str, Read]:
             routes.SEARCH,
             rows | {"query": _TYPED, "prefix": True, "groupBy": "row", "highlight": True},
         ),
-        "search with columns": Read(
-            routes.SEARCH, search | {"where": {"lot": {"lt": 0.5}}, "select": ["lot"]}
-        ),
+        "search with columns": Read(routes.SEARCH, search | {"where": _HALF, "select": ["lot"]}),
         "search code": Read(
             routes.SEARCH,
             code | {"query": _WORDS},
@@ -54,6 +61,21 @@ def routed(project: str) -> dict[str, Read]:
             ("context", RECIPE, "-c", TEAM),
         ),
         "recipes": Read(routes.RECIPES, {}, reads_scope=False),
+        "rows": Read(
+            routes.ROWS,
+            rows | {"where": _HALF, "orderBy": [{"column": "lot"}], "facets": ["team"]},
+            (
+                "find_rows",
+                {
+                    "scope": TEAM,
+                    "source": "public.tickets",
+                    "where": _HALF,
+                    "order_by": "lot",
+                    "totals": ["team"],
+                },
+            ),
+        ),
+        "tables": Read(routes.TABLES, rows, reads_scope=False),
         "status": Read(routes.STATUS, rows, ("index_status", {"scope": TEAM})),
         "architecture": Read(
             routes.ARCHITECTURE, code, ("get_architecture", {}), ("architecture", "-p", project)
@@ -99,8 +121,22 @@ def routed(project: str) -> dict[str, Read]:
     }
 
 
+def routed_with_models() -> dict[str, Read]:
+    """The reads that embed QUESTION. The chat model answers at once."""
+    search = {"contractId": TEAM, "query": QUESTION}
+    return {
+        "hybrid search": Read(
+            routes.SEARCH, search, ("search_knowledge", {"query": QUESTION, "scope": TEAM})
+        ),
+        "vector search": Read(routes.SEARCH, search | {"mode": "vector"}),
+        "ask": Read(
+            ASK, {"contractId": TEAM, "prompt": QUESTION}, command=("ask", QUESTION, "-c", TEAM)
+        ),
+    }
+
+
 def public_rpcs(project: str) -> dict[str, tuple[str, Json]]:
-    """The RPCs that an app calls itself. The `vector` measure times those that need a vector."""
+    """The RPCs that an app calls itself. `match_code_chunks` has its own measure, `vector`."""
     rows = {"p_collection": "knowledge", "p_scope": TEAM}
     code = {"p_collection": "code", "p_scope": project}
     page = {"scopes": [TEAM], "facets": ["team"], "order_by": [{"column": "lot"}]}

@@ -72,4 +72,4 @@ class Transactions:
             raise from_database(error, claims["role"]) from error
 
     def close(self) -> None:
-        self._pool.close(timeout=0)
+        self._pool.close(timeout=1)
