@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.sax.saxutils import escape
 
-_DRAWN = ("rows", "million-rows", "row-hybrid", "hybrid", "long-query", "vector")
+_DRAWN = ("rows", "million-rows", "row-hybrid", "million-hybrid", "hybrid", "long-query", "vector")
 _WIDTH, _ROW, _BARS_AT, _LONGEST_BAR = 720, 24, 170, 380
 
 
@@ -29,7 +29,7 @@ def _rows(measure: dict[str, Any] | None) -> Iterator[str]:
     slowest = max(figures["p50Ms"] for figures in measure["figures"].values())
     for name, figures in measure["figures"].items():
         length = _LONGEST_BAR * figures["p50Ms"] / slowest
-        colour = "#0b7a75" if name == "Groundwell" else "#aab2bb"
+        colour = "#0b7a75" if name.startswith("Groundwell") else "#aab2bb"
         recall = f", recall {figures['recall']:.2f}" if "recall" in figures else ""
         yield (
             f"<text>{escape(name)}</text>"

@@ -46,6 +46,8 @@ MEASURES: dict[str, str] = {
     "row-indexing": "row_indexing.many_rows",
     "row-updates": "row_indexing.updated_rows",
     "autosave": "row_indexing.autosave",
+    "workers": "scale_out.workers",
+    "replica": "scale_out.replica",
     "sweep": "sweep.measure.sweep",
 }
 # The cache is not in the home folder: under root, PostgreSQL runs as `nobody`, who cannot enter it.

@@ -5,8 +5,11 @@ from benchmarks.speed.race import OURS, race, ranked_in_full, ratio
 from benchmarks.speed.results import Options, Result, Target
 from benchmarks.speed.rows import ROWS, hybrid_questions, search_rows, ticket_vectors
 from benchmarks.speed.space import DIMENSIONS, Space
+from benchmarks.speed.tickets import TEAM
+from groundwell.admin import hnsw
 
 _BASELINE = "HNSW and ts_rank"
+_WITH_HNSW = f"{OURS}, db hnsw"
 _CANDIDATES = 50
 _CREATE_BASELINE = f"""
 create table hybrid as
@@ -48,6 +51,8 @@ def _against_hnsw(options: Options, rows: int) -> Result:
     """Each one's recall is against its own ranking with every vector scanned."""
     with open_lab(options.cache) as lab:
         space, asked = hybrid_questions(lab)
+        # Build both copies before connecting, because a database in use cannot be copied.
+        with_hnsw = _with_hnsw(lab, rows, space)
         theirs = lab.as_owner(_baseline(lab, rows, space))
         # Set ef_search to the number of candidates, since an HNSW scan gives no more rows than
         # that.
@@ -56,9 +61,11 @@ def _against_hnsw(options: Options, rows: int) -> Result:
         owner = lab.as_owner(database)
         searches = {
             OURS: search_rows(lab.as_user(database), hybrid=True),
+            _WITH_HNSW: search_rows(lab.as_user(with_hnsw), hybrid=True),
             _BASELINE: search_rows(theirs, _HYBRID, hybrid=True),
         }
-        right = {OURS: ranked_in_full(owner, search_rows(owner, hybrid=True), asked)}
+        exact = ranked_in_full(owner, search_rows(owner, hybrid=True), asked)
+        right = {OURS: exact, _WITH_HNSW: exact}
         with theirs.transaction(force_rollback=True):
             theirs.execute("drop index hybrid_hnsw")
             right[_BASELINE] = list(map(searches[_BASELINE], asked))
@@ -68,6 +75,14 @@ def _against_hnsw(options: Options, rows: int) -> Result:
         Target("recall@10", figures[OURS]["recall"], ">=", 0.95),
     ]
     return Result(f"Hybrid search, {rows:,} rows", targets, figures)
+
+
+def _with_hnsw(lab: Lab, rows: int, space: Space) -> str:
+    return lab.database(
+        f"tickets_{rows}_with_hnsw",
+        lambda: ticket_vectors(lab, rows, space),
+        lambda connection: hnsw.build(connection, "knowledge", TEAM),
+    )
 
 
 def _baseline(lab: Lab, rows: int, space: Space) -> str:

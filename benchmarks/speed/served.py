@@ -22,6 +22,7 @@ class Served:
     url: str
     token: str
     """The token of the benchmark's signed-in user."""
+    pid: int
 
 
 @contextmanager
@@ -42,6 +43,6 @@ def served(lab: Lab, database: str, settings: Mapping[str, str] = {}) -> Iterato
                     if server.poll() is not None:
                         raise UnavailableError("`groundwell serve` ended.", f"See {log}.")
                     time.sleep(0.05)
-                yield Served(web.url, url_of(port), lab.keys.user_token(projects.USER))
+                yield Served(web.url, url_of(port), lab.keys.user_token(projects.USER), server.pid)
             finally:
                 server.terminate()
