@@ -1,9 +1,11 @@
 """Times contenders in turn, so that other work on the machine slows all of them alike."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from timeit import timeit
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +14,8 @@ QuestionT = TypeVar("QuestionT")
 
 # Warm up with six calls, since PostgreSQL settles on a routine's plans at the sixth.
 _WARM_UP = 6
+MOST_TURNS = 15
+_SECONDS_FOR_TURNS = 15
 
 
 @dataclass(frozen=True)
@@ -38,3 +42,14 @@ def take_turns(
             runs[name].found.append(contenders[name](question))
             runs[name].milliseconds.append(1000 * (time.perf_counter() - started))
     return runs
+
+
+def fastest(calls: Mapping[str, Callable[[], object]], least_turns: int = 2) -> dict[str, float]:
+    """Each call's best time in milliseconds, which other work on the machine disturbs least."""
+    best, deadline = dict.fromkeys(calls, math.inf), time.monotonic() + _SECONDS_FOR_TURNS
+    for turn in range(MOST_TURNS):
+        if turn >= least_turns and time.monotonic() > deadline:
+            break
+        for name, call in calls.items():
+            best[name] = min(best[name], round(1000 * timeit(call, number=1), 2))
+    return best

@@ -46,6 +46,7 @@ MEASURES: dict[str, str] = {
     "row-indexing": "row_indexing.many_rows",
     "row-updates": "row_indexing.updated_rows",
     "autosave": "row_indexing.autosave",
+    "command": "command_line.search_on_stack",
     "workers": "scale_out.workers",
     "replica": "scale_out.replica",
     "sweep": "sweep.measure.sweep",

@@ -24,7 +24,7 @@ CHUNKS = 50_000
 SMALL_CHUNKS = 1_000
 
 _REAL_VECTORS = 2_000
-# The buffers hold every contender's tables at once, so that none evicts another's pages.
+# The buffers hold what every contender reads, so that none evicts another's pages.
 _CONFIGURATION = {
     "shared_buffers": "3GB",
     "fsync": "off",
@@ -108,11 +108,12 @@ class Lab:
         return name
 
     @contextmanager
-    def scratch_database(self) -> Iterator[Connection]:
-        """The owner's connection to a new database, which the next call replaces."""
+    def scratch_database(self, template: Callable[[], str] | None = None) -> Iterator[Connection]:
+        """The owner's connection to a new or copied database, which the next call replaces."""
         with connect(self.cluster.url(SUPERUSER)) as admin:
             admin.execute("drop database if exists scratch with (force)")
-        with connect(self.cluster.url(OWNER, self.database("scratch", None, lambda _: 0))) as owner:
+        database = self.database("scratch", template, lambda _: 0)
+        with connect(self.cluster.url(OWNER, database)) as owner:
             yield owner
 
     def as_owner(self, database: str) -> Connection:

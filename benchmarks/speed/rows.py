@@ -51,7 +51,7 @@ def _against_full_text(options: Options, rows: int, times_faster: float) -> Resu
             "ts_rank": search_rows(owner, _FULL_TEXT),
         }
         right = ranked_in_full(owner, search_rows(owner), asked)
-        figures = race(searches, asked, dict.fromkeys(searches, right))
+        figures = race(searches, asked, {OURS: right})
     targets = [
         Target("times faster", ratio(figures, "ts_rank", OURS), ">=", times_faster),
         Target("recall@10", figures[OURS]["recall"], ">=", 0.95),

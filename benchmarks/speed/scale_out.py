@@ -1,4 +1,4 @@
-"""What more workers and a read replica gain, and which part of the stack limits each."""
+"""What more workers and a read replica gain."""
 
 import time
 from collections.abc import Iterable

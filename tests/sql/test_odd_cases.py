@@ -151,7 +151,9 @@ def test_no_text_is_claimed_while_another_worker_is_recording_a_back_off(memos, 
 def test_a_documents_weights_do_not_depend_on_the_order_of_its_chunks_on_disk(memos):
     memos.add("".join(f"# Part {n}\n\nTide {'and harbour wall ' * n}.\n\n" for n in range(1, 40)))
     memos.api.wait_until_idle()
-    memos.database.execute("select groundwell.add_document_terms(d) from groundwell.documents d")
+    memos.database.execute(
+        "select groundwell.add_document_terms(array_agg(id)) from groundwell.documents"
+    )
     weights = "select body::text from groundwell.document_terms"
     before = memos.database.value(weights)
     with memos.database.connection.transaction():
@@ -160,6 +162,6 @@ def test_a_documents_weights_do_not_depend_on_the_order_of_its_chunks_on_disk(me
             with taken as (delete from groundwell.chunks returning *)
             insert into groundwell.chunks select * from taken order by ordinal desc;
             delete from groundwell.document_terms;
-            select groundwell.add_document_terms(d) from groundwell.documents d"""
+            select groundwell.add_document_terms(array_agg(id)) from groundwell.documents"""
         )
     assert memos.database.value(weights) == before

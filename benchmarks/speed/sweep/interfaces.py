@@ -15,11 +15,13 @@ from urllib.parse import urlsplit
 
 from benchmarks.labelled import Json
 from benchmarks.product import Product
+from benchmarks.speed.command_line import bare_script, run_command
 from benchmarks.speed.lab import Lab
 from benchmarks.speed.projects import DirectRpc
 from benchmarks.speed.served import Served, served
 from benchmarks.speed.sweep.reads import ASK, Read
 from benchmarks.speed.workshop import InstantProvider
+from groundwell.api.agent import DoneEvent
 from groundwell.client import Client, function_url
 from groundwell.engine.agent.admission import admit
 from groundwell.engine.agent.loop import Agent
@@ -47,11 +49,6 @@ for await (const line of createInterface(process.stdin)) {
   await groundwell.call(...JSON.parse(line));
   console.log();
 }"""
-_BARE_SCRIPT = """
-import sys, urllib.request
-url, token, body = sys.argv[1:]
-request = urllib.request.Request(url, body.encode(), {"Authorization": "Bearer " + token})
-urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).read()"""
 
 
 class _BareHttp:
@@ -127,17 +124,10 @@ class Interfaces:
 
     def for_command(self, read: Read, command: Sequence[str]) -> dict[str, Call]:
         """`script` is a new Python process that only makes the route's HTTP call."""
-        arguments = (self._url_of(read), self.server.token, json.dumps(read.body))
-
-        def run_command() -> None:
-            streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-            with self.command_line.start(*command, **streams) as process:
-                _, errors = process.communicate()
-            if process.returncode:
-                raise GroundwellError(f"`groundwell {command[0]}` failed: {errors}")
-
-        script = [sys.executable, "-c", _BARE_SCRIPT, *arguments]
-        return {"script": partial(subprocess.run, script, check=True), "command": run_command}
+        return {
+            "script": bare_script(self._url_of(read), self.server.token, read.body),
+            "command": partial(run_command, self.command_line, command),
+        }
 
     def _url_of(self, read: Read) -> str:
         return function_url(self.server.url, read.function) + read.route.path.rstrip("/")
@@ -150,9 +140,11 @@ class Interfaces:
             request = read.route.request.model_validate(read.body)
             caller = Caller(rpc, self.settings)
             if read.route is ASK:
-                list(Agent(caller, admit(caller, request), chat_model_for(self.settings)).events())
+                agent = Agent(caller, admit(caller, request), chat_model_for(self.settings))
+                (reply,) = (each.reply for each in agent.events() if isinstance(each, DoneEvent))
             else:
-                InProcess(caller).call(read.route, request)
+                reply = InProcess(caller).call(read.route, request)
+            _check(read, reply.model_dump())
         return rpc.calls
 
     def _ask_node(self, read: Read) -> None:
@@ -160,6 +152,13 @@ class Interfaces:
         print(json.dumps([route, read.body]), file=self.node.stdin, flush=True)
         if not (self.node.stdout and self.node.stdout.readline()):
             raise GroundwellError(f"The TypeScript client failed on {route}.")
+
+
+def _check(read: Read, reply: Json) -> None:
+    """Refuses a reply that is quick only because it is empty, or fell back on keywords."""
+    degraded = reply.get("freshness", {}).get("degraded")
+    if degraded or any(reply.get(part) == [] for part in ("hits", "citations", "tables")):
+        raise GroundwellError(f"{read.body} got no full answer. {degraded or ''}")
 
 
 def build_typescript_client() -> None:

@@ -1,11 +1,8 @@
 """Runs the sweep. Each time is compared with its floor (a barer interface) and across sizes."""
 
-import math
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from functools import partial
-from timeit import timeit
 
 from benchmarks.speed.lab import Lab, open_lab
 from benchmarks.speed.projects import project_named
@@ -17,9 +14,17 @@ from benchmarks.speed.sweep.interfaces import (
     build_typescript_client,
     open_interfaces,
 )
-from benchmarks.speed.sweep.reads import QUESTION, Read, public_rpcs, routed, routed_with_models
+from benchmarks.speed.sweep.reads import (
+    FIXED_WORK,
+    QUESTION,
+    Read,
+    public_rpcs,
+    routed,
+    routed_with_models,
+)
 from benchmarks.speed.sweep.writes import writes
 from benchmarks.speed.tickets import TEAM
+from benchmarks.turns import MOST_TURNS, fastest
 from groundwell.engine.models.registry import embedder_for
 from groundwell.engine.store.rpc import vector_literal
 from groundwell.settings import Settings
@@ -37,9 +42,6 @@ _FLOORS = {
     "command": "script",
     "indexed": "gin",
 }
-_LEAST_TURNS = 2
-_MOST_TURNS = 15
-_SECONDS_A_READ = 15
 _WORST = 5
 # The most that a time may grow by, if the work stays the same.
 _FIXED_GROWTH = 3
@@ -75,27 +77,25 @@ def sweep(options: Options) -> Result:
     search = large["search rows"]
     targets = [
         Target("time that /search adds to its RPC", search["serve"] / search["rpc"] - 1, "<=", 0.4),
-        Target("search command / script", ratios["search rows, small: command / script"], "<=", 3),
         *_growth(small, large),
     ]
     return Result(f"Every interface, on {data.PACKAGE} at two sizes", targets, figures)
 
 
 def _time_all(lab: Lab, scale: int) -> Iterator[tuple[str, Times]]:
-    # This comes first, because it may have to copy the other database, which must not be in use.
+    # These two come first, because they copy the plain database, which must not be in use then.
+    with lab.scratch_database(lambda: data.database(lab, scale)) as owner:
+        project = project_named(owner, "sweep")
+        for name, calls in writes(lab, owner, project):
+            yield name, fastest(calls, least_turns=MOST_TURNS)
     yield from _time_with_models(lab, scale)
     database = data.database(lab, scale)
-    owner = lab.as_owner(database)
-    project = project_named(owner, "sweep")
     with open_interfaces(lab, database) as interfaces:
         for name, read in routed(project).items():
             yield name, _time_read(interfaces, read, scale)
         for name, rpc in public_rpcs(project).items():
             with interfaces.for_rpcs([rpc]) as calls:
-                yield name, _fastest(calls)
-    for name, calls in writes(lab, owner, project):
-        yield name, _fastest(calls, least_turns=_MOST_TURNS)
-    owner.execute("vacuum analyze")
+                yield name, fastest(calls)
 
 
 def _time_with_models(lab: Lab, scale: int) -> Iterator[tuple[str, Times]]:
@@ -110,35 +110,25 @@ def _time_with_models(lab: Lab, scale: int) -> Iterator[tuple[str, Times]]:
             "p_contract_id": TEAM,
         }
         with interfaces.for_rpcs([("match_knowledge", nearest)]) as calls:
-            yield "match_knowledge", _fastest(calls)
+            yield "match_knowledge", fastest(calls)
 
 
 def _time_read(interfaces: Interfaces, read: Read, scale: int, **floors: Call) -> Times:
     with interfaces.for_route(read) as calls:
-        times = _fastest(floors | calls)
+        times = fastest(floors | calls)
     # Time commands only at the small size: they are slow, and add the same at any size.
     if read.command and scale == 1:
-        times |= _fastest(interfaces.for_command(read, read.command))
+        times |= fastest(interfaces.for_command(read, read.command))
     return times
 
 
-def _fastest(calls: Mapping[str, Call], least_turns: int = _LEAST_TURNS) -> Times:
-    """The best time of each, which other work on the machine disturbs least."""
-    best, deadline = dict.fromkeys(calls, math.inf), time.monotonic() + _SECONDS_A_READ
-    for turn in range(_MOST_TURNS):
-        if turn >= least_turns and time.monotonic() > deadline:
-            break
-        for name, call in calls.items():
-            best[name] = min(best[name], round(1000 * timeit(call, number=1), 2))
-    return best
-
-
 def _growth(small: Mapping[str, Times], large: Mapping[str, Times]) -> Iterator[Target]:
-    """Each time's growth with size, at the outermost of `serve`, the RPC and the indexer."""
-    fixed = {name for name, read in routed("").items() if not read.reads_scope}
+    """The most that each time grows with size, in the database alone or with its Python."""
     for name, times in large.items():
-        interface = next(each for each in ("serve", "rpc", "indexed") if each in times)
-        most = _FIXED_GROWTH if name in fixed or interface == "indexed" else data.SIZES["large"]
-        yield Target(
-            f"{name}, large / small", times[interface] / small[name][interface], "<=", most
+        growth = max(
+            times[interface] / small[name][interface]
+            for interface in times.keys() & {"sql", "serve", "indexed"}
         )
+        is_fixed = name in FIXED_WORK or "indexed" in times
+        most = _FIXED_GROWTH if is_fixed else data.SIZES["large"]
+        yield Target(f"{name}, large / small", growth, "<=", most)

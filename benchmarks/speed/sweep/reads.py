@@ -12,6 +12,8 @@ from groundwell.api.routes import Route
 
 ASK = Route("/", AgentRequest, AgentReply, "Answer a question")
 QUESTION = "How is a volume attached to an instance?"
+FIXED_WORK = {"recipes", "tables", "file summary", "source", "list_scopes", "list_recipes"}
+"""The reads whose work is the same however large the scope is."""
 
 _WORDS = "attach volume to instance"
 _TYPED = "attach vol"
@@ -25,8 +27,6 @@ class Read:
     body: Json
     tool: tuple[str, Json] | None = None
     command: tuple[str, ...] | None = None
-    reads_scope: bool = True
-    """False if its work is the same however large the scope is."""
 
     @property
     def function(self) -> str:
@@ -60,7 +60,7 @@ def routed(project: str) -> dict[str, Read]:
             ("assemble_context", {"recipe": RECIPE, "scope": TEAM}),
             ("context", RECIPE, "-c", TEAM),
         ),
-        "recipes": Read(routes.RECIPES, {}, reads_scope=False),
+        "recipes": Read(routes.RECIPES, {}),
         "rows": Read(
             routes.ROWS,
             rows | {"where": _HALF, "orderBy": [{"column": "lot"}], "facets": ["team"]},
@@ -75,8 +75,10 @@ def routed(project: str) -> dict[str, Read]:
                 },
             ),
         ),
-        "tables": Read(routes.TABLES, rows, reads_scope=False),
-        "status": Read(routes.STATUS, rows, ("index_status", {"scope": TEAM})),
+        "tables": Read(routes.TABLES, rows),
+        "status": Read(
+            routes.STATUS, rows, ("index_status", {"scope": TEAM}), ("status", "-c", TEAM)
+        ),
         "architecture": Read(
             routes.ARCHITECTURE, code, ("get_architecture", {}), ("architecture", "-p", project)
         ),
@@ -85,14 +87,12 @@ def routed(project: str) -> dict[str, Read]:
             code | {"path": FILE},
             ("file_summary", {"file_path": FILE}),
             ("summary", FILE, "-p", project),
-            reads_scope=False,
         ),
         "source": Read(
             routes.SOURCE,
             code | {"path": FILE},
             ("read_source", {"file_path": FILE, "project": project}),
             ("source", FILE, "-p", project),
-            reads_scope=False,
         ),
         "references": Read(
             routes.REFERENCES,
@@ -148,5 +148,7 @@ def public_rpcs(project: str) -> dict[str, tuple[str, Json]]:
         "match_keys": ("match_keys", {"p_source": "public.tickets", "p_query": _TYPED}),
         "match_code_entities": ("match_code_entities", {"p_project_id": project, "p_query": _NAME}),
         "index_status": ("index_status", code),
+        "run_recipe": ("run_recipe", {"p_recipe": RECIPE, "p_scope": TEAM}),
+        "list_recipes": ("list_recipes", {}),
         "list_scopes": ("groundwell_list_scopes", {"p_collection": "knowledge"}),
     }

@@ -1,5 +1,6 @@
 -- The one tokeniser, for texts and queries alike. A text is cut at spaces into tokens, a token into
 -- words, and a word into forms: its stem, and the word as it is written. A form's hash is a term.
+-- For speed, groundwell.weigh_texts cuts smaller tokens, which give the same terms.
 -- pg_c_utf8 makes this the same in every database.
 
 -- Raise this when the same text would give other terms. Stored chunks are then tokenised again in
