@@ -7,6 +7,7 @@ from benchmarks.speed.projects import project_named
 from benchmarks.speed.race import OURS, nearest_chunks, questions, race, ranked_in_full
 from benchmarks.speed.results import Options, Result, Target
 from groundwell.admin import hnsw
+from groundwell.admin.database import Connection
 
 _QUESTIONS = 60
 
@@ -58,20 +59,22 @@ def vector(options: Options) -> Result:
 
 
 def large_scope(options: Options) -> Result:
+    def build(owner: Connection) -> None:
+        hnsw.build(owner, "code", project_named(owner, "large"))
+
     with open_lab(options.cache) as lab:
         asked, searches, right = questions(lab, 12, _QUESTIONS), {}, {}
         for label, database, name in (
             ("50,000 chunks", lab.main(), "main"),
-            ("500,000 chunks, HNSW", lab.large(), "large"),
+            ("500,000 chunks", lab.large(), "large"),
+            ("500,000 chunks, db hnsw", lab.database("large_with_hnsw", lab.large, build), "large"),
         ):
             owner = lab.as_owner(database)
             project = project_named(owner, name)
-            if name == "large":
-                hnsw.build(owner, "code", project)
             searches[label] = by_sql(lab.as_user(database), VECTOR, project)
             right[label] = nearest_chunks(owner, project, asked)
         figures = race(searches, asked, right)
-    small, large = figures.values()
+    small, _, large = figures.values()
     targets = [
         Target("times the time", large["p50Ms"] / small["p50Ms"], "<=", 3),
         Target("recall@10", large["recall"], ">=", 0.95),

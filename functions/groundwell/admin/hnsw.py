@@ -16,7 +16,8 @@ from groundwell.errors import (
     NotFoundError,
 )
 
-SUGGESTED_CHUNKS = 200_000
+# Walking the graph takes about as long as scanning this many chunks, whatever the scope's size.
+SUGGESTED_CHUNKS = 500_000
 
 # During a switch both models get one, so that search is as fast after the flip as before.
 _WANTED = """

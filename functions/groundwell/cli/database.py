@@ -72,7 +72,10 @@ def hnsw(
     drop: Annotated[bool, typer.Option("--drop", help="Remove the index instead.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Give one very large scope an HNSW index. Search and indexing go on."""
+    """Give one very large scope an HNSW index. Search and indexing go on.
+
+    Run it when `status` or `doctor` says so. In a smaller scope, the index slows searches down.
+    """
     from groundwell.admin import hnsw as indexes
     from groundwell.cli.progress import open_owner_session
 
