@@ -62,8 +62,8 @@ def _first_index(files: dict[str, str]) -> Result:
     return Result(
         f"First index of {DJANGO}: {len(files):,} files, {len(texts):,} texts",
         [
-            Target("time / the bare model's", seconds / bare["seconds"], "<=", 1.25),
-            Target("share until searchable by keyword", keywords / seconds, "<=", 0.1),
+            Target("time / the bare model's", seconds / bare["seconds"], "<=", 1.15),
+            Target("share until searchable by keyword", keywords / seconds, "<=", 0.08),
         ],
         {"groundwell index": ours | {"keywordSeconds": round(keywords, 1)}, "bare model": bare},
     )

@@ -1,5 +1,7 @@
 import uuid
 
+import pytest
+
 
 def listed(api, collection, token=None):
     response = api.rpc("groundwell_list_scopes", {"p_collection": collection}, token)
@@ -34,6 +36,32 @@ def test_a_scope_with_no_parent_row_is_named_by_its_key(api):
     assert listed(api, "knowledge", api.token(uuid.uuid4())) == [("7", "7")]
     api.database.execute("alter table memos drop column team cascade")
     assert listed(api, "knowledge") == []
+
+
+@pytest.mark.parametrize(
+    ("index", "most_rows_read"),
+    [
+        ("(team)", 100),
+        ("using hash (team)", 5000),
+        ("(team text_pattern_ops)", 5000),
+        ('(team collate "C")', 5000),
+    ],
+)
+def test_listing_scopes_reads_one_row_of_each_or_else_the_table_once(
+    database, index, most_rows_read
+):
+    database.execute(
+        f"""create table memos (id integer primary key, team text, body text);
+        insert into memos select n, nullif(n % 21, 0), 'a' from generate_series(1, 5000) n;
+        create index on memos {index};
+        analyze memos;
+        select groundwell.watch('memos', scope_column => 'team', content_column => 'body')"""
+    )
+    with database.connection.transaction():
+        before = database.rows_read("memos")
+        scopes = database.column("select id from groundwell_list_scopes('knowledge')")
+        assert database.rows_read("memos") - before <= most_rows_read
+    assert sorted(map(int, scopes)) == list(range(1, 21))
 
 
 def test_a_parent_outside_the_data_api_gives_no_key_or_name_until_it_is_exposed(api):

@@ -73,6 +73,31 @@ begin
 end;
 $$;
 
+-- A query for the distinct scopes of some rows `t`, with null for those that have none. p_rows_sql
+-- is their FROM and WHERE clauses. With an index it goes from one scope to the next (a loose index
+-- scan), and so reads one row of each.
+create or replace function groundwell.distinct_scopes_sql(
+  p_watch groundwell.watches, p_rows_sql text
+)
+returns text
+language plpgsql stable
+set search_path = public, extensions, pg_temp
+as $$
+begin
+  return format(
+    case when not p_watch.is_bucket and groundwell.has_scope_index(p_watch, p_ordered => true) then
+      'with recursive found (scope) as (
+        (select %1$s %2$s and %1$s is not null order by 1 limit 1)
+        union all
+        select (select %1$s %2$s and %1$s > found.scope order by 1 limit 1)
+        from found where scope is not null)
+      select scope from found where scope is not null
+      union all (select %1$s %2$s and %1$s is null limit 1)'
+    else 'select distinct %1$s %2$s' end,
+    groundwell.scope_sql(p_watch), p_rows_sql);
+end;
+$$;
+
 -- Builds a query that asks which of p_keys the caller can select or, without keys, for up to
 -- p_limit of all the rows. p_value_sql is a text to return for each row.
 create or replace function groundwell.row_probe(

@@ -110,13 +110,20 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   return array(
-    select (min(watch_id), source, format(
+    select (w.id, s.source, format(
       'select array_agg(id), array_agg(name) from (
         select distinct %1$I::text, %2$s::text from %3$s where %1$I is not null) s (id, name)',
-      key_column, coalesce(quote_ident(name_column), 'null'), source), null, null, null
+      key_column, coalesce(quote_ident(name_column), 'null'),
+      -- The watched table itself has many rows for each scope, so avoid reading them all.
+      case when (s.source, key_column) = (w.source::text, w.scope_column) then format(
+        '(%s) scopes (%I)',
+        groundwell.distinct_scopes_sql(w, format('from %s t where true', w.source)), key_column)
+      else s.source end), null, null, null
     )::groundwell.probe
-    from groundwell.scope_sources(p_collection, p_role)
-    where is_best group by source, key_column, name_column);
+    from (
+      select min(watch_id) as watch_id, source, key_column, name_column
+      from groundwell.scope_sources(p_collection, p_role) where is_best group by 2, 3, 4) s
+    join groundwell.watches w on w.id = s.watch_id);
 end;
 $$;
 

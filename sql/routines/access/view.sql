@@ -97,8 +97,7 @@ begin
 end;
 $$;
 
--- Builds a query for the scopes in which the caller can select a row. With an index it goes from
--- one such scope to the next (a loose index scan), and so reads one row of each.
+-- Builds a query for the scopes in which the caller can select a row.
 create or replace function groundwell.scopes_probe(p_table groundwell.searched_table)
 returns groundwell.probe
 language plpgsql stable
@@ -106,17 +105,8 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   return groundwell.make_probe(p_table, format(
-    case when not (p_table.watch).is_bucket and groundwell.has_scope_index(p_table.watch) then
-      'with recursive found (scope) as (
-        (select %1$s %2$s and %1$s is not null order by 1 limit 1)
-        union all
-        select (select %1$s %2$s and %1$s > found.scope order by 1 limit 1)
-        from found where scope is not null)
-      select array(select scope::text from found where scope is not null
-        union all (select '''' %2$s and %1$s is null limit 1)), null'
-    else 'select array_agg(coalesce(scope::text, '''')), null
-      from (select distinct %1$s %2$s) found (scope)' end,
-    groundwell.scope_sql(p_table.watch), groundwell.scoped_rows_sql(p_table)));
+    'select array_agg(coalesce(scope::text, '''')), null from (%s) found (scope)',
+    groundwell.distinct_scopes_sql(p_table.watch, groundwell.scoped_rows_sql(p_table))));
 end;
 $$;
 

@@ -52,8 +52,10 @@ set search_path = public, extensions, pg_temp
 as $$
 begin
   return array(
-    select w.id from groundwell.watches w
-    where w.collection = p_collection and groundwell.watch_fault(w) is null);
+    select (watch).id from groundwell.signed_watches(p_collection)
+    -- A watch is prepared only when it is healthy, so an unchanged signature saves the checks.
+    where case when (pieces).signature = signature then true
+      else groundwell.watch_fault(watch) is null end);
 end;
 $$;
 

@@ -89,6 +89,9 @@ declare
   v_tail tid := format('(%s,0)', greatest(v_last_page - 1, 0));
 begin
   perform groundwell.lock_queue();
+  if not exists (select from groundwell.changes) then
+    return;
+  end if;
   with drained as (
     -- Take up to 50,000 keys from the start of the log. Also take its last two pages, so that a
     -- small write which follows a bulk write is not kept waiting.

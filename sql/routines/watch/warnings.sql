@@ -1,6 +1,10 @@
 -- Finds likely mistakes in a watch that are not errors. groundwell.watch and `doctor` report them.
 
-create or replace function groundwell.has_scope_index(p_watch groundwell.watches)
+-- With p_ordered, the index must also give the scopes in order, which a hash index cannot, nor one
+-- with another collation or operator class.
+create or replace function groundwell.has_scope_index(
+  p_watch groundwell.watches, p_ordered boolean default false
+)
 returns boolean
 language sql stable
 set search_path = public, extensions, pg_temp
@@ -8,7 +12,10 @@ as $$
   select p_watch.scope_column is null or p_watch.is_bucket or exists (
     select from pg_index i
     join pg_attribute a on a.attrelid = i.indrelid and a.attnum = i.indkey[0]
-    where i.indrelid = p_watch.source and a.attname = p_watch.scope_column and i.indpred is null)
+    where i.indrelid = p_watch.source and a.attname = p_watch.scope_column and i.indpred is null
+      and i.indisvalid and (not p_ordered or i.indcollation[0] = a.attcollation
+        and pg_index_column_has_property(i.indexrelid, 1, 'orderable')
+        and (select opcdefault from pg_opclass where oid = i.indclass[0])))
 $$;
 
 -- The table whose rows a watch's scopes are, as far as the schema tells: the end of the chain of
