@@ -43,6 +43,8 @@ def test_a_scope_with_no_parent_row_is_named_by_its_key(api):
     [
         ("(team)", 100),
         ("using hash (team)", 5000),
+        ("(team desc)", 100),
+        ("(team nulls first)", 5000),
         ("(team text_pattern_ops)", 5000),
         ('(team collate "C")', 5000),
     ],

@@ -58,6 +58,44 @@ def test_one_argument_watches_an_unscoped_table_and_its_policy_decides(api):
     assert "" not in database.column("select id from groundwell_list_scopes('knowledge')")
 
 
+@pytest.mark.parametrize("table", ["found", "reached", "counted", "same", "page"])
+def test_a_table_may_have_a_name_that_generated_queries_could_use(api, table):
+    write(
+        api,
+        f"""create table {table} (id int primary key, team text, body text);
+        create index on {table} (team);
+        select groundwell.watch('{table}', scope_column => 'team', content_column => 'body');
+        insert into {table} values (1, 'of {table}', 'Paint the lighthouse')""",
+    )
+    database = api.database
+    assert found(database, table, scope=f"of {table}") == ["1"]
+    assert f"of {table}" in database.column("select id from groundwell_list_scopes('knowledge')")
+    page = database.value(
+        """select match_rows('lighthouse', jsonb_build_object(
+          'sources', array[%s], 'scopes', 'all', 'facets', array['team']))""",
+        [f"public.{table}"],
+    )
+    assert (page["total"], [hit["source_id"] for hit in page["hits"]]) == (1, ["1"])
+
+
+@pytest.mark.parametrize(
+    "change", ["disable trigger user", "rename column body to text", "drop column body cascade"]
+)
+def test_a_watch_that_is_broken_by_the_transaction_that_made_it_is_not_trusted(database, change):
+    with database.connection.transaction(force_rollback=True):
+        healthy = database.value("select groundwell.healthy_watches('knowledge')")
+        database.execute(
+            f"""create table jottings (id int primary key, body text);
+            select groundwell.watch('jottings', content_column => 'body');
+            alter table jottings {change}"""
+        )
+        assert database.value("select groundwell.healthy_watches('knowledge')") == healthy
+        status = database.value(
+            """select groundwell_status('knowledge', null, '{"sources": ["public.jottings"]}', 1)"""
+        )
+        assert "jottings is broken" in status["degraded"]
+
+
 def test_several_columns_make_one_document_and_each_is_read_in_its_own_format(api):
     write(
         api,

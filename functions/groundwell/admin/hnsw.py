@@ -16,7 +16,7 @@ from groundwell.errors import (
     NotFoundError,
 )
 
-# Walking the graph takes about as long as scanning this many chunks, whatever the scope's size.
+# Walking the graph takes about as long as scanning 300,000 to 500,000 chunks.
 SUGGESTED_CHUNKS = 500_000
 
 # During a switch both models get one, so that search is as fast after the flip as before.

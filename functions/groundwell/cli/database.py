@@ -74,7 +74,7 @@ def hnsw(
 ) -> None:
     """Give one very large scope an HNSW index. Search and indexing go on.
 
-    Run it when `status` or `doctor` says so. In a smaller scope, the index slows searches down.
+    Run it when `status` or `doctor` says so. In a much smaller scope, it slows searches down.
     """
     from groundwell.admin import hnsw as indexes
     from groundwell.cli.progress import open_owner_session

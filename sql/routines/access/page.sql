@@ -71,9 +71,9 @@ begin
 end;
 $$;
 
--- SQL for one facet, over the column p_alias of `counted`. A row counts once for each distinct
--- element of an array, but a sum has every element. Nulls do not count. Only the values that hold
--- p_query_sql are listed.
+-- SQL for one facet, over the column p_alias of the counted rows. A row counts once for each
+-- distinct element of an array, but a sum has every element. Nulls do not count. Only the values
+-- that hold p_query_sql are listed.
 create or replace function groundwell.facet_sql(
   p_type regtype, p_alias text, p_limit integer, p_query_sql text
 )
@@ -100,12 +100,12 @@ begin
       from tally)$sql$,
     format(case
       when v_type.is_array then $sql$
-        select x.* from counted,
+        select x.* from groundwell_counted,
           lateral (select e, count(*) as repeats from (select unnest(%s)) u (e) group by e) x$sql$
       when p_type = 'jsonb'::regtype then $sql$
-        select nullif(e, 'null') from counted,
+        select nullif(e, 'null') from groundwell_counted,
           lateral (select distinct jsonb_path_query(%s, '$[*]')) x (e)$sql$
-      else 'select %s from counted' end, p_alias),
+      else 'select %s from groundwell_counted' end, p_alias),
     'and strpos(lower(value::text collate pg_c_utf8), lower(' || p_query_sql
       || ' collate pg_c_utf8)) > 0',
     p_limit,
@@ -229,7 +229,7 @@ begin
   end loop;
 
   v_probe.statement := format(
-    $sql$with counted (one %s) as materialized (%s limit %s)
+    $sql$with groundwell_counted (one %s) as materialized (%s limit %s)
     select null::text[], array[jsonb_build_object(
       'hits', array(
         select jsonb_build_array(watch_id, key, nullif(scope, ''), left(title, 2000))
@@ -241,7 +241,7 @@ begin
     coalesce((p_options.most_counted + 1::bigint)::text, 'all'),
     array_to_string(v_pages, ' union all '), v_sort_aliases, v_merged_order_sql,
     p_options.page_size, p_options.page_offset,
-    case when p_matches is null then '(select count(*) from counted)' else 'null' end,
+    case when p_matches is null then '(select count(*) from groundwell_counted)' else 'null' end,
     array_to_string(v_facets_sql, ', '));
   return v_probe;
 end;

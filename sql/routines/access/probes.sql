@@ -75,7 +75,8 @@ $$;
 
 -- A query for the distinct scopes of some rows `t`, with null for those that have none. p_rows_sql
 -- is their FROM and WHERE clauses. With an index it goes from one scope to the next (a loose index
--- scan), and so reads one row of each.
+-- scan), and so reads one row of each. A CTE would hide an app's table of the same name, so in
+-- generated SQL its name starts with groundwell_.
 create or replace function groundwell.distinct_scopes_sql(
   p_watch groundwell.watches, p_rows_sql text
 )
@@ -86,12 +87,12 @@ as $$
 begin
   return format(
     case when not p_watch.is_bucket and groundwell.has_scope_index(p_watch, p_ordered => true) then
-      'with recursive found (scope) as (
+      'with recursive groundwell_found (scope) as (
         (select %1$s %2$s and %1$s is not null order by 1 limit 1)
         union all
-        select (select %1$s %2$s and %1$s > found.scope order by 1 limit 1)
-        from found where scope is not null)
-      select scope from found where scope is not null
+        select (select %1$s %2$s and %1$s > f.scope order by 1 limit 1)
+        from groundwell_found f where scope is not null)
+      select scope from groundwell_found where scope is not null
       union all (select %1$s %2$s and %1$s is null limit 1)'
     else 'select distinct %1$s %2$s' end,
     groundwell.scope_sql(p_watch), p_rows_sql);

@@ -19,14 +19,18 @@ begin
       and (select true from groundwell.watch_faults where watch_id = w.id limit 1) is null
       and coalesce(to_regclass(format('%I.%I', s.schema_name, s.table_name)) = c.oid, true)
       and (select true from pg_inherits where inhrelid = c.oid limit 1) is null
-    then concat_ws(' ', w.xmin, c.oid, c.relnamespace, c.relname, c.relfilenode, c.oid::regclass,
-      row_security_active(c.oid), has_table_privilege(c.oid, 'select'),
+    -- A row's xmin and ctid name its version. The xmin alone misses a second change in the same
+    -- transaction.
+    then concat_ws(' ', w.xmin, w.ctid, c.oid, c.relnamespace, c.relname, c.relfilenode,
+      c.oid::regclass, row_security_active(c.oid), has_table_privilege(c.oid, 'select'),
       array(
-        select concat(a.xmin, (
-          select array_agg(e.xmin::text order by e.enumsortorder) from pg_enum e
+        select concat(a.xmin, a.ctid, (
+          select array_agg(concat(e.xmin, e.ctid) order by e.enumsortorder) from pg_enum e
           where e.enumtypid = a.atttypid))
         from pg_attribute a where a.attrelid = c.oid and a.attnum > 0 order by a.attnum),
-      array(select t.xmin from pg_trigger t where t.tgrelid = c.oid order by t.tgname)) end,
+      array(
+        select concat(t.xmin, t.ctid) from pg_trigger t where t.tgrelid = c.oid order by t.tgname))
+    end,
     (select p from groundwell.prepared_watches p where p.watch_id = w.id)
   from groundwell.watches w
   left join lateral (select * from groundwell.watch_states where watch_id = w.id offset 0) s on true

@@ -51,11 +51,12 @@ set timezone = 'UTC'
 as $$
 begin
   execute format($query$
-    with recursive reached (place, source_row, error, bytes) as (
+    with recursive groundwell_reached (place, source_row, error, bytes) as (
       select 0, null::json, null::text, 0::bigint
       union all
       select r.place + 1, found.*
-      from reached r, lateral (select $1[r.place + 1] offset 0) wanted (source_key), lateral (
+      from groundwell_reached r,
+        lateral (select $1[r.place + 1] offset 0) wanted (source_key), lateral (
         select any_value(source_row),
           case
             -- Refuse rows that share a key. Access is checked by key, so each owner would get the
@@ -70,7 +71,8 @@ begin
         ) candidates (source_row, scope_bytes, size)) found
       where r.place < cardinality($1) and (r.place = 0 or r.bytes < $3)
     )
-    select array_agg(source_row), array_agg(error), max(bytes) from reached where place > 0
+    select array_agg(source_row), array_agg(error), max(bytes)
+    from groundwell_reached where place > 0
     $query$,
     groundwell.row_sql(p_watch), groundwell.scope_sql(p_watch),
     -- Count a Storage object as 100 KB, since its real size is not known here.

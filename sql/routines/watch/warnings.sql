@@ -1,7 +1,7 @@
 -- Finds likely mistakes in a watch that are not errors. groundwell.watch and `doctor` report them.
 
 -- With p_ordered, the index must also give the scopes in order, which a hash index cannot, nor one
--- with another collation or operator class.
+-- with another collation, operator class or place for nulls.
 create or replace function groundwell.has_scope_index(
   p_watch groundwell.watches, p_ordered boolean default false
 )
@@ -15,6 +15,8 @@ as $$
     where i.indrelid = p_watch.source and a.attname = p_watch.scope_column and i.indpred is null
       and i.indisvalid and (not p_ordered or i.indcollation[0] = a.attcollation
         and pg_index_column_has_property(i.indexrelid, 1, 'orderable')
+        -- Ascending with nulls last, or the reverse of that.
+        and i.indoption[0] in (0, 3)
         and (select opcdefault from pg_opclass where oid = i.indclass[0])))
 $$;
 
