@@ -100,9 +100,9 @@ def test_a_server_redoes_what_an_older_chunker_cut_and_warns_of_a_large_scope(pr
     database.execute(
         """update groundwell.documents set chunker_version = 1;
            update groundwell.collections set chunker_version = 1;
-           update groundwell.scopes set chunk_count = 250000"""
+           update groundwell.scopes set chunk_count = 550000"""
     )
     with serving(shell) as served:
         wait_for(lambda: database.value("select chunker_version > 1 from groundwell.documents"), 10)
         wait_for(lambda: "db hnsw --contract" in " ".join(served.said().split()), 10, served.said)
-        assert "has 250,000 chunks" in " ".join(served.said().split())
+        assert "has 550,000 chunks" in " ".join(served.said().split())
