@@ -69,7 +69,8 @@ def _against_hnsw(options: Options, rows: int) -> Result:
         with theirs.transaction(force_rollback=True):
             theirs.execute("drop index hybrid_hnsw")
             right[_BASELINE] = list(map(searches[_BASELINE], asked))
-        # A million rows' tables do not all fit in the buffers, but the pages that are searched do.
+        # Run every search once, to bring the pages that it reads into the buffers. A million rows'
+        # tables do not fit there whole.
         for search in searches.values():
             list(map(search, asked))
         figures = race(searches, asked, right)

@@ -83,7 +83,8 @@ def sweep(options: Options) -> Result:
 
 
 def _time_all(lab: Lab, scale: int) -> Iterator[tuple[str, Times]]:
-    # These two come first, because they copy the plain database, which must not be in use then.
+    # Time the writes and the reads with models first. Each copies the plain database, and a
+    # database in use cannot be copied.
     with lab.scratch_database(lambda: data.database(lab, scale)) as owner:
         project = project_named(owner, "sweep")
         for name, calls in writes(lab, owner, project):

@@ -114,7 +114,7 @@ begin
       'select array_agg(id), array_agg(name) from (
         select distinct %1$I::text, %2$s::text from %3$s where %1$I is not null) s (id, name)',
       key_column, coalesce(quote_ident(name_column), 'null'),
-      -- The watched table itself has many rows for each scope, so avoid reading them all.
+      -- From the watched table itself, read only the distinct scopes, since each has many rows.
       case when (s.source, key_column) = (w.source::text, w.scope_column) then format(
         '(%s) scopes (%I)',
         groundwell.distinct_scopes_sql(w, format('from %s t where true', w.source)), key_column)

@@ -53,7 +53,8 @@ as $$
 begin
   return array(
     select (watch).id from groundwell.signed_watches(p_collection)
-    -- A watch is prepared only when it is healthy, so an unchanged signature saves the checks.
+    -- Skip the full checks if nothing has changed since the watch last passed them; see
+    -- watch/prepared.sql.
     where case when (pieces).signature = signature then true
       else groundwell.watch_fault(watch) is null end);
 end;

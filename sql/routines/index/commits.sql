@@ -135,7 +135,9 @@ begin
       v_finished := v_finished || (v_part.document).id;
     end if;
   end loop;
-  perform groundwell.add_document_terms(v_finished);
+  if v_finished <> '{}' then
+    perform groundwell.add_document_terms(v_finished);
+  end if;
 end;
 $$;
 

@@ -278,7 +278,7 @@ begin
     select token, array_to_string(parts, ''), 'whole' from identifiers where cardinality(parts) > 1
     union all
     select token, unnest(groundwell.exact_forms(letters)), 'exact' from folded
-    -- A quick test that every token with such a form passes, since finding the forms is slow.
+    -- Skip the tokens that cannot have an exact form, since groundwell.exact_forms is slow.
     where letters ~ '[-+#.,''’/:@&]' and (
       letters ~ '[+#]|(^|\W)[[:alpha:]]?\.[[:alpha:]]|[[:alpha:]][-''’&][[:alpha:]]'
       or letters ~ '[\d@]' and letters ~ '[[:alnum:]][-.,''’/:@][[:alnum:]]')

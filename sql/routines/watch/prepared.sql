@@ -19,8 +19,8 @@ begin
       and (select true from groundwell.watch_faults where watch_id = w.id limit 1) is null
       and coalesce(to_regclass(format('%I.%I', s.schema_name, s.table_name)) = c.oid, true)
       and (select true from pg_inherits where inhrelid = c.oid limit 1) is null
-    -- A row's xmin and ctid name its version. The xmin alone misses a second change in the same
-    -- transaction.
+    -- Include the xmin and ctid of each row that describes the table, so that any change to one
+    -- shows. The xmin alone would miss a second change in the same transaction.
     then concat_ws(' ', w.xmin, w.ctid, c.oid, c.relnamespace, c.relname, c.relfilenode,
       c.oid::regclass, row_security_active(c.oid), has_table_privilege(c.oid, 'select'),
       array(

@@ -1,7 +1,8 @@
 -- Finds likely mistakes in a watch that are not errors. groundwell.watch and `doctor` report them.
 
--- With p_ordered, the index must also give the scopes in order, which a hash index cannot, nor one
--- with another collation, operator class or place for nulls.
+-- Whether an index starts with the watch's scope column; true too if the watch needs none. With
+-- p_ordered, the index must also give the scopes in order, which a hash index cannot, nor one with
+-- another collation, operator class or place for nulls.
 create or replace function groundwell.has_scope_index(
   p_watch groundwell.watches, p_ordered boolean default false
 )

@@ -124,5 +124,5 @@ def _required(value: str | None, name: str) -> str:
 
 def vector_literal(vector: list[float]) -> str:
     """Format a vector for SQL. Six digits are enough, since it is stored in half precision."""
-    # One format string for the whole vector is several times quicker than one call for each value.
+    # Format all the values with one format string, which is quicker than one call for each.
     return f"[{','.join(['%.6g'] * len(vector))}]" % tuple(vector)
